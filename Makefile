@@ -1,0 +1,29 @@
+EXTENSION = pgfit
+VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pgfit.control)
+
+MODULE_big = pgfit
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
+DATA_built = pgfit--$(VERSION).sql
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=pgfit --encoding=UTF8 --no-locale
+EXTRA_CLEAN = $(OBJS:.o=.d)
+
+BLAS_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --cflags openblas))
+BLAS_LIBS ?= $(shell pkg-config --libs openblas)
+
+# Compensated sums and reproducible scores both rely on the compiler fusing nothing by itself.
+PG_CFLAGS = -ffp-contract=off -fno-math-errno -pthread -MMD -MP
+PG_CPPFLAGS = -Isrc $(BLAS_CFLAGS)
+SHLIB_LINK = $(BLAS_LIBS) -pthread -lm
+
+# The JIT has nothing to gain from inlining these functions.
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(DATA_built): src/pgfit.sql
+	cp $< $@
+
+-include $(OBJS:.o=.d)

@@ -1,9 +1,9 @@
 EXTENSION = pgfit
-VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pgfit.control)
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pgfit.control)
 
 MODULE_big = pgfit
 OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
-DATA_built = pgfit--$(VERSION).sql
+DATA_built = pgfit--$(EXTVERSION).sql
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=pgfit --encoding=UTF8 --no-locale
 EXTRA_CLEAN = $(OBJS:.o=.d)
@@ -19,6 +19,12 @@ SHLIB_LINK = $(BLAS_LIBS) -pthread -lm
 # The JIT has nothing to gain from inlining these functions.
 override with_llvm = no
 
+ifneq ($(filter demo test lint ci bench,$(MAKECMDGOALS)),)
+include scripts/dev.mk
+else
+# PGXS would install the folder of "make demo DATA=folder".
+override DATA =
+
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
@@ -27,3 +33,4 @@ $(DATA_built): src/pgfit.sql
 	cp $< $@
 
 -include $(OBJS:.o=.d)
+endif

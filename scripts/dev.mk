@@ -1,12 +1,12 @@
 # The targets that set up all that they need, and so cannot rely on PGXS being installed.
 #
 #   make demo [DATA=folder] [OUT=folder]   train and report on generated, census or Adult data
-#   make test [SUITES='regress unit']      the suites that test/run lists
+#   make test [SUITES='regress unit']      the suites of test/run, or single files of them
 #   make lint                              the linters
 #   make ci                                the linters and the tests
-#   make bench [ONLY='section workload']   the benchmark; see bench/__main__.py
+#   make bench [ARGS='headline wide']      the benchmark; ARGS=--help tells more
 
-SUITES = regress unit tap
+SUITES = regress unit tap data r docs demo
 OUT = build/demo
 
 # Folder names reach the shell as variables, so that no character in them is syntax.
@@ -16,6 +16,10 @@ demo: export out := $(value OUT)
 
 .PHONY: demo test lint ci bench
 
+demo:
+	@scripts/install-packages
+	@scripts/with-server scripts/demo "$$data" "$$out"
+
 test:
 	@scripts/install-packages $(SUITES)
 	@scripts/with-server test/run $(SUITES)
@@ -23,3 +27,10 @@ test:
 lint: SUITES = lint
 ci: SUITES += lint
 lint ci: test
+
+# These variables keep an old OpenBLAS off processors that it mistakes.  The server may need them,
+# but they would slow the peers' current one.
+bench:
+	@scripts/install-packages bench
+	@scripts/with-server env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+		scripts/with-python python -m bench $(ARGS)

@@ -1,0 +1,59 @@
+"""Find the fastest peer that reaches our objective."""
+
+import logging
+import warnings
+from collections.abc import Iterable
+from functools import partial
+
+from . import report
+from .database import Database
+from .peers import Grid, Peer, python_peers
+from .problem import SAME, MismatchError, Problem
+from .timing import Timing, best, limited
+
+log = logging.getLogger(__name__)
+
+# The seconds that a peer may take before there is a time to beat.
+PATIENCE = 300
+
+
+def loosest_tolerance(peer: Peer, problem: Problem, loss: float, limit: float) -> float | None:
+    """A peer is asked for no more precision than it needs to reach our objective."""
+    for tolerance in peer.tolerances:
+        seconds, coef = limited(limit, partial(peer.fit, tolerance, None))
+        gap = problem.objective(coef) / loss - 1
+        log.info("%s at %g: %.3f s, %.1e from our objective", peer.name, tolerance, seconds, gap)
+        if gap < -SAME:
+            raise MismatchError(f"{peer.name} found an objective lower by {-gap:.1e}")
+        if gap <= SAME:
+            return tolerance
+    return None
+
+
+def fastest(peers: Iterable[Peer], problem: Problem, loss: float, grid: Grid = None) -> Timing:
+    """With a grid, time each peer's search, at the tolerance that its single fit needs."""
+    times: list[Timing] = []
+    for peer in peers:
+        # Generous, so that a slow first run or a busy moment drops no winner.
+        limit = min((2 * time.seconds + 1 + peer.overhead for time in times), default=PATIENCE)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tolerance = loosest_tolerance(peer, problem, loss, limit)
+                if tolerance:
+                    run = partial(limited, limit, partial(peer.fit, tolerance, grid))
+                    times.append(Timing(peer.name, best(run)[0]))
+                    log.info("%s: %.3f s", *times[-1])
+        except TimeoutError:
+            log.info("%s: given up after %.1f s", peer.name, limit)
+    if not times:
+        raise MismatchError("no peer reached our objective")
+    return min(times, key=lambda time: time.seconds)
+
+
+def race(
+    db: Database, problem: Problem, at_least: float, peers: Iterable[Peer] | None = None
+) -> report.Row:
+    seconds, loss = db.time(problem.query())
+    scan, _ = db.time_serially(problem.scan())
+    winner = fastest(peers or python_peers(problem), problem, loss)
+    return report.faster(problem.describe(), seconds, winner, at_least, scan)

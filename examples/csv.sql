@@ -68,6 +68,9 @@ BEGIN
         RETURN NEXT;
         n := n + 1;
     END LOOP;
+    IF n <= 1 THEN
+        RAISE 'the file has no rows of data';
+    END IF;
 END $$;
 
 -- The rows of a file in the type of a table.  With a header, columns are matched by name, in any

@@ -3,7 +3,7 @@
 #   make demo [DATA=folder] [OUT=folder]   train and report on generated, census or Adult data
 #   make test [SUITES='regress unit']      the suites of test/run, or single files of them
 #   make lint                              the linters
-#   make ci                                the linters and the tests
+#   make ci                                the tests, the linters, and pg_regress on PostgreSQL 18
 #   make bench [ARGS='headline wide']      the benchmark; ARGS=--help tells more
 
 SUITES = regress unit tap data r docs demo
@@ -25,7 +25,7 @@ test:
 	@scripts/with-server test/run $(SUITES)
 
 lint: SUITES = lint
-ci: SUITES += lint
+ci: SUITES += lint newest
 lint ci: test
 
 # These variables keep an old OpenBLAS off processors that it mistakes.  The server may need them,

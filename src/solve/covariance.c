@@ -1,0 +1,165 @@
+/*
+ * covariance.c
+ *	  Standard errors: classical, robust and clustered.
+ *
+ * The covariance is only ever held as a root U, with U U' the matrix itself.  A variance is then
+ * a sum of squares, which cannot cancel as a quadratic form does far from the centre of the data.
+ */
+#include "solve/covariance.h"
+
+#include <cblas.h>
+#include <string.h>
+
+#include "solve/kernels.h"
+
+#define PANEL 32
+
+/* A product of square row-major matrices, in pieces short enough to cancel.  Frees "right". */
+static double *
+multiply(int order, CBLAS_TRANSPOSE transpose_left, const double *left, double *right)
+{
+	double *product = ALLOCATE(double, (size_t) order *order);
+
+	for (int first = 0; first < order; first += PANEL)
+	{
+		size_t start = (size_t) first * order;
+
+		host_check_interrupts();
+		cblas_dgemm(CblasRowMajor, transpose_left, CblasNoTrans, LESSER(PANEL, order - first),
+					order, order, 1, left + (transpose_left == CblasTrans ? (size_t) first : start),
+					order, right, order, 0, product + start, order);
+	}
+	host_free(right);
+	return product;
+}
+
+/* A root of the outer products of the scores, which may well be singular.  Frees those. */
+static double *
+root_of_meat(const Problem *problem, Symmetric *meat)
+{
+	int order = problem->nterms;
+	FactorInput input = {meat, order, NULL, problem->fixed};
+	Factor *factor = factor_create(order);
+	double *root = ALLOCATE(double, (size_t) order *order);
+	double *norms = ALLOCATE(double, order);
+
+	for (int i = 0; i < order; i++)
+		norms[i] = sqrt(symmetric_get(meat, i, i).hi);
+	if (!factor_if_comfortable(factor, &input, norms))
+		factor_precise(factor, &input, norms, DEPENDENCE_TOLERANCE / 100);
+	for (int i = 0; i < factor->size; i++)
+	{
+		host_check_interrupts();
+		for (int j = 0; j < i + !factor->dependent[i]; j++)
+			root[(size_t) factor->kept[i] * order + j] =
+				factor->lower[(size_t) i * factor->size + j];
+	}
+	factor_free(factor);
+	symmetric_free(meat);
+	return root;
+}
+
+/* Make a root upper triangular by Householder reflections of its columns, from the last row up. */
+static void
+triangularize(int order, double *root)
+{
+	double *mirror = ALLOCATE(double, order);
+
+	for (int last = order - 1; last > 0; last--)
+	{
+		double *row = root + (size_t) last * order;
+		double norm = copysign(cblas_dnrm2(last + 1, row, 1), row[last]);
+
+		if (norm == 0)
+			continue;
+		host_check_interrupts();
+		for (int j = 0; j <= last; j++)
+			mirror[j] = row[j] / norm;
+		mirror[last] += 1;
+		for (double *above = root; above < row; above += order)
+			kernels->axpy(last + 1, -kernels->dot(last + 1, above, mirror) / mirror[last], mirror,
+						  above);
+		memset(row, 0, last * sizeof(double));
+		row[last] = -norm;
+	}
+}
+
+/*
+ * Replace the root of the inverse Hessian by that of the sandwich.  Returns the factor by which
+ * to scale the variances, or NaN if there are none.
+ */
+static double
+make_sandwich(Problem *problem, const double *parameters, double **root)
+{
+	const FitOptions *options = problem->options;
+	FitStatistics *statistics = &problem->fit->statistics;
+	Source *source = problem->data->source;
+	Pass pass =
+		problem_pass(problem, parameters, options->clustered ? PRODUCTS_CLUSTERS : PRODUCTS_SCORES);
+	PassResult result;
+	double *bread = *root;
+	double correction = 1;
+
+	pass.precise = true;
+	pass.leverage_root = options->errors == ERRORS_HC3 ? bread : NULL;
+	source->run(source, &pass, &result);
+
+	if (options->errors == ERRORS_HC1)
+		correction = (statistics->observations - options->clustered) / statistics->df_residual;
+	if (options->clustered)
+	{
+		if (result.nclusters < 2)
+			return NAN;
+		statistics->df_test = (double) (result.nclusters - 1);
+		correction *= (double) result.nclusters / statistics->df_test;
+	}
+
+	*root = multiply(problem->nterms, CblasTrans, bread, root_of_meat(problem, &result.products));
+	*root = multiply(problem->nterms, CblasNoTrans, bread, *root);
+	host_free(bread);
+	if (options->covariance)
+		triangularize(problem->nterms, *root);
+	return correction;
+}
+
+/* Fill in the fit's standard errors, and its covariance if that is to be kept. */
+void
+covariance_report(Problem *problem, const double *parameters, const Factor *hessian,
+				  double dispersion)
+{
+	Fit *fit = problem->fit;
+	int count = problem->nparameters;
+	double *root = factor_inverse_root(hessian);
+	double *combined = ALLOCATE(double, count);
+	double scale =
+		sqrt(fit_has_robust_errors(problem->options) ? make_sandwich(problem, parameters, &root)
+													 : dispersion);
+
+	if (isnan(scale))
+		return;
+
+	for (int i = count - 1; i >= 0; i--)
+	{
+		int term = i % problem->nterms;
+		double *row = root + (size_t) i * count;
+
+		host_check_interrupts();
+		for (int j = 0; j < count; j++)
+			row[j] *= scale;
+
+		/* The user's intercept is the prediction at zero, not at the centre. */
+		if (term == problem->nterms - 1)
+			memset(combined, 0, count * sizeof(double));
+		kernels->axpy(count, term == 0 ? 1 : -problem->center[term], row, combined);
+		if (term == 0)
+			row = combined;
+		if (!problem->fixed[i] && !fit->separated[i])
+			fit->std_err[i] = sqrt(kernels->dot(count, row, row));
+	}
+
+	if (problem->options->covariance && problem->nscores == 1 && fit->status == FIT_CONVERGED)
+	{
+		fit->center = problem->center;
+		fit->covariance_root = root;
+	}
+}

@@ -1,0 +1,371 @@
+/*
+ * factor.c
+ *	  Cholesky factors of cross-products, with or without finding their rank.
+ *
+ * Cross-products square the condition of the data, so in float8 no threshold tells a dependent
+ * column from an ill-conditioned one.  The fast factorisation is therefore trusted only when all
+ * its pivots are comfortable.  Otherwise the precise one eliminates in double-double.  Rounded to
+ * float8, its result is as good as the R of a QR decomposition, so both give the same kind of
+ * factor.  Neither pivots: as in R, it is the later of two dependent columns that goes.
+ *
+ * A BLAS call cannot be cancelled, so each is kept to a panel.
+ */
+#include "solve/factor.h"
+
+#include <cblas.h>
+#include <string.h>
+
+#include "solve/kernels.h"
+
+#define PANEL 64
+#define UPDATE_ROWS 512
+
+/* Rows eliminated together, so that each earlier row is fetched once for all of them. */
+#define PRECISE_ROWS 16
+
+/* Leaves about ten good digits in a standard error. */
+#define COMFORTABLE_PIVOT 1e-5
+
+Factor *
+factor_create(int order)
+{
+	Factor *factor = ALLOCATE(Factor, 1);
+
+	factor->order = order;
+	factor->kept = ALLOCATE(int, order);
+	factor->dependent = ALLOCATE(bool, order);
+	factor->work = ALLOCATE(double, order);
+	return factor;
+}
+
+void
+factor_free(Factor *factor)
+{
+	if (factor->lower)
+		host_free(factor->lower);
+	host_free(factor->kept);
+	host_free(factor->dependent);
+	host_free(factor->work);
+	host_free(factor);
+}
+
+static inline double *
+row_of(const Factor *factor, int position)
+{
+	return factor->lower + (size_t) position * factor->size;
+}
+
+static void
+choose_columns(Factor *factor, const FactorInput *input)
+{
+	size_t needed;
+
+	factor->size = 0;
+	for (int column = 0; column < input->order; column++)
+	{
+		if (!input->fixed || !input->fixed[column])
+			factor->kept[factor->size++] = column;
+	}
+	factor->rank = factor->size;
+	factor->least_pivot = 1;
+	memset(factor->dependent, 0, factor->size * sizeof(bool));
+
+	needed = (size_t) factor->size * factor->size;
+	if (needed > factor->capacity)
+	{
+		if (factor->lower)
+			host_free(factor->lower);
+		factor->lower = ALLOCATE(double, needed);
+		factor->capacity = needed;
+	}
+}
+
+static DD
+diagonal_of(const FactorInput *input, int column)
+{
+	DD value = symmetric_get(input->matrix, column, column);
+
+	return input->ridge ? dd_add(value, dd_from(input->ridge[column])) : value;
+}
+
+/* Factor the square from (first, first), given the columns' original diagonals in work. */
+static bool
+factor_panel(Factor *factor, int first, int count)
+{
+	for (int i = first; i < first + count; i++)
+	{
+		double *row = row_of(factor, i);
+
+		for (int j = first; j <= i; j++)
+		{
+			const double *earlier = row_of(factor, j);
+			double rest = row[j] - kernels->dot(j - first, row + first, earlier + first);
+
+			if (j < i)
+				row[j] = rest / earlier[j];
+			else if (rest > 1e-15 * factor->work[i])
+			{
+				factor->least_pivot = LESSER(factor->least_pivot, rest / factor->work[i]);
+				row[i] = sqrt(rest);
+			}
+			else
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Take a factored panel's columns out of the rows below it. */
+static void
+update_below(Factor *factor, int first)
+{
+	int size = factor->size;
+	int next = first + PANEL;
+
+	cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, size - next, PANEL,
+				1, row_of(factor, first) + first, size, row_of(factor, next) + first, size);
+	for (int i = next; i < size; i += UPDATE_ROWS)
+	{
+		int count = LESSER(UPDATE_ROWS, size - i);
+		double *rows = row_of(factor, i);
+
+		host_check_interrupts();
+		cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, i - next, PANEL, -1,
+					rows + first, size, row_of(factor, next) + first, size, 1, rows + next, size);
+		cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, PANEL, -1, rows + first, size,
+					1, rows + i, size);
+	}
+}
+
+/*
+ * Factor in float8, with the diagonal raised by the share "damping".  Returns false if the matrix
+ * is not positive definite to that precision.
+ */
+bool
+factor_fast(Factor *factor, const FactorInput *input, double damping)
+{
+	choose_columns(factor, input);
+	for (int i = 0; i < factor->size; i++)
+	{
+		const double *source = input->matrix->hi + triangle(factor->kept[i]);
+		double *row = row_of(factor, i);
+
+		host_check_interrupts();
+		for (int j = 0; j < i; j++)
+			row[j] = source[factor->kept[j]];
+		row[i] = diagonal_of(input, factor->kept[i]).hi * (1 + damping);
+
+		/* A column of zeros is coupled to no other, so any pivot will do. */
+		if (damping > 0 && row[i] <= 0)
+			row[i] = 1;
+		factor->work[i] = row[i];
+	}
+
+	for (int first = 0; first < factor->size; first += PANEL)
+	{
+		if (!factor_panel(factor, first, LESSER(PANEL, factor->size - first)))
+			return false;
+		if (first + PANEL < factor->size)
+			update_below(factor, first);
+	}
+	return true;
+}
+
+/* Factor in float8, with as little damping as it takes. */
+void
+factor_damped(Factor *factor, const FactorInput *input)
+{
+	double damping = 0;
+
+	while (!factor_fast(factor, input, damping) && damping < 1)
+		damping = damping == 0 ? 1e-13 : damping * 1000;
+}
+
+/* Factor in float8, and say whether the precise way would add nothing.  norms is as below. */
+bool
+factor_if_comfortable(Factor *factor, const FactorInput *input, const double *norms)
+{
+	if (!factor_fast(factor, input, 0) || factor->least_pivot < COMFORTABLE_PIVOT)
+		return false;
+	for (int i = 0; i < factor->size; i++)
+	{
+		if (row_of(factor, i)[i] < 1000 * DEPENDENCE_TOLERANCE * norms[factor->kept[i]])
+			return false;
+	}
+	return true;
+}
+
+/* Solve L' x = vector in place, for the leading part of L. */
+static void
+substitute_backward(const Factor *factor, int count, double *vector)
+{
+	for (int i = count - 1; i >= 0; i--)
+	{
+		const double *row = row_of(factor, i);
+
+		vector[i] = factor->dependent[i] ? 0 : vector[i] / row[i];
+		kernels->axpy(i, -vector[i], row, vector);
+	}
+}
+
+static void
+regress_in_work(const Factor *factor, int position)
+{
+	memcpy(factor->work, row_of(factor, position), position * sizeof(double));
+	substitute_backward(factor, position, factor->work);
+}
+
+/*
+ * Rounding in the data leaves a residual in proportion to the columns that were combined, which
+ * may be far larger than the result: think of a duration beside its start and end times.
+ */
+static bool
+is_dependent(const Factor *factor, int position, double pivot, const double *norms,
+			 double tolerance)
+{
+	double ingredients;
+
+	if (!(pivot > 0) || !norms)
+		return !(pivot > 0);
+	ingredients = norms[factor->kept[position]];
+	if (sqrt(pivot) <= tolerance * ingredients)
+		return true;
+	regress_in_work(factor, position);
+	for (int j = 0; j < position; j++)
+		ingredients += fabs(factor->work[j]) * norms[factor->kept[j]];
+	return sqrt(pivot) <= tolerance * ingredients;
+}
+
+/*
+ * Factor in double-double, and mark the dependent columns.  "norms" gives the size of each column
+ * as the user supplied it, before any centring, since that is what set its rounding.  Without
+ * them, a column is dependent only if nothing at all is left of it.
+ */
+void
+factor_precise(Factor *factor, const FactorInput *input, const double *norms, double tolerance)
+{
+	double *lo;
+	DD *reciprocals;
+
+	choose_columns(factor, input);
+	lo = ALLOCATE(double, triangle(factor->size));
+	reciprocals = ALLOCATE(DD, factor->size);
+
+	for (int first = 0; first < factor->size; first += PRECISE_ROWS)
+	{
+		int end = LESSER(first + PRECISE_ROWS, factor->size);
+
+		for (int j = 0; j < end; j++)
+		{
+			host_check_interrupts();
+			for (int i = GREATER(first, j); i < end; i++)
+			{
+				DD value = i == j ? diagonal_of(input, factor->kept[i])
+								  : symmetric_get(input->matrix, factor->kept[i], factor->kept[j]);
+
+				if (!factor->dependent[j])
+					value =
+						dd_sub(value, kernels->dot_precise(j, row_of(factor, i), lo + triangle(i),
+														   row_of(factor, j), lo + triangle(j)));
+				if (i > j)
+					value = dd_mul(value, reciprocals[j]);
+				else if (is_dependent(factor, i, value.hi, norms, tolerance))
+				{
+					factor->dependent[i] = true;
+					factor->rank--;
+					value = dd_from(1);
+				}
+				else
+				{
+					factor->least_pivot = LESSER(factor->least_pivot,
+												 value.hi / diagonal_of(input, factor->kept[i]).hi);
+					value = dd_sqrt(value);
+					reciprocals[i] = dd_div(dd_from(1), value);
+				}
+				row_of(factor, i)[j] = value.hi;
+				lo[triangle(i) + j] = value.lo;
+			}
+		}
+	}
+	host_free(lo);
+	host_free(reciprocals);
+}
+
+static void
+scatter_work(const Factor *factor, int count, double *vector)
+{
+	memset(vector, 0, factor->order * sizeof(double));
+	for (int i = 0; i < count; i++)
+		vector[factor->kept[i]] = factor->work[i];
+}
+
+/* The two vectors may be the same. */
+void
+factor_solve(const Factor *factor, const double *right, double *solution)
+{
+	double *work = factor->work;
+
+	host_check_interrupts();
+	for (int i = 0; i < factor->size; i++)
+	{
+		const double *row = row_of(factor, i);
+
+		work[i] = (right[factor->kept[i]] - kernels->dot(i, row, work)) / row[i];
+	}
+	substitute_backward(factor, factor->size, work);
+	scatter_work(factor, factor->size, solution);
+}
+
+/* The regression of the column at a position on the independent columns before it. */
+void
+factor_regress(const Factor *factor, int position, double *coef)
+{
+	host_check_interrupts();
+	regress_in_work(factor, position);
+	scatter_work(factor, position, coef);
+}
+
+double
+factor_log_determinant(const Factor *factor)
+{
+	double sum = 0;
+
+	for (int i = 0; i < factor->size; i++)
+		sum += 2 * log(row_of(factor, i)[i]);
+	return sum;
+}
+
+/* An upper triangular U, of the full order and row-major, such that U U' is the inverse. */
+double *
+factor_inverse_root(const Factor *factor)
+{
+	int size = factor->size;
+	double *root = ALLOCATE(double, (size_t) factor->order * factor->order);
+	double *panel = ALLOCATE(double, (size_t) LESSER(PANEL, size) * size);
+
+	for (int first = 0; first < size; first += PANEL)
+	{
+		int count = LESSER(PANEL, size - first);
+		int width = size - first;
+
+		host_check_interrupts();
+		memset(panel, 0, (size_t) count * width * sizeof(double));
+		for (int i = 0; i < count; i++)
+			panel[(size_t) i * width + i] = factor->dependent[first + i] ? 0 : 1;
+		cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count, width,
+					1, row_of(factor, first) + first, size, panel, width);
+
+		for (int i = 0; i < count; i++)
+		{
+			double *row = root + (size_t) factor->kept[first + i] * factor->order;
+
+			for (int j = i; j < width; j++)
+			{
+				if (!factor->dependent[first + j])
+					row[factor->kept[first + j]] = panel[(size_t) i * width + j];
+			}
+		}
+	}
+	host_free(panel);
+	return root;
+}

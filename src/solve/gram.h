@@ -1,0 +1,38 @@
+/*
+ * gram.h
+ *	  Weighted cross-products of rows.
+ */
+#ifndef PGFIT_SOLVE_GRAM_H
+#define PGFIT_SOLVE_GRAM_H
+
+#include "solve/block.h"
+#include "solve/symmetric.h"
+
+/* The most rows that may be handed over at once. */
+#define MAX_SPAN_ROWS 256
+
+/* How features become the columns of a product, and which of those are treated as dense. */
+typedef struct GramPlan
+{
+	int order;
+	const int *column_of; /* by feature; negative leaves it out */
+	int nhot;
+	int width;			/* of a tile */
+	int *hot_column;	/* by slot in a tile */
+	int *slot_of;		/* by column; negative if cold */
+	double *hot_center; /* by slot */
+	double cold_per_row;
+} GramPlan;
+
+typedef struct Gram Gram;
+
+extern void gram_plan(GramPlan *plan, int order, int nfeatures, const int *column_of,
+					  const double *density, const double *center);
+extern double gram_row_cost(const GramPlan *plan);
+
+extern Gram *gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nrows);
+extern void gram_add_span(Gram *gram, const Span *span, const double *weights);
+extern void gram_add_vector(Gram *gram, const double *vector);
+extern void gram_end(Gram *gram);
+
+#endif

@@ -1,0 +1,28 @@
+/*
+ * host.h
+ *	  What the numerical core asks of the program that embeds it.
+ *
+ * Any of these may leave by longjmp, so the core holds nothing but host memory, and calls them
+ * only while none of its threads runs.  The host reclaims whatever a fit leaves allocated.
+ */
+#ifndef PGFIT_SOLVE_HOST_H
+#define PGFIT_SOLVE_HOST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zeroed memory; never NULL. */
+extern void *host_alloc(size_t size);
+extern void host_free(void *pointer);
+extern void host_check_interrupts(void);
+
+/* Called after each iteration; loss is per unit of weight. */
+extern void host_progress(const char *phase, int iteration, double loss);
+
+#define ALLOCATE(type, count) ((type *) host_alloc(sizeof(type) * (size_t) (count)))
+
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+#endif

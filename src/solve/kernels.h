@@ -1,0 +1,104 @@
+/*
+ * kernels.h
+ *	  The inner loops, compiled once for each instruction set and chosen at run time.
+ *
+ * Arrays marked "padded" must have room, and hold finite numbers, up to a multiple of
+ * KERNEL_PADDING.  A "tile" is a row-major matrix whose width is such a multiple.
+ */
+#ifndef PGFIT_SOLVE_KERNELS_H
+#define PGFIT_SOLVE_KERNELS_H
+
+#include "solve/dd.h"
+#include "solve/host.h"
+
+#define KERNEL_PADDING 8
+
+/* Numbers in this range can be raised to the fourth power, as robust errors need, and summed. */
+#define LARGEST_MAGNITUDE 1e60
+#define SMALLEST_MAGNITUDE 1e-60
+
+/* The dense part of some records, to be read as x - center. */
+typedef struct DenseRows
+{
+	const double *x;
+	size_t stride;
+	int nrows;
+	int width;
+	const double *center; /* padded */
+} DenseRows;
+
+typedef struct Kernels
+{
+	const char *name;
+
+	/* Is every value a number no larger than LARGEST_MAGNITUDE? */
+	bool (*in_range)(const double *x, int n);
+
+	/* List the positions of the values that are not zero, and return how many there are. */
+	int (*find_nonzero)(const double *x, int n, uint16_t *positions);
+
+	/* scores += X coef, and sums += X' multipliers; coef and sums are padded. */
+	void (*dense_scores)(const DenseRows *rows, const double *coef, double *scores);
+	void (*dense_sums)(const DenseRows *rows, const double *multipliers, double *sums);
+
+	/* Add up each column's weighted squares, and raise its peak magnitude; both are padded. */
+	void (*dense_squares)(const DenseRows *rows, const double *weights, double *squares,
+						  double *peaks);
+
+	/* Copy rows to a tile, each times its scale, and clear the rest of their last vector. */
+	void (*dense_to_tile)(const DenseRows *rows, const double *scales, double *tile, int width);
+
+	/*
+	 * From scores and 0/1 responses, each row's logistic loss, response minus probability, and
+	 * variance.  All are padded.
+	 */
+	void (*logistic)(int n, const double *scores, const double *responses, double *losses,
+					 double *residuals, double *variances);
+
+	/* x = exp(x) for x <= 0; padded. */
+	void (*exp_nonpositive)(int n, double *x);
+
+	/*
+	 * Add rows [first, first + KERNEL_PADDING) of tile' tile, up to the diagonal, to a square
+	 * matrix.  The precise form needs the norm of each column of the tile.
+	 */
+	void (*tile_products)(const double *tile, int nrows, int width, int first, double *products);
+	void (*tile_products_precise)(const double *tile, int nrows, int width, int first,
+								  const double *norms, double *hi, double *lo);
+
+	/* y += a x */
+	void (*axpy)(int n, double a, const double *x, double *y);
+	void (*axpy_precise)(int n, double a, const double *x, double *hi, double *lo);
+
+	/* For i >= j, add values[i] * values[j] at (at[i], at[j]) of a triangle; "at" ascends. */
+	void (*scatter_precise)(int n, const int *at, const double *values, double *hi, double *lo);
+
+	double (*dot)(int n, const double *a, const double *b);
+	DD(*dot_precise)
+	(int n, const double *a_hi, const double *a_lo, const double *b_hi, const double *b_lo);
+} Kernels;
+
+typedef enum KernelSet
+{
+	KERNELS_PLAIN,
+	KERNELS_AVX2,
+	KERNELS_AVX512,
+	KERNELS_BEST
+} KernelSet;
+
+extern const Kernels kernels_plain;
+extern const Kernels kernels_avx2;
+extern const Kernels kernels_avx512;
+
+/* The set in use. */
+extern const Kernels *kernels;
+
+extern const Kernels *kernels_find(KernelSet set);
+
+static inline int
+padded(int n)
+{
+	return (n + KERNEL_PADDING - 1) & ~(KERNEL_PADDING - 1);
+}
+
+#endif

@@ -1,0 +1,531 @@
+/*
+ * kernels_template.h
+ *	  The kernels of kernels.h, written once with the compiler's vector types.
+ *
+ * The including file defines:
+ *	  KERNELS, KERNELS_NAME  the table to generate
+ *	  TARGET                 the function attribute that enables the instructions
+ *	  LANES                  doubles in a vector
+ *	  BAND_ROWS              rows of a product that fit in registers, at two vectors each
+ *	  PRECISE_VECTORS        vectors of four precise rows that fit in registers
+ *	  FUSED(a, b, c)         a * b + c with one rounding
+ *	  MULTIPLY_ADD(a, b, c)  a * b + c, whichever way is faster
+ *	  SPLAT, NONZERO_LANES, SUM_LANES
+ */
+#include <string.h>
+
+#include "solve/symmetric.h"
+
+typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
+typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));
+
+#define INLINE static inline __attribute__((always_inline)) TARGET
+#define UNROLLED _Pragma("GCC unroll 17")
+
+INLINE Vector
+load(const double *from)
+{
+	Vector value;
+
+	memcpy(&value, from, sizeof(value));
+	return value;
+}
+
+INLINE void
+store(double *to, Vector value)
+{
+	memcpy(to, &value, sizeof(value));
+}
+
+INLINE Vector
+choose(Mask condition, Vector if_true, Vector if_false)
+{
+	return (Vector) (((Mask) if_true & condition) | ((Mask) if_false & ~condition));
+}
+
+INLINE Vector
+magnitude(Vector value)
+{
+	return (Vector) ((Mask) value & INT64_MAX);
+}
+
+INLINE Mask
+first_lanes(int count)
+{
+	static const double lane[] = {0, 1, 2, 3, 4, 5, 6, 7};
+
+	return (Mask) (load(lane) < SPLAT((double) count));
+}
+
+/* Columns [j, j + LANES) of a row, centred.  What lies past the row reads as 0. */
+INLINE Vector
+load_centered(const DenseRows *rows, int row, int j, Mask inside)
+{
+	Vector value = load(rows->x + row * rows->stride + j) - load(rows->center + j);
+
+	return (Vector) ((Mask) value & inside);
+}
+
+/* hi + lo += value + error */
+INLINE void
+accumulate(Vector *hi, Vector *lo, Vector value, Vector error)
+{
+	Vector sum = *hi + value;
+	Vector part = sum - *hi;
+
+	*lo += ((*hi - (sum - part)) + (value - part)) + error;
+	*hi = sum;
+}
+
+/* The same in memory, where sums live long enough for lo to need carrying into hi. */
+INLINE void
+accumulate_at(double *hi_at, double *lo_at, Vector value, Vector error)
+{
+	Vector hi = load(hi_at);
+	Vector lo = load(lo_at);
+	Vector sum;
+
+	accumulate(&hi, &lo, value, error);
+	sum = hi + lo;
+	store(hi_at, sum);
+	store(lo_at, lo - (sum - hi));
+}
+
+INLINE void
+accumulate_product(double *hi, double *lo, double a, double b)
+{
+	double product = a * b;
+	DD sum = dd_sum(*hi, product);
+	double error = sum.lo + (*lo + fma(a, b, -product));
+
+	*hi = sum.hi + error;
+	*lo = error - (*hi - sum.hi);
+}
+
+static TARGET bool
+in_range(const double *x, int n)
+{
+	Mask inside = first_lanes(LANES);
+	bool all = true;
+	int i = 0;
+
+	for (; i + LANES <= n; i += LANES)
+		inside &= (Mask) (magnitude(load(x + i)) <= SPLAT(LARGEST_MAGNITUDE));
+	for (; i < n; i++)
+		all &= fabs(x[i]) <= LARGEST_MAGNITUDE;
+	return all && NONZERO_LANES((Vector) ~inside) == 0;
+}
+
+static TARGET int
+find_nonzero(const double *x, int n, uint16_t *positions)
+{
+	int count = 0;
+
+	for (int start = 0; start < n; start += 64)
+	{
+		int end = LESSER(n - start, 64);
+		uint64_t bits = 0;
+		int i = 0;
+
+		for (; i + LANES <= end; i += LANES)
+			bits |= (uint64_t) NONZERO_LANES(load(x + start + i)) << i;
+		for (; i < end; i++)
+			bits |= (uint64_t) (x[start + i] != 0) << i;
+		for (; bits != 0; bits &= bits - 1)
+			positions[count++] = (uint16_t) (start + __builtin_ctzll(bits));
+	}
+	return count;
+}
+
+INLINE void
+score_rows(const DenseRows *rows, int first, int count, const double *coef, double *scores)
+{
+	Vector sums[4] = {{0}};
+
+	for (int j = 0; j < rows->width; j += LANES)
+	{
+		Mask inside = first_lanes(rows->width - j);
+
+		UNROLLED
+		for (int i = 0; i < count; i++)
+			sums[i] =
+				MULTIPLY_ADD(load_centered(rows, first + i, j, inside), load(coef + j), sums[i]);
+	}
+	UNROLLED
+	for (int i = 0; i < count; i++)
+		scores[first + i] += SUM_LANES(sums[i]);
+}
+
+static TARGET void
+dense_scores(const DenseRows *given, const double *coef, double *scores)
+{
+	DenseRows rows = *given;
+	int i = 0;
+
+	for (; i + 4 <= rows.nrows; i += 4)
+		score_rows(&rows, i, 4, coef, scores);
+	for (; i < rows.nrows; i++)
+		score_rows(&rows, i, 1, coef, scores);
+}
+
+static TARGET void
+dense_sums(const DenseRows *rows, const double *multipliers, double *sums)
+{
+	/* These rows are in cache by now, which leaves the memory bus free to fetch the next. */
+	const char *ahead = (const char *) (rows->x + rows->nrows * rows->stride);
+
+	for (int j = 0; j < rows->width; j += LANES)
+	{
+		Mask inside = first_lanes(rows->width - j);
+		Vector partial[4] = {{0}};
+		int i = 0;
+
+		for (; i + 4 <= rows->nrows; i += 4)
+		{
+			UNROLLED
+			for (int k = 0; k < 4; k++)
+			{
+				__builtin_prefetch(ahead, 0, 2);
+				ahead += sizeof(Vector);
+				partial[k] = MULTIPLY_ADD(load_centered(rows, i + k, j, inside),
+										  SPLAT(multipliers[i + k]), partial[k]);
+			}
+		}
+		for (; i < rows->nrows; i++)
+			partial[0] += load_centered(rows, i, j, inside) * SPLAT(multipliers[i]);
+		store(sums + j, load(sums + j) + ((partial[0] + partial[1]) + (partial[2] + partial[3])));
+	}
+}
+
+static TARGET void
+dense_squares(const DenseRows *rows, const double *weights, double *squares, double *peaks)
+{
+	for (int j = 0; j < rows->width; j += LANES)
+	{
+		Mask inside = first_lanes(rows->width - j);
+		Vector sum = {0};
+		Vector peak = load(peaks + j);
+
+		for (int i = 0; i < rows->nrows; i++)
+		{
+			Vector value = magnitude(load_centered(rows, i, j, inside));
+
+			sum += value * value * SPLAT(weights[i]);
+			peak = choose((Mask) (value > peak), value, peak);
+		}
+		store(squares + j, load(squares + j) + sum);
+		store(peaks + j, peak);
+	}
+}
+
+static TARGET void
+dense_to_tile(const DenseRows *given, const double *scales, double *tile, int width)
+{
+	DenseRows rows = *given;
+
+	for (int i = 0; i < rows.nrows; i++, tile += width)
+	{
+		for (int j = 0; j < rows.width; j += LANES)
+			store(tile + j,
+				  load_centered(&rows, i, j, first_lanes(rows.width - j)) * SPLAT(scales[i]));
+	}
+}
+
+/* exp(x) = 2^k exp(r) with |r| <= ln 2 / 2, where 14 terms of the series suffice. */
+INLINE Vector
+vector_exp(Vector x)
+{
+	static const double series[] = {1.0 / 6227020800,
+									1.0 / 479001600,
+									1.0 / 39916800,
+									1.0 / 3628800,
+									1.0 / 362880,
+									1.0 / 40320,
+									1.0 / 5040,
+									1.0 / 720,
+									1.0 / 120,
+									1.0 / 24,
+									1.0 / 6,
+									1.0 / 2,
+									1.0,
+									1.0};
+	const Vector rounder = SPLAT(0x1.8p52);
+	Vector shifted, k, r;
+	Vector sum = SPLAT(series[0]);
+
+	/* Stopping at exp(-300) keeps products of the results clear of slow subnormal numbers. */
+	x = choose((Mask) (x < SPLAT(-300.0)), SPLAT(-300.0), x);
+	shifted = MULTIPLY_ADD(x, SPLAT(0x1.71547652b82fep0), rounder);
+	k = shifted - rounder;
+	r = MULTIPLY_ADD(k, SPLAT(-0x1.62e42fee00000p-1), x);
+	r = MULTIPLY_ADD(k, SPLAT(-0x1.a39ef35793c76p-33), r);
+	UNROLLED
+	for (int i = 1; i < 14; i++)
+		sum = MULTIPLY_ADD(sum, r, SPLAT(series[i]));
+	return sum * (Vector) ((((Mask) shifted + 1023) & 0x7ff) << 52);
+}
+
+/* log(1 + x) = 2 atanh(x / (2 + x)), for 0 <= x <= 1. */
+INLINE Vector
+vector_log1p(Vector x)
+{
+	Vector s = x / (x + SPLAT(2.0));
+	Vector square = s * s;
+	Vector sum = SPLAT(2.0 / 31);
+
+	UNROLLED
+	for (int i = 14; i >= 0; i--)
+		sum = MULTIPLY_ADD(sum, square, SPLAT(2.0 / (2 * i + 1)));
+	return sum * s;
+}
+
+static TARGET void
+logistic(int n, const double *scores, const double *responses, double *losses, double *residuals,
+		 double *variances)
+{
+	for (int i = 0; i < n; i += LANES)
+	{
+		Vector sign = MULTIPLY_ADD(load(responses + i), SPLAT(2.0), SPLAT(-1.0));
+		Vector margin = sign * load(scores + i);
+		Mask wrong_side = (Mask) (margin < SPLAT(0.0));
+		Vector odds = vector_exp(-magnitude(margin));
+		Vector likelier = SPLAT(1.0) / (SPLAT(1.0) + odds);
+		Vector unlikelier = odds * likelier;
+
+		store(losses + i, vector_log1p(odds) - choose(wrong_side, margin, SPLAT(0.0)));
+		store(residuals + i, sign * choose(wrong_side, likelier, unlikelier));
+		store(variances + i, likelier * unlikelier);
+	}
+}
+
+static TARGET void
+exp_nonpositive(int n, double *x)
+{
+	for (int i = 0; i < n; i += LANES)
+		store(x + i, vector_exp(load(x + i)));
+}
+
+INLINE void
+product_patch(const double *tile, int nrows, size_t width, int i, int j, int nvectors,
+			  double *products)
+{
+	Vector sums[BAND_ROWS][2] = {{{0}}};
+
+	for (const double *row = tile; row < tile + nrows * width; row += width)
+	{
+		UNROLLED
+		for (int a = 0; a < BAND_ROWS; a++)
+		{
+			UNROLLED
+			for (int b = 0; b < nvectors; b++)
+				sums[a][b] = MULTIPLY_ADD(SPLAT(row[i + a]), load(row + j + b * LANES), sums[a][b]);
+		}
+	}
+	UNROLLED
+	for (int a = 0; a < BAND_ROWS; a++)
+	{
+		UNROLLED
+		for (int b = 0; b < nvectors; b++)
+		{
+			double *at = products + (i + a) * width + j + b * LANES;
+
+			store(at, load(at) + sums[a][b]);
+		}
+	}
+}
+
+static TARGET void
+tile_products(const double *tile, int nrows, int width, int first, double *products)
+{
+	for (int i = first; i < first + KERNEL_PADDING; i += BAND_ROWS)
+	{
+		int j = 0;
+
+		for (; j + LANES < i + BAND_ROWS; j += 2 * LANES)
+			product_patch(tile, nrows, width, i, j, 2, products);
+		if (j < i + BAND_ROWS)
+			product_patch(tile, nrows, width, i, j, 1, products);
+	}
+}
+
+/*
+ * Each sum starts from a bias larger than anything that will be added to it.  Then the change in
+ * the sum is exact at every step, and one more fused operation recovers what was rounded away.
+ */
+INLINE void
+precise_patch(const double *tile, int nrows, size_t width, int i, int j, int nvectors,
+			  const double *norms, double *hi, double *lo)
+{
+	Vector sums[4][PRECISE_VECTORS];
+	Vector errors[4][PRECISE_VECTORS] = {{{0}}};
+
+	UNROLLED
+	for (int a = 0; a < 4; a++)
+	{
+		UNROLLED
+		for (int b = 0; b < nvectors; b++)
+			sums[a][b] = SPLAT(4 * norms[i + a]) * load(norms + j + b * LANES);
+	}
+	for (const double *row = tile; row < tile + nrows * width; row += width)
+	{
+		UNROLLED
+		for (int a = 0; a < 4; a++)
+		{
+			UNROLLED
+			for (int b = 0; b < nvectors; b++)
+			{
+				Vector left = SPLAT(row[i + a]);
+				Vector right = load(row + j + b * LANES);
+				Vector sum = FUSED(left, right, sums[a][b]);
+				Vector change = sums[a][b] - sum;
+
+				errors[a][b] += FUSED(left, right, change);
+				sums[a][b] = sum;
+			}
+		}
+	}
+	UNROLLED
+	for (int a = 0; a < 4; a++)
+	{
+		UNROLLED
+		for (int b = 0; b < nvectors; b++)
+		{
+			size_t at = (i + a) * width + j + b * LANES;
+			Vector bias = SPLAT(4 * norms[i + a]) * load(norms + j + b * LANES);
+
+			accumulate_at(hi + at, lo + at, sums[a][b] - bias, errors[a][b]);
+		}
+	}
+}
+
+static TARGET void
+tile_products_precise(const double *tile, int nrows, int width, int first, const double *norms,
+					  double *hi, double *lo)
+{
+	for (int i = first; i < first + KERNEL_PADDING; i += 4)
+	{
+		int j = 0;
+
+		for (; j + (PRECISE_VECTORS - 1) * LANES < i + 4; j += PRECISE_VECTORS * LANES)
+			precise_patch(tile, nrows, width, i, j, PRECISE_VECTORS, norms, hi, lo);
+		if (j < i + 4)
+			precise_patch(tile, nrows, width, i, j, 1, norms, hi, lo);
+	}
+}
+
+static TARGET void
+axpy(int n, double a, const double *x, double *y)
+{
+	int i = 0;
+
+	for (; i + LANES <= n; i += LANES)
+		store(y + i, MULTIPLY_ADD(SPLAT(a), load(x + i), load(y + i)));
+	for (; i < n; i++)
+		y[i] += a * x[i];
+}
+
+static TARGET void
+axpy_precise(int n, double a, const double *x, double *hi, double *lo)
+{
+	Vector factor = SPLAT(a);
+	int i = 0;
+
+	for (; i + LANES <= n; i += LANES)
+	{
+		Vector value = load(x + i);
+		Vector product = factor * value;
+
+		accumulate_at(hi + i, lo + i, product, FUSED(factor, value, -product));
+	}
+	for (; i < n; i++)
+		accumulate_product(hi + i, lo + i, a, x[i]);
+}
+
+static TARGET void
+scatter_precise(int n, const int *at, const double *values, double *hi, double *lo)
+{
+	for (int i = 0; i < n; i++)
+	{
+		size_t row = triangle(at[i]);
+
+		for (int j = 0; j <= i; j++)
+			accumulate_product(hi + row + at[j], lo + row + at[j], values[i], values[j]);
+	}
+}
+
+static TARGET double
+dot(int n, const double *a, const double *b)
+{
+	Vector even = {0};
+	Vector odd = {0};
+	double sum;
+	int i = 0;
+
+	for (; i + 2 * LANES <= n; i += 2 * LANES)
+	{
+		even = MULTIPLY_ADD(load(a + i), load(b + i), even);
+		odd = MULTIPLY_ADD(load(a + i + LANES), load(b + i + LANES), odd);
+	}
+	even += odd;
+	sum = SUM_LANES(even);
+	for (; i < n; i++)
+		sum += a[i] * b[i];
+	return sum;
+}
+
+static TARGET DD
+dot_precise(int n, const double *a_hi, const double *a_lo, const double *b_hi, const double *b_lo)
+{
+	Vector hi = {0};
+	Vector lo = {0};
+	double sum = 0;
+	double error;
+	int i = 0;
+
+	for (; i + LANES <= n; i += LANES)
+	{
+		Vector a = load(a_hi + i);
+		Vector b = load(b_hi + i);
+		Vector product = a * b;
+		Vector rest = MULTIPLY_ADD(a, load(b_lo + i), FUSED(a, b, -product));
+
+		accumulate(&hi, &lo, product, MULTIPLY_ADD(load(a_lo + i), b, rest));
+	}
+	error = SUM_LANES(lo);
+	for (int lane = 0; lane < LANES && n >= LANES; lane++)
+	{
+		DD step = dd_sum(sum, hi[lane]);
+
+		sum = step.hi;
+		error += step.lo;
+	}
+	for (; i < n; i++)
+	{
+		double product = a_hi[i] * b_hi[i];
+		DD step = dd_sum(sum, product);
+
+		sum = step.hi;
+		error +=
+			step.lo + (fma(a_hi[i], b_hi[i], -product) + (a_hi[i] * b_lo[i] + a_lo[i] * b_hi[i]));
+	}
+	return dd_sum(sum, error);
+}
+
+const Kernels KERNELS = {
+	.name = KERNELS_NAME,
+	.in_range = in_range,
+	.find_nonzero = find_nonzero,
+	.dense_scores = dense_scores,
+	.dense_sums = dense_sums,
+	.dense_squares = dense_squares,
+	.dense_to_tile = dense_to_tile,
+	.logistic = logistic,
+	.exp_nonpositive = exp_nonpositive,
+	.tile_products = tile_products,
+	.tile_products_precise = tile_products_precise,
+	.axpy = axpy,
+	.axpy_precise = axpy_precise,
+	.scatter_precise = scatter_precise,
+	.dot = dot,
+	.dot_precise = dot_precise,
+};

@@ -1,0 +1,168 @@
+/*
+ * likelihood.c
+ *	  The negative log-likelihood of a logistic model, as an objective over passes.
+ */
+#include "solve/likelihood.h"
+
+#include <string.h>
+
+/*
+ * A sample may lack a rare level, or be separated when the table is not.  A ridge worth one row
+ * at the far end of each term keeps its solution finite and its Hessian usable.
+ */
+static double
+steady_sample(const Problem *problem, const double *parameters, PassResult *result)
+{
+	double row_weight = problem->data->weight / (double) problem->data->nrows;
+	double penalty = 0;
+
+	for (int i = 0; i < problem->nparameters; i++)
+	{
+		double reach = problem->reach[i % problem->nterms];
+		double ridge = i % problem->nterms == 0 ? 0 : row_weight * reach * reach / 16;
+
+		penalty += ridge * parameters[i] * parameters[i] / 2;
+		result->gradient[i] += ridge * parameters[i];
+		if (result->products.hi)
+			symmetric_increase(&result->products, i, i, dd_from(ridge));
+	}
+	return penalty;
+}
+
+static void
+scale_products(Symmetric *products, double scale)
+{
+	for (int i = 0; i < products->order; i++)
+	{
+		host_check_interrupts();
+		for (size_t at = triangle(i); at < triangle(i + 1); at++)
+			products->hi[at] *= scale;
+	}
+}
+
+/*
+ * Firth's penalty is minus half the log determinant of the Hessian, and its gradient depends on
+ * each row's leverage, so it takes a second pass.  Replaces the gradient and returns the penalty.
+ */
+static double
+penalize_as_firth(Likelihood *likelihood, const double *parameters, PassResult *result)
+{
+	const Problem *problem = likelihood->problem;
+	Source *source = problem->data->source;
+	FactorInput input = {&result->products, problem->nparameters, NULL, problem->fixed};
+	Pass pass = problem_pass(problem, parameters, PRODUCTS_NONE);
+	PassResult corrected;
+	double *root;
+
+	if (likelihood->precise)
+		factor_precise(likelihood->factor, &input, NULL, 0);
+	else if (!factor_fast(likelihood->factor, &input, 0))
+		return INFINITY;
+	pass.leverage_root = root = factor_inverse_root(likelihood->factor);
+	source->run(source, &pass, &corrected);
+	host_free(root);
+	result->gradient = corrected.gradient;
+	return -factor_log_determinant(likelihood->factor) / 2;
+}
+
+static double
+evaluate(Objective *objective, const double *parameters, double *gradient, Symmetric *hessian)
+{
+	Likelihood *likelihood = (Likelihood *) objective;
+	const Problem *problem = likelihood->problem;
+	Source *source = problem->data->source;
+	Pass pass = problem_pass(problem, parameters,
+							 hessian || likelihood->firth ? PRODUCTS_CURVATURE : PRODUCTS_NONE);
+	PassResult result;
+	double scale = 1;
+
+	pass.every = likelihood->every;
+	pass.precise = likelihood->precise && pass.every == 1;
+	pass.fold = likelihood->fold;
+	pass.nfolds = likelihood->nfolds;
+	if (hessian)
+		symmetric_free(hessian);
+	source->run(source, &pass, &result);
+	objective->held_out_loss = result.held_out_loss;
+	objective->held_out_weight = result.held_out_weight;
+
+	if (pass.every > 1)
+		result.loss += steady_sample(problem, parameters, &result);
+	if (likelihood->firth)
+		result.loss += penalize_as_firth(likelihood, parameters, &result);
+	if (pass.every > 1 || pass.nfolds > 0)
+	{
+		scale = problem->data->weight / result.weight;
+		scale_products(&result.products, scale);
+	}
+
+	for (int i = 0; i < problem->nparameters; i++)
+		gradient[i] = scale * result.gradient[i];
+	if (hessian)
+		*hessian = result.products;
+	else
+		symmetric_free(&result.products);
+	return scale * result.loss;
+}
+
+static void
+hold_out(Objective *objective, int fold, int nfolds)
+{
+	Likelihood *likelihood = (Likelihood *) objective;
+
+	likelihood->fold = fold;
+	likelihood->nfolds = nfolds;
+}
+
+/* Say which rows to read, and whether to add Firth's penalty. */
+void
+likelihood_configure(Likelihood *likelihood, int every, bool firth)
+{
+	const Problem *problem = likelihood->problem;
+	const FitData *data = problem->data;
+	Objective *objective = &likelihood->objective;
+
+	likelihood->every = every;
+	likelihood->firth = firth;
+	objective->gradient_cost = data->source->costs.gradient * problem->nscores / every;
+	objective->hessian_cost =
+		data->source->costs.products * (double) triangle(problem->nscores) / every;
+	objective->loss_unit = every * data->weight / (double) data->nrows;
+	objective->inexact_hessian = firth;
+	if (firth)
+	{
+		/* The Hessian is free here, but the corrections that a new one discards are better. */
+		objective->hessian_cost = 10 * objective->gradient_cost;
+		likelihood->factor = factor_create(problem->nparameters);
+	}
+}
+
+Likelihood *
+likelihood_create(const Problem *problem)
+{
+	Likelihood *likelihood = ALLOCATE(Likelihood, 1);
+
+	likelihood->objective =
+		(Objective){.evaluate = evaluate, .hold_out = hold_out, .score_unit = 1};
+	likelihood->problem = problem;
+	likelihood_configure(likelihood, 1, false);
+	return likelihood;
+}
+
+/* The precise factor of the Hessian, and the loss, with no penalty of any kind. */
+Factor *
+likelihood_factor_at(const Problem *problem, const double *parameters, double *loss)
+{
+	Source *source = problem->data->source;
+	Pass pass = problem_pass(problem, parameters, PRODUCTS_CURVATURE);
+	PassResult result;
+	FactorInput input = {&result.products, problem->nparameters, NULL, problem->fixed};
+	Factor *factor = factor_create(problem->nparameters);
+
+	pass.precise = true;
+	source->run(source, &pass, &result);
+	factor_precise(factor, &input, NULL, 0);
+	symmetric_free(&result.products);
+	*loss = result.loss;
+	return factor;
+}

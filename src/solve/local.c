@@ -1,0 +1,341 @@
+/*
+ * local.c
+ *	  A source whose rows are blocks in this process.
+ *
+ * A pass cuts the blocks into cache-sized spans and hands them to the workers in rounds, each
+ * short enough for a cancel to be noticed promptly.  The split depends only on the rows and the
+ * number of threads, so the same query gives the same bits every time.
+ */
+#include "solve/local.h"
+
+#include "solve/kernels.h"
+#include "solve/threads.h"
+#include "solve/worker.h"
+
+#define SPAN_BYTES (128 * 1024)
+#define ROUND_SPANS 4096
+#define SURVEY_ROWS 512
+
+/* Estimated nanoseconds: the longest round for each thread, and the least that earns a thread. */
+#define ROUND_TIME 20e6
+#define THREAD_TIME 3e5
+
+/* What all the workers' private cross-products may occupy. */
+#define THREAD_PRODUCT_BYTES (256.0 * 1024 * 1024)
+
+typedef struct LocalSource
+{
+	Source source;
+	LocalRows rows;
+	LocalPass local;
+
+	double *density; /* by feature; NULL for rows too few to survey */
+	double row_cost;
+	int *column_of; /* term_of, with a column for the response */
+
+	/* The plan for products lasts while these do. */
+	double *planned_center;
+	int planned_order;
+
+	Worker *workers[MAX_THREADS];
+	PassResult vectors;
+
+	Span *spans;
+	int nspans;
+	int span_capacity;
+} LocalSource;
+
+/* The share of rows in which each feature is not zero, judged from the start of each block. */
+static double *
+survey_density(BlockReader *reader, int nfeatures)
+{
+	int every = (int) LESSER(reader->nrows / SURVEY_ROWS + 1, INT32_MAX / 2);
+	int *counts = ALLOCATE(int, 2 * nfeatures);
+	double *density = ALLOCATE(double, nfeatures);
+	const Block *const *batch;
+	double nrows = 0;
+	int nblocks;
+
+	reader->rewind(reader, every);
+	while ((nblocks = reader->next(reader, &batch)) > 0)
+	{
+		for (int i = 0; i < nblocks; i++)
+			nrows += block_count_features(batch[i], block_sample_rows(batch[i], every), nfeatures,
+										  counts, counts + nfeatures);
+	}
+	for (int feature = 0; feature < nfeatures; feature++)
+		density[feature] = counts[feature] / GREATER(nrows, 1);
+	host_free(counts);
+	return density;
+}
+
+static bool
+worth_surveying(int nfeatures)
+{
+	return nfeatures > 2 * KERNEL_PADDING;
+}
+
+/* Add the rows' precise cross-products, as gram.c describes; by feature if column_of is NULL. */
+void
+local_add_products(BlockReader *reader, int nfeatures, const int *column_of, Symmetric *products,
+				   double *peaks)
+{
+	double weights[MAX_SPAN_ROWS];
+	const Block *const *batch;
+	GramPlan plan;
+	Gram *gram;
+	int nblocks;
+
+	if (!column_of)
+	{
+		int *identity = ALLOCATE(int, nfeatures);
+
+		for (int i = 0; i < nfeatures; i++)
+			identity[i] = i;
+		column_of = identity;
+	}
+	gram_plan(&plan, products->order, nfeatures, column_of,
+			  worth_surveying(nfeatures) ? survey_density(reader, nfeatures) : NULL, NULL);
+	gram = gram_begin(&plan, products, peaks, reader->nrows);
+
+	reader->rewind(reader, 1);
+	while ((nblocks = reader->next(reader, &batch)) > 0)
+	{
+		for (int b = 0; b < nblocks; b++)
+		{
+			const Block *block = batch[b];
+			Span span = {.block = block};
+
+			for (; span.first < (int) block->nrows; span.first += span.count)
+			{
+				span.count = LESSER(MAX_SPAN_ROWS, (int) block->nrows - span.first);
+				for (int i = 0; i < span.count; i++)
+					weights[i] = block->weight_at
+									 ? block_record(block, span.first + i)[block->weight_at]
+									 : 1;
+				gram_add_span(gram, &span, weights);
+			}
+		}
+	}
+	gram_end(gram);
+}
+
+static void
+to_features(const LocalRows *rows, int nscores, const double *by_term, double *by_feature)
+{
+	for (int k = 0; k < nscores; k++, by_term += rows->nterms)
+	{
+		for (int feature = 0; feature < rows->nfeatures; feature++)
+			*by_feature++ = rows->term_of[feature] < 0 ? 0 : by_term[rows->term_of[feature]];
+	}
+}
+
+static void
+plan_products(LocalSource *source, const double *center, bool with_response)
+{
+	const LocalRows *rows = &source->rows;
+	int order = rows->nterms + with_response;
+
+	if (order == source->planned_order &&
+		memcmp(center, source->planned_center, order * sizeof(double)) == 0)
+		return;
+	source->planned_order = order;
+	memcpy(source->planned_center, center, order * sizeof(double));
+	source->column_of[FEATURE_RESPONSE] = with_response ? rows->nterms : -1;
+	gram_plan(&source->local.plan, order, rows->nfeatures, source->column_of, source->density,
+			  center);
+}
+
+static void
+translate_pass(LocalSource *source, const Pass *pass)
+{
+	const LocalRows *rows = &source->rows;
+	LocalPass *local = &source->local;
+
+	if (!local->coef)
+	{
+		size_t nscores = pass->family == FAMILY_MULTINOMIAL ? pass->nclasses : 1;
+
+		local->coef = ALLOCATE(double, nscores * rows->nfeatures);
+		local->step = ALLOCATE(double, nscores * rows->nfeatures);
+		source->vectors.gradient = ALLOCATE(double, nscores * rows->nterms);
+	}
+	local->pass = *pass;
+	to_features(rows, 1, pass->center, local->center);
+	if (pass->coef)
+		to_features(rows, pass->nscores, pass->coef, local->coef);
+	if (pass->step)
+		to_features(rows, pass->nscores, pass->step, local->step);
+
+	local->ncentered = 0;
+	for (int feature = 0; feature < rows->nfeatures; feature++)
+	{
+		if (local->center[feature] != 0)
+			local->centered[local->ncentered++] = feature;
+	}
+	if (pass->products != PRODUCTS_NONE)
+		plan_products(source, pass->center,
+					  pass->products == PRODUCTS_DESIGN && pass->family == FAMILY_LINEAR);
+}
+
+static double
+products_per_row(const Pass *pass)
+{
+	double count = pass->products == PRODUCTS_CURVATURE ? (double) triangle(pass->nscores)
+														: pass->products != PRODUCTS_NONE;
+
+	return pass->precise ? 2 * count : count;
+}
+
+static double
+pass_row_cost(const LocalSource *source, const Pass *pass)
+{
+	double cost = source->row_cost * pass->nscores;
+
+	if (pass->products != PRODUCTS_NONE)
+		cost += products_per_row(pass) * gram_row_cost(&source->local.plan);
+	if (pass->leverage_root)
+		cost += source->row_cost * source->rows.nterms / 2;
+	return cost;
+}
+
+static int
+count_threads(const LocalSource *source, const Pass *pass, double row_cost, double nrows)
+{
+	double nterms = source->rows.nterms;
+	double product_bytes = products_per_row(pass) * nterms * nterms * 12;
+	double count = LESSER(source->rows.max_threads, row_cost * nrows / THREAD_TIME);
+
+	/* Clusters must be read in order; and only a lone thread can be cancelled within a span. */
+	if (pass->products == PRODUCTS_CLUSTERS || row_cost * source->local.span_rows > ROUND_TIME)
+		return 1;
+	if (product_bytes > 0)
+		count = LESSER(count, THREAD_PRODUCT_BYTES / product_bytes);
+	return (int) GREATER(LESSER(count, MAX_THREADS), 1);
+}
+
+static void
+run_share(void *argument, int share, int nshares)
+{
+	LocalSource *source = argument;
+
+	for (int i = source->nspans * share / nshares; i < source->nspans * (share + 1) / nshares; i++)
+		worker_run(source->workers[share], &source->spans[i]);
+}
+
+static void
+run_round(LocalSource *source, int nthreads)
+{
+	host_check_interrupts();
+	if (source->nspans > 0)
+		threads_run(LESSER(nthreads, source->nspans), run_share, source);
+	source->nspans = 0;
+}
+
+static void
+run_rounds(LocalSource *source, int every, int nthreads, double row_cost)
+{
+	BlockReader *reader = source->rows.reader;
+	int span_rows = source->local.span_rows;
+	double spans_in_time = nthreads * GREATER(ROUND_TIME / (row_cost * span_rows), 1);
+	int round_spans = (int) LESSER(spans_in_time, source->span_capacity);
+	const Block *const *batch;
+	int64_t position = 0;
+	int nblocks;
+
+	reader->rewind(reader, every);
+	while ((nblocks = reader->next(reader, &batch)) > 0)
+	{
+		for (int b = 0; b < nblocks; b++)
+		{
+			int nrows = block_sample_rows(batch[b], every);
+
+			for (int first = 0; first < nrows; first += span_rows)
+			{
+				source->spans[source->nspans++] =
+					(Span){batch[b], first, LESSER(span_rows, nrows - first), position + first};
+				if (source->nspans == round_spans)
+					run_round(source, nthreads);
+			}
+			position += batch[b]->nrows;
+		}
+		run_round(source, nthreads);
+	}
+}
+
+static void
+run_pass(Source *base, const Pass *pass, PassResult *result)
+{
+	LocalSource *source = (LocalSource *) base;
+	size_t bytes = base->nterms * sizeof(double);
+	int64_t nrows = base->nrows / pass->every;
+	double row_cost;
+	int nthreads;
+
+	translate_pass(source, pass);
+	row_cost = pass_row_cost(source, pass);
+	nthreads = count_threads(source, pass, row_cost, (double) nrows);
+	for (int i = 0; i < nthreads; i++)
+	{
+		if (!source->workers[i])
+			source->workers[i] = worker_create(&source->local);
+		worker_begin(source->workers[i], nrows);
+	}
+
+	run_rounds(source, pass->every, nthreads, row_cost);
+
+	*result = source->vectors;
+	memset(result->gradient, 0, pass->nscores * bytes);
+	memset(result->squares, 0, bytes);
+	memset(result->peaks, 0, bytes);
+	for (int i = 0; i < nthreads; i++)
+		worker_end(source->workers[i], result);
+}
+
+/* Set the cost of a gradient, in nanoseconds for each row, and with it the size of a span. */
+static void
+estimate_costs(LocalSource *source)
+{
+	const LocalRows *rows = &source->rows;
+	double nonzeros = 0;
+	double span_rows;
+
+	for (int feature = 0; feature < rows->nfeatures; feature++)
+		nonzeros += source->density ? source->density[feature] : 1;
+	source->row_cost = 5 + nonzeros / 2;
+	span_rows = SPAN_BYTES / (sizeof(double) * (nonzeros + 1));
+	source->local.span_rows = (int) GREATER(LESSER(span_rows, MAX_SPAN_ROWS), 16) & ~3;
+
+	plan_products(source, source->planned_center, false);
+	source->source.costs.gradient = source->row_cost * (double) rows->reader->nrows;
+	source->source.costs.products =
+		gram_row_cost(&source->local.plan) * (double) rows->reader->nrows;
+}
+
+Source *
+local_source(const LocalRows *rows)
+{
+	LocalSource *source = ALLOCATE(LocalSource, 1);
+	int nfeatures = rows->nfeatures;
+
+	source->source = (Source){.nterms = rows->nterms,
+							  .nrows = rows->reader->nrows,
+							  .has_offsets = rows->has_offsets,
+							  .can_sample = true,
+							  .run = run_pass};
+	source->rows = *rows;
+	source->local.rows = &source->rows;
+	source->local.center = ALLOCATE(double, nfeatures);
+	source->local.centered = ALLOCATE(int, nfeatures);
+	source->column_of = ALLOCATE(int, nfeatures);
+	memcpy(source->column_of, rows->term_of, nfeatures * sizeof(int));
+	source->planned_center = ALLOCATE(double, rows->nterms + 1);
+	source->vectors.squares = ALLOCATE(double, rows->nterms);
+	source->vectors.peaks = ALLOCATE(double, rows->nterms);
+	source->span_capacity = (int) LESSER(rows->reader->nrows / 16 + 1, ROUND_SPANS);
+	source->spans = ALLOCATE(Span, source->span_capacity);
+	if (worth_surveying(nfeatures))
+		source->density = survey_density(rows->reader, nfeatures);
+	estimate_costs(source);
+	return &source->source;
+}

@@ -1,0 +1,252 @@
+/*
+ * logistic.c
+ *	  Binary and multinomial logistic fits.
+ *
+ * The rank is settled once, before iterating, since the Hessian's weights would blur it.  A large
+ * fit first converges on a sample of its rows, which leaves it a starting point and a Hessian so
+ * good that a few passes over all the rows finish the job.
+ */
+#include <string.h>
+
+#include "solve/covariance.h"
+#include "solve/descent.h"
+#include "solve/likelihood.h"
+#include "solve/search.h"
+#include "solve/separation.h"
+
+/* A sample has at least this many rows, and this many of the rarest class for each term. */
+#define SAMPLE_ROWS 16384
+#define SAMPLE_ROWS_PER_TERM 60
+#define SAMPLE_PRECISION 0.3
+#define SAMPLE_ITERATIONS 30
+
+/* With a pivot below this, a float8 Hessian would spoil the sixth digit of a standard error. */
+#define ACCURATE_PIVOT 1e-9
+
+/* One row in how many should the sample take? */
+static int
+sample_spacing(const Problem *problem)
+{
+	const FitData *data = problem->data;
+	double rarest = data->weight;
+	double spacing;
+
+	if (!data->source->can_sample || problem->options->solver != SOLVER_AUTO)
+		return 1;
+	for (int k = 0; k < data->nclasses; k++)
+		rarest = LESSER(rarest, data->class_weights[k]);
+	spacing = (double) data->nrows /
+			  GREATER(SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM * data->nterms * data->weight / rarest);
+	return spacing < 3 ? 1 : (int) LESSER(spacing, 32);
+}
+
+/* Factor the design's cross-products in float8, and say if that proves them of full rank. */
+static bool
+rows_have_full_rank(Problem *problem, int every, Factor *factor)
+{
+	Source *source = problem->data->source;
+	Pass pass = problem_pass(problem, NULL, PRODUCTS_DESIGN);
+	PassResult result;
+	FactorInput input = {&result.products, problem->nterms, NULL, problem->fixed};
+	bool full;
+
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		if (problem->sd[term] == 0)
+			return false;
+	}
+	pass.every = every;
+	source->run(source, &pass, &result);
+	full = factor_if_comfortable(factor, &input, problem->norms);
+	symmetric_free(&result.products);
+	return full;
+}
+
+/* Describe the terms and alias the dependent ones.  Returns true if the rest are ill-conditioned.
+ */
+static bool
+settle_rank(Problem *problem, int every)
+{
+	const FitData *data = problem->data;
+	Factor *factor = factor_create(problem->nterms);
+	PassResult result = {0};
+	FactorInput input = {data->products, problem->nterms, NULL, problem->fixed};
+	bool full_rank, ill_conditioned;
+
+	if (data->products)
+	{
+		problem_describe_products(problem);
+		full_rank = factor_if_comfortable(factor, &input, problem->norms);
+	}
+	else
+	{
+		/* What has full rank on a sample has it on all the rows. */
+		problem_describe_rows(problem, every);
+		full_rank = problem->fit->tiny_term < 0 && rows_have_full_rank(problem, every, factor);
+		if (!full_rank)
+		{
+			Pass pass = problem_pass(problem, NULL, PRODUCTS_DESIGN);
+
+			problem->fit->tiny_term = -1;
+			problem_describe_rows(problem, 1);
+			pass.precise = true;
+			data->source->run(data->source, &pass, &result);
+			input.matrix = &result.products;
+		}
+	}
+	if (!full_rank)
+		factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
+
+	problem_fix_dependent(problem, factor);
+	ill_conditioned = factor->least_pivot < 100 * ACCURATE_PIVOT;
+	symmetric_free(&result.products);
+	factor_free(factor);
+	return ill_conditioned;
+}
+
+/* Move to the best model that has nothing but intercepts, and return its deviance. */
+static double
+fit_null_model(Newton *newton)
+{
+	Problem *problem = newton->problem;
+	const FitData *data = problem->data;
+	int first_scored = data->nclasses - problem->nscores;
+	bool intercept = problem->options->intercept;
+	double deviance = 0;
+
+	for (int k = 0; k < data->nclasses; k++)
+	{
+		double weight = data->class_weights[k];
+
+		deviance += 2 * weight * log(intercept ? data->weight / weight : data->nclasses);
+		if (intercept && k >= first_scored)
+			newton->parameters[(k - first_scored) * problem->nterms] =
+				log(weight / data->class_weights[0]);
+	}
+
+	/* With offsets there is no closed form. */
+	if (data->source->has_offsets)
+	{
+		Problem null = *problem;
+		NewtonGoal goal = {.precision = NEWTON_ROUGH * NEWTON_ROUGH, .max_iter = 100};
+
+		null.fixed = ALLOCATE(bool, null.nparameters);
+		memset(null.fixed + 1, true, null.nparameters - 1);
+		null.fixed[0] = !intercept;
+		null.has_l1 = false;
+		newton->problem = &null;
+		newton_run(newton, &goal);
+		newton->problem = problem;
+		symmetric_free(&newton->hessian);
+		deviance = 2 * newton->value;
+	}
+	return deviance;
+}
+
+/* Returns the loss at the solution, without any penalty. */
+static double
+solve_by_newton(Newton *newton, Likelihood *likelihood, int every)
+{
+	Problem *problem = newton->problem;
+	const FitOptions *options = problem->options;
+	Fit *fit = problem->fit;
+	bool wants_errors =
+		fit_is_exact(options) && options->errors != ERRORS_NONE && fit->statistics.df_residual > 0;
+	Factor *factor = newton->factor;
+	NewtonGoal goal = {NEWTON_EXACT, options->max_iter, .recorded = true, .argument = &factor};
+	double loss;
+
+	if (options->search != SEARCH_NONE)
+		search_penalty(newton);
+	else if (every > 1)
+	{
+		NewtonGoal rough = {.precision = SAMPLE_PRECISION, .max_iter = SAMPLE_ITERATIONS};
+
+		likelihood_configure(likelihood, every, false);
+		newton_run(newton, &rough);
+	}
+
+	likelihood_configure(likelihood, 1, options->firth);
+	if (fit_is_exact(options) && !options->firth)
+	{
+		goal.fresh_hessian = wants_errors;
+		goal.flattened = separation_examine;
+	}
+	if (!newton_run(newton, &goal))
+		fit->status = FIT_ITERATION_LIMIT;
+	loss = newton->value - problem_penalize(problem, newton->parameters, NULL);
+
+	if (options->firth || (wants_errors && fit->status == FIT_CONVERGED && !likelihood->precise &&
+						   factor->least_pivot < ACCURATE_PIVOT))
+		factor = likelihood_factor_at(problem, newton->parameters, &loss);
+	symmetric_free(&newton->hessian);
+	if (wants_errors && fit->status != FIT_ITERATION_LIMIT)
+		covariance_report(problem, newton->parameters, factor, 1);
+	return GREATER(loss, 0);
+}
+
+/* Adding one number to every class's intercept changes nothing; make them sum to zero. */
+static void
+balance_intercepts(const Problem *problem)
+{
+	double *coef = problem->fit->coef;
+	double mean = 0;
+
+	for (int i = 0; i < problem->nparameters; i += problem->nterms)
+		mean += coef[i] / problem->nscores;
+	for (int i = 0; i < problem->nparameters; i += problem->nterms)
+		coef[i] -= mean;
+}
+
+/* Every class must have some weight. */
+Fit *
+fit_logistic(const FitOptions *options, const FitData *data)
+{
+	/* A penalty would treat a base class unlike the others, so then every class has a score. */
+	bool symmetric = options->family == FAMILY_MULTINOMIAL && fit_is_penalized(options);
+	Problem *problem = problem_create(options, data, data->nclasses - !symmetric);
+	Fit *fit = problem->fit;
+	FitStatistics *statistics = &fit->statistics;
+	Likelihood *likelihood = likelihood_create(problem);
+	Newton *newton = newton_create(problem, &likelihood->objective);
+	int every = sample_spacing(problem);
+	double loss;
+
+	if (fit_is_exact(options))
+		likelihood->precise = settle_rank(problem, every);
+	else
+	{
+		if (data->products)
+			problem_describe_products(problem);
+		else
+			problem_describe_rows(problem, 1);
+		problem_fix_constants(problem);
+	}
+	if (fit->tiny_term >= 0)
+		return fit;
+
+	statistics->null_deviance = fit_null_model(newton);
+	statistics->df_test = INFINITY;
+	problem_set_penalty(problem, options->l1, options->l2);
+	if (options->solver == SOLVER_AUTO)
+	{
+		problem->fixed[0] |= symmetric;
+		loss = solve_by_newton(newton, likelihood, every);
+	}
+	else
+	{
+		memset(newton->parameters, 0, problem->nparameters * sizeof(double));
+		loss = descent_run(problem, newton->objective, newton->parameters);
+	}
+	if (fit->status == FIT_DIVERGED)
+		return fit;
+
+	statistics->log_likelihood = -loss;
+	statistics->deviance = 2 * loss;
+	problem_report(problem, newton->parameters);
+	if (symmetric)
+		balance_intercepts(problem);
+	if (statistics->df_residual <= 0)
+		fit->status = FIT_UNDERDETERMINED;
+	return fit;
+}

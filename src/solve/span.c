@@ -1,0 +1,210 @@
+/*
+ * span.c
+ *	  Products of a span of rows with vectors over the features.
+ *
+ * Dense values are centred as they are read, which is what keeps the digits of a column such as a
+ * timestamp.  Entries are centred by algebra, so that zeros still cost nothing; a column that is
+ * ever stored that way varies too much for the algebra to cancel.
+ */
+#include "solve/span.h"
+
+void
+span_view_init(SpanView *view, const LocalPass *local)
+{
+	int nfeatures = local->rows->nfeatures;
+	size_t room = padded(nfeatures);
+
+	view->local = local;
+	view->uncentered = ALLOCATE(int, nfeatures);
+	view->is_dense = ALLOCATE(bool, nfeatures);
+	view->entry_weight = ALLOCATE(double, nfeatures);
+	view->dense_center = ALLOCATE(double, 3 * room);
+	view->gathered[0] = view->dense_center + room;
+	view->gathered[1] = view->dense_center + 2 * room;
+}
+
+static void
+gather(const Block *block, const double *by_feature, double *gathered)
+{
+	for (int j = 0; j < block->ndense; j++)
+		gathered[j] = by_feature[block->dense_features[j]];
+}
+
+static void
+scatter(const Block *block, const double *gathered, double *by_feature)
+{
+	for (int j = 0; j < block->ndense; j++)
+		by_feature[block->dense_features[j]] = gathered[j];
+}
+
+void
+span_view_set(SpanView *view, const Span *span)
+{
+	const LocalPass *local = view->local;
+	const Block *block = span->block;
+
+	view->span = *span;
+	view->records = block_record(block, span->first);
+	view->dense = (DenseRows){view->records + block->dense_at, block->stride, span->count,
+							  block->ndense, view->dense_center};
+	gather(block, local->center, view->dense_center);
+
+	view->nuncentered = 0;
+	for (int j = 0; j < block->ndense; j++)
+		view->is_dense[block->dense_features[j]] = true;
+	for (int j = 0; j < local->ncentered; j++)
+	{
+		if (!view->is_dense[local->centered[j]])
+			view->uncentered[view->nuncentered++] = local->centered[j];
+	}
+	for (int j = 0; j < block->ndense; j++)
+		view->is_dense[block->dense_features[j]] = false;
+}
+
+static inline Entries
+entries_of(const SpanView *view, int row)
+{
+	return record_entries(view->span.block, view->records + row * view->dense.stride);
+}
+
+static inline double
+entries_dot(const Entries *entries, const double *coef)
+{
+	double sums[4] = {0};
+	int j = 0;
+
+	for (; j + 4 <= entries->nones; j += 4)
+	{
+		sums[0] += coef[entries->ones[j]];
+		sums[1] += coef[entries->ones[j + 1]];
+		sums[2] += coef[entries->ones[j + 2]];
+		sums[3] += coef[entries->ones[j + 3]];
+	}
+	for (; j < entries->nones; j++)
+		sums[0] += coef[entries->ones[j]];
+	for (j = 0; j < entries->nvalued; j++)
+		sums[1] += coef[entries->valued[j]] * entries->values[j];
+	return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* scores = X coef */
+void
+span_scores(const SpanView *view, const double *coef, double *scores)
+{
+	const Block *block = view->span.block;
+	double constant = coef[FEATURE_CONSTANT];
+
+	for (int j = 0; j < view->nuncentered; j++)
+		constant -= coef[view->uncentered[j]] * view->local->center[view->uncentered[j]];
+	for (int i = 0; i < view->span.count; i++)
+		scores[i] = constant;
+
+	gather(block, coef, view->gathered[0]);
+	kernels->dense_scores(&view->dense, view->gathered[0], scores);
+	for (int i = 0; block->entries_at && i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+
+		scores[i] += entries_dot(&entries, coef);
+	}
+}
+
+/* sums += X' multipliers */
+void
+span_add_sums(const SpanView *view, const double *multipliers, double *sums)
+{
+	static const double ones[MAX_SPAN_ROWS] = {[0 ... MAX_SPAN_ROWS - 1] = 1};
+	const Block *block = view->span.block;
+	double total = kernels->dot(view->span.count, multipliers, ones);
+
+	sums[FEATURE_CONSTANT] += total;
+	for (int j = 0; j < view->nuncentered; j++)
+		sums[view->uncentered[j]] -= total * view->local->center[view->uncentered[j]];
+
+	gather(block, sums, view->gathered[0]);
+	kernels->dense_sums(&view->dense, multipliers, view->gathered[0]);
+	scatter(block, view->gathered[0], sums);
+
+	for (int i = 0; block->entries_at && i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+		double multiplier = multipliers[i];
+
+#pragma GCC unroll 4
+		for (int j = 0; j < entries.nones; j++)
+			sums[entries.ones[j]] += multiplier;
+		for (int j = 0; j < entries.nvalued; j++)
+			sums[entries.valued[j]] += multiplier * entries.values[j];
+	}
+}
+
+/* Add up each feature's weighted squares, and raise its peak magnitude. */
+void
+span_add_squares(const SpanView *view, const double *weights, double *squares, double *peaks)
+{
+	const Block *block = view->span.block;
+	const double *center = view->local->center;
+	double total = 0;
+
+	gather(block, squares, view->gathered[0]);
+	gather(block, peaks, view->gathered[1]);
+	kernels->dense_squares(&view->dense, weights, view->gathered[0], view->gathered[1]);
+	scatter(block, view->gathered[0], squares);
+	scatter(block, view->gathered[1], peaks);
+
+	for (int j = 0; j < view->nuncentered; j++)
+		view->entry_weight[view->uncentered[j]] = 0;
+	for (int i = 0; i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+
+		total += weights[i];
+		for (int j = 0; j < entries.nvalued + entries.nones; j++)
+		{
+			int feature = entries.valued[j];
+			double value = (j < entries.nvalued ? entries.values[j] : 1) - center[feature];
+
+			view->entry_weight[feature] += weights[i];
+			squares[feature] += weights[i] * value * value;
+			peaks[feature] = GREATER(peaks[feature], fabs(value));
+		}
+	}
+	for (int j = 0; j < view->nuncentered; j++)
+	{
+		int feature = view->uncentered[j];
+		double zero_weight = total - view->entry_weight[feature];
+
+		squares[feature] += zero_weight * center[feature] * center[feature];
+		if (zero_weight > 0)
+			peaks[feature] = GREATER(peaks[feature], fabs(center[feature]));
+	}
+}
+
+static inline void
+add_feature(const SpanView *view, int feature, double value, double *by_term)
+{
+	int term = view->local->rows->term_of[feature];
+
+	if (term >= 0)
+		by_term[term] += value;
+}
+
+/* Add a multiple of one row to a vector over the terms. */
+void
+span_add_row(const SpanView *view, int row, double multiplier, double *by_term)
+{
+	const double *x = view->dense.x + row * view->dense.stride;
+	Entries entries = entries_of(view, row);
+
+	add_feature(view, FEATURE_CONSTANT, multiplier, by_term);
+	for (int j = 0; j < view->dense.width; j++)
+		add_feature(view, view->span.block->dense_features[j],
+					multiplier * (x[j] - view->dense_center[j]), by_term);
+	for (int j = 0; j < entries.nvalued; j++)
+		add_feature(view, entries.valued[j], multiplier * entries.values[j], by_term);
+	for (int j = 0; j < entries.nones; j++)
+		add_feature(view, entries.ones[j], multiplier, by_term);
+	for (int j = 0; j < view->nuncentered; j++)
+		add_feature(view, view->uncentered[j],
+					-multiplier * view->local->center[view->uncentered[j]], by_term);
+}

@@ -1,0 +1,81 @@
+/*
+ * symmetric.c
+ *	  Whole-matrix operations on packed symmetric matrices.
+ */
+#include "solve/symmetric.h"
+
+Symmetric
+symmetric_create(int order, bool precise)
+{
+	Symmetric matrix = {order, ALLOCATE(double, triangle(order)), NULL};
+
+	if (precise)
+		matrix.lo = ALLOCATE(double, triangle(order));
+	return matrix;
+}
+
+void
+symmetric_free(Symmetric *matrix)
+{
+	if (matrix->hi)
+		host_free(matrix->hi);
+	if (matrix->lo)
+		host_free(matrix->lo);
+	*matrix = (Symmetric){0};
+}
+
+/*
+ * sum += addend.  Index i of the addend goes to map[i], or nowhere if that is negative;
+ * no two may go to the same place.  A NULL map is the identity.
+ */
+void
+symmetric_add(Symmetric *sum, const Symmetric *addend, const int *map)
+{
+	for (int i = 0; i < addend->order; i++)
+	{
+		int row = map ? map[i] : i;
+
+		host_check_interrupts();
+		for (int j = 0; j <= i && row >= 0; j++)
+		{
+			int column = map ? map[j] : j;
+			DD value = symmetric_get(addend, i, j);
+
+			if (column >= 0 && value.hi != 0)
+				symmetric_increase(sum, row, column, value);
+		}
+	}
+}
+
+/*
+ * Turn the cross-products of some columns, of which the first is all ones, into those of
+ * x[j] - center[j].
+ */
+void
+symmetric_center(Symmetric *products, const double *center)
+{
+	DD *raw_sum = ALLOCATE(DD, products->order);
+
+	for (int i = 0; i < products->order; i++)
+		raw_sum[i] = symmetric_get(products, i, 0);
+
+	for (int i = 1; i < products->order; i++)
+	{
+		DD shift = dd_from(center[i]);
+		DD sum = dd_sub(raw_sum[i], dd_mul(shift, raw_sum[0]));
+
+		host_check_interrupts();
+		symmetric_set(products, i, 0, sum);
+		for (int j = 1; j <= i; j++)
+		{
+			DD value = symmetric_get(products, i, j);
+
+			if (center[i] != 0)
+				value = dd_sub(value, dd_mul(shift, raw_sum[j]));
+			if (center[j] != 0)
+				value = dd_sub(value, dd_mul(dd_from(center[j]), sum));
+			symmetric_set(products, i, j, value);
+		}
+	}
+	host_free(raw_sum);
+}

@@ -1,0 +1,103 @@
+/*
+ * score.c
+ *	  The scoring functions.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+
+#include "entry/score.h"
+#include "model/cache.h"
+#include "server/calls.h"
+
+PG_FUNCTION_INFO_V1(linreg_predict);
+PG_FUNCTION_INFO_V1(logreg_predict);
+PG_FUNCTION_INFO_V1(logreg_predict_class);
+PG_FUNCTION_INFO_V1(logreg_classify);
+
+typedef struct ScoreSite
+{
+	ScorerCache *cache;
+	Column class_column; /* of logreg_predict's third argument */
+} ScoreSite;
+
+/* The scorer for a function whose first arguments are a model and what to score. */
+Scorer *
+scorer_for_call(FunctionCallInfo fcinfo, bool whole)
+{
+	FmgrInfo *flinfo = fcinfo->flinfo;
+	ScoreSite *site = flinfo->fn_extra;
+
+	if (unlikely(!site))
+	{
+		const Input *input = input_describe(call_argument_type(flinfo, 1), flinfo->fn_mcxt);
+
+		site = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(ScoreSite));
+		site->cache = scorer_cache_create(flinfo, 0, input, whole);
+		flinfo->fn_extra = site;
+	}
+	return scorer_cache_get(site->cache, PG_GETARG_DATUM(0));
+}
+
+void
+require_two_classes(const Model *model, const char *hint)
+{
+	if (model_family(model) == FAMILY_MULTINOMIAL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a multinomial model has no positive class"), errhint("%s", hint));
+}
+
+Datum
+linreg_predict(PG_FUNCTION_ARGS)
+{
+	Scorer *scorer = scorer_for_call(fcinfo, false);
+
+	if (!scorer_read(scorer, PG_GETARG_DATUM(1)))
+		PG_RETURN_NULL();
+	PG_RETURN_FLOAT8(scorer_score(scorer, 0));
+}
+
+Datum
+logreg_predict(PG_FUNCTION_ARGS)
+{
+	Scorer *scorer = scorer_for_call(fcinfo, false);
+
+	require_two_classes(scorer->model, "Pass the class as a third argument.");
+	if (!scorer_read(scorer, PG_GETARG_DATUM(1)))
+		PG_RETURN_NULL();
+	PG_RETURN_FLOAT8(scorer_positive_probability(scorer));
+}
+
+Datum
+logreg_predict_class(PG_FUNCTION_ARGS)
+{
+	Scorer *scorer = scorer_for_call(fcinfo, false);
+	ScoreSite *site = fcinfo->flinfo->fn_extra;
+	int class;
+
+	if (!site->class_column.name)
+		site->class_column = column_of_type("class", call_argument_type(fcinfo->flinfo, 2), 2);
+	if (!scorer_read(scorer, PG_GETARG_DATUM(1)))
+		PG_RETURN_NULL();
+	scorer_read_label(scorer, PG_GETARG_DATUM(2), &site->class_column);
+	class = scorer_find_class(scorer);
+	if (class < 0)
+		PG_RETURN_NULL();
+	PG_RETURN_FLOAT8(scorer_probabilities(scorer)[class]);
+}
+
+Datum
+logreg_classify(PG_FUNCTION_ARGS)
+{
+	Scorer *scorer = scorer_for_call(fcinfo, false);
+	double threshold = PG_NARGS() > 2 ? PG_GETARG_FLOAT8(2) : 0.5;
+
+	if (PG_NARGS() > 2)
+		require_two_classes(scorer->model, "Leave the threshold out, to get the likeliest class.");
+	if (!(threshold >= 0 && threshold <= 1))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("threshold must be from 0 to 1"), errhint("It is a probability."));
+	if (!scorer_read(scorer, PG_GETARG_DATUM(1)))
+		PG_RETURN_NULL();
+	PG_RETURN_TEXT_P(cstring_to_text(scorer->model->classes[scorer_classify(scorer, threshold)]));
+}

@@ -1,0 +1,61 @@
+/*
+ * train.c
+ *	  The training aggregates.
+ */
+#include "postgres.h"
+
+#include "utils/lsyscache.h"
+
+#include "train/finish.h"
+#include "train/site.h"
+
+PG_FUNCTION_INFO_V1(logreg_row_transition);
+PG_FUNCTION_INFO_V1(logreg_array_transition);
+PG_FUNCTION_INFO_V1(linreg_row_transition);
+PG_FUNCTION_INFO_V1(linreg_array_transition);
+PG_FUNCTION_INFO_V1(model_final);
+
+Datum
+logreg_row_transition(PG_FUNCTION_ARGS)
+{
+	static const SiteKind kind = {.logistic = true};
+
+	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
+}
+
+Datum
+logreg_array_transition(PG_FUNCTION_ARGS)
+{
+	static const SiteKind kind = {.logistic = true, .array_form = true};
+
+	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
+}
+
+Datum
+linreg_row_transition(PG_FUNCTION_ARGS)
+{
+	static const SiteKind kind = {.logistic = false};
+
+	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
+}
+
+Datum
+linreg_array_transition(PG_FUNCTION_ARGS)
+{
+	static const SiteKind kind = {.logistic = false, .array_form = true};
+
+	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
+}
+
+Datum
+model_final(PG_FUNCTION_ARGS)
+{
+	FmgrInfo *flinfo = fcinfo->flinfo;
+	State *state = (State *) PG_GETARG_POINTER(0);
+
+	if (!state->spec)
+		PG_RETURN_NULL();
+	if (!flinfo->fn_extra)
+		flinfo->fn_extra = model_writer_create(get_func_rettype(flinfo->fn_oid), flinfo->fn_mcxt);
+	return finish_model(state, NULL, flinfo->fn_extra, flinfo->fn_mcxt);
+}

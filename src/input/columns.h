@@ -1,0 +1,32 @@
+/*
+ * columns.h
+ *	  The columns that an input offers, and finding one by name.
+ */
+#ifndef PGFIT_COLUMNS_H
+#define PGFIT_COLUMNS_H
+
+#include "input/value.h"
+
+typedef struct Column
+{
+	const char *name;
+	ValueKind kind;
+
+	/* Not known for the columns of a stored partial. */
+	Oid type;
+	Oid read_as;
+	int position; /* from 0, dropped columns included */
+} Column;
+
+typedef struct Columns
+{
+	int count;
+	Column *items;
+} Columns;
+
+extern Column column_of_type(const char *name, Oid type, int position);
+extern Columns columns_of_row(Oid type, int32 typmod);
+extern bool names_differ_in_case(const char *name, const char *other, size_t other_length);
+extern int columns_find(const Columns *columns, const char *name, bool exactly);
+
+#endif

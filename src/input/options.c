@@ -1,0 +1,430 @@
+/*
+ * options.c
+ *	  The options of a fit.
+ *
+ * Models and partials store their options as given and parse them again here, so an option that
+ * has been released can never be removed or change its default.
+ */
+#include "postgres.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "utils/builtins.h"
+#include "utils/varlena.h"
+
+#include "input/columns.h"
+#include "input/options.h"
+
+#define MAX_ITERATIONS 10000000
+#define MAX_FOLDS 100
+#define MAX_PENALTY 1e100
+
+typedef enum Key
+{
+	KEY_L2,
+	KEY_L1,
+	KEY_FOLDS,
+	KEY_STANDARDIZE,
+	KEY_SOLVER,
+	KEY_LEARNING_RATE,
+	KEY_MAX_ITER,
+	KEY_TOL,
+	KEY_INTERCEPT,
+	KEY_NAMES,
+	KEY_WEIGHTS,
+	KEY_WEIGHT_TYPE,
+	KEY_POSITIVE,
+	KEY_REFERENCE,
+	KEY_MULTINOMIAL,
+	KEY_FIRTH,
+	KEY_ERRORS,
+	KEY_CLUSTER,
+	KEY_COVARIANCE,
+	KEY_MISSING,
+	KEY_NULLS,
+	KEY_UNSEEN,
+	KEY_EXACT_TEXT,
+	NUM_KEYS
+} Key;
+
+static const char *const key_names[NUM_KEYS + 1] = {
+	[KEY_L2] = "l2",
+	[KEY_L1] = "l1",
+	[KEY_FOLDS] = "folds",
+	[KEY_STANDARDIZE] = "standardize",
+	[KEY_SOLVER] = "solver",
+	[KEY_LEARNING_RATE] = "learning_rate",
+	[KEY_MAX_ITER] = "max_iter",
+	[KEY_TOL] = "tol",
+	[KEY_INTERCEPT] = "intercept",
+	[KEY_NAMES] = "names",
+	[KEY_WEIGHTS] = "weights",
+	[KEY_WEIGHT_TYPE] = "weight_type",
+	[KEY_POSITIVE] = "positive",
+	[KEY_REFERENCE] = "reference",
+	[KEY_MULTINOMIAL] = "multinomial",
+	[KEY_FIRTH] = "firth",
+	[KEY_ERRORS] = "errors",
+	[KEY_CLUSTER] = "cluster",
+	[KEY_COVARIANCE] = "covariance",
+	[KEY_MISSING] = "missing",
+	[KEY_NULLS] = "nulls",
+	[KEY_UNSEEN] = "unseen",
+	[KEY_EXACT_TEXT] = "exact_text",
+};
+
+/* In the order of their enums. */
+const char *const solver_names[] = {"auto", "gd", "adagrad", NULL};
+const char *const error_kind_names[] = {"classical", "hc0", "hc1", "hc3", "none", NULL};
+static const char *const null_rule_names[] = {"skip", "error", "impute", NULL};
+static const char *const unseen_rule_names[] = {"null", "error", "average", NULL};
+static const char *const weight_type_names[] = {"precision", "frequency", NULL};
+
+/* The value given for each key; jbvNull if none. */
+typedef JsonbValue Given[NUM_KEYS];
+
+static bool
+is_given(const Given given, Key key)
+{
+	return given[key].type != jbvNull;
+}
+
+static int
+find_name(const char *const *names, const JsonbValue *string)
+{
+	for (int i = 0; string->type == jbvString && names[i]; i++)
+	{
+		if (names_differ_in_case(names[i], string->val.string.val, string->val.string.len))
+			return i;
+	}
+	return -1;
+}
+
+static NORETURN void
+report_unknown_key(const JsonbValue *key)
+{
+	const char *name = pnstrdup(key->val.string.val, key->val.string.len);
+	const char *nearest = key_names[0];
+	int least = INT_MAX;
+
+	for (int i = 0; i < NUM_KEYS && key->val.string.len < NAMEDATALEN; i++)
+	{
+		int distance = varstr_levenshtein(name, key->val.string.len, key_names[i],
+										  (int) strlen(key_names[i]), 1, 1, 2, true);
+
+		if (distance < least)
+		{
+			least = distance;
+			nearest = key_names[i];
+		}
+	}
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown option \"%s\"", name),
+			errhint("Perhaps you meant \"%s\".", nearest));
+}
+
+static void
+collect(Given given, Jsonb *object)
+{
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue value;
+	int key = -1;
+
+	for (int i = 0; i < NUM_KEYS; i++)
+		given[i].type = jbvNull;
+	if (!object)
+		return;
+	if (!JB_ROOT_IS_OBJECT(object))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("options must be a JSON object"),
+				errhint("Write them as in '{\"l2\": 1}'."));
+
+	iterator = JsonbIteratorInit(&object->root);
+	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
+	{
+		if (token == WJB_VALUE)
+			given[key] = value;
+		if (token != WJB_KEY)
+			continue;
+		key = find_name(key_names, &value);
+		if (key < 0)
+			report_unknown_key(&value);
+		if (is_given(given, key))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("option \"%s\" is given twice", key_names[key]),
+					errhint("The case of an option's name does not matter."));
+	}
+}
+
+static NORETURN void
+report_bad_value(Key key, const char *expected)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid value for option \"%s\"", key_names[key]),
+			errhint("It must be %s.", expected));
+}
+
+static bool
+get_boolean(const Given given, Key key, bool otherwise)
+{
+	if (!is_given(given, key))
+		return otherwise;
+	if (given[key].type != jbvBool)
+		report_bad_value(key, "true or false");
+	return given[key].val.boolean;
+}
+
+/* NaN if what was given is not a number. */
+static double
+get_number(const Given given, Key key, double otherwise)
+{
+	if (!is_given(given, key))
+		return otherwise;
+	return given[key].type == jbvNumeric
+			   ? numeric_to_double(NumericGetDatum(given[key].val.numeric))
+			   : NAN;
+}
+
+static int
+get_integer(const Given given, Key key, int otherwise, int least, int most)
+{
+	double number = get_number(given, key, otherwise);
+
+	if (!(number >= least && number <= most) || number != rint(number))
+		report_bad_value(key, psprintf("a whole number from %d to %d", least, most));
+	return (int) number;
+}
+
+static int
+get_choice(const Given given, Key key, const char *const *names, int otherwise)
+{
+	int choice = is_given(given, key) ? find_name(names, &given[key]) : otherwise;
+	StringInfoData expected;
+
+	if (choice >= 0)
+		return choice;
+	initStringInfo(&expected);
+	for (int i = 0; names[i]; i++)
+		appendStringInfo(&expected, "%s\"%s\"", i == 0 ? "" : (names[i + 1] ? ", " : " or "),
+						 names[i]);
+	report_bad_value(key, expected.data);
+}
+
+static char *
+scalar_text(const JsonbValue *value, Key key, const char *expected)
+{
+	if (value->type == jbvString)
+		return pnstrdup(value->val.string.val, value->val.string.len);
+	if (value->type == jbvNumeric)
+		return numeric_normalize(value->val.numeric);
+	if (value->type == jbvBool)
+		return pstrdup(value->val.boolean ? "true" : "false");
+	report_bad_value(key, expected);
+}
+
+static char *
+get_text(const Given given, Key key, const char *expected)
+{
+	return is_given(given, key) ? scalar_text(&given[key], key, expected) : NULL;
+}
+
+/* The elements of an array or, if "keys" is given, the values of an object. */
+static List *
+get_texts(const Given given, Key key, List **keys, const char *expected)
+{
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue value;
+	List *texts = NIL;
+
+	if (!is_given(given, key))
+		return NIL;
+	if (given[key].type != jbvBinary && !keys)
+		return list_make1(get_text(given, key, expected));
+	if (given[key].type != jbvBinary ||
+		JsonContainerIsObject(given[key].val.binary.data) != (keys != NULL))
+		report_bad_value(key, expected);
+
+	iterator = JsonbIteratorInit(given[key].val.binary.data);
+	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
+	{
+		if (token == WJB_KEY && keys)
+			*keys = lappend(*keys, scalar_text(&value, key, expected));
+		else if (token == WJB_VALUE || token == WJB_ELEM)
+			texts = lappend(texts, scalar_text(&value, key, expected));
+	}
+	return texts;
+}
+
+static double
+get_penalty(const Given given, Key key, FitOptions *fit)
+{
+	static const char *const search[] = {"cv", NULL};
+	double penalty = get_number(given, key, 0);
+
+	if (find_name(search, &given[key]) == 0)
+	{
+		if (fit->search != SEARCH_NONE)
+			report_bad_value(key, "a number, since only one penalty can be \"cv\"");
+		fit->search = key == KEY_L1 ? SEARCH_L1 : SEARCH_L2;
+		return 0;
+	}
+	if (!(penalty >= 0 && penalty <= MAX_PENALTY))
+		report_bad_value(key, "a number from 0 to 1e100, or \"cv\"");
+	return penalty;
+}
+
+static void
+parse_solver(Options *options, const Given given)
+{
+	FitOptions *fit = &options->fit;
+	bool exact;
+
+	fit->solver = get_choice(given, KEY_SOLVER, solver_names, SOLVER_AUTO);
+	exact = fit->solver == SOLVER_AUTO;
+	fit->max_iter = get_integer(given, KEY_MAX_ITER, exact ? 200 : 1000, 1, MAX_ITERATIONS);
+	fit->learning_rate = get_number(given, KEY_LEARNING_RATE, 0.01);
+	if (!(fit->learning_rate > 0 && isfinite(fit->learning_rate)))
+		report_bad_value(KEY_LEARNING_RATE, "a number above 0");
+	fit->tol = get_number(given, KEY_TOL, exact ? 0 : 1e-6);
+	if (!(fit->tol >= 0 && isfinite(fit->tol)))
+		report_bad_value(KEY_TOL, "a number, 0 or above");
+	options->runs_every_iteration = is_given(given, KEY_TOL) && fit->tol == 0;
+}
+
+static void
+parse_fit(Options *options, const Given given, bool logistic)
+{
+	FitOptions *fit = &options->fit;
+
+	if (get_boolean(given, KEY_MULTINOMIAL, false) && logistic)
+		fit->family = FAMILY_MULTINOMIAL;
+	else
+		fit->family = logistic ? FAMILY_LOGISTIC : FAMILY_LINEAR;
+	fit->intercept = get_boolean(given, KEY_INTERCEPT, true);
+	fit->standardize = get_boolean(given, KEY_STANDARDIZE, true);
+	fit->firth = get_boolean(given, KEY_FIRTH, false);
+	fit->l1 = get_penalty(given, KEY_L1, fit);
+	fit->l2 = get_penalty(given, KEY_L2, fit);
+	fit->folds = get_integer(given, KEY_FOLDS, 5, 2, MAX_FOLDS);
+	fit->frequency_weights = get_choice(given, KEY_WEIGHT_TYPE, weight_type_names, logistic);
+
+	fit->clustered = is_given(given, KEY_CLUSTER);
+	fit->errors = !fit->clustered ? ERRORS_CLASSICAL : (logistic ? ERRORS_HC0 : ERRORS_HC1);
+	fit->errors = get_choice(given, KEY_ERRORS, error_kind_names, fit->errors);
+	options->covariance_terms = 256;
+	if (is_given(given, KEY_COVARIANCE))
+		options->covariance_terms = get_boolean(given, KEY_COVARIANCE, true) ? INT_MAX : -1;
+	parse_solver(options, given);
+}
+
+static void
+parse_input(Options *options, const Given given)
+{
+	ListCell *cell;
+
+	options->nulls = get_choice(given, KEY_NULLS, null_rule_names, NULLS_SKIP);
+	options->unseen = get_choice(given, KEY_UNSEEN, unseen_rule_names, UNSEEN_NULL);
+	options->weights = get_text(given, KEY_WEIGHTS, "the name of a column");
+	options->cluster = get_text(given, KEY_CLUSTER, "the name of a column");
+	options->positive = get_text(given, KEY_POSITIVE, "one of the classes");
+	options->names = get_texts(given, KEY_NAMES, NULL, "an array of names");
+	options->reference_levels = get_texts(given, KEY_REFERENCE, &options->reference_columns,
+										  "an object such as {\"column\": \"level\"}");
+	options->text.exact = get_boolean(given, KEY_EXACT_TEXT, false);
+	options->text.missing = get_texts(given, KEY_MISSING, NULL, "an array such as [\"?\", \"NA\"]");
+	foreach (cell, options->text.missing)
+		lfirst(cell) = level_key(lfirst(cell), &options->text);
+}
+
+static void
+refuse_if(bool clash, Key key, const char *with, const char *hint)
+{
+	if (clash)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"%s\" cannot be used %s", key_names[key], with),
+				errhint("%s", hint));
+}
+
+static void
+check_form(const Options *options, const Given given, bool logistic, bool array_form)
+{
+	static const Key logistic_keys[] = {KEY_POSITIVE, KEY_MULTINOMIAL, KEY_FIRTH};
+	static const Key row_keys[] = {KEY_CLUSTER, KEY_REFERENCE};
+
+	for (size_t i = 0; i < lengthof(logistic_keys); i++)
+		refuse_if(!logistic && is_given(given, logistic_keys[i]), logistic_keys[i],
+				  "in a linear fit", "It applies to logreg_train.");
+	for (size_t i = 0; i < lengthof(row_keys); i++)
+		refuse_if(array_form && is_given(given, row_keys[i]), row_keys[i], "with an array",
+				  "Pass a row and a formula.");
+	refuse_if(array_form && options->weights, KEY_WEIGHTS, "with an array",
+			  "Pass the weight as the fourth argument.");
+	refuse_if(!array_form && is_given(given, KEY_NAMES), KEY_NAMES, "with a formula",
+			  "Terms are named after their columns.");
+	refuse_if(logistic && !options->fit.frequency_weights, KEY_WEIGHT_TYPE,
+			  "for precisions in a logistic fit", "Logistic weights are always counts.");
+}
+
+static void
+check_combination(const Options *options, const Given given)
+{
+	const FitOptions *fit = &options->fit;
+	bool descends = fit->solver != SOLVER_AUTO;
+	bool multinomial = fit->family == FAMILY_MULTINOMIAL;
+	bool robust = fit_has_robust_errors(fit);
+	Key errors = fit->clustered ? KEY_CLUSTER : KEY_ERRORS;
+
+	refuse_if(!descends && is_given(given, KEY_LEARNING_RATE), KEY_LEARNING_RATE,
+			  "with the exact solver", "Set \"solver\" to \"gd\" or \"adagrad\".");
+	refuse_if(fit->search == SEARCH_NONE && is_given(given, KEY_FOLDS), KEY_FOLDS,
+			  "without cross-validation", "Set \"l1\" or \"l2\" to \"cv\".");
+	refuse_if(descends && (fit->l1 > 0 || fit->search == SEARCH_L1), KEY_L1,
+			  "with a gradient solver", "Leave \"solver\" at \"auto\".");
+	refuse_if(descends && fit->search == SEARCH_L2, KEY_L2, "for \"cv\" with a gradient solver",
+			  "Leave \"solver\" at \"auto\".");
+	refuse_if(fit->firth && fit_is_penalized(fit), KEY_FIRTH, "with a penalty",
+			  "Either one alone gives finite estimates.");
+	refuse_if(fit->firth && descends, KEY_FIRTH, "with a gradient solver",
+			  "Leave \"solver\" at \"auto\".");
+	refuse_if(fit->firth && multinomial, KEY_FIRTH, "in a multinomial fit",
+			  "Use \"l2\" for finite estimates.");
+	refuse_if(options->positive && multinomial, KEY_POSITIVE, "in a multinomial fit",
+			  "Pass the class to logreg_predict.");
+	refuse_if(fit->clustered && fit->errors != ERRORS_HC0 && fit->errors != ERRORS_HC1, KEY_CLUSTER,
+			  "with this kind of errors", "Set \"errors\" to \"hc0\" or \"hc1\", or leave it out.");
+	refuse_if(robust && !fit_is_exact(fit), errors, "with a penalty or a gradient solver",
+			  "Such fits have no standard errors.");
+	refuse_if(robust && (multinomial || fit->firth), errors, "in a multinomial or Firth fit",
+			  "Such fits have classical standard errors only.");
+}
+
+/* "object" may be NULL.  The result does not point into it. */
+void
+options_parse(Options *options, Jsonb *object, bool logistic, bool array_form)
+{
+	Given given;
+
+	memset(options, 0, sizeof(Options));
+	collect(given, object);
+	parse_fit(options, given, logistic);
+	parse_input(options, given);
+	check_form(options, given, logistic, array_form);
+	check_combination(options, given);
+}
+
+/* An option, if there is one, for which cross-products and ordinary passes are not enough. */
+const char *
+options_needing_rows(const Options *options)
+{
+	if (options->fit.clustered)
+		return key_names[KEY_CLUSTER];
+	if (fit_has_robust_errors(&options->fit))
+		return key_names[KEY_ERRORS];
+	if (options->fit.search != SEARCH_NONE)
+		return key_names[options->fit.search == SEARCH_L1 ? KEY_L1 : KEY_L2];
+	if (options->nulls == NULLS_IMPUTE)
+		return key_names[KEY_NULLS];
+	return options->fit.firth ? key_names[KEY_FIRTH] : NULL;
+}

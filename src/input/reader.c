@@ -1,0 +1,370 @@
+/*
+ * reader.c
+ *	  A row or some arguments, as the values of a formula's variables.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "access/tupmacs.h"
+#include "catalog/pg_type.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+#include "input/reader.h"
+#include "server/settings.h"
+#include "solve/kernels.h"
+
+Reader *
+reader_create(const Formula *formula, const TextRules *rules)
+{
+	Reader *reader = palloc0(sizeof(Reader));
+	int nvariables = formula->nvariables;
+
+	reader->formula = formula;
+	reader->rules = rules;
+	reader->nvariables = nvariables;
+	reader->numbers = palloc0(nvariables * sizeof(double));
+	reader->arrays = palloc0(nvariables * sizeof(Elements));
+	reader->categories = palloc0(nvariables * sizeof(Category));
+	reader->missing = palloc0(nvariables * sizeof(bool));
+	reader->bindings = palloc0(nvariables * sizeof(Binding));
+	reader->context = CurrentMemoryContext;
+	return reader;
+}
+
+/* Can a value of one kind stand for another, with no risk of being misread? */
+static bool
+kind_is_acceptable(ValueKind offered, ValueKind wanted)
+{
+	if (offered == wanted)
+		return true;
+	if (kind_is_text(wanted))
+		return offered <= KIND_BOOLEAN || kind_is_text(offered);
+	if (wanted == KIND_ARRAY)
+		return false;
+	return offered == KIND_TEXT || (offered <= KIND_BOOLEAN && wanted <= KIND_BOOLEAN);
+}
+
+static Shortcut
+find_shortcut(const Column *column, const Variable *wanted)
+{
+	if (column->read_as == TEXTOID && wanted->kind >= KIND_TEXT)
+		return SHORTCUT_TEXT;
+	if (column->kind != KIND_NUMBER || wanted->categorical)
+		return SHORTCUT_NONE;
+	if (column->read_as == FLOAT8OID)
+		return SHORTCUT_FLOAT8;
+	return column->read_as == INT4OID ? SHORTCUT_INT4 : SHORTCUT_NONE;
+}
+
+void
+reader_bind(Reader *reader, int variable, const Column *column)
+{
+	const Variable *wanted = &reader->formula->variables[variable];
+
+	if (!kind_is_acceptable(column->kind, wanted->kind))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" is of type %s, but the model was trained on %s values",
+					   wanted->name, format_type_be(column->type), value_kind_names[wanted->kind]),
+				errhint("Cast it in a subquery."));
+	reader->bindings[variable] =
+		(Binding){column->position, column->read_as, column->kind, find_shortcut(column, wanted)};
+}
+
+/* Find the variables among the columns of a row type, by name. */
+static pg_noinline void
+bind_row(Reader *reader, Oid type, int32 typmod)
+{
+	Columns columns = columns_of_row(type, typmod);
+	int count = 0;
+
+	if (reader->layout)
+		pfree(reader->layout);
+	reader->layout = NULL;
+	for (int v = 0; v < reader->nvariables; v++)
+	{
+		const char *name = reader->formula->variables[v].name;
+
+		reader_bind(reader, v, &columns.items[columns_find(&columns, name, false)]);
+		count = Max(count, reader->bindings[v].position + 1);
+	}
+	reader->layout = tuple_layout_create(type, typmod, count, reader->context);
+}
+
+void
+reader_set_missing(Reader *reader, int variable)
+{
+	reader->missing[variable] = true;
+	reader->nmissing++;
+	reader->arrays[variable] = (Elements){0};
+	if (!reader->formula->variables[variable].categorical)
+		reader->numbers[variable] = NAN;
+}
+
+#define CONVERT_ELEMENTS(type) \
+	for (int i = 0; i < count; i++) \
+	values[i] = (double) ((const type *) data)[i]
+
+static void
+convert_elements(const char *data, int count, Oid type, double *values)
+{
+	if (type == FLOAT8OID)
+		CONVERT_ELEMENTS(float8);
+	else if (type == FLOAT4OID)
+		CONVERT_ELEMENTS(float4);
+	else if (type == INT2OID)
+		CONVERT_ELEMENTS(int16);
+	else if (type == INT4OID)
+		CONVERT_ELEMENTS(int32);
+	else if (type == INT8OID)
+		CONVERT_ELEMENTS(int64);
+	else if (type == BOOLOID)
+		CONVERT_ELEMENTS(bool);
+	else
+	{
+		for (int i = 0; i < count; i++, data += INTALIGN(VARSIZE_ANY(data)))
+			values[i] = numeric_to_double(PointerGetDatum(data));
+	}
+}
+
+/* Read an array that has a bitmap of NULLs. */
+static void
+read_with_nulls(Reader *reader, int variable, ArrayType *array, int count, double *values)
+{
+	const bits8 *bitmap = ARR_NULLBITMAP(array);
+	int present = 0;
+
+	for (int i = 0; i < count; i++)
+		present += (bitmap[i / 8] >> (i % 8)) & 1;
+	convert_elements(ARR_DATA_PTR(array), present, reader->bindings[variable].read_as, values);
+	if (present < count)
+		reader_set_missing(reader, variable);
+
+	for (int i = count - 1; i >= 0; i--)
+	{
+		bool isnull = !((bitmap[i / 8] >> (i % 8)) & 1);
+
+		values[i] = isnull ? NAN : values[--present];
+		if (!isnull && !isfinite(values[i]))
+			report_out_of_range(reader->formula->variables[variable].name, values[i]);
+	}
+}
+
+static void
+read_array(Reader *reader, int variable, Datum datum)
+{
+	ArrayType *array = DatumGetArrayTypeP(datum);
+	int count = ARR_NDIM(array) == 0 ? 0 : ARR_DIMS(array)[0];
+	double *values = (double *) ARR_DATA_PTR(array);
+	const char *name = reader->formula->variables[variable].name;
+
+	if (ARR_NDIM(array) > 1)
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+				errmsg("array \"%s\" has %d dimensions", name, ARR_NDIM(array)),
+				errhint("Pass an array of one dimension."));
+	if (count > MAX_TERMS_LIMIT)
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("array \"%s\" has %d elements, more than a model can have terms", name, count),
+			errhint("Pass a shorter array."));
+
+	if (ARR_HASNULL(array))
+		read_with_nulls(reader, variable, array, count, values = palloc(count * sizeof(double)));
+	else if (reader->bindings[variable].read_as != FLOAT8OID)
+		convert_elements(ARR_DATA_PTR(array), count, reader->bindings[variable].read_as,
+						 values = palloc(count * sizeof(double)));
+	reader->arrays[variable] = (Elements){values, count};
+}
+
+void
+reader_read_text(Reader *reader, int variable, const char *text, int length)
+{
+	const Variable *wanted = &reader->formula->variables[variable];
+
+	if (wanted->kind >= KIND_TEXT)
+		reader->categories[variable] = category_of_text(text, length);
+	else if (text_is_missing(text, length, reader->rules))
+		reader_set_missing(reader, variable);
+	else if (wanted->categorical)
+		reader->categories[variable] = category_parse(text, length, wanted);
+	else
+		reader->numbers[variable] = value_parse(text, length, wanted);
+}
+
+/* Read one bound variable. */
+void
+reader_read_datum(Reader *reader, int variable, Datum datum, bool isnull)
+{
+	const Binding *binding = &reader->bindings[variable];
+	const Variable *wanted = &reader->formula->variables[variable];
+
+	if (unlikely(isnull))
+		reader_set_missing(reader, variable);
+	else if (binding->kind == KIND_ARRAY)
+		read_array(reader, variable, datum);
+	else if (binding->kind == KIND_TEXT)
+	{
+		Category text = value_category(datum, binding->read_as, wanted);
+
+		reader_read_text(reader, variable, text.text, text.length);
+	}
+	else if (wanted->categorical)
+		reader->categories[variable] = value_category(datum, binding->read_as, wanted);
+	else
+		reader->numbers[variable] = value_number(datum, binding->read_as);
+}
+
+void
+reader_read_row(Reader *reader, HeapTupleHeader row)
+{
+	const Binding *binding = reader->bindings;
+	const TupleColumn *columns;
+	const char *data;
+
+	if (unlikely(!reader->layout || !tuple_layout_fits(reader->layout, row)))
+		bind_row(reader, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
+	data = tuple_walk(reader->layout, row);
+	columns = reader->layout->columns;
+
+	for (int v = 0, count = reader->nvariables; v < count; v++, binding++)
+	{
+		const TupleColumn *column = &columns[binding->position];
+		const char *at = data + column->offset;
+
+		if (unlikely(column->offset == TUPLE_NULL))
+			reader_set_missing(reader, v);
+		else if (binding->shortcut == SHORTCUT_INT4)
+			reader->numbers[v] = *(const int32 *) at;
+		else if (binding->shortcut == SHORTCUT_FLOAT8)
+			reader->numbers[v] = *(const float8 *) at;
+		else if (binding->shortcut == SHORTCUT_TEXT && VARATT_IS_SHORT(at) &&
+				 !VARATT_IS_EXTERNAL(at))
+			reader->categories[v] =
+				category_of_text(VARDATA_SHORT(at), VARSIZE_SHORT(at) - VARHDRSZ_SHORT);
+		else
+			reader_read_datum(reader, v, fetch_att(at, column->by_value, column->length), false);
+	}
+}
+
+void
+report_out_of_range(const char *name, double value)
+{
+	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg("column \"%s\" contains %s", name, double_text(value)),
+			isfinite(value)
+				? errhint("Rescale it: a fit takes magnitudes up to %g.", LARGEST_MAGNITUDE)
+				: errhint("Filter such rows out, or turn the value into NULL with NULLIF."));
+}
+
+void
+report_missing(const Reader *reader, int variable)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+		errmsg("column \"%s\" has a missing value", reader->formula->variables[variable].name),
+		errhint(
+			"Filter such rows out, or train with the option \"nulls\" set to \"skip\" or \"impute\"."));
+}
+
+void
+report_array_length(const Variable *variable, int count, int expected)
+{
+	ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+			errmsg_plural("array \"%s\" has %d element, but %d were expected",
+						  "array \"%s\" has %d elements, but %d were expected", count,
+						  variable->name, count, expected),
+			errhint("All of a model's arrays must have the same length."));
+}
+
+/* The lowest variable that is missing, starting at "from"; or -1. */
+int
+reader_first_missing(const Reader *reader, int from)
+{
+	const bool *first = memchr(reader->missing + from, true, reader->nvariables - from);
+
+	return first ? (int) (first - reader->missing) : -1;
+}
+
+/* Report any number that is present, and NaN or of a magnitude above the limit. */
+void
+reader_check_range(const Reader *reader, double limit)
+{
+	for (int v = 0; v < reader->nvariables; v++)
+	{
+		const Variable *variable = &reader->formula->variables[v];
+		Elements elements = reader_elements(reader, v);
+
+		for (int i = 0; i < elements.count; i++)
+		{
+			double value = elements.values[i];
+
+			if (fabs(value) > limit || (isnan(value) && !reader->missing[v]))
+				report_out_of_range(variable->kind == KIND_ARRAY
+										? psprintf("%s[%d]", variable->name, i + 1)
+										: variable->name,
+									value);
+		}
+	}
+}
+
+/*
+ * Multiply an effect's numbers and arrays, giving one value for each combination of elements,
+ * with the first array's varying fastest.  Returns how many there are.
+ */
+int
+reader_effect_values(const Reader *reader, const Effect *effect, double *values)
+{
+	int count = 1;
+
+	for (int i = 0; i < effect->order; i++)
+	{
+		if (reader->formula->variables[effect->variables[i]].kind == KIND_ARRAY &&
+			reader->arrays[effect->variables[i]].count == 0)
+			return 0;
+	}
+
+	values[0] = 1;
+	for (int i = 0; i < effect->order; i++)
+	{
+		int v = effect->variables[i];
+		const Variable *variable = &reader->formula->variables[v];
+		Elements factor = reader_elements(reader, v);
+
+		if (variable->categorical)
+			continue;
+		for (int k = factor.count - 1; k >= 0; k--)
+		{
+			for (int j = 0; j < count; j++)
+				values[k * count + j] = values[j] * factor.values[k];
+		}
+		count *= factor.count;
+	}
+	return count;
+}
+
+/* The values of all the effects that have no categories, in the buffer if need be. */
+const double *
+reader_numbers(const Reader *reader, double *buffer)
+{
+	const Formula *formula = reader->formula;
+	int count = 0;
+
+	if (formula->numbers_are_scalars)
+		return reader->numbers;
+	if (formula->numbers_are_array)
+		return reader->arrays[0].values;
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		const Effect *effect = &formula->effects[e];
+
+		if (effect->ncategorical > 0)
+			continue;
+		if (effect->order == 1 && formula->variables[effect->variables[0]].kind != KIND_ARRAY)
+			buffer[count++] = reader->numbers[effect->variables[0]];
+		else
+			count += reader_effect_values(reader, effect, buffer + count);
+	}
+	return buffer;
+}

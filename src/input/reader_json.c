@@ -1,0 +1,127 @@
+/*
+ * reader_json.c
+ *	  A JSON object, as the values of a formula's variables.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+
+#include "input/reader.h"
+
+static NORETURN void
+report_wrong_json(const Variable *variable, const JsonbValue *value)
+{
+	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("column \"%s\" is a JSON %s, but the model was trained on %s values",
+				   variable->name, JsonbTypeName((JsonbValue *) value),
+				   value_kind_names[variable->kind]),
+			errhint("Write values as to_jsonb() does."));
+}
+
+static void
+read_elements(Reader *reader, int variable, const JsonbValue *array)
+{
+	const Variable *wanted = &reader->formula->variables[variable];
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue element;
+	double *values;
+	int count = 0;
+
+	if (array->type != jbvBinary || !JsonContainerIsArray(array->val.binary.data) ||
+		JsonContainerIsScalar(array->val.binary.data))
+		report_wrong_json(wanted, array);
+
+	values = palloc(JsonContainerSize(array->val.binary.data) * sizeof(double));
+	iterator = JsonbIteratorInit(array->val.binary.data);
+	while ((token = JsonbIteratorNext(&iterator, &element, true)) != WJB_DONE)
+	{
+		if (token != WJB_ELEM)
+			continue;
+		if (element.type == jbvNumeric)
+			values[count++] = numeric_to_double(NumericGetDatum(element.val.numeric));
+		else if (element.type == jbvBool)
+			values[count++] = element.val.boolean;
+		else if (element.type == jbvNull)
+		{
+			values[count++] = NAN;
+			reader_set_missing(reader, variable);
+		}
+		else
+			report_wrong_json(wanted, &element);
+	}
+	reader->arrays[variable] = (Elements){values, count};
+}
+
+void
+reader_read_json(Reader *reader, int variable, const JsonbValue *value)
+{
+	const Variable *wanted = &reader->formula->variables[variable];
+	bool is_number = value->type == jbvNumeric;
+	Oid type = is_number ? NUMERICOID : BOOLOID;
+
+	if (value->type == jbvNull)
+		reader_set_missing(reader, variable);
+	else if (wanted->kind == KIND_ARRAY)
+		read_elements(reader, variable, value);
+	else if (value->type == jbvString)
+		reader_read_text(reader, variable, value->val.string.val, value->val.string.len);
+	else if (value->type == jbvBinary ||
+			 (wanted->kind > KIND_BOOLEAN && !kind_is_text(wanted->kind)))
+		report_wrong_json(wanted, value);
+	else
+	{
+		Datum datum =
+			is_number ? NumericGetDatum(value->val.numeric) : BoolGetDatum(value->val.boolean);
+
+		if (wanted->categorical)
+			reader->categories[variable] = value_category(datum, type, wanted);
+		else
+			reader->numbers[variable] = value_number(datum, type);
+	}
+}
+
+/* The object's keys, as columns. */
+static Columns
+keys_of(Jsonb *object)
+{
+	Columns keys = {0, palloc0(JB_ROOT_COUNT(object) * sizeof(Column))};
+	JsonbIterator *iterator = JsonbIteratorInit(&object->root);
+	JsonbIteratorToken token;
+	JsonbValue key;
+
+	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
+	{
+		if (token == WJB_KEY)
+			keys.items[keys.count++].name = pnstrdup(key.val.string.val, key.val.string.len);
+	}
+	return keys;
+}
+
+void
+reader_read_object(Reader *reader, Jsonb *object)
+{
+	Columns keys = {0};
+
+	if (!JB_ROOT_IS_OBJECT(object))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("the model was trained on rows, but this JSON value is not an object"),
+				errhint("Write it as in '{\"age\": 30}'."));
+
+	for (int v = 0; v < reader->nvariables; v++)
+	{
+		const char *name = reader->formula->variables[v].name;
+		JsonbValue value;
+
+		if (!getKeyJsonValueFromContainer(&object->root, name, (int) strlen(name), &value))
+		{
+			if (!keys.items)
+				keys = keys_of(object);
+			name = keys.items[columns_find(&keys, name, false)].name;
+			getKeyJsonValueFromContainer(&object->root, name, (int) strlen(name), &value);
+		}
+		reader_read_json(reader, v, &value);
+	}
+}

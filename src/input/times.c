@@ -1,0 +1,155 @@
+/*
+ * times.c
+ *	  Dates, timestamps and intervals as numbers.
+ *
+ * A date is days since 1970; the others are the seconds that extract(epoch FROM ...) gives.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/date.h"
+#include "utils/datetime.h"
+#include "utils/json.h"
+
+#include "input/times.h"
+
+#define EPOCH_DAYS (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE)
+
+double
+time_number(Datum datum, Oid type)
+{
+	if (type == DATEOID)
+	{
+		DateADT date = DatumGetDateADT(datum);
+
+		return DATE_NOT_FINITE(date) ? copysign(INFINITY, date) : (double) date + EPOCH_DAYS;
+	}
+	if (type == INTERVALOID)
+	{
+		const Interval *interval = DatumGetIntervalP(datum);
+		int years = interval->month / MONTHS_PER_YEAR;
+		double days = DAYS_PER_YEAR * years +
+					  (double) DAYS_PER_MONTH * (interval->month % MONTHS_PER_YEAR) + interval->day;
+
+#ifdef INTERVAL_NOT_FINITE
+		if (INTERVAL_NOT_FINITE(interval))
+			return copysign(INFINITY, days);
+#endif
+		return (days * USECS_PER_DAY + (double) interval->time) / USECS_PER_SEC;
+	}
+	if (TIMESTAMP_NOT_FINITE(DatumGetTimestamp(datum)))
+		return copysign(INFINITY, (double) DatumGetTimestamp(datum));
+	return ((double) DatumGetTimestamp(datum) + (double) EPOCH_DAYS * USECS_PER_DAY) /
+		   USECS_PER_SEC;
+}
+
+/* Step over a pattern in which 9 is any digit, if the text starts with it. */
+static bool
+skip_pattern(const char **text, const char *pattern)
+{
+	const char *at = *text;
+
+	for (; *pattern != '\0'; pattern++, at++)
+	{
+		if (*pattern == '9' ? *at < '0' || *at > '9' : *at != *pattern)
+			return false;
+	}
+	*text = at;
+	return true;
+}
+
+/* Is this a form of ISO 8601 that the server reads the same way under any settings? */
+static bool
+is_strict_iso(const char *text, ValueKind kind)
+{
+	if (!skip_pattern(&text, "9999-99-99"))
+		return false;
+	if (kind == KIND_DATE || *text == '\0')
+		return *text == '\0' && kind != KIND_TIMESTAMPTZ;
+	if (!skip_pattern(&text, "T99:99") && !skip_pattern(&text, " 99:99"))
+		return false;
+	if (skip_pattern(&text, ":99") && skip_pattern(&text, ".9"))
+		text += strspn(text, "0123456789");
+	if (kind == KIND_TIMESTAMPTZ && !skip_pattern(&text, "Z"))
+	{
+		if (!skip_pattern(&text, "+99") && !skip_pattern(&text, "-99"))
+			return false;
+		if (skip_pattern(&text, ":99"))
+			skip_pattern(&text, ":99");
+		else
+			skip_pattern(&text, "99");
+	}
+	return *text == '\0';
+}
+
+static Datum
+call_input(PGFunction input, const char *text)
+{
+	return DirectFunctionCall3(input, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
+							   Int32GetDatum(-1));
+}
+
+static void
+name_column(void *name)
+{
+	errcontext("value of column \"%s\"", (const char *) name);
+}
+
+double
+time_parse(const char *text, const Variable *variable)
+{
+	ErrorContextCallback context = {error_context_stack, name_column, (void *) variable->name};
+	ValueKind kind = variable->kind;
+	int saved_style = IntervalStyle;
+	volatile double number;
+
+	if (kind != KIND_INTERVAL && !is_strict_iso(text, kind))
+		ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+				errmsg("invalid %s for column \"%s\": \"%s\"", value_kind_names[kind],
+					   variable->name, text),
+				errhint("Write it in ISO 8601, as in \"2024-12-31%s%s\".",
+						kind == KIND_DATE ? "" : "T23:59:00", kind == KIND_TIMESTAMPTZ ? "Z" : ""));
+
+	/* The style decides what a leading minus applies to. */
+	IntervalStyle = INTSTYLE_POSTGRES;
+	PG_TRY();
+	{
+		context.previous = error_context_stack;
+		error_context_stack = &context;
+		if (kind == KIND_INTERVAL)
+			number = time_number(call_input(interval_in, text), INTERVALOID);
+		else if (kind == KIND_DATE)
+			number = time_number(call_input(date_in, text), DATEOID);
+		else
+			number = time_number(
+				call_input(kind == KIND_TIMESTAMP ? timestamp_in : timestamptz_in, text),
+				TIMESTAMPOID);
+	}
+	PG_FINALLY();
+	{
+		IntervalStyle = saved_style;
+	}
+	PG_END_TRY();
+	return number;
+}
+
+/* The name of a level of factor(); the number must have come from one of the functions above. */
+char *
+time_spelling(double number, ValueKind kind)
+{
+	double microseconds = number * USECS_PER_SEC - (double) EPOCH_DAYS * USECS_PER_DAY;
+
+	if (kind == KIND_INTERVAL)
+		return psprintf("%s seconds", double_text(number));
+	if (kind == KIND_DATE)
+		return JsonEncodeDateTime(NULL, DateADTGetDatum((DateADT) (number - EPOCH_DAYS)), DATEOID,
+								  NULL);
+	return psprintf("%s%s",
+					JsonEncodeDateTime(NULL, TimestampGetDatum((Timestamp) rint(microseconds)),
+									   TIMESTAMPOID, NULL),
+					kind == KIND_TIMESTAMPTZ ? "Z" : "");
+}

@@ -1,0 +1,14 @@
+/*
+ * times.h
+ *	  Dates, timestamps and intervals as numbers.
+ */
+#ifndef PGFIT_TIMES_H
+#define PGFIT_TIMES_H
+
+#include "input/value.h"
+
+extern double time_number(Datum datum, Oid type);
+extern double time_parse(const char *text, const Variable *variable);
+extern char *time_spelling(double number, ValueKind kind);
+
+#endif

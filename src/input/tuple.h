@@ -1,0 +1,43 @@
+/*
+ * tuple.h
+ *	  Finding the leading columns of a composite value.
+ */
+#ifndef PGFIT_TUPLE_H
+#define PGFIT_TUPLE_H
+
+#include "access/htup.h"
+#include "access/tupmacs.h"
+#include "utils/typcache.h"
+
+#define TUPLE_NULL (-1)
+
+typedef struct TupleColumn
+{
+	int32 offset; /* in the data of the tuple last walked, or TUPLE_NULL */
+	int16 length;
+	uint8 alignment_mask;
+	bool by_value;
+} TupleColumn;
+
+typedef struct TupleLayout
+{
+	Oid type;
+	int32 typmod;
+	TypeCacheEntry *entry; /* NULL for an anonymous record */
+	uint64 version;
+
+	/* So many columns at the start have the same offsets in the last tuple as in any without NULLs.
+	 */
+	int nplaced;
+	int placed_bytes;
+
+	int ncolumns;
+	TupleColumn columns[FLEXIBLE_ARRAY_MEMBER];
+} TupleLayout;
+
+extern TupleLayout *tuple_layout_create(Oid type, int32 typmod, int ncolumns,
+										MemoryContext context);
+extern bool tuple_layout_fits(const TupleLayout *layout, HeapTupleHeader tuple);
+extern const char *tuple_walk(TupleLayout *layout, HeapTupleHeader tuple);
+
+#endif

@@ -1,0 +1,395 @@
+/*
+ * value.c
+ *	  Single SQL values as numbers and as categories.
+ *
+ * Scoring is immutable, so nothing here depends on a locale, a time zone or a date style.
+ *
+ * A category has three texts.  Its spelling is what the user's column holds or, for anything but
+ * text, one fixed way of writing it.  Its label is that without surrounding white space, and its
+ * key is the label in lower case.  Equal keys make one level.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "catalog/pg_enum.h"
+#include "catalog/pg_type.h"
+#include "common/shortest_dec.h"
+#include "parser/parse_coerce.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "input/times.h"
+#include "input/value.h"
+
+const char *const value_kind_names[] = {"number",	"boolean", "date", "timestamp", "timestamptz",
+										"interval", "text",	   "enum", "array",		"other"};
+
+/* The kind of a type, and the built-in type as which its values can be read. */
+ValueKind
+value_kind_of(Oid type, Oid *read_as)
+{
+	Oid element;
+
+	*read_as = type = getBaseType(type);
+	switch (type)
+	{
+		case INT2OID:
+		case INT4OID:
+		case INT8OID:
+		case FLOAT4OID:
+		case FLOAT8OID:
+		case NUMERICOID:
+			return KIND_NUMBER;
+		case BOOLOID:
+			return KIND_BOOLEAN;
+		case DATEOID:
+			return KIND_DATE;
+		case TIMESTAMPOID:
+			return KIND_TIMESTAMP;
+		case TIMESTAMPTZOID:
+			return KIND_TIMESTAMPTZ;
+		case INTERVALOID:
+			return KIND_INTERVAL;
+		case BPCHAROID:
+		case NAMEOID:
+		case CHAROID:
+		case UNKNOWNOID:
+			return KIND_TEXT;
+		default:
+			break;
+	}
+
+	if (type_is_enum(type))
+	{
+		*read_as = ANYENUMOID;
+		return KIND_ENUM;
+	}
+	if (IsBinaryCoercible(type, TEXTOID))
+	{
+		*read_as = TEXTOID;
+		return KIND_TEXT;
+	}
+	element = get_element_type(type);
+	if (OidIsValid(element) && value_kind_of(element, read_as) <= KIND_BOOLEAN)
+		return KIND_ARRAY;
+	*read_as = type;
+	return KIND_OTHER;
+}
+
+/*
+ * The server converts a numeric through text, which would take most of a scan's time.  Most have
+ * the short header, which pg_upgrade fixes for good, and few enough digits that one exact division
+ * or multiplication rounds correctly.
+ */
+double
+numeric_to_double(Datum numeric)
+{
+	static const double powers[] = {1, 1e4, 1e8, 1e12, 1e16, 1e20};
+	const struct varlena *packed = PG_DETOAST_DATUM_PACKED(numeric);
+	int ndigits = (int) (VARSIZE_ANY_EXHDR(packed) / sizeof(uint16)) - 1;
+	const char *data = VARDATA_ANY(packed);
+	uint16 header;
+
+	memcpy(&header, data, sizeof(header));
+	if ((header & 0xC000) == 0x8000 && ndigits <= 4)
+	{
+		int exponent = (header & 0x3F) - (header & 0x40) + 1 - ndigits;
+		int64 digits = 0;
+
+		for (int i = 1; i <= ndigits; i++)
+		{
+			uint16 digit;
+
+			memcpy(&digit, data + i * sizeof(digit), sizeof(digit));
+			digits = digits * 10000 + digit;
+		}
+		if (digits < INT64CONST(1) << 53 && abs(exponent) < (int) lengthof(powers))
+		{
+			double value = (double) (header & 0x2000 ? -digits : digits);
+
+			return exponent < 0 ? value / powers[-exponent] : value * powers[exponent];
+		}
+	}
+	return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, numeric));
+}
+
+/* A value of any kind up to KIND_INTERVAL. */
+double
+value_number(Datum datum, Oid type)
+{
+	switch (type)
+	{
+		case FLOAT8OID:
+			return DatumGetFloat8(datum);
+		case FLOAT4OID:
+			return DatumGetFloat4(datum);
+		case INT2OID:
+			return DatumGetInt16(datum);
+		case INT4OID:
+			return DatumGetInt32(datum);
+		case INT8OID:
+			return (double) DatumGetInt64(datum);
+		case BOOLOID:
+			return DatumGetBool(datum);
+		case NUMERICOID:
+			return numeric_to_double(datum);
+		default:
+			return time_number(datum, type);
+	}
+}
+
+static inline bool
+is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+void
+text_trim(const char **text, int *length)
+{
+	for (; *length > 0 && is_space(**text); (*length)--)
+		(*text)++;
+	while (*length > 0 && is_space((*text)[*length - 1]))
+		(*length)--;
+}
+
+bool
+text_is_missing(const char *text, int length, const TextRules *rules)
+{
+	const char *trimmed = text;
+	int trimmed_length = length;
+	const char *key;
+	ListCell *cell;
+
+	text_trim(&trimmed, &trimmed_length);
+	if (trimmed_length == 0 || rules->missing == NIL)
+		return trimmed_length == 0;
+	key = level_key(pnstrdup(text, length), rules);
+	foreach (cell, rules->missing)
+	{
+		if (strcmp(key, lfirst(cell)) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Is this text, already trimmed, a number in decimal notation? */
+bool
+text_is_number(const char *text, double *number)
+{
+	char *end;
+
+	if (text[strspn(text, "0123456789+-.eE")] != '\0')
+		return false;
+	*number = strtod(text, &end);
+	return end != text && *end == '\0';
+}
+
+/* The shortest text that reads back as this number. */
+char *
+double_text(double value)
+{
+	return double_to_shortest_decimal(value);
+}
+
+/* Text that stands for a value of a variable that is not text. */
+double
+value_parse(const char *text, int length, const Variable *variable)
+{
+	const char *trimmed;
+	double number;
+	bool truth;
+
+	text_trim(&text, &length);
+	trimmed = pnstrdup(text, length);
+	if (variable->kind > KIND_BOOLEAN && variable->kind <= KIND_INTERVAL)
+		return time_parse(trimmed, variable);
+	if (text_is_number(trimmed, &number))
+		return number;
+	if (variable->kind == KIND_BOOLEAN && parse_bool(trimmed, &truth))
+		return truth;
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+		errmsg("invalid %s for column \"%s\": \"%s\"",
+			   variable->kind == KIND_BOOLEAN ? "boolean" : "number", variable->name, trimmed),
+		errhint(
+			"Write numbers with a decimal point and no other separator. The option \"missing\" names text that means no value."));
+}
+
+static Category
+category_of_number(double number, const Variable *variable)
+{
+	if (!isfinite(number))
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("column \"%s\" contains %s", variable->name, double_text(number)),
+				errhint("Filter such rows out, or turn the value into NULL with NULLIF."));
+	if (fabs(number) < 0x1p63 && number == (double) (int64) number)
+		return (Category){.form = CATEGORY_INTEGER, .number.integer = (int64) number};
+	return (Category){.form = CATEGORY_REAL, .number.real = number};
+}
+
+/* Text as a category of any variable. */
+Category
+category_parse(const char *text, int length, const Variable *variable)
+{
+	Category category;
+
+	if (variable->kind >= KIND_TEXT)
+		return category_of_text(text, length);
+	category = category_of_number(value_parse(text, length, variable), variable);
+
+	/* A double does not hold every bigint. */
+	if (variable->kind == KIND_NUMBER && category.form == CATEGORY_INTEGER)
+	{
+		char *end;
+		int64 integer = strtoi64(pnstrdup(text, length), &end, 10);
+
+		if (*end == '\0')
+			category.number.integer = integer;
+	}
+	return category;
+}
+
+static Category
+category_of_string(const char *string, const Variable *variable)
+{
+	return category_parse(string, (int) strlen(string), variable);
+}
+
+static Category
+category_of_numeric(Datum numeric, const Variable *variable)
+{
+	double number = numeric_to_double(numeric);
+
+	if (kind_is_text(variable->kind) || (fabs(number) >= 0x1p53 && isfinite(number)))
+		return category_of_string(numeric_normalize(DatumGetNumeric(numeric)), variable);
+	return category_of_number(number, variable);
+}
+
+/* A value as a category.  Text stays text whatever the variable, so that it can be missing. */
+Category
+value_category(Datum datum, Oid type, const Variable *variable)
+{
+	const char *string;
+	Oid output;
+	bool is_varlena;
+
+	switch (type)
+	{
+		case TEXTOID:
+		case BPCHAROID:
+		{
+			text *value = DatumGetTextPP(datum);
+			int length = (int) VARSIZE_ANY_EXHDR(value);
+
+			return category_of_text(VARDATA_ANY(value),
+									type == TEXTOID ? length
+													: bpchartruelen(VARDATA_ANY(value), length));
+		}
+		case ANYENUMOID:
+			return (Category){.form = CATEGORY_ENUM, .number.integer = DatumGetObjectId(datum)};
+		case INT4OID:
+			return (Category){.form = CATEGORY_INTEGER, .number.integer = DatumGetInt32(datum)};
+		case INT8OID:
+			return (Category){.form = CATEGORY_INTEGER, .number.integer = DatumGetInt64(datum)};
+		case NUMERICOID:
+			return category_of_numeric(datum, variable);
+		case FLOAT4OID:
+			/* The real 0.1 is the level 0.1, not 0.10000000149. */
+			if (isfinite(DatumGetFloat4(datum)) &&
+				rintf(DatumGetFloat4(datum)) != DatumGetFloat4(datum))
+				return category_of_string(float_to_shortest_decimal(DatumGetFloat4(datum)),
+										  variable);
+			return category_of_number(DatumGetFloat4(datum), variable);
+		case BOOLOID:
+			if (kind_is_text(variable->kind))
+				return category_of_string(DatumGetBool(datum) ? "true" : "false", variable);
+			return (Category){.form = CATEGORY_INTEGER, .number.integer = DatumGetBool(datum)};
+		case INT2OID:
+		case FLOAT8OID:
+		case DATEOID:
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+		case INTERVALOID:
+			return category_of_number(value_number(datum, type), variable);
+		default:
+			getTypeOutputInfo(type, &output, &is_varlena);
+			string = OidOutputFunctionCall(output, datum);
+			return category_of_text(string, strlen(string));
+	}
+}
+
+static char *
+enum_spelling(Oid value, double *order)
+{
+	HeapTuple tuple = SearchSysCache1(ENUMOID, ObjectIdGetDatum(value));
+	Form_pg_enum entry;
+	char *spelling;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for enum value %u", value);
+	entry = (Form_pg_enum) GETSTRUCT(tuple);
+	spelling = pstrdup(NameStr(entry->enumlabel));
+	*order = entry->enumsortorder;
+	ReleaseSysCache(tuple);
+	return spelling;
+}
+
+/* Levels sort by *order, and then by key. */
+char *
+category_spelling(const Category *category, const Variable *variable, double *order)
+{
+	*order = 0;
+	if (category->form == CATEGORY_TEXT)
+		return pnstrdup(category->text, category->length);
+	if (category->form == CATEGORY_ENUM)
+		return enum_spelling((Oid) category->number.integer, order);
+
+	*order =
+		category->form == CATEGORY_REAL ? category->number.real : (double) category->number.integer;
+	if (variable->kind == KIND_BOOLEAN && (*order == 0 || *order == 1))
+		return pstrdup(*order == 1 ? "true" : "false");
+	if (variable->kind > KIND_BOOLEAN && variable->kind <= KIND_INTERVAL)
+		return time_spelling(*order, variable->kind);
+	if (category->form == CATEGORY_REAL)
+		return double_text(*order);
+	return psprintf(INT64_FORMAT, category->number.integer);
+}
+
+/* Is this text, or something that will be taken as text, that means a missing value? */
+bool
+category_is_missing(const Category *category, const Variable *variable, const TextRules *rules)
+{
+	const char *spelling;
+	double order;
+
+	if (category->form == CATEGORY_TEXT)
+		return text_is_missing(category->text, category->length, rules);
+	if (!kind_is_text(variable->kind))
+		return false;
+	spelling = category_spelling(category, variable, &order);
+	return text_is_missing(spelling, (int) strlen(spelling), rules);
+}
+
+char *
+level_label(const char *spelling, const TextRules *rules)
+{
+	int length = (int) strlen(spelling);
+
+	if (!rules->exact)
+		text_trim(&spelling, &length);
+	return pnstrdup(spelling, length);
+}
+
+char *
+level_key(const char *spelling, const TextRules *rules)
+{
+	char *key = level_label(spelling, rules);
+
+	for (char *c = key; *c != '\0' && !rules->exact; c++)
+		*c = (char) pg_ascii_tolower((unsigned char) *c);
+	return key;
+}

@@ -1,0 +1,101 @@
+/*
+ * value.h
+ *	  Single SQL values as numbers and as categories.
+ */
+#ifndef PGFIT_VALUE_H
+#define PGFIT_VALUE_H
+
+#include "nodes/pg_list.h"
+#include "utils/numeric.h"
+
+#include "server/compat.h"
+
+/* What a model records about a column.  Partials store these numbers. */
+typedef enum ValueKind
+{
+	KIND_NUMBER,
+	KIND_BOOLEAN,
+	KIND_DATE,
+	KIND_TIMESTAMP,
+	KIND_TIMESTAMPTZ,
+	KIND_INTERVAL,
+	KIND_TEXT,
+	KIND_ENUM,
+	KIND_ARRAY,
+	KIND_OTHER
+} ValueKind;
+
+extern const char *const value_kind_names[KIND_OTHER + 1];
+
+/* A column as a formula uses it. */
+typedef struct Variable
+{
+	const char *name;
+	ValueKind kind;
+	bool categorical;
+
+	/* For training only. */
+	bool in_factor;
+	const char *reference; /* the level that the options name, if any */
+} Variable;
+
+/* How text is compared, and which text means that a value is missing. */
+typedef struct TextRules
+{
+	bool exact;
+	List *missing; /* of level keys */
+} TextRules;
+
+typedef enum CategoryForm
+{
+	CATEGORY_TEXT,
+	CATEGORY_INTEGER,
+	CATEGORY_REAL,
+	CATEGORY_ENUM,
+	NUM_CATEGORY_FORMS
+} CategoryForm;
+
+/* One value of a categorical variable, as cheaply as it can be had from the row. */
+typedef struct Category
+{
+	CategoryForm form;
+	int length;
+	const char *text; /* not terminated */
+	union
+	{
+		int64 integer; /* or an enum's OID */
+		double real;
+	} number;
+} Category;
+
+static inline bool
+kind_is_text(ValueKind kind)
+{
+	return kind == KIND_TEXT || kind == KIND_ENUM;
+}
+
+static inline Category
+category_of_text(const char *text, size_t length)
+{
+	return (Category){.form = CATEGORY_TEXT, .length = (int) length, .text = text};
+}
+
+extern ValueKind value_kind_of(Oid type, Oid *read_as);
+extern double numeric_to_double(Datum numeric);
+extern double value_number(Datum datum, Oid type);
+extern double value_parse(const char *text, int length, const Variable *variable);
+extern Category value_category(Datum datum, Oid type, const Variable *variable);
+extern Category category_parse(const char *text, int length, const Variable *variable);
+
+extern void text_trim(const char **text, int *length);
+extern bool text_is_missing(const char *text, int length, const TextRules *rules);
+extern bool text_is_number(const char *text, double *number);
+extern char *double_text(double value);
+
+extern char *category_spelling(const Category *category, const Variable *variable, double *order);
+extern bool category_is_missing(const Category *category, const Variable *variable,
+								const TextRules *rules);
+extern char *level_label(const char *spelling, const TextRules *rules);
+extern char *level_key(const char *spelling, const TextRules *rules);
+
+#endif

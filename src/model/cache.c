@@ -1,0 +1,222 @@
+/*
+ * cache.c
+ *	  Decoding a model once for a call site, rather than once for each row.
+ *
+ * Neither a value's address nor get_fn_expr_arg_stable() shows that it is unchanged, so unless the
+ * argument is a Const, it is compared with a copy.  It is compared as it arrives: a TOAST pointer
+ * or compressed bytes are never expanded, and in a plain value the bulky fields that do not affect
+ * scores are passed over.  A join may alternate among many models, so all are kept, up to a limit.
+ */
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "access/htup_details.h"
+#include "port/pg_crc32c.h"
+#include "utils/expandedrecord.h"
+#include "utils/memutils.h"
+
+#include "model/cache.h"
+#include "server/calls.h"
+#include "server/settings.h"
+
+/* The part of a field that is always compared, which holds its size and shape. */
+#define FIELD_HEAD 32
+
+/* Passing over less than this would not pay for another call of memcmp(). */
+#define LEAST_GAP 256
+
+typedef struct Stretch
+{
+	uint32 start;
+	uint32 length;
+} Stretch;
+
+typedef struct Cached
+{
+	Scorer *scorer;
+	Size size;
+	int nstretches;
+	Stretch stretches[5];
+	char bytes[FLEXIBLE_ARRAY_MEMBER]; /* the stretches, end to end */
+} Cached;
+
+typedef struct Slot
+{
+	uint32 hash;
+	char status;
+	Cached *cached;
+} Slot;
+
+#define SH_PREFIX slots
+#define SH_ELEMENT_TYPE Slot
+#define SH_KEY_TYPE uint32
+#define SH_KEY hash
+#define SH_HASH_KEY(table, key) (key)
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+struct ScorerCache
+{
+	const Input *input;
+	bool whole;
+	bool constant;
+	MemoryContext context;
+	slots_hash *table;
+	Cached *last;
+};
+
+/* "whole" asks for all of each model, not just what scoring needs. */
+ScorerCache *
+scorer_cache_create(FmgrInfo *flinfo, int model_argument, const Input *input, bool whole)
+{
+	ScorerCache *cache = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(ScorerCache));
+
+	cache->input = input;
+	cache->whole = whole;
+	cache->constant = call_argument_is_constant(flinfo, model_argument);
+	cache->context = AllocSetContextCreate(flinfo->fn_mcxt, "pgfit models", ALLOCSET_DEFAULT_SIZES);
+	return cache;
+}
+
+/* The model in a form whose bytes identify it. */
+static inline struct varlena *
+comparable_form(Datum model)
+{
+	struct varlena *value = (struct varlena *) DatumGetPointer(model);
+
+	if (likely(!VARATT_IS_EXTERNAL(value)) || VARATT_IS_EXTERNAL_ONDISK(value))
+		return value;
+	if (VARATT_IS_EXTERNAL_EXPANDED(value))
+	{
+		/* A PL/pgSQL variable, which usually still has the value that it was assigned. */
+		ExpandedRecordHeader *record = (ExpandedRecordHeader *) DatumGetEOHP(model);
+
+		if ((record->flags & (ER_FLAG_FVALUE_VALID | ER_FLAG_HAVE_EXTERNAL)) ==
+				ER_FLAG_FVALUE_VALID &&
+			HeapTupleHeaderGetDatumLength(record->fvalue->t_data) == record->fvalue->t_len &&
+			HeapTupleHeaderGetTypeId(record->fvalue->t_data) == record->er_typeid &&
+			VARATT_IS_4B_U(record->fvalue->t_data))
+			return (struct varlena *) record->fvalue->t_data;
+	}
+	return detoast_attr(value);
+}
+
+static inline bool
+matches(const Cached *cached, const struct varlena *value)
+{
+	const char *kept = cached->bytes;
+
+	if (VARSIZE_ANY(value) != cached->size)
+		return false;
+	for (int i = 0; i < cached->nstretches; kept += cached->stretches[i++].length)
+	{
+		if (memcmp(kept, (const char *) value + cached->stretches[i].start,
+				   cached->stretches[i].length) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* A plain value is known by its coefficients, since the rest may be the same in many. */
+static uint32
+hash_value(const struct varlena *value)
+{
+	pg_crc32c crc;
+
+	if (VARATT_IS_4B_U(value))
+	{
+		ModelFields fields;
+
+		model_take_apart((HeapTupleHeader) value, &fields);
+		value = (const struct varlena *) DatumGetPointer(fields.values[FIELD_COEF]);
+	}
+	INIT_CRC32C(crc);
+	COMP_CRC32C(crc, value, VARSIZE_ANY(value));
+	return crc;
+}
+
+/* Choose what to compare; "fields" is NULL to compare everything. */
+static Cached *
+keep_value(const struct varlena *value, const ModelFields *fields)
+{
+	static const ModelField passed_over[] = {FIELD_TERMS, FIELD_STD_ERR, FIELD_LOSS_HISTORY,
+											 FIELD_COVARIANCE};
+	Cached plan = {.size = VARSIZE_ANY(value), .nstretches = 1};
+	Stretch *stretch = plan.stretches;
+	Size kept = plan.size;
+	Cached *cached;
+	char *next;
+
+	for (size_t i = 0; fields && i < lengthof(passed_over); i++)
+	{
+		const char *field = DatumGetPointer(fields->values[passed_over[i]]);
+		Size size = VARSIZE_ANY(field);
+
+		if (size < FIELD_HEAD + LEAST_GAP)
+			continue;
+		stretch->length = (uint32) (field + FIELD_HEAD - (const char *) value) - stretch->start;
+		(++stretch)->start = (uint32) (field + size - (const char *) value);
+		plan.nstretches++;
+		kept -= size - FIELD_HEAD;
+	}
+	stretch->length = (uint32) plan.size - stretch->start;
+
+	cached = palloc(sizeof(Cached) + kept);
+	*cached = plan;
+	next = cached->bytes;
+	for (int i = 0; i < plan.nstretches; next += plan.stretches[i++].length)
+		memcpy(next, (const char *) value + plan.stretches[i].start, plan.stretches[i].length);
+	return cached;
+}
+
+static Cached *
+decode(ScorerCache *cache, struct varlena *value, uint32 hash)
+{
+	ModelFields fields;
+	MemoryContext caller;
+	Cached *cached;
+	bool found;
+
+	model_take_apart(DatumGetHeapTupleHeader(PointerGetDatum(value)), &fields);
+	if (MemoryContextMemAllocated(cache->context, false) > (Size) pgfit_work_mem * 1024 / 2)
+	{
+		cache->table = NULL;
+		cache->last = NULL;
+		MemoryContextReset(cache->context);
+	}
+
+	caller = MemoryContextSwitchTo(cache->context);
+	cached = keep_value(value, VARATT_IS_4B_U(value) && !cache->whole ? &fields : NULL);
+	cached->scorer = scorer_create(model_read_fields(&fields, cache->whole), cache->input);
+	if (!cache->table)
+		cache->table = slots_create(cache->context, 4, NULL);
+	slots_insert(cache->table, hash, &found)->cached = cached;
+	MemoryContextSwitchTo(caller);
+	return cached;
+}
+
+static pg_noinline Cached *
+find_or_decode(ScorerCache *cache, struct varlena *value)
+{
+	uint32 hash = hash_value(value);
+	Slot *slot = cache->table ? slots_lookup(cache->table, hash) : NULL;
+
+	return slot && matches(slot->cached, value) ? slot->cached : decode(cache, value, hash);
+}
+
+/* The scorer lasts until the next call. */
+Scorer *
+scorer_cache_get(ScorerCache *cache, Datum model)
+{
+	if (!cache->last || !cache->constant)
+	{
+		struct varlena *value = comparable_form(model);
+
+		if (!cache->last || !matches(cache->last, value))
+			cache->last = find_or_decode(cache, value);
+	}
+	return cache->last->scorer;
+}

@@ -1,0 +1,280 @@
+/*
+ * read.c
+ *	  Reading and validating a model's SQL value.
+ *
+ * Anyone can build such a value, so nothing in it is trusted.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/typcache.h"
+
+#include "model/datums.h"
+#include "model/members.h"
+#include "model/model.h"
+#include "server/settings.h"
+
+static const Oid field_types[NUM_MODEL_FIELDS] = {
+	[FIELD_FORMAT] = INT4OID,
+	[FIELD_STATUS] = TEXTOID,
+	[FIELD_N] = INT8OID,
+	[FIELD_N_SKIPPED] = INT8OID,
+	[FIELD_TERMS] = TEXTARRAYOID,
+	[FIELD_COEF] = FLOAT8ARRAYOID,
+	[FIELD_STD_ERR] = FLOAT8ARRAYOID,
+	[FIELD_CLASSES] = TEXTARRAYOID,
+	[FIELD_LOSS] = FLOAT8OID,
+	[FIELD_ITERATIONS] = INT4OID,
+	[FIELD_LOSS_HISTORY] = FLOAT8ARRAYOID,
+	[FIELD_DESIGN] = JSONBOID,
+	[FIELD_STATISTICS] = FLOAT8ARRAYOID,
+	[FIELD_COVARIANCE] = FLOAT8ARRAYOID,
+	[FIELD_EXTRA] = JSONBOID,
+};
+
+void
+report_malformed_model(const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("malformed model"),
+			errdetail_internal("%s", detail), errhint("Train the model again."));
+}
+
+/* The field that an attribute of either type holds. */
+static inline int
+field_at(int attribute, bool logistic)
+{
+	return attribute + (!logistic && attribute >= FIELD_CLASSES);
+}
+
+/* This also makes sure that nobody has altered the type. */
+bool
+model_type_is_logistic(TupleDesc descriptor)
+{
+	bool logistic = descriptor->natts == NUM_MODEL_FIELDS;
+	bool intact = logistic || descriptor->natts == NUM_MODEL_FIELDS - 1;
+
+	for (int i = 0; i < descriptor->natts && intact; i++)
+		intact = TupleDescAttr(descriptor, i)->atttypid == field_types[field_at(i, logistic)];
+	if (!intact)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("type %s has been altered", format_type_be(descriptor->tdtypeid)),
+				errhint("Drop the extension and create it again."));
+	return logistic;
+}
+
+/* The fields point into the value. */
+void
+model_take_apart(HeapTupleHeader value, ModelFields *fields)
+{
+	TupleDesc descriptor =
+		lookup_rowtype_tupdesc(HeapTupleHeaderGetTypeId(value), HeapTupleHeaderGetTypMod(value));
+	HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(value), .t_data = value};
+	Datum values[NUM_MODEL_FIELDS];
+	bool nulls[NUM_MODEL_FIELDS];
+
+	fields->logistic = model_type_is_logistic(descriptor);
+	heap_deform_tuple(&tuple, descriptor, values, nulls);
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		if (nulls[i])
+			report_malformed_model(psprintf("Its field \"%s\" is NULL.",
+											NameStr(TupleDescAttr(descriptor, i)->attname)));
+		fields->values[field_at(i, fields->logistic)] = values[i];
+	}
+	ReleaseTupleDesc(descriptor);
+}
+
+static ArrayType *
+array_field(const ModelFields *fields, ModelField field)
+{
+	return DatumGetArrayTypeP(fields->values[field]);
+}
+
+static FitStatus
+read_status(const ModelFields *fields)
+{
+	const char *name = TextDatumGetCString(fields->values[FIELD_STATUS]);
+
+	for (int status = 0; status <= FIT_NO_ROWS; status++)
+	{
+		if (strcmp(name, fit_status_names[status]) == 0 &&
+			(fields->logistic || status != FIT_ONE_CLASS))
+			return status;
+	}
+	report_malformed_model("Its status is unknown.");
+}
+
+static void
+read_classes(Model *model, ArrayType *classes)
+{
+	bool binary = model_family(model) == FAMILY_LOGISTIC;
+	int least = model->status == FIT_NO_ROWS ? 0 : (model->status == FIT_ONE_CLASS ? 1 : 2);
+
+	model->nclasses = array_count(classes);
+	if (array_contains_nulls(classes) || model->nclasses < least ||
+		model->nclasses > (binary ? 2 : MAX_TERMS_LIMIT))
+		report_malformed_model("It has the wrong number of classes.");
+	model->classes = array_to_texts(classes);
+	if (!binary)
+		model->nscores = model->nclasses;
+}
+
+static void
+check_shape(const Model *model, const ArrayType *array, int nrows, const char *field)
+{
+	int nshown = model->design.nterms - design_first_shown(&model->design);
+
+	if (array_count(array) != nrows * nshown ||
+		(ARR_NDIM(array) > 1 && ARR_DIMS(array)[ARR_NDIM(array) - 1] != nshown))
+		report_malformed_model(
+			psprintf("Its field \"%s\" does not have one element for each term.", field));
+}
+
+static double *
+read_by_term(const Model *model, ArrayType *array, double for_no_intercept)
+{
+	int first = design_first_shown(&model->design);
+	Size nterms = model->design.nterms;
+	double *shown = array_to_doubles(array);
+	double *by_term = palloc(model->nscores * nterms * sizeof(double));
+
+	for (int k = 0; k < model->nscores; k++)
+	{
+		by_term[k * nterms] = for_no_intercept;
+		memcpy(by_term + k * nterms + first, shown + k * (nterms - first),
+			   (nterms - first) * sizeof(double));
+	}
+	pfree(shown);
+	return by_term;
+}
+
+static void
+read_coefficients(Model *model, ArrayType *coef)
+{
+	const double *stored = (const double *) ARR_DATA_PTR(coef);
+
+	check_shape(model, coef, model->nscores, "coef");
+	for (; (const char *) (stored + 1) <= (const char *) coef + ARR_SIZE(coef); stored++)
+	{
+		if (!isfinite(*stored))
+			report_malformed_model("A coefficient is not a finite number.");
+	}
+	model->coef = read_by_term(model, coef, 0);
+}
+
+static void
+read_covariance(Model *model, ArrayType *array)
+{
+	Size nterms = model->design.nterms;
+	const double *next;
+
+	if (array_count(array) == 0)
+		return;
+	if ((Size) array_count(array) != nterms + triangle((int) nterms) || model->nscores != 1)
+		report_malformed_model("Its covariance does not fit its terms.");
+	model->center = array_to_doubles(array);
+	model->covariance_root =
+		palloc_extended(nterms * nterms * sizeof(double), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	next = model->center + nterms;
+	for (Size i = 0; i < nterms; next += nterms - i, i++)
+		memcpy(model->covariance_root + i * nterms + i, next, (nterms - i) * sizeof(double));
+}
+
+static void
+read_diagnoses(Model *model, JsonbContainer *extra)
+{
+	const JsonbValue *separated = member_find(extra, "separated");
+	const JsonbValue *search = member_find(extra, "cv");
+
+	for (uint32 i = 0; separated && i < JsonContainerSize(as_array(separated, "separated")); i++)
+		model->separated = lappend(
+			model->separated,
+			as_string(getIthJsonbValueFromContainer(separated->val.binary.data, i), "separated"));
+	if (search)
+	{
+		JsonbContainer *object = as_object(search, "cv");
+		Size bytes = SEARCH_POINTS * sizeof(double);
+
+		model->search = palloc(sizeof(PenaltySearch));
+		model->search->chosen = as_number(member_find(object, "chosen"), "chosen");
+		memcpy(model->search->penalties, member_numbers(object, "values", SEARCH_POINTS), bytes);
+		memcpy(model->search->losses, member_numbers(object, "loss", SEARCH_POINTS), bytes);
+		memcpy(model->search->std_errs, member_numbers(object, "std_err", SEARCH_POINTS), bytes);
+	}
+}
+
+static void
+read_report_fields(Model *model, const ModelFields *fields)
+{
+	ArrayType *terms = array_field(fields, FIELD_TERMS);
+	ArrayType *history = array_field(fields, FIELD_LOSS_HISTORY);
+	ArrayType *statistics = array_field(fields, FIELD_STATISTICS);
+	int first = design_first_shown(&model->design);
+
+	if (array_contains_nulls(terms))
+		report_malformed_model("A term has no name.");
+	if (array_count(statistics) != sizeof(FitStatistics) / sizeof(double))
+		report_malformed_model("It has the wrong number of statistics.");
+
+	model->n = DatumGetInt64(fields->values[FIELD_N]);
+	model->n_skipped = DatumGetInt64(fields->values[FIELD_N_SKIPPED]);
+	model->terms = palloc(model->design.nterms * sizeof(char *));
+	model->terms[0] = "(Intercept)";
+	memcpy(model->terms + first, array_to_texts(terms), array_count(terms) * sizeof(char *));
+	model->std_err = read_by_term(model, array_field(fields, FIELD_STD_ERR), NAN);
+	model->loss = DatumGetFloat8(fields->values[FIELD_LOSS]);
+	model->iterations = DatumGetInt32(fields->values[FIELD_ITERATIONS]);
+	model->nhistory = array_count(history);
+	model->history = array_to_doubles(history);
+	memcpy(&model->statistics, array_to_doubles(statistics), sizeof(FitStatistics));
+	read_covariance(model, array_field(fields, FIELD_COVARIANCE));
+}
+
+/* Unless "whole", read only what scoring needs.  The result does not point into the fields. */
+Model *
+model_read_fields(const ModelFields *fields, bool whole)
+{
+	Model *model = palloc0(sizeof(Model));
+	int format = DatumGetInt32(fields->values[FIELD_FORMAT]);
+	JsonbContainer *extra = &DatumGetJsonbP(fields->values[FIELD_EXTRA])->root;
+	const JsonbValue *certainty;
+
+	if (format > MODEL_FORMAT)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("model has format %d, but this version of pgfit reads up to %d", format,
+					   MODEL_FORMAT),
+				errhint("Upgrade pgfit."));
+	if (format < 1)
+		report_malformed_model("Its format is unknown.");
+
+	model->status = read_status(fields);
+	design_from_json(&model->design, DatumGetJsonbP(fields->values[FIELD_DESIGN]),
+					 fields->logistic);
+	model->nscores = 1;
+	if (fields->logistic)
+		read_classes(model, array_field(fields, FIELD_CLASSES));
+	check_shape(model, array_field(fields, FIELD_TERMS), 1, "terms");
+	check_shape(model, array_field(fields, FIELD_STD_ERR), model->nscores, "std_err");
+	read_coefficients(model, array_field(fields, FIELD_COEF));
+	certainty = member_find(extra, "probability");
+	model->certainty = certainty ? (double) as_integer(certainty, "probability", 0, 1) : NAN;
+
+	if (whole)
+	{
+		read_report_fields(model, fields);
+		read_diagnoses(model, extra);
+	}
+	return model;
+}
+
+/* The whole of a model that is used once. */
+Model *
+model_read(Datum value)
+{
+	ModelFields fields;
+
+	model_take_apart(DatumGetHeapTupleHeader(value), &fields);
+	return model_read_fields(&fields, true);
+}

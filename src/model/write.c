@@ -1,0 +1,182 @@
+/*
+ * write.c
+ *	  Making a model's SQL value.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "funcapi.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/typcache.h"
+
+#include "model/datums.h"
+#include "model/model.h"
+
+struct ModelWriter
+{
+	MemoryContext context;
+	TupleDesc descriptor;
+	bool logistic;
+	Datum no_extra;
+
+	/* The groups of a query that has no categories differ only in their numbers. */
+	const Spec *spec;
+	int nterms;
+	Datum terms;
+	Datum design;
+};
+
+const char *const fit_status_names[] = {"converged",	   "underdetermined", "separated",
+										"iteration_limit", "stalled",		  "diverged",
+										"one_class",	   "no_rows"};
+
+ModelWriter *
+model_writer_create(Oid type, MemoryContext context)
+{
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	ModelWriter *writer = palloc0(sizeof(ModelWriter));
+
+	writer->context = context;
+	writer->descriptor = lookup_rowtype_tupdesc_copy(type, -1);
+	writer->logistic = model_type_is_logistic(writer->descriptor);
+	writer->no_extra = PointerGetDatum(json_parse("{}"));
+	MemoryContextSwitchTo(caller);
+	return writer;
+}
+
+static void
+write_design(ModelWriter *writer, const Design *design, Datum *values)
+{
+	const Spec *spec = design->spec;
+	int first = design_first_shown(design);
+
+	if (spec == writer->spec && design->nterms == writer->nterms)
+	{
+		values[FIELD_TERMS] = writer->terms;
+		values[FIELD_DESIGN] = writer->design;
+		return;
+	}
+	values[FIELD_TERMS] = texts_to_array(design_term_names(design) + first, design->nterms - first);
+	values[FIELD_DESIGN] = PointerGetDatum(design_to_json(design));
+
+	if (!writer->spec && spec->formula.ncategorical == 0 && spec->formula.narrays <= 1 &&
+		spec->options.nulls != NULLS_IMPUTE)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(writer->context);
+
+		writer->terms = datumCopy(values[FIELD_TERMS], false, -1);
+		writer->design = datumCopy(values[FIELD_DESIGN], false, -1);
+		writer->nterms = design->nterms;
+		writer->spec = spec;
+		MemoryContextSwitchTo(caller);
+	}
+}
+
+static Datum
+write_by_term(const Model *model, const double *by_term)
+{
+	int first = design_first_shown(&model->design);
+	int shape[2] = {model->nscores, model->design.nterms - first};
+	double *shown = palloc((Size) shape[0] * shape[1] * sizeof(double));
+
+	for (Size k = 0; k < (Size) model->nscores; k++)
+		memcpy(shown + k * shape[1], by_term + k * model->design.nterms + first,
+			   shape[1] * sizeof(double));
+	if (model_family(model) == FAMILY_MULTINOMIAL)
+		return doubles_to_shaped_array(shown, 2, shape);
+	return doubles_to_array(shown, shape[1]);
+}
+
+/* The centre, then each row of the root from its diagonal on. */
+static Datum
+write_covariance(const Model *model)
+{
+	int nterms = model->center ? model->design.nterms : 0;
+	double *packed = palloc((nterms + triangle(nterms)) * sizeof(double));
+	double *next = packed + nterms;
+
+	for (int i = 0; i < nterms; i++)
+	{
+		packed[i] = model->center[i];
+		memcpy(next, model->covariance_root + (Size) i * nterms + i, (nterms - i) * sizeof(double));
+		next += nterms - i;
+	}
+	return doubles_to_array(packed, (int) (next - packed));
+}
+
+static Datum
+write_extra(const ModelWriter *writer, const Model *model)
+{
+	const PenaltySearch *search = model->search;
+	StringInfoData json;
+	ListCell *cell;
+
+	if (isnan(model->certainty) && !model->separated && !search)
+		return writer->no_extra;
+
+	initStringInfo(&json);
+	appendStringInfoChar(&json, '{');
+	if (!isnan(model->certainty))
+	{
+		json_key(&json, "probability");
+		json_number(&json, model->certainty);
+	}
+	if (model->separated)
+	{
+		json_key(&json, "separated");
+		appendStringInfoChar(&json, '[');
+		foreach (cell, model->separated)
+			json_string(&json, lfirst(cell));
+		appendStringInfoChar(&json, ']');
+	}
+	if (search)
+	{
+		json_key(&json, "cv");
+		appendStringInfoChar(&json, '{');
+		json_key(&json, "penalty");
+		json_string(&json, model_options(model)->fit.search == SEARCH_L1 ? "l1" : "l2");
+		json_key(&json, "chosen");
+		json_number(&json, search->chosen);
+		json_numbers(&json, "values", search->penalties, SEARCH_POINTS);
+		json_numbers(&json, "loss", search->losses, SEARCH_POINTS);
+		json_numbers(&json, "std_err", search->std_errs, SEARCH_POINTS);
+		appendStringInfoChar(&json, '}');
+	}
+	appendStringInfoChar(&json, '}');
+	return PointerGetDatum(json_parse(json.data));
+}
+
+Datum
+model_write(ModelWriter *writer, const Model *model, MemoryContext result_context)
+{
+	Datum values[NUM_MODEL_FIELDS];
+	bool nulls[NUM_MODEL_FIELDS] = {0};
+	MemoryContext caller;
+	HeapTuple tuple;
+
+	values[FIELD_FORMAT] = Int32GetDatum(MODEL_FORMAT);
+	values[FIELD_STATUS] = CStringGetTextDatum(fit_status_names[model->status]);
+	values[FIELD_N] = Int64GetDatum(model->n);
+	values[FIELD_N_SKIPPED] = Int64GetDatum(model->n_skipped);
+	values[FIELD_COEF] = write_by_term(model, model->coef);
+	values[FIELD_STD_ERR] = write_by_term(model, model->std_err);
+	values[FIELD_LOSS] = Float8GetDatum(model->loss);
+	values[FIELD_ITERATIONS] = Int32GetDatum(model->iterations);
+	values[FIELD_LOSS_HISTORY] = doubles_to_array(model->history, model->nhistory);
+	values[FIELD_STATISTICS] = doubles_to_array((const double *) &model->statistics,
+												sizeof(FitStatistics) / sizeof(double));
+	values[FIELD_COVARIANCE] = write_covariance(model);
+	values[FIELD_EXTRA] = write_extra(writer, model);
+	write_design(writer, &model->design, values);
+	if (writer->logistic)
+		values[FIELD_CLASSES] = texts_to_array(model->classes, model->nclasses);
+	else
+		memmove(values + FIELD_CLASSES, values + FIELD_CLASSES + 1,
+				(NUM_MODEL_FIELDS - FIELD_CLASSES - 1) * sizeof(Datum));
+
+	caller = MemoryContextSwitchTo(result_context);
+	tuple = heap_form_tuple(writer->descriptor, values, nulls);
+	MemoryContextSwitchTo(caller);
+	return HeapTupleGetDatum(tuple);
+}

@@ -1,0 +1,214 @@
+/*
+ * pool.c
+ *	  The memory and the temporary file that the groups of one aggregation share.
+ *
+ * HashAgg never evicts a state that grows, so the budget for rows is our own, and covers all the
+ * pools in the process.  A pool's memory lies outside the aggregate's context, lest HashAgg spill
+ * the same rows a second time, and is released by that context's reset callback.  Unlike an
+ * aggregate callback, that also runs for windows and after errors.
+ */
+#include "postgres.h"
+
+#include <sys/mman.h>
+
+#include "commands/tablespace.h"
+#include "utils/memutils.h"
+#include "utils/wait_event.h"
+
+#include "rows/pool.h"
+#include "server/settings.h"
+
+static dlist_head pools = DLIST_STATIC_INIT(pools);
+static Size bytes_in_all_pools;
+
+/* After an error the file's owner may close it before the pool goes, or after. */
+static void
+forget_closed_files(ResourceReleasePhase phase, bool commit pg_attribute_unused(),
+					bool top_level pg_attribute_unused(), void *argument pg_attribute_unused())
+{
+	dlist_iter iter;
+
+	dlist_foreach (iter, &pools)
+	{
+		Pool *pool = dlist_container(Pool, link, iter.cur);
+
+		if (phase == RESOURCE_RELEASE_AFTER_LOCKS && pool->resource_owner == CurrentResourceOwner)
+			pool->resource_owner = NULL;
+	}
+}
+
+static void
+destroy_pool(void *argument)
+{
+	Pool *pool = argument;
+	File file = pool->resource_owner ? pool->file : -1;
+	ListCell *cell;
+
+	dlist_delete(&pool->link);
+	bytes_in_all_pools -= pool->bytes;
+	foreach (cell, pool->huge_pages)
+		munmap(lfirst(cell), POOL_HUGE_BYTES);
+	MemoryContextDelete(pool->context);
+	if (file >= 0)
+		FileClose(file);
+}
+
+/* The pool that lasts as long as the contents of a memory context. */
+Pool *
+pool_for(MemoryContext owner)
+{
+	static bool watching_files;
+	dlist_iter iter;
+	Pool *pool;
+
+	dlist_foreach (iter, &pools)
+	{
+		pool = dlist_container(Pool, link, iter.cur);
+		if (pool->owner == owner)
+			return pool;
+	}
+	if (!watching_files)
+		RegisterResourceReleaseCallback(forget_closed_files, NULL);
+	watching_files = true;
+
+	/* With blocks this small, all but the smallest chunks go back to malloc when freed. */
+	pool = MemoryContextAllocZero(owner, sizeof(Pool));
+	pool->context = AllocSetContextCreate(TopMemoryContext, "pgfit rows", ALLOCSET_SMALL_SIZES);
+	pool->owner = owner;
+	pool->resource_owner = CurrentResourceOwner;
+	pool->file = -1;
+	dlist_init(&pool->spillable);
+	dlist_push_head(&pools, &pool->link);
+	pool->callback = (MemoryContextCallback){.func = destroy_pool, .arg = pool};
+	MemoryContextRegisterResetCallback(owner, &pool->callback);
+	return pool;
+}
+
+/* Count memory that a group holds elsewhere. */
+void
+pool_charge(Pool *pool, int64 bytes)
+{
+	pool->bytes += bytes;
+	bytes_in_all_pools += bytes;
+}
+
+/* Faulting in ordinary pages would take longer than copying the rows into them. */
+static void *
+map_huge_page(Pool *pool)
+{
+	MemoryContext caller = MemoryContextSwitchTo(pool->context);
+	char *mapped, *page;
+
+	pool->huge_pages = lappend(pool->huge_pages, NULL);
+	MemoryContextSwitchTo(caller);
+	mapped =
+		mmap(NULL, 2 * POOL_HUGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (mapped == MAP_FAILED)
+	{
+		pool->huge_pages = list_delete_last(pool->huge_pages);
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"),
+				errhint("Lower pgfit.work_mem, so that rows go to temporary files sooner."));
+	}
+	page = (char *) TYPEALIGN(POOL_HUGE_BYTES, mapped);
+	if (page > mapped)
+		munmap(mapped, page - mapped);
+	munmap(page + POOL_HUGE_BYTES, mapped + POOL_HUGE_BYTES - page);
+#ifdef MADV_HUGEPAGE
+	madvise(page, POOL_HUGE_BYTES, MADV_HUGEPAGE);
+#endif
+	llast(pool->huge_pages) = page;
+	return page;
+}
+
+void *
+pool_allocate(Pool *pool, Size size)
+{
+	void *memory =
+		size == POOL_HUGE_BYTES ? map_huge_page(pool) : MemoryContextAlloc(pool->context, size);
+
+	pool_charge(pool, (int64) size);
+	return memory;
+}
+
+void
+pool_free(Pool *pool, void *memory, Size size)
+{
+	pool_charge(pool, -(int64) size);
+	if (size == POOL_HUGE_BYTES)
+	{
+		pool->huge_pages = list_delete_ptr(pool->huge_pages, memory);
+		munmap(memory, size);
+	}
+	else
+		pfree(memory);
+}
+
+Size
+budget_used(void)
+{
+	return bytes_in_all_pools;
+}
+
+Size
+budget_limit(void)
+{
+	return (Size) pgfit_work_mem * 1024;
+}
+
+/*
+ * The pool that should give up some rows, if the budget is spent.  Where things that cannot spill
+ * have taken it all, rows keep a little, or they would go to disk one by one.
+ */
+Pool *
+budget_pool_to_spill(void)
+{
+	Pool *fullest = NULL;
+	Size spillable = 0;
+	dlist_iter iter;
+
+	if (budget_used() <= budget_limit())
+		return NULL;
+	dlist_foreach (iter, &pools)
+	{
+		Pool *pool = dlist_container(Pool, link, iter.cur);
+
+		if (!pool->resource_owner || dlist_is_empty(&pool->spillable))
+			continue;
+		spillable += pool->spillable_bytes;
+		if (!fullest || pool->spillable_bytes > fullest->spillable_bytes)
+			fullest = pool;
+	}
+	return spillable > budget_limit() / 8 ? fullest : NULL;
+}
+
+static void
+open_file(Pool *pool)
+{
+	ResourceOwner caller = CurrentResourceOwner;
+
+	PrepareTempTablespaces();
+	CurrentResourceOwner = pool->resource_owner;
+	pool->file = OpenTemporaryFile(false);
+	CurrentResourceOwner = caller;
+}
+
+void
+pool_write(Pool *pool, off_t offset, const void *data, Size size)
+{
+	if (pool->file < 0)
+		open_file(pool);
+	if (FileWrite(pool->file, (char *) data, (int) size, offset, WAIT_EVENT_BUFFILE_WRITE) !=
+		(int) size)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not write to file \"%s\": %m", FilePathName(pool->file)));
+	pool->file_size = Max(pool->file_size, offset + (off_t) size);
+}
+
+void
+pool_read(Pool *pool, off_t offset, void *data, Size size)
+{
+	errno = EIO; /* for a short read */
+	if (FileRead(pool->file, data, (int) size, offset, WAIT_EVENT_BUFFILE_READ) != (int) size)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not read file \"%s\": %m", FilePathName(pool->file)));
+}

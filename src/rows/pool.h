@@ -1,0 +1,45 @@
+/*
+ * pool.h
+ *	  The memory and the temporary file that the groups of one aggregation share.
+ */
+#ifndef PGFIT_POOL_H
+#define PGFIT_POOL_H
+
+#include "lib/ilist.h"
+#include "nodes/pg_list.h"
+#include "storage/fd.h"
+#include "utils/resowner.h"
+
+/* An allocation of exactly this size gets a huge page, where the system has them. */
+#define POOL_HUGE_BYTES ((Size) 2 * 1024 * 1024)
+
+typedef struct Pool
+{
+	dlist_node link;
+	MemoryContext owner; /* the pool goes when this is reset */
+	MemoryContextCallback callback;
+	MemoryContext context;
+	List *huge_pages;
+
+	Size bytes;			  /* counted against the budget */
+	Size spillable_bytes; /* the part of that in the stores below */
+	dlist_head spillable; /* of RowStore, next victim first */
+
+	ResourceOwner resource_owner; /* NULL once it has closed the file */
+	File file;
+	off_t file_size;
+} Pool;
+
+extern Pool *pool_for(MemoryContext owner);
+extern void *pool_allocate(Pool *pool, Size size);
+extern void pool_free(Pool *pool, void *memory, Size size);
+extern void pool_charge(Pool *pool, int64 bytes);
+
+extern Size budget_used(void);
+extern Size budget_limit(void);
+extern Pool *budget_pool_to_spill(void);
+
+extern void pool_write(Pool *pool, off_t offset, const void *data, Size size);
+extern void pool_read(Pool *pool, off_t offset, void *data, Size size);
+
+#endif

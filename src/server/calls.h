@@ -1,0 +1,15 @@
+/*
+ * calls.h
+ *	  What a function can learn about the place from which it is called.
+ */
+#ifndef PGFIT_CALLS_H
+#define PGFIT_CALLS_H
+
+#include "fmgr.h"
+
+extern Oid call_argument_type(FmgrInfo *flinfo, int number);
+extern bool call_argument_is_constant(FmgrInfo *flinfo, int number);
+extern bool aggregate_argument_is_constant(FunctionCallInfo fcinfo, int number);
+extern MemoryContext aggregate_context(FunctionCallInfo fcinfo);
+
+#endif

@@ -1,0 +1,28 @@
+/*
+ * compat.h
+ *	  The differences between PostgreSQL 15 and later versions.
+ */
+#ifndef PGFIT_COMPAT_H
+#define PGFIT_COMPAT_H
+
+#if PG_VERSION_NUM < 150000
+#error "pgfit needs PostgreSQL 15 or later"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+/* The next datum of a sort, which the caller frees if it is passed by reference. */
+#if PG_VERSION_NUM >= 160000
+#define tuplesort_next_datum(sort, datum, isnull) \
+	tuplesort_getdatum(sort, true, true, datum, isnull, NULL)
+#else
+#define tuplesort_next_datum(sort, datum, isnull) \
+	tuplesort_getdatum(sort, true, datum, isnull, NULL)
+#endif
+
+/* PostgreSQL 18 renamed its macro for this, and moved it. */
+#define NORETURN __attribute__((noreturn, cold))
+
+#endif

@@ -1,0 +1,18 @@
+/*
+ * settings.h
+ *	  The extension's configuration parameters.
+ */
+#ifndef PGFIT_SETTINGS_H
+#define PGFIT_SETTINGS_H
+
+/* The most that pgfit.max_terms can be; features are numbered in two bytes. */
+#define MAX_TERMS_LIMIT 20000
+
+extern int pgfit_work_mem; /* in kB */
+extern int pgfit_max_terms;
+extern int pgfit_progress_interval; /* in ms */
+
+extern void settings_define(void);
+extern int settings_thread_limit(void);
+
+#endif

@@ -1,0 +1,226 @@
+/*
+ * finish.c
+ *	  From a group's state to its model.
+ *
+ * Nothing here changes the state, so a window can go on adding rows to it.
+ */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "utils/memutils.h"
+
+#include "rows/sort.h"
+#include "server/notices.h"
+#include "server/progress.h"
+#include "server/settings.h"
+#include "solve/kernels.h"
+#include "solve/local.h"
+#include "train/finish.h"
+#include "train/impute.h"
+
+#define NAMED_TERMS 10
+
+/* The state's own rows, of which there must be some. */
+Source *
+finish_local_source(State *state, const Ordering *ordering)
+{
+	RowStore *store = &state->rows.store;
+	LocalRows rows = {
+		.reader = store_reader(store->fields.key ? rows_sorted_by_key(&state->rows) : store),
+		.has_offsets = store->fields.offset,
+		.nfeatures = state->encoder.nfeatures,
+		.nterms = ordering->design.nterms,
+		.term_of = ordering->term_of,
+		.class_of = ordering->classes.class_of,
+		.max_threads = settings_thread_limit()};
+
+	return local_source(&rows);
+}
+
+/* The cross-products by term and, for a linear fit, the response. */
+static void
+take_products(State *state, const Ordering *ordering, FitData *data)
+{
+	bool linear = state->spec->options.fit.family == FAMILY_LINEAR;
+	Size bytes = state->encoder.nfeatures * sizeof(int);
+	int *column_of = memcpy(palloc(bytes), ordering->term_of, bytes);
+	double *peaks = palloc0((data->nterms + 1) * sizeof(double));
+
+	column_of[FEATURE_RESPONSE] = linear ? data->nterms : -1;
+	data->products = palloc(sizeof(Symmetric));
+	*data->products = symmetric_create(data->nterms + linear, true);
+	state_add_products(state, column_of, data->products, peaks);
+	data->peaks = peaks;
+}
+
+static Fit *
+solve(State *state, const Ordering *ordering, Source *remote)
+{
+	const Options *options = &state->spec->options;
+	const Design *design = &ordering->design;
+	FitOptions fit_options = options->fit;
+	bool linear = fit_options.family == FAMILY_LINEAR;
+	FitData data = {.nterms = design->nterms,
+					.nrows = state->nrows,
+					.weight = state->weight,
+					.log_weights = state->log_weights,
+					.nclasses = ordering->classes.count,
+					.class_weights = ordering->classes.weights,
+					.source = remote};
+	Fit *fit;
+
+	fit_options.covariance =
+		design->nterms - design_first_shown(design) <= options->covariance_terms;
+	if (linear || remote)
+		take_products(state, ordering, &data);
+	if (remote)
+		remote->nterms = data.nterms;
+	else if (!linear || state->rows.store.fields.key || fit_has_robust_errors(&fit_options))
+		data.source = finish_local_source(state, ordering);
+
+	fit = linear ? fit_linear(&fit_options, &data) : fit_logistic(&fit_options, &data);
+	if (fit->tiny_term >= 0)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("column \"%s\" has no magnitude above %g",
+					   fit->tiny_term < design->nterms ? design_term_names(design)[fit->tiny_term]
+													   : formula_label(&state->spec->formula)->name,
+					   SMALLEST_MAGNITUDE),
+				errhint("Rescale it."));
+	return fit;
+}
+
+static double *
+missing_values(int count)
+{
+	double *values = palloc(count * sizeof(double));
+
+	for (int i = 0; i < count; i++)
+		values[i] = NAN;
+	return values;
+}
+
+/* The separated terms, each once, whichever classes they are separated for. */
+static List *
+separated_terms(const Model *model, const Fit *fit)
+{
+	const char **names = design_term_names(&model->design);
+	int nterms = model->design.nterms;
+	List *terms = NIL;
+
+	for (int term = 0; term < nterms; term++)
+	{
+		bool separated = false;
+
+		for (int k = 0; k < fit->nscores; k++)
+			separated |= fit->separated[k * nterms + term];
+		if (separated)
+			terms = lappend(terms, (char *) names[term]);
+	}
+	return terms;
+}
+
+static void
+report_status(const Model *model, MemoryContext query_context)
+{
+	StringInfoData detail;
+	ListCell *cell;
+
+	if (model->status == FIT_ITERATION_LIMIT && !model->design.spec->options.runs_every_iteration)
+		notice_count(NOTICE_ITERATION_LIMIT, 1, query_context);
+	if (model->status == FIT_STALLED)
+		notice_count(NOTICE_STALLED, 1, query_context);
+	if (model->status == FIT_DIVERGED)
+		notice_count(NOTICE_DIVERGED, 1, query_context);
+	if (model->status != FIT_SEPARATED || !notice_count(NOTICE_SEPARATED, 1, query_context))
+		return;
+
+	initStringInfo(&detail);
+	appendStringInfoString(&detail, "There is no finite estimate for ");
+	foreach (cell, list_truncate(list_copy(model->separated), NAMED_TERMS))
+		appendStringInfo(&detail, "%s\"%s\"", foreach_current_index(cell) > 0 ? ", " : "",
+						 (const char *) lfirst(cell));
+	if (list_length(model->separated) > NAMED_TERMS)
+		appendStringInfo(&detail, " and %d more", list_length(model->separated) - NAMED_TERMS);
+	appendStringInfoChar(&detail, '.');
+	notice_detail(NOTICE_SEPARATED, detail.data);
+}
+
+static void
+adopt_fit(Model *model, const Fit *fit)
+{
+	Size base = (Size) (model->nscores - fit->nscores) * model->design.nterms;
+	Size bytes = (Size) fit->nscores * model->design.nterms * sizeof(double);
+
+	/* A base class has zeros, but for the terms that are aliased in every class. */
+	for (Size term = 0; term < base; term++)
+		model->coef[term] = isnan(fit->coef[term]) ? NAN : 0;
+	memcpy(model->coef + base, fit->coef, bytes);
+	memcpy(model->std_err + base, fit->std_err, bytes);
+
+	model->status = fit->status;
+	model->loss = fit->loss;
+	model->iterations = fit->iterations;
+	model->nhistory = fit->nhistory;
+	model->history = fit->history;
+	model->statistics = fit->statistics;
+	model->center = fit->center;
+	model->covariance_root = fit->covariance_root;
+	model->search = fit->search;
+	if (fit->status == FIT_SEPARATED)
+		model->separated = separated_terms(model, fit);
+}
+
+static Model *
+fit_model(State *state, Source *remote, MemoryContext query_context)
+{
+	Model *model = palloc0(sizeof(Model));
+	const FitOptions *options = &state->spec->options.fit;
+	Ordering ordering;
+
+	state_report_skipped(state, query_context);
+	if (state->spec->options.nulls == NULLS_IMPUTE)
+		state = impute_complete(state);
+	ordering_settle(&ordering, &state->encoder, query_context);
+
+	model->n = state->nrows;
+	model->n_skipped = state->nskipped;
+	model->design = ordering.design;
+	model->nclasses = ordering.classes.count;
+	model->classes = ordering.classes.names;
+	model->nscores = options->family == FAMILY_MULTINOMIAL ? model->nclasses : 1;
+	model->coef = missing_values(model->nscores * model->design.nterms);
+	model->std_err = missing_values(model->nscores * model->design.nterms);
+	model->certainty = NAN;
+	model->statistics = fit_statistics_unknown(options, state->nrows, state->weight);
+
+	if (state->nrows == 0)
+	{
+		model->status = FIT_NO_ROWS;
+		model->loss = NAN;
+	}
+	else if (ordering.classes.nseen == 1)
+	{
+		model->status = FIT_ONE_CLASS;
+		model->certainty = ordering.classes.certainty;
+	}
+	else
+		adopt_fit(model, solve(state, &ordering, remote));
+	report_status(model, query_context);
+	return model;
+}
+
+/* "remote", if given, makes the passes of a logistic fit whose state has only cross-products. */
+Datum
+finish_model(State *state, Source *remote, ModelWriter *writer, MemoryContext query_context)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "pgfit solver", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	Datum model;
+
+	progress_begin_fit(state->started, state->nrows);
+	model = model_write(writer, fit_model(state, remote, query_context), caller);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return model;
+}

@@ -1,0 +1,16 @@
+/*
+ * finish.h
+ *	  From a group's state to its model.
+ */
+#ifndef PGFIT_FINISH_H
+#define PGFIT_FINISH_H
+
+#include "input/ordering.h"
+#include "model/model.h"
+#include "train/state.h"
+
+extern Source *finish_local_source(State *state, const Ordering *ordering);
+extern Datum finish_model(State *state, Source *remote, ModelWriter *writer,
+						  MemoryContext query_context);
+
+#endif

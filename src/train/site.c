@@ -1,0 +1,286 @@
+/*
+ * site.c
+ *	  One call of a training aggregate in a query: its arguments, parsed once for all its groups.
+ *
+ * The transition function's arguments are the state, then a row and a formula or a label and an
+ * array, then perhaps options, then in the array form perhaps a weight.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/hsearch.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+
+#include "server/calls.h"
+#include "server/progress.h"
+#include "train/site.h"
+
+#define ARG_ROW 1
+#define ARG_FORMULA 2
+#define ARG_LABEL 1
+#define ARG_FEATURES 2
+#define ARG_OPTIONS 3
+#define ARG_WEIGHT 4
+
+#define ROWS_BETWEEN_CLOCK_READINGS 4096
+
+/* The arguments that must not change within a group, and the type of its rows. */
+typedef struct Request
+{
+	const text *formula; /* NULL in the array form */
+	const Jsonb *options;
+	Oid row_type;
+	int32 row_typmod;
+} Request;
+
+typedef struct Plan
+{
+	Request request;
+	const Spec *spec;
+	Reader *reader;
+	Spelling **spellings;
+} Plan;
+
+typedef struct PlanEntry
+{
+	uint32 hash;
+	List *plans;
+} PlanEntry;
+
+typedef struct Site
+{
+	MemoryContext context;
+	bool constant; /* the formula and options are */
+	bool features_are_literal;
+	TimestampTz started;
+	int64 nrows;
+	Plan *first_plan;
+	HTAB *other_plans;
+} Site;
+
+static Site *
+create_site(FunctionCallInfo fcinfo, const SiteKind *kind)
+{
+	Site *site = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(Site));
+
+	site->context = fcinfo->flinfo->fn_mcxt;
+	site->constant =
+		(kind->array_form || aggregate_argument_is_constant(fcinfo, ARG_FORMULA)) &&
+		(PG_NARGS() <= ARG_OPTIONS || aggregate_argument_is_constant(fcinfo, ARG_OPTIONS));
+	site->features_are_literal =
+		kind->array_form && call_argument_type(fcinfo->flinfo, ARG_FEATURES) == UNKNOWNOID;
+	site->started = GetCurrentTimestamp();
+	return fcinfo->flinfo->fn_extra = site;
+}
+
+/* "row" is NULL in the array form, and for a NULL row. */
+static Request
+read_request(FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
+{
+	Request request = {0};
+
+	if (PG_NARGS() > ARG_OPTIONS && !PG_ARGISNULL(ARG_OPTIONS))
+		request.options = PG_GETARG_JSONB_P(ARG_OPTIONS);
+	if (kind->array_form)
+		return request;
+
+	if (PG_ARGISNULL(ARG_FORMULA))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("formula must not be NULL"),
+				errhint("Write it as in 'label ~ a + b'."));
+	request.formula = PG_GETARG_TEXT_PP(ARG_FORMULA);
+	request.row_type = row ? HeapTupleHeaderGetTypeId(row)
+						   : getBaseType(call_argument_type(fcinfo->flinfo, ARG_ROW));
+	request.row_typmod = row ? HeapTupleHeaderGetTypMod(row) : -1;
+	return request;
+}
+
+static bool
+same_contents(const void *a, const void *b)
+{
+	if (!a || !b)
+		return a == b;
+	return VARSIZE_ANY_EXHDR(a) == VARSIZE_ANY_EXHDR(b) &&
+		   memcmp(VARDATA_ANY(a), VARDATA_ANY(b), VARSIZE_ANY_EXHDR(a)) == 0;
+}
+
+static bool
+same_request(const Request *a, const Request *b)
+{
+	return a->row_type == b->row_type && a->row_typmod == b->row_typmod &&
+		   same_contents(a->formula, b->formula) && same_contents(a->options, b->options);
+}
+
+static uint32
+hash_contents(const void *value)
+{
+	return value ? hash_bytes((const unsigned char *) VARDATA_ANY(value),
+							  (int) VARSIZE_ANY_EXHDR(value))
+				 : 0;
+}
+
+static Columns
+array_form_columns(FunctionCallInfo fcinfo, const Site *site)
+{
+	Columns columns = {PG_NARGS() > ARG_WEIGHT ? 3 : 2, palloc(3 * sizeof(Column))};
+	Oid features = site->features_are_literal ? FLOAT8ARRAYOID
+											  : call_argument_type(fcinfo->flinfo, ARG_FEATURES);
+
+	/* In the order of the formula's variables. */
+	columns.items[0] = column_of_type(ARRAY_FORM_FEATURES, features, ARG_FEATURES);
+	columns.items[1] =
+		column_of_type(ARRAY_FORM_LABEL, call_argument_type(fcinfo->flinfo, ARG_LABEL), ARG_LABEL);
+	columns.items[2] = column_of_type(ARRAY_FORM_WEIGHT, FLOAT8OID, ARG_WEIGHT);
+	if (columns.items[0].kind != KIND_ARRAY)
+		ereport(
+			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("features must be an array of numbers, not type %s", format_type_be(features)),
+			errhint(
+				"Pass a label and an array, as in (y, ARRAY[x]), or a row and a formula, as in (t.*, 'y ~ x')."));
+	return columns;
+}
+
+static Plan *
+create_plan(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
+{
+	const Site *site = fcinfo->flinfo->fn_extra;
+	const char *formula = request->formula ? text_to_cstring(request->formula) : NULL;
+	MemoryContext caller = MemoryContextSwitchTo(site->context);
+	Plan *plan = palloc(sizeof(Plan));
+	Columns columns = kind->array_form ? array_form_columns(fcinfo, site)
+									   : columns_of_row(request->row_type, request->row_typmod);
+
+	plan->spec = spec_create(kind->logistic, formula, request->options, columns);
+	plan->request = (Request){formula ? cstring_to_text(formula) : NULL, plan->spec->given,
+							  request->row_type, request->row_typmod};
+	plan->reader = reader_create(&plan->spec->formula, &plan->spec->options.text);
+	plan->spellings = palloc(plan->spec->formula.nvariables * sizeof(Spelling *));
+	for (int v = 0; kind->array_form && v < columns.count; v++)
+		reader_bind(plan->reader, v, &columns.items[v]);
+	MemoryContextSwitchTo(caller);
+	return plan;
+}
+
+/* Groups nearly always share one plan, but each may have its own formula or options. */
+static Plan *
+find_plan(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
+{
+	Site *site = fcinfo->flinfo->fn_extra;
+	HASHCTL control = {
+		.keysize = sizeof(uint32), .entrysize = sizeof(PlanEntry), .hcxt = site->context};
+	MemoryContext caller;
+	PlanEntry *entry;
+	ListCell *cell;
+	Plan *plan;
+	uint32 hash;
+	bool found;
+
+	if (!site->first_plan)
+		site->first_plan = create_plan(fcinfo, kind, request);
+	if (same_request(&site->first_plan->request, request))
+		return site->first_plan;
+
+	if (!site->other_plans)
+		site->other_plans =
+			hash_create("pgfit plans", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	hash = hash_combine(hash_contents(request->formula), hash_contents(request->options));
+	entry = hash_search(site->other_plans, &hash, HASH_ENTER, &found);
+	if (!found)
+		entry->plans = NIL;
+	foreach (cell, entry->plans)
+	{
+		if (same_request(&((Plan *) lfirst(cell))->request, request))
+			return lfirst(cell);
+	}
+	plan = create_plan(fcinfo, kind, request);
+	caller = MemoryContextSwitchTo(site->context);
+	entry->plans = lappend(entry->plans, plan);
+	MemoryContextSwitchTo(caller);
+	return plan;
+}
+
+static pg_noinline void
+start_group(State *state, FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
+{
+	Request request = read_request(fcinfo, kind, row);
+
+	/* A NULL of an anonymous row type tells nothing about its columns. */
+	if (request.row_type == RECORDOID && !row)
+		return;
+	state->plan = find_plan(fcinfo, kind, &request);
+	state_set_spec(state, state->plan->spec);
+	if (kind->start)
+		kind->start(state, fcinfo);
+}
+
+static pg_noinline void
+check_request(const Plan *plan, FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
+{
+	Request request = read_request(fcinfo, kind, row);
+
+	if (!same_contents(request.formula, plan->request.formula) ||
+		!same_contents(request.options, plan->request.options))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("formula and options must be the same for all rows of a group"),
+				errhint("Add them to GROUP BY."));
+}
+
+static inline void
+read_arguments(const Site *site, Reader *reader, FunctionCallInfo fcinfo)
+{
+	for (int v = 0; v < reader->nvariables; v++)
+	{
+		NullableDatum argument = fcinfo->args[reader->bindings[v].position];
+
+		if (unlikely(site->features_are_literal) && v == 0 && !argument.isnull)
+			argument.value =
+				OidInputFunctionCall(F_ARRAY_IN, DatumGetCString(argument.value), FLOAT8OID, -1);
+		reader_read_datum(reader, v, argument.value, argument.isnull);
+	}
+}
+
+static void
+skip_null_row(State *state)
+{
+	if (state->spec && state->spec->options.nulls == NULLS_ERROR)
+		report_missing(state->plan->reader, state->spec->formula.ninputs);
+	state->nskipped++;
+}
+
+/* The transition function of every training aggregate. */
+State *
+site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
+{
+	Site *site = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : create_site(fcinfo, kind);
+	State *state = (State *) PG_GETARG_POINTER(0);
+	HeapTupleHeader row =
+		kind->array_form || PG_ARGISNULL(ARG_ROW) ? NULL : PG_GETARG_HEAPTUPLEHEADER(ARG_ROW);
+	Reader *reader;
+
+	if (unlikely(PG_ARGISNULL(0)))
+		state = state_create(aggregate_context(fcinfo), site->started);
+	if (unlikely(!state->plan))
+		start_group(state, fcinfo, kind, row);
+	else if (!site->constant)
+		check_request(state->plan, fcinfo, kind, row);
+	if (unlikely(++site->nrows % ROWS_BETWEEN_CLOCK_READINGS == 0))
+		progress_reading(site->started, site->nrows);
+	if (!kind->array_form && !row)
+	{
+		skip_null_row(state);
+		return state;
+	}
+
+	reader = state->plan->reader;
+	reader_begin(reader);
+	if (kind->array_form)
+		read_arguments(site, reader, fcinfo);
+	else
+		reader_read_row(reader, row);
+	state_add_row(state, reader, state->plan->spellings);
+	return state;
+}

@@ -29,8 +29,9 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(DATA_built): src/pgfit.sql
-	cp $< $@
+# Each file of entry points has its declarations beside it.
+$(DATA_built): src/pgfit.sql $(sort $(wildcard src/entry/*.sql))
+	cat $^ >$@
 
 -include $(OBJS:.o=.d)
 endif

@@ -17,6 +17,9 @@ from scipy.special import expit
 
 from .database import Array, Columns, Database, psql
 
+# The integers of the raw census that stand for categories.
+CODES = ("detailed industry recode", "detailed occupation recode")
+
 # Every feature of Inputs.mixed().
 MIXED_TERMS = "x1 + x2 + x3 + x4 + x5 + g + h"
 
@@ -168,11 +171,12 @@ class Inputs:
             f"WHERE attrelid = '{source}'::regclass AND atttypid = 'int'::regtype"
         )
         frame = pd.read_csv(io.BytesIO(text), dtype="category", na_filter=False).drop(columns="id")
-        frame = frame.astype({name: float for name in frame if name in integers})
+        frame = frame.astype({name: float for name in frame if name in set(integers) - set(CODES)})
         label = frame.pop(column)
         if label.dtype == "category":
             label = label.cat.codes
         features = ", ".join(f'"{name}"' for name in frame)
         query = f'SELECT "{column}" AS {role}, {features} FROM {source}'
         table = self.db.derive(f"{source}_{role}", query)
-        return from_frame(table, frame, {role: label.to_numpy()}, ".")
+        terms = " + ".join([".", *(f'factor("{name}")' for name in CODES)])
+        return from_frame(table, frame, {role: label.to_numpy()}, terms)

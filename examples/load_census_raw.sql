@@ -1,13 +1,15 @@
 -- Load train.csv as census_raw: the people of X_train, as 40 raw columns and the label y.
--- Codes that look like numbers are text here, since X_train treats them as categories too.
+-- To get the features of X_train, fit
+--
+--     'y ~ . - id + factor("detailed industry recode") + factor("detailed occupation recode")'
 \ir csv.sql
 
 CREATE TABLE census_raw (
     id int,
     age int,
     "class of worker" text,
-    "detailed industry recode" text,
-    "detailed occupation recode" text,
+    "detailed industry recode" int,
+    "detailed occupation recode" int,
     education text,
     "wage per hour" int,
     "enroll in edu inst last wk" text,

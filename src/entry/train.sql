@@ -2,6 +2,14 @@
 -- integer[] would cost more than the fit.  The transition functions' COST is what lets the
 -- planner see that a parallel scan pays.
 
+-- Only an aggregate that can never need its rows has these, since rows ship badly.
+CREATE FUNCTION pgfit_combine(internal, internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+CREATE FUNCTION pgfit_serialize(internal) RETURNS bytea
+	AS 'MODULE_PATHNAME', 'partial_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+CREATE FUNCTION pgfit_deserialize(bytea, internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'partial_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
 CREATE FUNCTION pgfit_logreg_final(internal) RETURNS logreg_model
 	AS 'MODULE_PATHNAME', 'model_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
@@ -52,6 +60,7 @@ CREATE FUNCTION pgfit_linreg_transition(internal, record, text) RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
 CREATE AGGREGATE linreg_fit(data record, formula text) (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 1024,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit(record, text)
 	IS 'fit a linear regression to rows';
@@ -68,6 +77,7 @@ CREATE FUNCTION pgfit_linreg_transition(internal, "any", "any") RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
 CREATE AGGREGATE linreg_fit(label "any", features "any") (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 1024,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit("any", "any")
 	IS 'fit a linear regression to arrays';
@@ -87,3 +97,63 @@ CREATE AGGREGATE linreg_fit(label "any", features "any", options jsonb, weight f
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit("any", "any", jsonb, float8)
 	IS 'fit a linear regression to arrays';
+
+CREATE DOMAIN linreg_partial AS bytea;
+COMMENT ON DOMAIN linreg_partial IS 'the sums from which linreg_merge fits a linear regression';
+
+CREATE FUNCTION pgfit_accumulate_final(internal) RETURNS linreg_partial
+	AS 'MODULE_PATHNAME', 'accumulate_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION pgfit_accumulate_transition(internal, record, text) RETURNS internal
+	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+CREATE AGGREGATE linreg_accumulate(data record, formula text) (
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
+COMMENT ON AGGREGATE linreg_accumulate(record, text)
+	IS 'sum rows up for linreg_merge';
+
+CREATE FUNCTION pgfit_accumulate_transition(internal, record, text, jsonb) RETURNS internal
+	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+CREATE AGGREGATE linreg_accumulate(data record, formula text, options jsonb) (
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
+COMMENT ON AGGREGATE linreg_accumulate(record, text, jsonb)
+	IS 'sum rows up for linreg_merge';
+
+CREATE FUNCTION pgfit_accumulate_transition(internal, "any", "any") RETURNS internal
+	AS 'MODULE_PATHNAME', 'accumulate_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+CREATE AGGREGATE linreg_accumulate(label "any", features "any") (
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
+COMMENT ON AGGREGATE linreg_accumulate("any", "any")
+	IS 'sum arrays up for linreg_merge';
+
+CREATE FUNCTION pgfit_accumulate_transition(internal, "any", "any", jsonb) RETURNS internal
+	AS 'MODULE_PATHNAME', 'accumulate_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+CREATE AGGREGATE linreg_accumulate(label "any", features "any", options jsonb) (
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
+COMMENT ON AGGREGATE linreg_accumulate("any", "any", jsonb)
+	IS 'sum arrays up for linreg_merge';
+
+CREATE FUNCTION pgfit_accumulate_transition(internal, "any", "any", jsonb, float8) RETURNS internal
+	AS 'MODULE_PATHNAME', 'accumulate_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+CREATE AGGREGATE linreg_accumulate(label "any", features "any", options jsonb, weight float8) (
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
+COMMENT ON AGGREGATE linreg_accumulate("any", "any", jsonb, float8)
+	IS 'sum arrays up for linreg_merge';
+
+CREATE FUNCTION pgfit_merge_transition(internal, linreg_partial) RETURNS internal
+	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
+CREATE AGGREGATE linreg_merge(partial linreg_partial) (
+	SFUNC = pgfit_merge_transition, STYPE = internal, SSPACE = 1024,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
+COMMENT ON AGGREGATE linreg_merge(linreg_partial)
+	IS 'fit a linear regression to all the rows of some partials';

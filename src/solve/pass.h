@@ -39,7 +39,7 @@ typedef struct Pass
 	int nscores;
 	bool frequency_weights;
 
-	const double *center; /* by term, and one more for the response */
+	const double *center; /* by term, and one more for a linear response */
 	const double *coef;	  /* NULL for moments, or design products, alone */
 	PassProducts products;
 	bool precise;

@@ -10,6 +10,7 @@
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
+#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/hsearch.h"
@@ -34,6 +35,7 @@ typedef struct Request
 {
 	const text *formula; /* NULL in the array form */
 	const Jsonb *options;
+	bool logistic;
 	Oid row_type;
 	int32 row_typmod;
 } Request;
@@ -82,7 +84,7 @@ create_site(FunctionCallInfo fcinfo, const SiteKind *kind)
 static Request
 read_request(FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
 {
-	Request request = {0};
+	Request request = {.logistic = kind->logistic};
 
 	if (PG_NARGS() > ARG_OPTIONS && !PG_ARGISNULL(ARG_OPTIONS))
 		request.options = PG_GETARG_JSONB_P(ARG_OPTIONS);
@@ -111,8 +113,9 @@ same_contents(const void *a, const void *b)
 static bool
 same_request(const Request *a, const Request *b)
 {
-	return a->row_type == b->row_type && a->row_typmod == b->row_typmod &&
-		   same_contents(a->formula, b->formula) && same_contents(a->options, b->options);
+	return a->logistic == b->logistic && a->row_type == b->row_type &&
+		   a->row_typmod == b->row_typmod && same_contents(a->formula, b->formula) &&
+		   same_contents(a->options, b->options);
 }
 
 static uint32
@@ -154,9 +157,13 @@ create_plan(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *reques
 	Columns columns = kind->array_form ? array_form_columns(fcinfo, site)
 									   : columns_of_row(request->row_type, request->row_typmod);
 
+	plan->request = *request;
+	if (formula)
+		plan->request.formula = cstring_to_text(formula);
+	if (formula && kind->formula_is_utf8)
+		formula = pg_any_to_server(formula, (int) strlen(formula), PG_UTF8);
 	plan->spec = spec_create(kind->logistic, formula, request->options, columns);
-	plan->request = (Request){formula ? cstring_to_text(formula) : NULL, plan->spec->given,
-							  request->row_type, request->row_typmod};
+	plan->request.options = plan->spec->given;
 	plan->reader = reader_create(&plan->spec->formula, &plan->spec->options.text);
 	plan->spellings = palloc(plan->spec->formula.nvariables * sizeof(Spelling *));
 	for (int v = 0; kind->array_form && v < columns.count; v++)

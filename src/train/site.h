@@ -13,6 +13,7 @@ typedef struct SiteKind
 {
 	bool logistic;
 	bool array_form;
+	bool formula_is_utf8; /* a bytea, rather than text */
 
 	/* If not NULL, called for each group when its spec has been set. */
 	void (*start)(State *state, FunctionCallInfo fcinfo);

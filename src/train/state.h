@@ -14,6 +14,7 @@ typedef struct State
 {
 	const Spec *spec;		 /* NULL while every row has been a NULL record */
 	const struct Plan *plan; /* how its call site reads rows */
+	struct Answer *answer;	 /* on a shard, what it has been asked */
 	TimestampTz started;
 	MemoryContext context;
 	Pool *pool;

@@ -1,0 +1,77 @@
+/*
+ * partial.c
+ *	  The aggregates that make and merge partials, and their use for parallel linear fits.
+ */
+#include "postgres.h"
+
+#include "utils/timestamp.h"
+
+#include "server/calls.h"
+#include "train/partial.h"
+#include "train/site.h"
+
+PG_FUNCTION_INFO_V1(accumulate_row_transition);
+PG_FUNCTION_INFO_V1(accumulate_array_transition);
+PG_FUNCTION_INFO_V1(accumulate_final);
+PG_FUNCTION_INFO_V1(merge_transition);
+PG_FUNCTION_INFO_V1(partial_serialize);
+PG_FUNCTION_INFO_V1(partial_deserialize);
+
+static void
+start_accumulating(State *state, FunctionCallInfo fcinfo pg_attribute_unused())
+{
+	partial_require_options(&state->spec->options, "linreg_accumulate");
+}
+
+Datum
+accumulate_row_transition(PG_FUNCTION_ARGS)
+{
+	static const SiteKind kind = {.start = start_accumulating};
+
+	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
+}
+
+Datum
+accumulate_array_transition(PG_FUNCTION_ARGS)
+{
+	static const SiteKind kind = {.array_form = true, .start = start_accumulating};
+
+	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
+}
+
+Datum
+accumulate_final(PG_FUNCTION_ARGS)
+{
+	State *state = (State *) PG_GETARG_POINTER(0);
+
+	state_report_skipped(state, fcinfo->flinfo->fn_mcxt);
+	PG_RETURN_BYTEA_P(partial_write(state));
+}
+
+Datum
+partial_serialize(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BYTEA_P(partial_write((State *) PG_GETARG_POINTER(0)));
+}
+
+/* There is nothing to gain from building a state just to merge it, so the bytes stand for it. */
+Datum
+partial_deserialize(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_PP(0));
+}
+
+/* This is also the combine function, given the above. */
+Datum
+merge_transition(PG_FUNCTION_ARGS)
+{
+	FmgrInfo *flinfo = fcinfo->flinfo;
+	State *state = PG_ARGISNULL(0) ? state_create(aggregate_context(fcinfo), GetCurrentTimestamp())
+								   : (State *) PG_GETARG_POINTER(0);
+
+	if (!flinfo->fn_extra)
+		flinfo->fn_extra = merger_create(false, flinfo->fn_mcxt);
+	if (!PG_ARGISNULL(1))
+		partial_merge(flinfo->fn_extra, state, PG_GETARG_BYTEA_PP(1));
+	PG_RETURN_POINTER(state);
+}

@@ -1,0 +1,135 @@
+/*
+ * answer.c
+ *	  A shard's side of a round: an aggregate over its rows.
+ *
+ * Rows come in through the ordinary training path.  For a pass, the shard first takes on the
+ * levels of the whole table, so that it arrives at the coordinator's terms; then it runs the pass
+ * over a few megabytes of rows at a time, and keeps only the sums.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "shard/answer.h"
+#include "shard/protocol.h"
+#include "train/finish.h"
+#include "train/partial.h"
+#include "train/site.h"
+
+#define ARG_REQUEST 4
+
+#define BATCH_BYTES (6 * 1024 * 1024)
+
+typedef struct Answer
+{
+	RequestKind kind;
+	Pass pass;
+	int nterms;
+	int nlevels; /* that the request listed, over all variables */
+	Reply reply;
+} Answer;
+
+static RequestKind
+open_request(StringInfo message, FunctionCallInfo fcinfo)
+{
+	wire_require(!PG_ARGISNULL(ARG_REQUEST), "It is NULL.");
+	wire_open(message, PG_GETARG_BYTEA_PP(ARG_REQUEST), WIRE_REQUEST);
+	return wire_get_int(message, 0, REQUEST_PASS);
+}
+
+static int
+count_levels(const State *state)
+{
+	int count = 0;
+
+	for (int v = 0; v <= state->spec->formula.ninputs; v++)
+		count += list_length(state->encoder.dictionary.levels[v]);
+	return count;
+}
+
+static void
+start_answer(State *state, FunctionCallInfo fcinfo)
+{
+	MemoryContext caller = MemoryContextSwitchTo(state->context);
+	Answer *answer = state->answer = palloc0(sizeof(Answer));
+	StringInfoData message;
+	Ordering ordering;
+
+	partial_require_options(&state->spec->options, "a sharded fit");
+	answer->kind = open_request(&message, fcinfo);
+	state->folds = answer->kind != REQUEST_PASS;
+	state->keeps_checksum = answer->kind != REQUEST_LINEAR_PARTIAL;
+	if (answer->kind == REQUEST_PASS)
+	{
+		wire_require(state->spec->options.fit.family != FAMILY_LINEAR, "It is for a logistic fit.");
+		partial_merge_domains(&message, &state->encoder);
+		ordering_settle(&ordering, &state->encoder, NULL);
+		answer->nlevels = count_levels(state);
+		answer->nterms = ordering.design.nterms;
+		answer->pass = pass_read(&message, state->spec->options.fit.family, ordering.classes.nseen,
+								 answer->nterms);
+		answer->reply = reply_create(&answer->pass, answer->nterms);
+	}
+	wire_close(&message);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+pass_over_batch(State *state)
+{
+	Answer *answer = state->answer;
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "pgfit pass", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	Ordering ordering;
+	PassResult result;
+	Source *source;
+
+	if (count_levels(state) != answer->nlevels)
+		report_changed_rows();
+	ordering_settle(&ordering, &state->encoder, NULL);
+	source = finish_local_source(state, &ordering);
+	source->run(source, &answer->pass, &result);
+	reply_add_result(&answer->reply, &result, answer->pass.nscores * answer->nterms);
+	store_clear(&state->rows.store);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+}
+
+State *
+answer_add_row(FunctionCallInfo fcinfo)
+{
+	static const SiteKind linear = {.formula_is_utf8 = true, .start = start_answer};
+	static const SiteKind logistic = {
+		.logistic = true, .formula_is_utf8 = true, .start = start_answer};
+	State *state = PG_ARGISNULL(0) ? NULL : (State *) PG_GETARG_POINTER(0);
+	StringInfoData message;
+	RequestKind kind =
+		state && state->answer ? state->answer->kind : open_request(&message, fcinfo);
+	Answer *answer;
+
+	state = site_add_row(fcinfo, kind == REQUEST_LINEAR_PARTIAL ? &linear : &logistic);
+	answer = state->answer;
+	if (answer && answer->kind == REQUEST_PASS &&
+		store_bytes(&state->rows.store) >
+			BATCH_BYTES + (int64) (sizeof(double) * triangle(answer->reply.result.products.order)))
+		pass_over_batch(state);
+	return state;
+}
+
+/* NULL if the shard has no rows. */
+bytea *
+answer_finish(State *state)
+{
+	Answer *answer = state->answer;
+
+	if (!answer)
+		return NULL;
+	if (answer->kind != REQUEST_PASS)
+		return partial_write(state);
+	if (state->rows.store.nrows > 0)
+		pass_over_batch(state);
+	answer->reply.nrows = state->nrows;
+	answer->reply.checksum = state->checksum;
+	return reply_write(&answer->reply, answer->pass.nscores * answer->nterms);
+}

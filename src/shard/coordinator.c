@@ -1,0 +1,93 @@
+/*
+ * coordinator.c
+ *	  Fitting a model to a table whose rows stay on its shards.
+ *
+ * The shards' partials merge into an ordinary state, and the ordinary solver runs on it, with a
+ * source whose every pass is one round.
+ */
+#include "postgres.h"
+
+#include "utils/timestamp.h"
+
+#include "shard/coordinator.h"
+#include "shard/protocol.h"
+#include "train/finish.h"
+#include "train/partial.h"
+
+/* In nanoseconds.  Beside a round, a Hessian is free, and this makes the solver see it so. */
+#define ROUND_COST 1e15
+
+typedef struct Coordinator
+{
+	Source source;
+	Engine *engine;
+	Merger *merger;
+	State *state;
+	Reply reply;
+	int nparameters;
+} Coordinator;
+
+static void
+merge_partial(const bytea *answer, void *argument)
+{
+	Coordinator *coordinator = argument;
+
+	partial_merge(coordinator->merger, coordinator->state, answer);
+}
+
+static void
+merge_reply(const bytea *answer, void *argument)
+{
+	Coordinator *coordinator = argument;
+
+	reply_merge(&coordinator->reply, answer, coordinator->nparameters);
+}
+
+static void
+run_round(Source *source, const Pass *pass, PassResult *result)
+{
+	Coordinator *coordinator = (Coordinator *) source;
+	const State *state = coordinator->state;
+	StringInfoData request;
+
+	wire_begin(&request, WIRE_REQUEST);
+	pq_sendint32(&request, REQUEST_PASS);
+	partial_write_domains(&request, &state->encoder);
+	pass_write(&request, pass, source->nterms);
+
+	if (coordinator->reply.result.gradient)
+		pfree(coordinator->reply.result.gradient);
+	coordinator->reply = reply_create(pass, source->nterms);
+	coordinator->nparameters = pass->nscores * source->nterms;
+	engine_run(coordinator->engine, wire_end(&request), merge_reply, coordinator);
+	pfree(request.data);
+	if (coordinator->reply.nrows != state->nrows || coordinator->reply.checksum != state->checksum)
+		report_changed_rows();
+	*result = coordinator->reply.result;
+}
+
+/* Returns false if the table has no rows. */
+bool
+coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, MemoryContext query_context,
+				Datum *model)
+{
+	bool logistic = spec->options.fit.family != FAMILY_LINEAR;
+	Coordinator coordinator = {.engine = engine,
+							   .merger = merger_create(logistic, CurrentMemoryContext),
+							   .state = state_create(CurrentMemoryContext, GetCurrentTimestamp())};
+	StringInfoData request;
+
+	wire_begin(&request, WIRE_REQUEST);
+	pq_sendint32(&request, logistic ? REQUEST_LOGISTIC_PARTIAL : REQUEST_LINEAR_PARTIAL);
+	engine_run(engine, wire_end(&request), merge_partial, &coordinator);
+	if (!coordinator.state->spec)
+		return false;
+
+	coordinator.source = (Source){.nrows = coordinator.state->nrows,
+								  .has_offsets = spec->formula.ninputs > spec->formula.npredictors,
+								  .costs.gradient = ROUND_COST,
+								  .run = run_round};
+	*model = finish_model(coordinator.state, logistic ? &coordinator.source : NULL, writer,
+						  query_context);
+	return true;
+}

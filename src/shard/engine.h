@@ -1,0 +1,19 @@
+/*
+ * engine.h
+ *	  Running a round on all of a table's shards, through whatever distributes the table.
+ */
+#ifndef PGFIT_ENGINE_H
+#define PGFIT_ENGINE_H
+
+#include "input/spec.h"
+
+typedef struct Engine Engine;
+
+/* Called for each shard that has rows, in a memory context that is then reset. */
+typedef void (*AnswerHandler)(const bytea *answer, void *argument);
+
+/* These need an SPI connection.  "schema" is the extension's. */
+extern Engine *engine_open(Oid table, const Spec *spec, Oid schema);
+extern void engine_run(Engine *engine, const bytea *request, AnswerHandler handle, void *argument);
+
+#endif

@@ -1,0 +1,127 @@
+/*
+ * row.c
+ *	  Building a row with named columns from arguments, which postgres_fdw will ship.
+ *
+ * The first argument is a JSON array with a name for each of the others.  An empty name marks an
+ * argument that is itself a row, whose columns are taken in its place.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/jsonb.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "server/calls.h"
+#include "shard/row.h"
+
+typedef struct RowMaker
+{
+	TupleDesc descriptor;
+	TupleDesc parts[FUNC_MAX_ARGS]; /* by argument; NULL for a plain column */
+	Datum values[MaxTupleAttributeNumber];
+	bool nulls[MaxTupleAttributeNumber];
+} RowMaker;
+
+static void
+require(bool valid)
+{
+	if (!valid)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid arguments for pgfit_row"),
+				errhint("It is for the use of logreg_train_sharded and linreg_fit_sharded."));
+}
+
+static HeapTupleHeader
+part_argument(FunctionCallInfo fcinfo, int number)
+{
+	HeapTupleHeader part;
+
+	require(!PG_ARGISNULL(number));
+	part = PG_GETARG_HEAPTUPLEHEADER(number);
+	require(HeapTupleHeaderGetTypeId(part) == RECORDOID);
+	return part;
+}
+
+static void
+add_column(List **names, List **types, const char *name, Oid type)
+{
+	require(list_length(*names) < MaxTupleAttributeNumber && get_typtype(type) != TYPTYPE_PSEUDO);
+	*names = lappend(*names, (char *) name);
+	*types = lappend_oid(*types, type);
+}
+
+static RowMaker *
+create_maker(FunctionCallInfo fcinfo)
+{
+	RowMaker *maker = palloc0(sizeof(RowMaker));
+	List *names = NIL;
+	List *types = NIL;
+	Jsonb *given;
+
+	require(call_argument_is_constant(fcinfo->flinfo, 0) && !PG_ARGISNULL(0) &&
+			!get_fn_expr_variadic(fcinfo->flinfo));
+	given = PG_GETARG_JSONB_P(0);
+	require(JB_ROOT_IS_ARRAY(given) && (int) JB_ROOT_COUNT(given) == PG_NARGS() - 1);
+
+	for (int i = 1; i < PG_NARGS(); i++)
+	{
+		const JsonbValue *name = getIthJsonbValueFromContainer(&given->root, i - 1);
+		Oid type = call_argument_type(fcinfo->flinfo, i);
+		TupleDesc part;
+
+		require(name->type == jbvString && name->val.string.len < NAMEDATALEN);
+		if (name->val.string.len > 0)
+		{
+			add_column(&names, &types, pnstrdup(name->val.string.val, name->val.string.len), type);
+			continue;
+		}
+		require(type == RECORDOID);
+		part = maker->parts[i] = lookup_rowtype_tupdesc_copy(
+			RECORDOID, HeapTupleHeaderGetTypMod(part_argument(fcinfo, i)));
+		for (int j = 0; j < part->natts; j++)
+			add_column(&names, &types, NameStr(TupleDescAttr(part, j)->attname),
+					   TupleDescAttr(part, j)->atttypid);
+	}
+
+	maker->descriptor = CreateTemplateTupleDesc(list_length(names));
+	for (int i = 0; i < list_length(names); i++)
+		TupleDescInitEntry(maker->descriptor, (AttrNumber) (i + 1), list_nth(names, i),
+						   list_nth_oid(types, i), -1, 0);
+	BlessTupleDesc(maker->descriptor);
+	return maker;
+}
+
+Datum
+row_of_arguments(FunctionCallInfo fcinfo)
+{
+	RowMaker *maker = fcinfo->flinfo->fn_extra;
+	int count = 0;
+
+	if (!maker)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		maker = fcinfo->flinfo->fn_extra = create_maker(fcinfo);
+		MemoryContextSwitchTo(caller);
+	}
+	for (int i = 1; i < PG_NARGS(); i++)
+	{
+		HeapTupleData part = {0};
+
+		if (!maker->parts[i])
+		{
+			maker->values[count] = PG_GETARG_DATUM(i);
+			maker->nulls[count++] = PG_ARGISNULL(i);
+			continue;
+		}
+		part.t_data = part_argument(fcinfo, i);
+		part.t_len = HeapTupleHeaderGetDatumLength(part.t_data);
+		require(HeapTupleHeaderGetTypMod(part.t_data) == maker->parts[i]->tdtypmod);
+		heap_deform_tuple(&part, maker->parts[i], maker->values + count, maker->nulls + count);
+		count += maker->parts[i]->natts;
+	}
+	return HeapTupleGetDatum(heap_form_tuple(maker->descriptor, maker->values, maker->nulls));
+}

@@ -1,0 +1,408 @@
+/*
+ * partial.c
+ *	  A state as portable bytes, to be merged with others.
+ *
+ * The same bytes pass between parallel workers, come back from shards and sit in users' tables.
+ * They hold no OID: levels are merged by their text, and features through the levels.
+ */
+#include "postgres.h"
+
+#include <limits.h>
+
+#include "access/htup_details.h"
+#include "common/int.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "model/datums.h"
+#include "server/settings.h"
+#include "train/partial.h"
+
+/* No sum of products of admissible values comes near this, and sums of these cannot overflow. */
+#define LARGEST_PRODUCT 1e200
+
+struct Merger
+{
+	bool logistic;
+	MemoryContext context;
+	List *known; /* of KnownSpec, the most recent last */
+};
+
+typedef struct KnownSpec
+{
+	const Spec *spec;
+	int length;
+	char bytes[FLEXIBLE_ARRAY_MEMBER];
+} KnownSpec;
+
+/* A query that merges more distinct specs than this parses some of them again. */
+#define KNOWN_SPECS 64
+
+void
+partial_require_options(const Options *options, const char *function)
+{
+	const char *option = options_needing_rows(options);
+
+	if (option)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("option \"%s\" cannot be used this way in %s", option, function),
+				errdetail("It needs all the rows in one place."),
+				errhint("Use logreg_train or linreg_fit."));
+}
+
+static void
+write_spec(StringInfo message, const Spec *spec)
+{
+	StringInfoData section;
+
+	initStringInfo(&section);
+	if (spec)
+	{
+		pq_sendint32(&section, spec->options.fit.family != FAMILY_LINEAR);
+		pq_sendint32(&section, spec->array_form);
+		wire_put_text(&section, spec->text);
+		wire_put_text(&section, spec->given ? JsonbToCString(NULL, &spec->given->root, 0) : "{}");
+		pq_sendint32(&section, spec->columns.count);
+		for (int i = 0; i < spec->columns.count; i++)
+		{
+			wire_put_text(&section, spec->columns.items[i].name);
+			pq_sendint32(&section, spec->columns.items[i].kind);
+		}
+	}
+	pq_sendint32(message, section.len);
+	pq_sendbytes(message, section.data, section.len);
+}
+
+static const Spec *
+read_spec(const Merger *merger, StringInfo section)
+{
+	bool logistic = wire_get_int(section, 0, 1);
+	bool array_form = wire_get_int(section, 0, 1);
+	const char *text = wire_get_text(section);
+	Jsonb *given = json_parse(wire_get_text(section));
+	Columns columns = {.count = wire_get_int(section, 0, MaxTupleAttributeNumber)};
+	const Spec *spec;
+
+	wire_require(logistic == merger->logistic, "It is of another kind of fit.");
+	columns.items = palloc0(columns.count * sizeof(Column));
+	for (int i = 0; i < columns.count; i++)
+	{
+		columns.items[i].name = wire_get_text(section);
+		columns.items[i].kind = wire_get_int(section, 0, KIND_OTHER);
+		wire_require(strlen(columns.items[i].name) < (Size) NAMEDATALEN * MAX_CONVERSION_GROWTH,
+					 "A column's name is too long.");
+	}
+	wire_close(section);
+
+	spec =
+		spec_create(logistic, array_form ? NULL : text,
+					JB_ROOT_IS_OBJECT(given) && JB_ROOT_COUNT(given) == 0 ? NULL : given, columns);
+	wire_require(!array_form || spec->formula.numbers_are_array, "It has no array.");
+	wire_require(!options_needing_rows(&spec->options), "Its options need the rows.");
+	return spec;
+}
+
+/* NULL if the partial saw nothing but NULL records. */
+static const Spec *
+find_spec(Merger *merger, StringInfo message)
+{
+	StringInfoData section = {.len = wire_get_int(message, 0, INT_MAX)};
+	MemoryContext caller;
+	KnownSpec *known;
+	ListCell *cell;
+
+	section.data = (char *) wire_get_bytes(message, section.len);
+	if (section.len == 0)
+		return NULL;
+	foreach (cell, merger->known)
+	{
+		known = lfirst(cell);
+		if (known->length == section.len && memcmp(known->bytes, section.data, section.len) == 0)
+			return known->spec;
+	}
+
+	caller = MemoryContextSwitchTo(merger->context);
+	known = palloc(sizeof(KnownSpec) + section.len);
+	known->length = section.len;
+	memcpy(known->bytes, section.data, section.len);
+	known->spec = read_spec(merger, &section);
+	if (list_length(merger->known) == KNOWN_SPECS)
+		merger->known = list_delete_first(merger->known);
+	merger->known = lappend(merger->known, known);
+	MemoryContextSwitchTo(caller);
+	return known->spec;
+}
+
+static void
+check_same_spec(const Spec *a, const Spec *b)
+{
+	if (a->array_form != b->array_form || !formula_equal(&a->formula, &b->formula))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot merge partials of different formulas"),
+				strcmp(a->text, b->text) != 0
+					? errdetail("One has \"%s\" and another \"%s\".", a->text, b->text)
+					: errdetail("Both have \"%s\", but their columns differ.", a->text),
+				errhint("Accumulate them all with the same formula, columns and options."));
+	if (a->given && b->given ? compareJsonbContainers(&a->given->root, &b->given->root) != 0
+							 : a->given != b->given)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("cannot merge partials of different options"),
+				errhint("Accumulate them all with the same formula, columns and options."));
+}
+
+static bool
+has_levels(const Formula *formula, int v)
+{
+	return formula->variables[v].categorical;
+}
+
+void
+partial_write_domains(StringInfo message, const Encoder *encoder)
+{
+	const Formula *formula = &encoder->seen.spec->formula;
+	ListCell *cell;
+
+	for (int i = 0; i < formula->narrays; i++)
+		pq_sendint32(message, encoder->seen.domains[formula->arrays[i]].width);
+	for (int v = 0; v <= formula->ninputs; v++)
+	{
+		if (!has_levels(formula, v))
+			continue;
+		pq_sendint32(message, list_length(encoder->dictionary.levels[v]));
+		foreach (cell, encoder->dictionary.levels[v])
+		{
+			const Level *level = lfirst(cell);
+
+			pq_sendfloat8(message, level->order);
+			for (const Spelling *spelling = level->spellings; spelling; spelling = spelling->next)
+			{
+				wire_put_text(message, spelling->text);
+				pq_sendint64(message, spelling->count);
+				pq_sendfloat8(message, spelling->weight);
+				pq_sendint32(message, spelling->next != NULL);
+			}
+		}
+	}
+}
+
+static void
+add_count(int64 *sum, int64 count)
+{
+	wire_require(!pg_add_s64_overflow(*sum, count, sum), "A count in it is too large.");
+}
+
+static double
+read_weight(StringInfo message)
+{
+	double weight = wire_get_double(message);
+
+	wire_require(weight > 0 && weight < LARGEST_PRODUCT, "A weight in it is out of range.");
+	return weight;
+}
+
+/* Returns the level's code in the encoder. */
+static int
+merge_level(StringInfo message, Encoder *encoder, int v)
+{
+	double order = wire_get_double(message);
+	Spelling *spelling;
+
+	do
+	{
+		CHECK_FOR_INTERRUPTS();
+		spelling = encoder_add_spelling(encoder, v, NULL, wire_get_text(message), order);
+		add_count(&spelling->count, wire_get_count(message));
+		spelling->weight += read_weight(message);
+	} while (wire_get_int(message, 0, 1));
+	return spelling->code;
+}
+
+/* Returns, by variable, the number of levels read and then each one's code in the encoder. */
+int **
+partial_merge_domains(StringInfo message, Encoder *encoder)
+{
+	const Formula *formula = &encoder->seen.spec->formula;
+	int **codes = palloc((formula->ninputs + 1) * sizeof(int *));
+
+	for (int i = 0; i < formula->narrays; i++)
+		encoder_set_width(encoder, formula->arrays[i], wire_get_int(message, 0, MAX_TERMS_LIMIT));
+	for (int v = 0; v <= formula->ninputs; v++)
+	{
+		int count = has_levels(formula, v) ? wire_get_int(message, 1, MAX_TERMS_LIMIT + 1) : 0;
+
+		codes[v] = palloc((count + 1) * sizeof(int));
+		codes[v][0] = count;
+		for (int i = 1; i <= count; i++)
+			codes[v][i] = merge_level(message, encoder, v);
+	}
+	return codes;
+}
+
+static void
+write_products(StringInfo message, State *state)
+{
+	const Formula *formula = &state->spec->formula;
+	int order = state->encoder.nfeatures;
+	Symmetric products = symmetric_create(order, true);
+	double *peaks = palloc0(order * sizeof(double));
+	ListCell *item;
+
+	pq_sendint32(message, list_length(state->encoder.cells));
+	foreach (item, state->encoder.cells)
+	{
+		const Cell *cell = lfirst(item);
+
+		pq_sendint32(message, cell->effect);
+		for (int i = 0; i < formula->effects[cell->effect].ncategorical; i++)
+			pq_sendint32(message, cell->codes[i]);
+	}
+	state_add_products(state, NULL, &products, peaks);
+	wire_put_doubles(message, peaks, order);
+	wire_put_doubles(message, products.hi, triangle(order));
+	wire_put_doubles(message, products.lo, triangle(order));
+}
+
+/* Read a cell, and add the encoder's features for it to the list. */
+static List *
+merge_cell(StringInfo message, Encoder *encoder, int *const *code_of, List *features)
+{
+	const Formula *formula = &encoder->seen.spec->formula;
+	int e = wire_get_int(message, 0, formula->neffects - 1);
+	const Effect *effect = &formula->effects[e];
+	int codes[MAX_ORDER];
+	int ncodes = 0;
+	int first;
+
+	wire_require(effect->ncategorical > 0, "A cell in it has no levels.");
+	for (int i = 0; i < effect->order; i++)
+	{
+		const int *known = code_of[effect->variables[i]];
+
+		if (has_levels(formula, effect->variables[i]))
+			codes[ncodes++] = known[1 + wire_get_int(message, 0, known[0] - 1)];
+	}
+	first = encoder_cell_feature(encoder, e, codes);
+	for (int i = 0; i < design_effect_width(&encoder->seen, effect); i++)
+		features = lappend_int(features, first + i);
+	wire_require(list_length(features) <= MAX_FEATURES, "It has too many features.");
+	return features;
+}
+
+static Symmetric
+read_products(StringInfo message, int order, double weight)
+{
+	Symmetric products = {.order = order, .hi = wire_get_doubles(message, triangle(order))};
+	bool valid = fabs(products.hi[0] - weight) <= 1e-3 * weight;
+
+	products.lo = wire_get_doubles(message, triangle(order));
+	for (Size i = 0; i < triangle(order); i++)
+		valid &= fabs(products.hi[i]) < LARGEST_PRODUCT &&
+				 fabs(products.lo[i]) <= 1e-15 * fabs(products.hi[i]);
+	wire_require(valid, "Its cross-products are out of range.");
+	return products;
+}
+
+static void
+merge_products(StringInfo message, State *state, int *const *code_of, double weight)
+{
+	Encoder *encoder = &state->encoder;
+	List *features = NIL;
+	Symmetric products;
+	const double *peaks;
+	int *feature_of;
+	int order;
+
+	encoder_count_numbers(encoder);
+	for (int i = 0; i < FIRST_STORED_FEATURE + encoder->nnumbers; i++)
+		features = lappend_int(features, i);
+	for (int ncells = wire_get_int(message, 0, MAX_FEATURES); ncells > 0; ncells--)
+		features = merge_cell(message, encoder, code_of, features);
+
+	order = list_length(features);
+	peaks = wire_get_doubles(message, order);
+	products = read_products(message, order, weight);
+	state_grow_products(state);
+	feature_of = palloc(order * sizeof(int));
+	for (int i = 0; i < order; i++)
+	{
+		feature_of[i] = list_nth_int(features, i);
+		state->peaks[feature_of[i]] = Max(state->peaks[feature_of[i]], peaks[i]);
+	}
+	symmetric_add(&state->products, &products, feature_of);
+}
+
+/* This leaves the state as it was. */
+bytea *
+partial_write(State *state)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "pgfit partial", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = CurrentMemoryContext;
+	StringInfoData message;
+
+	wire_begin(&message, WIRE_PARTIAL);
+	MemoryContextSwitchTo(scratch);
+	write_spec(&message, state->spec);
+	pq_sendint64(&message, state->nskipped);
+	pq_sendint32(&message, state->first_missing == INT_MAX ? -1 : state->first_missing);
+	pq_sendint64(&message, state->nrows);
+	if (state->nrows > 0)
+	{
+		pq_sendfloat8(&message, state->weight);
+		pq_sendfloat8(&message, state->log_weights);
+		pq_sendint64(&message, state->checksum);
+		partial_write_domains(&message, &state->encoder);
+		write_products(&message, state);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return wire_end(&message);
+}
+
+Merger *
+merger_create(bool logistic, MemoryContext context)
+{
+	Merger *merger = MemoryContextAllocZero(context, sizeof(Merger));
+
+	merger->logistic = logistic;
+	merger->context = context;
+	return merger;
+}
+
+/* Add a partial to a state that has had no rows of its own. */
+void
+partial_merge(Merger *merger, State *state, const bytea *partial)
+{
+	StringInfoData message;
+	const Spec *spec;
+	int first_missing;
+	int64 nrows;
+
+	wire_open(&message, partial, WIRE_PARTIAL);
+	spec = find_spec(merger, &message);
+	if (spec && !state->spec)
+		state_set_spec(state, spec);
+	else if (spec && spec != state->spec)
+		check_same_spec(state->spec, spec);
+
+	add_count(&state->nskipped, wire_get_count(&message));
+	first_missing = wire_get_int(&message, -1, spec ? spec->formula.nvariables - 1 : -1);
+	if (first_missing >= 0)
+		state->first_missing = Min(state->first_missing, first_missing);
+	nrows = wire_get_count(&message);
+	if (nrows > 0)
+	{
+		double weight = read_weight(&message);
+
+		wire_require(spec != NULL, "It has rows but no formula.");
+		add_count(&state->nrows, nrows);
+		state->weight += weight;
+		state->log_weights += wire_get_double(&message);
+		state->checksum += wire_get_bits(&message);
+		merge_products(&message, state, partial_merge_domains(&message, &state->encoder), weight);
+		state_charge_dictionary(state);
+	}
+	wire_close(&message);
+}

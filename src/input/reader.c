@@ -272,9 +272,7 @@ void
 report_array_length(const Variable *variable, int count, int expected)
 {
 	ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-			errmsg_plural("array \"%s\" has %d element, but %d were expected",
-						  "array \"%s\" has %d elements, but %d were expected", count,
-						  variable->name, count, expected),
+			errmsg("array \"%s\" has length %d, not %d", variable->name, count, expected),
 			errhint("All of a model's arrays must have the same length."));
 }
 

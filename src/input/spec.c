@@ -16,7 +16,7 @@ spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns
 
 	spec->array_form = text == NULL;
 	spec->text = text ? pstrdup(text) : ARRAY_FORM_LABEL " ~ " ARRAY_FORM_FEATURES;
-	if (given)
+	if (given && !(JB_ROOT_IS_OBJECT(given) && JB_ROOT_COUNT(given) == 0))
 		spec->given = DatumGetJsonbP(datumCopy(PointerGetDatum(given), false, -1));
 	spec->columns = columns;
 	options_parse(&spec->options, spec->given, logistic, spec->array_form);

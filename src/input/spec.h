@@ -16,7 +16,7 @@ typedef struct Spec
 {
 	bool array_form;
 	const char *text;
-	Jsonb *given; /* the options as given, or NULL */
+	Jsonb *given; /* the options as given; NULL if there are none */
 	Columns columns;
 
 	Options options;

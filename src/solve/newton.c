@@ -17,8 +17,17 @@
 
 #include "solve/kernels.h"
 
-/* A Hessian that has drifted no more than this will do for standard errors. */
-#define FRESH_DRIFT 2e-5
+/*
+ * A Hessian that has drifted no more than this will do for standard errors.  The estimate is far
+ * above the truth for the many rows and terms that make a Hessian dear, that is, slower than
+ * DEAR_HESSIAN nanoseconds.
+ */
+#define FRESH_DRIFT 1e-8
+#define DEAR_FRESH_DRIFT 2e-5
+#define DEAR_HESSIAN 5e6
+
+/* Nanoseconds that a pass takes even with no rows. */
+#define PASS_OVERHEAD 1000
 
 /* The loss has stopped falling when a step would gain less than this share of it. */
 #define FLAT_GAIN 1e-8
@@ -194,6 +203,12 @@ hessian_is_current(const Newton *newton)
 		   (newton->hessian_age == 0 || newton->objective->quadratic);
 }
 
+static double
+fresh_drift(const Newton *newton)
+{
+	return newton->objective->hessian_cost > DEAR_HESSIAN ? DEAR_FRESH_DRIFT : FRESH_DRIFT;
+}
+
 /* Will this step leave an error within the goal? */
 static bool
 is_last_step(const Newton *newton, const NewtonGoal *goal, const Step *step)
@@ -202,7 +217,7 @@ is_last_step(const Newton *newton, const NewtonGoal *goal, const Step *step)
 	bool first_order = newton->objective->inexact_hessian || newton->objective->quadratic ||
 					   newton->problem->has_l1;
 
-	if (goal->fresh_hessian && moved > FRESH_DRIFT)
+	if (goal->fresh_hessian && moved > fresh_drift(newton))
 		return false;
 	return step->length * (first_order ? 1 : LESSER(moved, 1)) <= goal->precision &&
 		   step->drift <= 1e4 * goal->precision;
@@ -230,16 +245,16 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 	const Objective *objective = newton->objective;
 	double size = newton->problem->nparameters;
 	double price = (objective->hessian_cost + size * size * (2 + size / 100)) /
-				   (objective->gradient_cost + size * size / 2);
+				   (PASS_OVERHEAD + objective->gradient_cost + size * size / 2);
 	double rate = newton->hessian_age == 0 ? LESSER(step->drift, 1) : step->rate;
 	double steps_left;
 
 	if (objective->quadratic)
 		return false;
-	if (price < 1)
+	if (price < 1.5)
 		return true;
-	if (goal->fresh_hessian && step->staleness + step->drift > FRESH_DRIFT &&
-		step->drift * (rate > 0 ? rate : 1) <= FRESH_DRIFT)
+	if (goal->fresh_hessian && step->staleness + step->drift > fresh_drift(newton) &&
+		step->drift * (rate > 0 ? rate : 1) <= fresh_drift(newton))
 		return true;
 	if (goal->flattened && step->drift > MARGIN_MOVED && is_flat(newton, goal, step))
 		return true;

@@ -96,9 +96,7 @@ read_spec(const Merger *merger, StringInfo section)
 	}
 	wire_close(section);
 
-	spec =
-		spec_create(logistic, array_form ? NULL : text,
-					JB_ROOT_IS_OBJECT(given) && JB_ROOT_COUNT(given) == 0 ? NULL : given, columns);
+	spec = spec_create(logistic, array_form ? NULL : text, given, columns);
 	wire_require(!array_form || spec->formula.numbers_are_array, "It has no array.");
 	wire_require(!options_needing_rows(&spec->options), "Its options need the rows.");
 	return spec;

@@ -1,0 +1,118 @@
+# What must hold of a sharded table, whichever engine distributes it.
+package Shards;
+
+use strict;
+use warnings;
+use Exporter 'import';
+use PostgreSQL::Test::Cluster;
+use Test::More;
+
+our @EXPORT = qw(start_node $columns load_rows check_models check_traffic);
+
+# The quotes and the percent sign must reach the shards as text.
+our $columns = q{shard int, x float8, "it's 100%s" float8, at timestamptz, "re""gion" text,
+	w int, o float8, y float8, sold boolean, grade text, unused point};
+
+sub start_node
+{
+	my ($name, $settings) = @_;
+	my $node = PostgreSQL::Test::Cluster->new($name);
+
+	$node->init;
+	$node->append_conf('postgresql.conf', $settings // '');
+	$node->start;
+	$node->safe_psql('postgres', 'CREATE EXTENSION pgfit');
+	return $node;
+}
+
+# Shard value 3 has one class and a level of its own, and no row has the value 4.
+sub load_rows
+{
+	my ($node, $count) = @_;
+
+	$node->safe_psql(
+		'postgres', qq{
+		SET client_min_messages = warning;
+		DROP TABLE IF EXISTS whole;
+		CREATE TABLE whole ($columns);
+		INSERT INTO whole
+		SELECT i % 4, sin(i), nullif(i % 50, 7), timestamptz '2024-01-01 00:00Z' + i * interval '1 ms',
+		       CASE WHEN i % 8 = 3 THEN 'Île' WHEN i % 4 = 1 AND i % 3 = 0 THEN ' WEST' WHEN i % 5 = 0 THEN 'west'
+		            ELSE 'east' END,
+		       1 + i % 3, cos(5 * i) / 2, sin(i) + cos(7 * i), i % 4 = 3 OR 2 * sin(i) + 3 * cos(7 * i) > 0,
+		       chr(97 + floor(1.5 + sin(i) / 2 + cos(11 * i))::int)
+		FROM generate_series(1, $count) i;
+		DELETE FROM sharded;
+		INSERT INTO sharded SELECT * FROM whole});
+	return;
+}
+
+my $well_posed = q{sold ~ x + "it''s 100%s" + at};
+
+sub check_models
+{
+	my ($node) = @_;
+	my @cases = (
+		[ 'logreg_train', $well_posed, '{}', 'converged' ],
+		[ 'logreg_train', 'sold ~ x + offset(o)', '{"weights": "w"}', 'converged' ],
+		[ 'logreg_train', 'sold ~ x + "re""gion"', '{}', 'separated' ],
+		[ 'logreg_train', 'sold ~ x * "re""gion" + factor(w)', '{"l2": 1}', 'converged' ],
+		[ 'logreg_train', 'sold ~ . - unused - shard - y - grade', '{"l1": 10}', 'converged' ],
+		[ 'logreg_train', 'sold ~ x + w + factor(w)', '{}', 'converged' ],
+		[ 'logreg_train', 'sold ~ x', '{"solver": "gd", "max_iter": 3, "tol": 0}', 'iteration_limit' ],
+		[ 'logreg_train', 'grade ~ x + "re""gion"', '{"multinomial": true}', 'converged' ],
+		[ 'linreg_fit', 'y ~ . - unused + x:"re""gion" + shard:factor(shard)', '{"weights": "w"}', 'converged' ],
+		[ 'linreg_fit', 'y ~ x + at', '{"l1": 3}', 'converged' ]);
+
+	for my $case (@cases)
+	{
+		my ($fit, $formula, $options, $status) = @$case;
+
+		# A separated term has no estimate to agree on.
+		is( $node->safe_psql(
+				'postgres', qq{
+				SET client_min_messages = error;
+				SELECT a.status, (a.status, a.n, a.n_skipped, a.terms, a.design, a.extra) =
+				       ((b).status, (b).n, (b).n_skipped, (b).terms, (b).design, (b).extra),
+				       (SELECT bool_and((c1 IS NULL) = (c2 IS NULL) AND (e1 IS NULL) = (e2 IS NULL)
+				               AND (a.status = 'separated' AND e1 IS NULL OR abs(c1 - c2) <= 1e-8 * abs(c2)) IS NOT FALSE
+				               AND (abs(e1 - e2) <= 1e-8 * e2) IS NOT FALSE)
+				        FROM unnest(a.coef, (b).coef, a.std_err, (b).std_err) u (c1, c2, e1, e2))
+				FROM ${fit}_sharded('sharded', '$formula', '$options') a,
+				     (SELECT $fit(t.*, '$formula', '$options') AS b FROM whole t) s}),
+			"$status|t|t",
+			"$fit $formula $options");
+	}
+	return;
+}
+
+# The bytes that each round of a fit brought to the coordinator.
+sub rounds
+{
+	my ($node, $call) = @_;
+	my $messages;
+
+	$node->psql('postgres', "SET client_min_messages = debug1; SELECT ($call).n",
+		stderr => \$messages, on_error_die => 1);
+	return $messages =~ /round \d+: (\d+) bytes/g;
+}
+
+# This leaves ten times the rows in the tables.
+sub check_traffic
+{
+	my ($node, $count) = @_;
+	my @calls = ("logreg_train_sharded('sharded', '$well_posed')", "linreg_fit_sharded('sharded', 'y ~ x + at')");
+	my @before = map { [ rounds($node, $_) ] } @calls;
+
+	load_rows($node, 10 * $count);
+	my @after = map { [ rounds($node, $_) ] } @calls;
+
+	note "bytes in each round: @$_" for @before, @after;
+	cmp_ok(scalar @{ $_->[0] }, '<=', 10, 'a logistic fit takes at most ten rounds') for \@before, \@after;
+	is(scalar @{ $after[1] }, 1, 'a linear fit takes one round');
+	is("@{ $after[0] }[0, 1] @{ $after[1] }", "@{ $before[0] }[0, 1] @{ $before[1] }",
+		'ten times the rows send the same bytes');
+	return;
+}
+
+1;

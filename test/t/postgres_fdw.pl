@@ -1,0 +1,114 @@
+# Training on partitions that postgres_fdw keeps on two other servers.
+use strict;
+use warnings;
+use Shards;
+use Test::More;
+
+my $coordinator = start_node('coordinator');
+my @workers = map { start_node("worker$_") } 0, 1;
+
+sub error_of
+{
+	my ($sql) = @_;
+
+	return ($coordinator->psql('postgres', $sql))[2];
+}
+
+$coordinator->safe_psql('postgres',
+	"CREATE EXTENSION postgres_fdw; CREATE TABLE sharded ($columns) PARTITION BY LIST (shard)");
+for my $i (0, 1)
+{
+	my ($host, $port) = ($workers[$i]->host, $workers[$i]->port);
+
+	$coordinator->safe_psql(
+		'postgres', qq{
+		CREATE SERVER worker$i FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '$host', port '$port',
+			dbname 'postgres', extensions 'pgfit', async_capable 'true', batch_size '1000');
+		CREATE USER MAPPING FOR CURRENT_USER SERVER worker$i});
+}
+for my $shard (0, 1, 3, 4)
+{
+	my $i = $shard % 2;
+
+	$workers[$i]->safe_psql('postgres', qq{CREATE TABLE "part $shard" ($columns)});
+	$coordinator->safe_psql('postgres',
+		qq{CREATE FOREIGN TABLE "part $shard" PARTITION OF sharded FOR VALUES IN ($shard) SERVER worker$i});
+}
+$coordinator->safe_psql('postgres', 'CREATE TABLE local_part PARTITION OF sharded FOR VALUES IN (2)');
+
+load_rows($coordinator, 2000);
+check_models($coordinator);
+check_traffic($coordinator, 2000);
+
+# More columns than a function has arguments.
+my $wide = join ', ', map { "sin(i * $_.5 + $_) AS c$_" } 1 .. 150;
+$_->safe_psql('postgres', "CREATE TABLE wide AS SELECT $wide FROM generate_series(1, 400) i")
+  for $coordinator, $workers[0];
+is( $coordinator->safe_psql(
+		'postgres', q{
+		CREATE SCHEMA remote;
+		IMPORT FOREIGN SCHEMA public LIMIT TO (wide) FROM SERVER worker0 INTO remote;
+		SELECT (linreg_fit_sharded('remote.wide', 'c150', '{"l2": 1}')).terms =
+		       (linreg_fit(t.*, 'c150', '{"l2": 1}')).terms FROM wide t}),
+	't', 'a wide table');
+
+# Each worker's scan waits until the other's has begun, which it never would if they took turns.
+for my $i (0, 1)
+{
+	my ($host, $port) = ($workers[ 1 - $i ]->host, $workers[ 1 - $i ]->port);
+
+	$workers[$i]->safe_psql(
+		'postgres', qq{
+		CREATE EXTENSION dblink;
+		CREATE SEQUENCE begun;
+		CREATE FUNCTION meet() RETURNS boolean LANGUAGE plpgsql AS \$\$
+		BEGIN
+			PERFORM nextval('public.begun');
+			FOR attempt IN 1 .. 1000 LOOP
+				IF (SELECT is_called FROM public.dblink('host=$host port=$port dbname=postgres',
+						'SELECT is_called FROM begun') d (is_called boolean)) THEN
+					RETURN true;
+				END IF;
+				PERFORM pg_sleep(0.02);
+			END LOOP;
+			RETURN false;
+		END \$\$;
+		CREATE VIEW meeting AS SELECT $i AS shard, i AS x, i % 3 AS y FROM generate_series(1, 5) i WHERE (SELECT meet());
+		CREATE VIEW changing AS SELECT i + random() AS x, i % 2 AS y FROM generate_series(1, 50) i});
+}
+is( $coordinator->safe_psql(
+		'postgres', q{
+		CREATE TABLE meeting (shard int, x int, y int) PARTITION BY LIST (shard);
+		CREATE FOREIGN TABLE meeting0 PARTITION OF meeting FOR VALUES IN (0) SERVER worker0 OPTIONS (table_name 'meeting');
+		CREATE FOREIGN TABLE meeting1 PARTITION OF meeting FOR VALUES IN (1) SERVER worker1 OPTIONS (table_name 'meeting');
+		SELECT (linreg_fit_sharded('meeting', 'y ~ x')).n}),
+	10, 'shards work at the same time');
+
+like(
+	error_of(q{CREATE FOREIGN TABLE changing (x float8, y int) SERVER worker0;
+		SELECT logreg_train_sharded('changing', 'y ~ x')}),
+	qr/rows changed on a shard during training/,
+	'rows that change between rounds');
+like(
+	error_of(q{BEGIN; ALTER SERVER worker1 OPTIONS (DROP extensions); SELECT linreg_fit_sharded('sharded', 'y ~ x')}),
+	qr/would fetch the rows of foreign table "part 1"/,
+	'rows never travel');
+like(
+	error_of(q{BEGIN; ALTER SERVER worker1 OPTIONS (DROP async_capable); SELECT linreg_fit_sharded('sharded', 'y ~ x')}),
+	qr/read one after another/,
+	'a notice if shards must take turns');
+like(
+	error_of(q{BEGIN; CREATE ROLE analyst; SET ROLE analyst; SELECT linreg_fit_sharded('whole', 'y ~ x')}),
+	qr/permission denied for table whole/,
+	"the caller's rights apply");
+like(
+	error_of(q{BEGIN; CREATE ROLE analyst; ALTER TABLE sharded ENABLE ROW LEVEL SECURITY;
+		SET ROLE analyst; SELECT linreg_fit_sharded('sharded', 'y ~ x')}),
+	qr/cannot apply the row-level security/,
+	'policies are not bypassed');
+
+$workers[1]->stop;
+like(error_of(q{SELECT logreg_train_sharded('sharded', 'sold ~ x')}),
+	qr/could not connect to server "worker1"/, 'a shard that is down');
+
+done_testing;

@@ -1,0 +1,76 @@
+/*
+ * evaluation.h
+ *	  How well a model did on some rows, and the SQL values that say so.
+ *
+ * A NULL field is NaN if it is a measure, NO_COUNT if it is a count, and else a null pointer.
+ */
+#ifndef PGFIT_EVALUATION_H
+#define PGFIT_EVALUATION_H
+
+#include <math.h>
+
+#include "access/tupdesc.h"
+#include "utils/array.h"
+
+#include "server/compat.h"
+#include "solve/dd.h"
+
+#define NO_COUNT (-1)
+
+typedef struct LogisticEvaluation
+{
+	int64 n;
+	int64 n_skipped;
+	double accuracy;
+	double precision;
+	double recall;
+	double f1;
+	double log_loss;
+	double brier;
+	double auc;
+	int64 true_positives;
+	int64 false_positives;
+	int64 true_negatives;
+	int64 false_negatives;
+	ArrayType *classes;
+	ArrayType *confusion; /* by actual class, then predicted */
+	ArrayType *curve;	  /* of Band; NULL if multinomial */
+} LogisticEvaluation;
+
+typedef struct LinearEvaluation
+{
+	int64 n;
+	int64 n_skipped;
+	double rmse;
+	double mae;
+	double r2;
+	const char *label;
+	const char *predictor; /* NULL unless the fitted values lie on a line over one number */
+	ArrayType *sample;	   /* of SamplePoint */
+} LinearEvaluation;
+
+static inline double
+ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : NAN;
+}
+
+/* The mean of numbers that are not negative.  A double-double sum that overflows turns to NaN. */
+static inline double
+mean_of_sum(DD sum, int64 count)
+{
+	return ratio(isfinite(sum.hi) ? sum.hi : INFINITY, (double) count);
+}
+
+extern Datum logistic_evaluation_write(const LogisticEvaluation *evaluation, TupleDesc descriptor);
+extern Datum linear_evaluation_write(const LinearEvaluation *evaluation, TupleDesc descriptor);
+extern LogisticEvaluation logistic_evaluation_read(Datum value);
+extern LinearEvaluation linear_evaluation_read(Datum value);
+
+/* Structs of doubles, as the rows of a two-dimensional array. */
+extern ArrayType *records_to_array(const void *records, Size size, int count);
+extern void *array_to_records(ArrayType *array, const char *field, Size size, int most, int *count);
+
+extern NORETURN void report_malformed_evaluation(const char *field);
+
+#endif

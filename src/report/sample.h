@@ -1,0 +1,29 @@
+/*
+ * sample.h
+ *	  A bounded sample of a linear model's rows, which does not depend on their order.
+ */
+#ifndef PGFIT_SAMPLE_H
+#define PGFIT_SAMPLE_H
+
+#include "rows/store.h"
+
+#define SAMPLE_POINTS 1000
+
+typedef struct SamplePoint
+{
+	double observed;
+	double fitted;
+	double predictor; /* NaN unless the model has just one */
+} SamplePoint;
+
+typedef struct Sample
+{
+	RowStore candidates;
+	uint64 cutoff; /* no point with a greater hash can be in the sample */
+} Sample;
+
+extern void sample_init(Sample *sample, Pool *pool);
+extern void sample_add(Sample *sample, const SamplePoint *point);
+extern SamplePoint *sample_points(Sample *sample, int *count);
+
+#endif

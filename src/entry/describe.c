@@ -1,0 +1,86 @@
+/*
+ * describe.c
+ *	  The functions that describe a model of either kind.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "report/coefficients.h"
+#include "report/statistics.h"
+#include "server/results.h"
+
+PG_FUNCTION_INFO_V1(pgfit_coefficients);
+PG_FUNCTION_INFO_V1(pgfit_statistics);
+
+Datum
+pgfit_coefficients(PG_FUNCTION_ARGS)
+{
+	const Model *model = model_read(PG_GETARG_DATUM(0));
+	CoefficientTable table = coefficient_table(model, PG_GETARG_FLOAT8(1));
+
+	InitMaterializedSRF(fcinfo, 0);
+	for (int i = 0; i < table.nrows; i++)
+	{
+		const Coefficient *coefficient = &table.rows[i];
+		ResultRow row = {0};
+
+		CHECK_FOR_INTERRUPTS();
+		result_add_text(&row, coefficient->term);
+		result_add_number(&row, coefficient->estimate);
+		result_add_number(&row, coefficient->std_err);
+		result_add_number(&row, coefficient->statistic);
+		result_add_number(&row, coefficient->p_value);
+		result_add_number(&row, coefficient->conf_low);
+		result_add_number(&row, coefficient->conf_high);
+		result_add_text(&row, coefficient->note);
+		if (model_family(model) != FAMILY_LINEAR)
+		{
+			result_add_text(&row, coefficient->class);
+			result_add_number(&row, exp(coefficient->estimate));
+		}
+		result_append_to_set(&row, fcinfo);
+	}
+	return (Datum) 0;
+}
+
+static void
+add_rank(ResultRow *row, double rank)
+{
+	if (rank < 0 || rank > PG_INT32_MAX)
+		report_malformed_model("Its rank is out of range.");
+	result_add(row, Int32GetDatum(isnan(rank) ? 0 : (int32) rank), isnan(rank));
+}
+
+Datum
+pgfit_statistics(PG_FUNCTION_ARGS)
+{
+	const Model *model = model_read(PG_GETARG_DATUM(0));
+	const FitStatistics *statistics = &model->statistics;
+	Goodness goodness = model_goodness(model);
+	ResultRow row = {0};
+
+	result_add(&row, Int64GetDatum(model->n), false);
+	add_rank(&row, statistics->rank);
+	result_add_number(&row, statistics->df_residual);
+	result_add_number(&row, statistics->log_likelihood);
+	result_add_number(&row, goodness.aic);
+	result_add_number(&row, goodness.bic);
+	if (model_family(model) == FAMILY_LINEAR)
+	{
+		result_add_number(&row, goodness.r2);
+		result_add_number(&row, goodness.adjusted_r2);
+		result_add_number(&row, goodness.sigma);
+		result_add_number(&row, goodness.f_statistic);
+		result_add_number(&row, goodness.f_p_value);
+	}
+	else
+	{
+		result_add_number(&row, statistics->deviance);
+		result_add_number(&row, statistics->null_deviance);
+		result_add_number(&row, goodness.r2);
+	}
+	return result_as_datum(&row, fcinfo);
+}

@@ -1,0 +1,71 @@
+/*
+ * interval.c
+ *	  The functions that score a row with an interval.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+
+#include "entry/score.h"
+#include "report/coefficients.h"
+#include "report/interval.h"
+#include "server/results.h"
+
+PG_FUNCTION_INFO_V1(linreg_interval);
+PG_FUNCTION_INFO_V1(logreg_interval);
+
+static IntervalKind
+parse_kind(const char *name)
+{
+	if (strcmp(name, "prediction") == 0)
+		return INTERVAL_PREDICTION;
+	if (strcmp(name, "confidence") == 0)
+		return INTERVAL_CONFIDENCE;
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("unrecognized kind of interval: \"%s\"", name),
+			errhint("The kinds are \"prediction\" and \"confidence\"."));
+}
+
+/* Check the model and the level, and read the row.  Returns NULL if its score is NULL. */
+static const Scorer *
+read_arguments(FunctionCallInfo fcinfo)
+{
+	Scorer *scorer = scorer_for_call(fcinfo, true);
+
+	require_two_classes(scorer->model, "Intervals are for models of two classes.");
+	check_supports_intervals(scorer->model);
+	check_confidence_level(PG_GETARG_FLOAT8(2));
+	return scorer_read(scorer, PG_GETARG_DATUM(1)) ? scorer : NULL;
+}
+
+static Datum
+bounds_as_datum(Bounds bounds, FunctionCallInfo fcinfo)
+{
+	ResultRow row = {0};
+
+	result_add_number(&row, bounds.fit);
+	result_add_number(&row, bounds.low);
+	result_add_number(&row, bounds.high);
+	return result_as_datum(&row, fcinfo);
+}
+
+Datum
+linreg_interval(PG_FUNCTION_ARGS)
+{
+	IntervalKind kind = parse_kind(text_to_cstring(PG_GETARG_TEXT_PP(3)));
+	const Scorer *scorer = read_arguments(fcinfo);
+
+	if (!scorer)
+		PG_RETURN_NULL();
+	return bounds_as_datum(linear_interval(scorer, PG_GETARG_FLOAT8(2), kind), fcinfo);
+}
+
+Datum
+logreg_interval(PG_FUNCTION_ARGS)
+{
+	const Scorer *scorer = read_arguments(fcinfo);
+
+	if (!scorer)
+		PG_RETURN_NULL();
+	return bounds_as_datum(probability_interval(scorer, PG_GETARG_FLOAT8(2)), fcinfo);
+}

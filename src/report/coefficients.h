@@ -1,0 +1,38 @@
+/*
+ * coefficients.h
+ *	  A model's coefficients, with their Wald tests and intervals.
+ */
+#ifndef PGFIT_COEFFICIENTS_H
+#define PGFIT_COEFFICIENTS_H
+
+#include "model/model.h"
+
+#define DEFAULT_CONFIDENCE_LEVEL 0.95
+
+/* NaN stands for NULL. */
+typedef struct Coefficient
+{
+	const char *class; /* NULL for a linear model */
+	const char *term;
+	bool is_intercept;
+	double estimate;
+	double std_err;
+	double statistic;
+	double p_value;
+	double conf_low;
+	double conf_high;
+	const char *note; /* why the estimate or its error is missing, or NULL */
+} Coefficient;
+
+/* By class, then term.  A multinomial model's base class has no rows. */
+typedef struct CoefficientTable
+{
+	int nrows;
+	Coefficient *rows;
+} CoefficientTable;
+
+extern CoefficientTable coefficient_table(const Model *model, double level);
+extern bool model_has_base_class(const Model *model);
+extern void check_confidence_level(double level);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * results.h
+ *	  Building the rows that a function returns, a column at a time.
+ */
+#ifndef PGFIT_RESULTS_H
+#define PGFIT_RESULTS_H
+
+#include "fmgr.h"
+
+#define MAX_RESULT_COLUMNS 16
+
+/* Starts as {0}. */
+typedef struct ResultRow
+{
+	int ncolumns;
+	Datum values[MAX_RESULT_COLUMNS];
+	bool nulls[MAX_RESULT_COLUMNS];
+} ResultRow;
+
+extern void result_add(ResultRow *row, Datum value, bool isnull);
+extern void result_add_number(ResultRow *row, double number);
+extern void result_add_text(ResultRow *row, const char *string);
+
+extern Datum result_as_datum(ResultRow *row, FunctionCallInfo fcinfo);
+extern void result_append_to_set(ResultRow *row, FunctionCallInfo fcinfo);
+
+#endif

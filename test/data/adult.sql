@@ -1,0 +1,23 @@
+-- UCI Adult, against scikit-learn with C = 1 on raw values and "?" as a level.
+\ir ../../examples/load_adult.sql
+
+CREATE TABLE fit AS
+SELECT logreg_train(t.*, 'income', '{"l2": 1, "standardize": false}') AS model FROM adult t;
+
+SELECT equals('status', (model).status, 'converged'),
+       equals('rows', (model).n, 32561),
+       equals('classes', (model).classes, ARRAY['<=50K', '>50K'])
+FROM fit;
+
+SELECT agrees('accuracy of the classes', avg((logreg_classify(model, t.*) = income)::int), 0.853142)
+FROM adult_test t, fit;
+
+SELECT equals('rows evaluated', (e).n, 16281),
+       agrees('accuracy', (e).accuracy, 0.853142),
+       agrees('AUC', (e).auc, 0.905431)
+FROM (SELECT logreg_evaluate(model, t.*) AS e FROM adult_test t, fit) evaluation;
+
+SELECT equals('"?" as missing skips its rows',
+              (logreg_train(t.*, 'income', '{"l2": 1, "missing": ["?"]}')).n_skipped,
+              count(*) FILTER (WHERE '?' IN (workclass, occupation, native_country)))
+FROM adult t;

@@ -1,0 +1,152 @@
+-- Textbook data sets, against published output unless a comment names the program.
+\ir ../../examples/csv.sql
+
+-- R prints the standard errors of its last iteration but one.
+\set r_errors 1e-4
+
+-- UCLA statistical consulting
+CREATE TABLE ucla_binary (admit int, gre int, gpa float8, rank int);
+\lo_import :data/ucla_binary.csv
+INSERT INTO ucla_binary SELECT * FROM pg_temp.csv_table(NULL::ucla_binary, :LASTOID);
+
+SELECT agrees('ucla: coefficients', (model).coef,
+              '{-3.9899790733, 0.0022644258, 0.8040375493, -0.6754429280, -1.3402039165, -1.5514636769}'),
+       agrees('ucla: errors', (model).std_err,
+              '{1.139951, 0.001094, 0.331819, 0.316490, 0.345306, 0.417832}', :r_errors),
+       agrees('ucla: deviances and AIC', ARRAY[deviance, null_deviance, aic], '{458.52, 499.98, 470.52}')
+FROM (SELECT logreg_train(t.*, 'admit ~ gre + gpa + factor(rank)') AS model FROM ucla_binary t) fit,
+     logreg_statistics(model);
+
+-- Rousseauw et al.; Hastie, Tibshirani and Friedman
+CREATE TABLE saheart (
+    sbp int, tobacco float8, ldl float8, adiposity float8, famhist text, typea int,
+    obesity float8, alcohol float8, age int, chd int
+);
+\lo_import :data/saheart.csv
+INSERT INTO saheart SELECT * FROM pg_temp.csv_table(NULL::saheart, :LASTOID);
+
+SELECT equals('saheart: terms', (model).terms,
+              '{(Intercept), sbp, tobacco, ldl, famhist=Present, obesity, alcohol, age}'),
+       agrees('saheart: coefficients', ARRAY[(model).coef[1], (model).coef[5], (model).coef[8]],
+              '{-4.1295997, 0.9391855, 0.0425412}'),
+       agrees('saheart: error', (model).std_err[5], 0.2248691, :r_errors),
+       agrees('saheart: deviance', deviance, 483.17)
+FROM (SELECT logreg_train(t.*, 'chd ~ . - adiposity - typea') AS model FROM saheart t) fit,
+     logreg_statistics(model);
+
+-- Heinze and Schemper 2002
+CREATE TABLE endometrial (nv int, pi int, eh float8, hg int);
+\lo_import :data/endometrial.csv
+INSERT INTO endometrial SELECT * FROM pg_temp.csv_table(NULL::endometrial, :LASTOID);
+
+SELECT equals('endometrial: status', (model).status, 'separated'),
+       agrees('endometrial: finite coefficients', (model).coef[1:1] || (model).coef[3:4],
+              '{4.30452, -0.04218, -2.90261}'),
+       agrees('endometrial: errors', (model).std_err, '{1.63730, NULL, 0.04433, 0.84555}', :r_errors),
+       equals('endometrial: status with Firth', (firth).status, 'converged'),
+       agrees('endometrial: Firth', (firth).coef, '{3.77456, 2.92927, -0.03475, -2.60416}')
+FROM (SELECT logreg_train(t.*, 'HG ~ NV + PI + EH') AS model,
+             logreg_train(t.*, 'HG ~ NV + PI + EH', '{"firth": true}') AS firth
+      FROM endometrial t) fits;
+
+-- Cytel, through R's logistf
+CREATE TABLE sex2 ("case" int, age int, oc int, vic int, vicl int, vis int, dia int);
+\lo_import :data/sex2.csv
+INSERT INTO sex2 SELECT * FROM pg_temp.csv_table(NULL::sex2, :LASTOID);
+
+SELECT equals('sex2: status', (model).status, 'separated'),
+       equals('sex2: only dia separates', array_positions((model).std_err, NULL), '{7}'),
+       agrees('sex2: Firth', (firth).coef,
+              '{0.12025405, -1.10598131, -0.06881673, 2.26887464, -2.11140817, -0.78831694, 3.09601166}',
+              1e-6)
+FROM (SELECT logreg_train(t.*, 'case ~ .') AS model,
+             logreg_train(t.*, 'case ~ .', '{"firth": true}') AS firth
+      FROM sex2 t) fits;
+
+-- Apache MADlib's manual
+CREATE TABLE patients (second_attack int, treatment int, trait_anxiety int);
+\lo_import :data/patients.csv
+INSERT INTO patients SELECT * FROM pg_temp.csv_table(NULL::patients, :LASTOID);
+
+SELECT agrees('patients: coefficients', (model).coef,
+              '{-6.36346994178, -1.02410605239, 0.11904491667}', 1e-9),
+       agrees('patients: log-likelihood', log_likelihood, -9.41018298389, 1e-9)
+FROM (SELECT logreg_train(t.*, 'second_attack ~ treatment + trait_anxiety') AS model FROM patients t) fit,
+     logreg_statistics(model);
+
+CREATE TABLE houses (tax int, bedroom int, bath float8, price int, size int);
+\lo_import :data/houses.csv
+INSERT INTO houses SELECT * FROM pg_temp.csv_table(NULL::houses, :LASTOID);
+
+SELECT agrees('houses: coefficients', (model).coef,
+              '{-12849.4168959872, 28.9613922651765, 10181.6290712648, 50.516894915354}', 1e-11),
+       agrees('houses: R squared', r2, 0.768577580597443, 1e-11)
+FROM (SELECT linreg_fit(t.*, 'price ~ tax + bath + size') AS model FROM houses t) fit,
+     linreg_statistics(model);
+
+SELECT equals('houses: a group of one row gets a status', array_agg((model).status ORDER BY bedroom),
+              '{converged, converged, underdetermined}')
+FROM (SELECT bedroom, linreg_fit(t.*, 'price ~ tax + bath + size') AS model
+      FROM houses t
+      GROUP BY bedroom) fits;
+
+-- Anderson; Fisher
+CREATE TABLE iris (
+    "sepal.length" float8, "sepal.width" float8, "petal.length" float8, "petal.width" float8,
+    species text
+);
+\lo_import :data/iris.csv
+INSERT INTO iris SELECT * FROM pg_temp.csv_table(NULL::iris, :LASTOID);
+
+SELECT equals('iris: status', (model).status, 'separated'),
+       equals('iris: classes', (model).classes, '{setosa, versicolor, virginica}')
+FROM (SELECT logreg_train(t.*, 'species', '{"multinomial": true}') AS model FROM iris t) fit;
+
+-- Deterding; the figures are from statsmodels' MNLogit.
+\lo_import :data/vowel_train.csv
+CREATE TABLE vowel_model AS
+SELECT logreg_train(fields[1]::int, fields[2:]::float8[], '{"multinomial": true}') AS model
+FROM pg_temp.csv_rows(:LASTOID)
+WHERE n > 0;
+
+SELECT agrees('vowel: log-likelihood', (logreg_statistics(model)).log_likelihood, -338.498924071),
+       agrees('vowel: coefficients of the second class', (model).coef[2:2],
+              '{11.6140018, 4.92300786, 8.94006179, -0.536855483, -5.70250677, 5.12652528,
+                4.44238626, -6.81572348, -1.57687402, -0.169121621, 3.73792214}', 1e-7),
+       agrees('vowel: errors of the second class', (model).std_err[2:2],
+              '{3.71961419, 1.55353391, 2.36561873, 1.20804585, 1.46684233, 1.53794604,
+                1.43173187, 1.73071694, 1.55594356, 1.03623414, 1.48687608}', 1e-5),
+       agrees('vowel: coefficients of the last class', (model).coef[11:11],
+              '{11.8767888, 6.05861885, 14.9266388, -2.13585004, -9.16953288, -2.4021348,
+                1.37227709, -6.79477446, -5.00330599, -0.581725403, 2.11641537}', 1e-7),
+       agrees('vowel: errors of the last class', (model).std_err[11:11],
+              '{4.30169677, 1.729683, 2.79277966, 1.42552198, 1.68017949, 1.90829347,
+                1.96482941, 1.97460483, 2.14025356, 1.31299798, 1.5297482}', 1e-5)
+FROM vowel_model;
+
+\lo_import :data/vowel_test.csv
+SELECT agrees('vowel: test accuracy',
+              avg((logreg_classify(model, fields[2:]::float8[]) = fields[1])::int), 0.487013)
+FROM pg_temp.csv_rows(:LASTOID), vowel_model
+WHERE n > 0;
+
+-- Pace and Barry 1997; the figures are from R's lm.
+CREATE TABLE california_housing (
+    longitude float8, latitude float8, housing_median_age float8, total_rooms float8,
+    total_bedrooms float8, population float8, households float8, median_income float8,
+    median_house_value float8, ocean_proximity text
+);
+\lo_import :data/california_housing.csv
+INSERT INTO california_housing SELECT * FROM pg_temp.csv_table(NULL::california_housing, :LASTOID);
+
+SELECT equals('california: empty cells skip their rows', (model).n_skipped, 207),
+       agrees('california: coefficients', (model).coef,
+              '{-2269954.116, -26812.98928, -25482.18483, 1072.520042, -6.193263721, 100.5562903,
+                -37.96908288, 49.61732607, 39259.57288, -39284.30019, 152901.9411, -3954.051625,
+                4278.134324}'),
+       agrees('california: errors', (model).std_err,
+              '{88013.882, 1019.6506, 1004.7019, 43.885707, 0.7914694, 6.8685072, 1.0761478,
+                7.4513108, 338.00475, 1744.2578, 30741.879, 1913.3394, 1569.5254}'),
+       agrees('california: R squared', r2, 0.64646383203)
+FROM (SELECT linreg_fit(t.*, 'median_house_value') AS model FROM california_housing t) fit,
+     linreg_statistics(model);

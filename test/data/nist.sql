@@ -1,0 +1,81 @@
+-- NIST's Statistical Reference Datasets for linear regression, against their certified values.
+\ir ../../examples/csv.sql
+
+CREATE TABLE certified (dataset text, quantity text, value numeric, std_error numeric);
+\lo_import :data/certified.csv
+INSERT INTO certified SELECT * FROM pg_temp.csv_table(NULL::certified, :LASTOID);
+
+-- Each file has y first.
+CREATE TABLE files (dataset text, file oid);
+\lo_import :data/Filip.csv
+INSERT INTO files VALUES ('Filip', :LASTOID);
+\lo_import :data/Longley.csv
+INSERT INTO files VALUES ('Longley', :LASTOID);
+\lo_import :data/NoInt1.csv
+INSERT INTO files VALUES ('NoInt1', :LASTOID);
+\lo_import :data/NoInt2.csv
+INSERT INTO files VALUES ('NoInt2', :LASTOID);
+\lo_import :data/Norris.csv
+INSERT INTO files VALUES ('Norris', :LASTOID);
+\lo_import :data/Pontius.csv
+INSERT INTO files VALUES ('Pontius', :LASTOID);
+\lo_import :data/Wampler1.csv
+INSERT INTO files VALUES ('Wampler1', :LASTOID);
+\lo_import :data/Wampler2.csv
+INSERT INTO files VALUES ('Wampler2', :LASTOID);
+\lo_import :data/Wampler3.csv
+INSERT INTO files VALUES ('Wampler3', :LASTOID);
+\lo_import :data/Wampler4.csv
+INSERT INTO files VALUES ('Wampler4', :LASTOID);
+\lo_import :data/Wampler5.csv
+INSERT INTO files VALUES ('Wampler5', :LASTOID);
+
+-- Rounding Filip's inputs to float8 already costs all but 7.6 digits.
+CREATE TABLE designs AS
+SELECT dataset,
+       bool_or(quantity = 'B0') AS intercept,
+       max(substr(quantity, 2)::int) AS degree,
+       array_agg(value ORDER BY substr(quantity, 2)::int) AS coef,
+       array_agg(std_error ORDER BY substr(quantity, 2)::int) AS std_err,
+       CASE dataset WHEN 'Filip' THEN 7 ELSE 12 END AS digits
+FROM certified
+WHERE quantity LIKE 'B%'
+GROUP BY dataset;
+
+-- All are polynomials in x, but Longley.
+CREATE TABLE fits AS
+SELECT dataset,
+       linreg_fit(fields[1]::float8,
+                  CASE dataset
+                      WHEN 'Longley' THEN fields[2:]::float8[]
+                      ELSE ARRAY(SELECT fields[2]::float8 ^ k FROM generate_series(1, degree) k)
+                  END,
+                  jsonb_build_object('intercept', intercept)) AS model
+FROM files JOIN designs USING (dataset), pg_temp.csv_rows(file)
+WHERE n > 0
+GROUP BY dataset;
+
+-- The fewest correct digits, by NIST's log relative error; the absolute error where 0 is certified.
+CREATE FUNCTION correct_digits(got float8[], certified numeric[]) RETURNS float8
+RETURN (SELECT -log(greatest(max(coalesce(abs(g - c) / coalesce(nullif(abs(c), 0), 1), 1)), 1e-15))
+        FROM unnest(got, certified) pairs (g, c));
+
+SELECT equals('data sets', count(*), 11) FROM fits;
+
+SELECT at_least(dataset || ': digits of the coefficients', correct_digits((model).coef, coef), digits)
+FROM fits JOIN designs USING (dataset)
+ORDER BY dataset;
+
+-- The errors of an exact fit are square roots of rounding noise, so they get half the digits.
+SELECT at_least(dataset || ': digits of the standard errors',
+                correct_digits((model).std_err, std_err), error_digits),
+       at_least(dataset || ': digits of sigma',
+                correct_digits(ARRAY[s.sigma], ARRAY[sd.value]), error_digits),
+       at_least(dataset || ': digits of R squared', correct_digits(ARRAY[s.r2], ARRAY[r2.value]), digits)
+FROM fits
+JOIN designs USING (dataset)
+JOIN (SELECT * FROM certified WHERE quantity = 'residual_sd') sd USING (dataset)
+JOIN (SELECT * FROM certified WHERE quantity = 'r_squared') r2 USING (dataset),
+linreg_statistics(model) s,
+LATERAL (SELECT CASE sd.value WHEN 0 THEN 8 ELSE digits END AS error_digits) wanted
+ORDER BY dataset;

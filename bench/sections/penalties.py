@@ -13,7 +13,7 @@ from ..workload import ROOMY, Rows, Workloads
 
 Source = Callable[[Inputs, Family], Data]
 
-# For each row, on standardised terms.
+# For each row, on standardised terms and a standardised label.
 PENALTY = 0.002
 
 
@@ -31,7 +31,9 @@ def dense(inputs: Inputs, _: Family) -> Data:
 
 
 def penalised(data: Data, family: Family, penalty: str) -> Problem:
-    return with_penalty(Problem(data, family, standardize=True), penalty, PENALTY * data.x.shape[0])
+    problem = Problem(data, family, standardize=True)
+    spread = problem.y.std() if family == "linear" else 1
+    return with_penalty(problem, penalty, round(PENALTY * len(problem.y) * spread))
 
 
 def with_penalty(problem: Problem, penalty: str, value: float) -> Problem:
@@ -39,9 +41,9 @@ def with_penalty(problem: Problem, penalty: str, value: float) -> Problem:
 
 
 def all_peers(problem: Problem) -> Iterator[Peer]:
+    yield glmnet(problem, steps=6)
     yield from python_peers(problem)
     yield glmnet(problem, steps=0)
-    yield glmnet(problem, steps=6)
 
 
 def single(source: Source, family: Family, penalty: str, inputs: Inputs) -> Rows:

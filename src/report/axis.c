@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+#include "lib/stringinfo.h"
+
 #include "report/axis.h"
 
 #define LARGEST_SHOWN 1e250
@@ -96,6 +98,26 @@ axis_tick(const Axis *axis, int tick)
 	return axis->scale == AXIS_LOG ? pow(10, value) : value;
 }
 
+/* With commas between thousands, but not in a number that could be a year. */
+char *
+format_grouped(double value, int decimals)
+{
+	const char *digits = psprintf("%.*f", decimals, fabs(value));
+	int whole = (int) strcspn(digits, ".");
+	StringInfoData text;
+
+	initStringInfo(&text);
+	if (value < 0)
+		appendStringInfoChar(&text, '-');
+	for (int i = 0; digits[i]; i++)
+	{
+		if (whole > 4 && i > 0 && i < whole && (whole - i) % 3 == 0)
+			appendStringInfoChar(&text, ',');
+		appendStringInfoChar(&text, digits[i]);
+	}
+	return text.data;
+}
+
 /* All of an axis's labels have the digits that tell neighbours apart, and no more. */
 char *
 axis_tick_label(const Axis *axis, int tick)
@@ -110,7 +132,7 @@ axis_tick_label(const Axis *axis, int tick)
 		return psprintf("%g", value);
 	if (last_digit > 6 || first_digit < -4)
 		return psprintf("%.*e", Max(first_digit - last_digit, 0), value);
-	return psprintf("%.*f", Max(-last_digit, 0), value);
+	return format_grouped(value, Max(-last_digit, 0));
 }
 
 /* A value outside the range is put at its nearer end. */

@@ -41,4 +41,6 @@ extern double axis_tick(const Axis *axis, int tick);
 extern char *axis_tick_label(const Axis *axis, int tick);
 extern double axis_pixel(const Axis *axis, double value);
 
+extern char *format_grouped(double value, int decimals);
+
 #endif

@@ -27,7 +27,7 @@ typedef struct Group
 static char *
 describe_rows(int64 n)
 {
-	return psprintf("%lld %s", (long long) Max(n, 0), n == 1 ? "row" : "rows");
+	return psprintf("%s %s", format_grouped((double) Max(n, 0), 0), n == 1 ? "row" : "rows");
 }
 
 static char *

@@ -33,8 +33,8 @@ plot_loss(const Model *model)
 {
 	Position *points = palloc_extended(model->nhistory * sizeof(Position), MCXT_ALLOC_HUGE);
 	Chart chart = {.title = "Training loss",
-				   .subtitle = psprintf("Status %s after %d %s", fit_status_names[model->status],
-										model->iterations,
+				   .subtitle = psprintf("Status \"%s\" after %d %s",
+										fit_status_names[model->status], model->iterations,
 										model->iterations == 1 ? "iteration" : "iterations"),
 				   .x = {.title = "Iteration", .scale = AXIS_COUNT},
 				   .y = {.title = "Loss"}};

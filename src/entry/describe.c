@@ -10,10 +10,12 @@
 
 #include "report/coefficients.h"
 #include "report/statistics.h"
+#include "report/summary.h"
 #include "server/results.h"
 
 PG_FUNCTION_INFO_V1(pgfit_coefficients);
 PG_FUNCTION_INFO_V1(pgfit_statistics);
+PG_FUNCTION_INFO_V1(pgfit_summary);
 
 Datum
 pgfit_coefficients(PG_FUNCTION_ARGS)
@@ -83,4 +85,10 @@ pgfit_statistics(PG_FUNCTION_ARGS)
 		result_add_number(&row, goodness.r2);
 	}
 	return result_as_datum(&row, fcinfo);
+}
+
+Datum
+pgfit_summary(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TEXT_P(cstring_to_text(model_summary(model_read(PG_GETARG_DATUM(0)))));
 }

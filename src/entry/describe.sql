@@ -28,3 +28,13 @@ CREATE FUNCTION linreg_statistics(model linreg_model,
 	RETURNS record
 	AS 'MODULE_PATHNAME', 'pgfit_statistics' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION linreg_statistics(linreg_model) IS 'statistics of the fit';
+
+CREATE FUNCTION logreg_summary(model logreg_model)
+	RETURNS text
+	AS 'MODULE_PATHNAME', 'pgfit_summary' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION logreg_summary(logreg_model) IS 'the fit, as text to read';
+
+CREATE FUNCTION linreg_summary(model linreg_model)
+	RETURNS text
+	AS 'MODULE_PATHNAME', 'pgfit_summary' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION linreg_summary(linreg_model) IS 'the fit, as text to read';

@@ -18,6 +18,13 @@ check_confidence_level(double level)
 				errhint("For a 95%% interval, pass 0.95."));
 }
 
+bool
+model_has_estimates(const Model *model)
+{
+	return model->status != FIT_NO_ROWS && model->status != FIT_ONE_CLASS &&
+		   model->status != FIT_DIVERGED;
+}
+
 /* Are the first class's coefficients zero by convention, rather than estimated? */
 bool
 model_has_base_class(const Model *model)
@@ -53,8 +60,7 @@ class_of_score(const Model *model, int score)
 static const char *
 note_on(const Model *model, const Coefficient *row, bool separated)
 {
-	if (model->status == FIT_NO_ROWS || model->status == FIT_ONE_CLASS ||
-		model->status == FIT_DIVERGED)
+	if (!model_has_estimates(model))
 		return "not estimated";
 	if (isnan(row->estimate))
 		return "aliased";

@@ -1,0 +1,316 @@
+/*
+ * summary.c
+ *	  A model as text for a person to read: how it was fitted, its coefficients, how well it fits.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "report/coefficients.h"
+#include "report/statistics.h"
+#include "report/summary.h"
+#include "report/text_table.h"
+
+/* Estimates and errors show at least this many digits, and take exponents past this width. */
+#define SIGNIFICANT_DIGITS 4
+#define MAX_FIXED_DIGITS 11
+#define SCIENTIFIC (-1)
+
+#define SMALLEST_P_VALUE 1e-300
+
+static const char *const family_titles[] = {[FAMILY_LINEAR] = "Linear regression",
+											[FAMILY_LOGISTIC] = "Logistic regression",
+											[FAMILY_MULTINOMIAL] =
+												"Multinomial logistic regression"};
+
+static const char *const diagnoses[FIT_NO_ROWS + 1] = {
+	[FIT_UNDERDETERMINED] =
+		"No residual degrees of freedom are left, so there are no standard errors.\n"
+		"Use more rows or fewer terms, or set the option \"l2\".",
+	[FIT_SEPARATED] =
+		"The terms marked \"separated\" predict some rows perfectly, and have no finite estimate.\n"
+		"Set the option \"l2\" or \"firth\" to get one.",
+	[FIT_ITERATION_LIMIT] = "The solver stopped at \"max_iter\", perhaps short of the optimum.",
+	[FIT_STALLED] = "The loss stopped changing far from the optimum.\n"
+					"Raise \"learning_rate\" or lower \"tol\".",
+	[FIT_DIVERGED] = "The loss blew up, so every score is NULL.\nLower \"learning_rate\".",
+	[FIT_ONE_CLASS] = "Every row has the same class, so nothing was fitted.",
+	[FIT_NO_ROWS] = "Every row was skipped, so every score is NULL."};
+
+static void
+append_fact(StringInfo out, const char *name, const char *value)
+{
+	appendStringInfo(out, "%s: ", name);
+	append_printable(out, value);
+	appendStringInfoChar(out, '\n');
+}
+
+static void
+append_subject(StringInfo out, const Model *model)
+{
+	const Spec *spec = model->design.spec;
+
+	append_fact(out, family_titles[model_family(model)],
+				spec->array_form ? "label ~ array of features" : spec->text);
+	if (model_has_base_class(model))
+		append_fact(out, "Base class", model->classes[0]);
+	else if (model_family(model) == FAMILY_LOGISTIC && model->nclasses == 2)
+		append_fact(out, "Positive class",
+					psprintf("%s (against %s)", model->classes[1], model->classes[0]));
+
+	appendStringInfo(out, "Rows: %lld", (long long) model->n);
+	if (model->n_skipped > 0)
+		appendStringInfo(out, " (%lld more skipped)", (long long) model->n_skipped);
+	appendStringInfoChar(out, '\n');
+	if (spec->options.weights)
+		append_fact(out, "Weights",
+					psprintf("%s, as %s", spec->options.weights,
+							 spec->options.fit.frequency_weights ? "counts" : "precisions"));
+}
+
+static void
+append_penalty(StringInfo out, const Model *model, SearchedPenalty which, double given)
+{
+	const FitOptions *options = &model_options(model)->fit;
+	bool searched = options->search == which && model->search;
+
+	if (!searched && given == 0)
+		return;
+	appendStringInfo(out, "Penalty: %s = %g on %s terms", which == SEARCH_L1 ? "l1" : "l2",
+					 searched ? model->search->chosen : given,
+					 options->standardize ? "standardized" : "raw");
+	if (searched)
+		appendStringInfo(out, ", chosen by %d-fold cross-validation", options->folds);
+	appendStringInfoChar(out, '\n');
+}
+
+static char *
+describe_errors(const Options *options)
+{
+	const char *kind = error_kind_names[options->fit.errors];
+
+	if (!fit_is_exact(&options->fit))
+		return psprintf("none, for a %s fit",
+						fit_is_penalized(&options->fit) ? "penalized" : "gradient");
+	if (options->cluster)
+		return psprintf("clustered by %s (%s)", options->cluster, kind);
+	return fit_has_robust_errors(&options->fit) ? psprintf("robust (%s)", kind) : pstrdup(kind);
+}
+
+static void
+append_method(StringInfo out, const Model *model)
+{
+	const FitOptions *options = &model_options(model)->fit;
+
+	append_penalty(out, model, SEARCH_L1, options->l1);
+	append_penalty(out, model, SEARCH_L2, options->l2);
+	if (options->firth)
+		append_fact(out, "Bias reduction", "Firth");
+	if (options->solver != SOLVER_AUTO)
+		appendStringInfo(out, "Solver: %s, learning rate %g\n", solver_names[options->solver],
+						 options->learning_rate);
+	append_fact(out, "Standard errors", describe_errors(model_options(model)));
+}
+
+static void
+append_status(StringInfo out, const Model *model)
+{
+	appendStringInfo(out, "Status: %s", fit_status_names[model->status]);
+	if (model->iterations > 1)
+		appendStringInfo(out, " after %d iterations", model->iterations);
+	appendStringInfoChar(out, '\n');
+	if (diagnoses[model->status])
+		appendStringInfo(out, "\n%s\n", diagnoses[model->status]);
+}
+
+/* The decimals that all estimates and errors share, so that their points line up. */
+static int
+choose_decimals(const Coefficient *rows, int count)
+{
+	int decimals = 0;
+	int whole_digits = 1;
+
+	for (int i = 0; i < 2 * count; i++)
+	{
+		double value = i < count ? rows[i].estimate : rows[i - count].std_err;
+		int digits;
+
+		if (value == 0 || !isfinite(value))
+			continue;
+		digits = (int) floor(log10(fabs(value))) + 1;
+		whole_digits = Max(whole_digits, digits);
+		decimals = Max(decimals, SIGNIFICANT_DIGITS - digits);
+	}
+	return whole_digits + decimals > MAX_FIXED_DIGITS ? SCIENTIFIC : decimals;
+}
+
+static char *
+format_number(double value, int decimals)
+{
+	if (isnan(value))
+		return "";
+	if (decimals == SCIENTIFIC || fabs(value) >= pow(10, MAX_FIXED_DIGITS))
+		return psprintf("%.*e", SIGNIFICANT_DIGITS - 1, value);
+	return psprintf("%.*f", decimals, value);
+}
+
+static char *
+format_p_value(double p)
+{
+	if (p < SMALLEST_P_VALUE)
+		return psprintf("<%g", SMALLEST_P_VALUE);
+	return p < 1e-4 ? psprintf("%.1e", p) : format_number(p, 4);
+}
+
+static const char *
+remark_on(const Coefficient *row)
+{
+	if (row->note)
+		return row->note;
+	if (row->p_value < 0.01)
+		return row->p_value < 0.001 ? "***" : "**";
+	if (row->p_value < 0.1)
+		return row->p_value < 0.05 ? "*" : ".";
+	return "";
+}
+
+static List *
+test_headings(const Model *model)
+{
+	char letter = isinf(model->statistics.df_test) ? 'z' : 't';
+
+	return list_make3("Std. Error", psprintf("%c value", letter), psprintf("Pr(>|%c|)", letter));
+}
+
+/* The rows of one class.  Without "tested", the columns that would be empty are left out. */
+static void
+append_coefficients(StringInfo out, const Model *model, const Coefficient *rows, int count,
+					bool tested)
+{
+	int decimals = choose_decimals(rows, count);
+	List *cells = list_make2("", "Estimate");
+
+	appendStringInfoString(out, "\nCoefficients");
+	if (model_family(model) == FAMILY_MULTINOMIAL)
+		append_printable(out, psprintf(" for class %s", rows->class));
+	appendStringInfoString(out, ":\n");
+
+	cells = lappend(list_concat(cells, tested ? test_headings(model) : NIL), "");
+	for (const Coefficient *row = rows; row < rows + count; row++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		cells = lappend(cells, (char *) row->term);
+		cells = lappend(cells, format_number(row->estimate, decimals));
+		if (tested)
+		{
+			cells = lappend(cells, format_number(row->std_err, decimals));
+			cells = lappend(cells, format_number(row->statistic, 3));
+			cells = lappend(cells, format_p_value(row->p_value));
+		}
+		cells = lappend(cells, (char *) remark_on(row));
+	}
+	append_text_table(out, tested ? "lrrrrl" : "lrl", cells);
+}
+
+static void
+append_coefficient_tables(StringInfo out, const Model *model)
+{
+	CoefficientTable table = coefficient_table(model, DEFAULT_CONFIDENCE_LEVEL);
+	int per_class = model->design.nterms - design_first_shown(&model->design);
+	bool tested = false, starred = false, aliased = false;
+
+	for (int i = 0; i < table.nrows; i++)
+	{
+		tested |= !isnan(table.rows[i].std_err);
+		starred |= table.rows[i].p_value < 0.1;
+		aliased |= isnan(table.rows[i].estimate);
+	}
+	for (int first = 0; first < table.nrows; first += per_class)
+		append_coefficients(out, model, table.rows + first, per_class, tested);
+	if (starred)
+		appendStringInfoString(out, "---\nSignificance: *** 0.001, ** 0.01, * 0.05, . 0.1\n");
+	if (aliased)
+		appendStringInfoString(
+			out, "An aliased term is constant or follows from earlier ones, and has no effect.\n");
+}
+
+/* Add a statistic to the current line, unless it does not exist. */
+static void
+append_statistic(StringInfo out, const char *name, double value, int digits)
+{
+	if (!isnan(value))
+		appendStringInfo(out, "%s%s: %.*g", out->data[out->len - 1] == '\n' ? "" : ",  ", name,
+						 digits, value);
+}
+
+static void
+end_statistics_line(StringInfo out, double df)
+{
+	if (out->data[out->len - 1] == '\n')
+		return;
+	if (!isnan(df))
+		appendStringInfo(out, " on %.15g degrees of freedom", df);
+	appendStringInfoChar(out, '\n');
+}
+
+static void
+append_linear_statistics(StringInfo out, const FitStatistics *statistics, const Goodness *goodness)
+{
+	append_statistic(out, "Residual standard error", goodness->sigma, 4);
+	end_statistics_line(out, statistics->df_residual);
+	append_statistic(out, "R-squared", goodness->r2, 4);
+	append_statistic(out, "Adjusted R-squared", goodness->adjusted_r2, 4);
+	end_statistics_line(out, NAN);
+	if (!isnan(goodness->f_p_value))
+		appendStringInfo(out,
+						 "F statistic: %.4g on %.15g and %.15g degrees of freedom,  p-value: %s\n",
+						 goodness->f_statistic, goodness->df_model, statistics->df_residual,
+						 format_p_value(goodness->f_p_value));
+}
+
+static void
+append_logistic_statistics(StringInfo out, const FitStatistics *statistics,
+						   const Goodness *goodness)
+{
+	append_statistic(out, "Null deviance", statistics->null_deviance, 7);
+	end_statistics_line(out, NAN);
+	append_statistic(out, "Residual deviance", statistics->deviance, 7);
+	end_statistics_line(out, statistics->df_residual);
+	append_statistic(out, "McFadden's pseudo R-squared", goodness->r2, 4);
+	end_statistics_line(out, NAN);
+}
+
+static void
+append_statistics(StringInfo out, const Model *model)
+{
+	Goodness goodness = model_goodness(model);
+
+	appendStringInfoChar(out, '\n');
+	if (model_family(model) == FAMILY_LINEAR)
+		append_linear_statistics(out, &model->statistics, &goodness);
+	else
+		append_logistic_statistics(out, &model->statistics, &goodness);
+	append_statistic(out, "Log-likelihood", model->statistics.log_likelihood, 7);
+	append_statistic(out, "AIC", goodness.aic, 7);
+	append_statistic(out, "BIC", goodness.bic, 7);
+}
+
+/* The model must have been read whole. */
+char *
+model_summary(const Model *model)
+{
+	StringInfoData out;
+
+	initStringInfo(&out);
+	append_subject(&out, model);
+	append_method(&out, model);
+	append_status(&out, model);
+	if (model_has_estimates(model))
+	{
+		append_coefficient_tables(&out, model);
+		append_statistics(&out, model);
+	}
+	while (out.data[out.len - 1] == '\n')
+		out.data[--out.len] = '\0';
+	return out.data;
+}

@@ -1,0 +1,297 @@
+/*
+ * test_fits.c
+ *	  Whole fits, by their optimality conditions and against published values.
+ */
+#include "support.h"
+
+#define MAX_SCORES 3
+
+typedef struct Case
+{
+	const char *name;
+	int nrows;
+	int nterms;
+	double l1;
+	double l2;
+	bool raw;
+	bool no_intercept;
+} Case;
+
+static const char *const family_names[] = {"linear", "logistic", "multinomial"};
+
+static FitOptions
+default_options(Family family)
+{
+	return (FitOptions){.family = family,
+						.intercept = true,
+						.standardize = true,
+						.folds = 5,
+						.max_iter = 200,
+						.frequency_weights = family != FAMILY_LINEAR};
+}
+
+/* A response that depends on the first few terms. */
+static Table
+simulate(Family family, int nrows, int nterms)
+{
+	Table table = table_random(nrows, nterms);
+
+	for (int i = 0; i < nrows; i++)
+	{
+		double y = X(&table, i, 1) - X(&table, i, 3) + 100 - X(&table, i, 4) + 3 * uniform();
+
+		table.y[i] =
+			family == FAMILY_LINEAR ? y : (y > 0) + (family == FAMILY_MULTINOMIAL && y > 1.5);
+		table.weights[i] = 1 + i % 3;
+	}
+	return table;
+}
+
+/* The derivative of a row's loss by each of the fit's scores. */
+static void
+score_slopes(const Table *table, int row, const Fit *fit, Family family, double *slopes)
+{
+	int nbase = family == FAMILY_LOGISTIC || fit->nscores < MAX_SCORES;
+	double total = nbase;
+
+	for (int k = 0; k < fit->nscores; k++)
+	{
+		long double score = 0;
+
+		for (int j = 0; j < table->nterms; j++)
+			score += (long double) fit->coef[k * table->nterms + j] * X(table, row, j);
+		slopes[k] = family == FAMILY_LINEAR ? (double) score - table->y[row] : exp((double) score);
+		total += slopes[k];
+	}
+	for (int k = 0; k < fit->nscores && family != FAMILY_LINEAR; k++)
+		slopes[k] = slopes[k] / total - (table->y[row] == k + nbase);
+}
+
+static double
+standard_deviation(const Table *table, int term, double weight)
+{
+	double mean = 0, squares = 0;
+
+	for (int i = 0; i < table->nrows; i++)
+		mean += table->weights[i] * X(table, i, term) / weight;
+	for (int i = 0; i < table->nrows; i++)
+		squares += table->weights[i] * pow(X(table, i, term) - mean, 2);
+	return sqrt(squares / weight);
+}
+
+/* How far the objective's subgradient is from holding zero, for each unit of weight. */
+static double
+optimality_gap(const Table *table, const FitOptions *options, const Fit *fit)
+{
+	int nterms = table->nterms;
+	double *gradient = ALLOCATE(double, MAX_SCORES *nterms);
+	double slopes[MAX_SCORES] = {0};
+	double weight = 0, worst = 0;
+
+	for (int i = 0; i < table->nrows; i++)
+	{
+		score_slopes(table, i, fit, options->family, slopes);
+		for (int at = 0; at < fit->nscores * nterms; at++)
+			gradient[at] += table->weights[i] * slopes[at / nterms] * X(table, i, at % nterms);
+		weight += table->weights[i];
+	}
+	for (int at = 0; at < fit->nscores * nterms; at++)
+	{
+		int term = at % nterms;
+		double scale = options->standardize ? standard_deviation(table, term, weight) : 1;
+		double l1 = term == 0 ? 0 : options->l1 * scale;
+		double slope = gradient[at] + (term == 0 ? 0 : options->l2 * scale * scale * fit->coef[at]);
+
+		if (term == 0 && !options->intercept)
+			track_error(&worst, fit->coef[at], 0, 1);
+		else if (fit->coef[at] == 0)
+			track_error(&worst, fmax(fabs(slope) - l1, 0), 0, weight);
+		else
+			track_error(&worst, slope, -copysign(l1, fit->coef[at]), weight);
+	}
+	return worst;
+}
+
+static void
+test_optimum(Family family, const Case *test)
+{
+	Table table = simulate(family, test->nrows, test->nterms);
+	FitOptions options = default_options(family);
+	double worst = 0;
+
+	options.l1 = test->l1;
+	options.l2 = test->l2;
+	options.standardize = !test->raw;
+	options.intercept = !test->no_intercept;
+	for (Storage storage = 0; storage < NUM_STORAGES; storage++)
+	{
+		const Fit *fit = table_fit(&table, &options, storage, 1 + (int) storage);
+
+		track_error(&worst, optimality_gap(&table, &options, fit), 0, 1);
+		track_error(&worst, fit->status, FIT_CONVERGED, 1);
+	}
+	check_error(worst, 1e-8, "%s, %s: optimal in every storage", family_names[family], test->name);
+	host_free_all();
+}
+
+/* NIST's Wampler1, whose certified coefficients are all 1. */
+static void
+test_wampler(void)
+{
+	Table table = table_create(21, 6);
+	FitOptions options = default_options(FAMILY_LINEAR);
+	const Fit *fit;
+	double worst = 0;
+
+	for (int i = 0; i < table.nrows; i++)
+	{
+		for (int j = 0; j < table.nterms; j++)
+			table.y[i] += X(&table, i, j) = pow(i, j);
+	}
+	fit = table_fit(&table, &options, STORE_DENSE, 1);
+	for (int j = 0; j < table.nterms; j++)
+		track_error(&worst, fit->coef[j], 1, 1);
+	check_error(worst, 1e-14, "Wampler1");
+}
+
+/* NIST's NoInt1, with its certified slope and standard error. */
+static void
+test_no_intercept(void)
+{
+	Table table = table_create(11, 2);
+	FitOptions options = default_options(FAMILY_LINEAR);
+	const Fit *fit;
+
+	for (int i = 0; i < table.nrows; i++)
+	{
+		X(&table, i, 1) = 60 + i;
+		table.y[i] = 130 + i;
+	}
+	options.intercept = false;
+	fit = table_fit(&table, &options, STORE_DENSE, 1);
+	check_error(fabs(fit->coef[1] - 2.07438016528926) + fabs(fit->std_err[1] - 0.0165289256198347),
+				1e-14, "NoInt1");
+}
+
+/* In a two-by-two table the slope is the log odds ratio, and its variance is Woolf's. */
+static void
+test_two_by_two(void)
+{
+	static const double counts[] = {30, 7, 12, 51};
+	Table table = table_create(4, 2);
+	FitOptions options = default_options(FAMILY_LOGISTIC);
+	const Fit *fit;
+
+	for (int i = 0; i < table.nrows; i++)
+	{
+		X(&table, i, 1) = i >= 2;
+		table.y[i] = i % 2;
+		table.weights[i] = counts[i];
+	}
+	fit = table_fit(&table, &options, STORE_SPARSE, 1);
+	check_error(fabs(fit->coef[1] - log(30.0 * 51 / 7 / 12)) +
+					fabs(fit->std_err[1] - sqrt(1.0 / 30 + 1.0 / 7 + 1.0 / 12 + 1.0 / 51)),
+				1e-10, "a log odds ratio");
+
+	options.firth = true;
+	fit = table_fit(&table, &options, STORE_SPARSE, 1);
+	check_error(fabs(fit->coef[1] - log(30.5 * 51.5 / 7.5 / 12.5)), 1e-9,
+				"Firth's correction adds a half to each cell");
+}
+
+static void
+test_separation(void)
+{
+	Table table = simulate(FAMILY_LOGISTIC, 2000, 20);
+	FitOptions options = default_options(FAMILY_LOGISTIC);
+	const Fit *fit;
+	bool right = true;
+
+	for (int i = 0; i < table.nrows; i++)
+		table.y[i] = X(&table, i, 7) == 1 ? 1 : table.y[i];
+	fit = table_fit(&table, &options, STORE_MIXED, 1);
+	for (int j = 0; j < table.nterms; j++)
+		right &= fit->separated[j] == (j == 7) && (isnan(fit->std_err[j]) != 0) == (j == 7);
+	check(fit->status == FIT_SEPARATED && right, "the one separated term is found");
+}
+
+static void
+test_threads(Family family, ErrorKind errors)
+{
+	Table table = simulate(family, 20000, 30);
+	FitOptions options = default_options(family);
+	const Fit *alone, *shared, *again;
+	double worst = 0;
+
+	options.errors = errors;
+	alone = table_fit(&table, &options, STORE_MIXED, 1);
+	shared = table_fit(&table, &options, STORE_MIXED, 4);
+	again = table_fit(&table, &options, STORE_MIXED, 4);
+	for (int at = 0; at < alone->nscores * table.nterms; at++)
+	{
+		track_error(&worst, shared->coef[at], alone->coef[at], fabs(alone->coef[at]));
+		track_error(&worst, shared->std_err[at], alone->std_err[at], alone->std_err[at]);
+		track_error(&worst, again->coef[at] == shared->coef[at], true, 1);
+	}
+	check_error(worst, 1e-9, "%s: four threads agree with one, and exactly with themselves",
+				family_names[family]);
+	host_free_all();
+}
+
+static bool
+is_interrupted(const Table *table, const FitOptions *options, long moment)
+{
+	interrupt_countdown = moment;
+	if (setjmp(interrupt_target))
+		return true;
+	table_fit(table, options, STORE_DENSE, 3);
+	interrupt_countdown = 0;
+	return false;
+}
+
+/* The sanitizer would see a thread that went on using the memory. */
+static void
+test_interrupts(void)
+{
+	FitOptions options = default_options(FAMILY_LOGISTIC);
+	int count = 0;
+
+	for (long moment = 1;; moment += 1 + moment / 2, count++)
+	{
+		Table table = simulate(FAMILY_LOGISTIC, 4000, 60);
+
+		if (!is_interrupted(&table, &options, moment))
+			break;
+		host_free_all();
+	}
+	check(count > 5, "a fit can be abandoned at many moments");
+}
+
+int
+main(void)
+{
+	static const Case cases[] = {
+		{"few rows", 150, 6},
+		{"no intercept", 1500, 25, .no_intercept = true},
+		{"a start from a sample", 50000, 6},
+		{"ridge", 1500, 25, .l2 = 30},
+		{"ridge on raw values", 1500, 25, .l2 = 1, .raw = true},
+		{"ridge with more terms than rows", 40, 70, .l2 = 1},
+		{"lasso", 1500, 25, .l1 = 40},
+		{"lasso with more terms than rows", 40, 70, .l1 = 2},
+		{"elastic net on raw values", 1500, 25, .l1 = 10, .l2 = 10, .raw = true},
+		{"lasso with no intercept", 1500, 25, .l1 = 10, .raw = true, .no_intercept = true}};
+
+	for (Family family = FAMILY_LINEAR; family <= FAMILY_MULTINOMIAL; family++)
+	{
+		for (int i = 0; i < COUNT(cases); i++)
+			test_optimum(family, &cases[i]);
+		test_threads(family, family == FAMILY_LINEAR ? ERRORS_HC3 : ERRORS_CLASSICAL);
+	}
+	test_wampler();
+	test_no_intercept();
+	test_two_by_two();
+	test_separation();
+	test_interrupts();
+	return done_testing();
+}

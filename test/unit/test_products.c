@@ -1,0 +1,166 @@
+/*
+ * test_products.c
+ *	  Cross-products and passes over rows, in every storage, against sums taken one by one.
+ */
+#include "solve/local.h"
+#include "support.h"
+
+static double
+column_value(const Table *table, int row, int column)
+{
+	return column < table->nterms ? X(table, row, column) : table->y[row];
+}
+
+/* The lower triangle of the sum of weight (x - center)(x - center)'. */
+static Quad *
+reference_products(const Table *table, int order, const double *weights, const double *center)
+{
+	Quad *sums = ALLOCATE(Quad, triangle(order));
+	Quad *x = ALLOCATE(Quad, order);
+
+	for (int row = 0; row < table->nrows; row++)
+	{
+		for (int i = 0; i < order; i++)
+		{
+			Quad weighted;
+
+			x[i] = (Quad) column_value(table, row, i) - center[i];
+			weighted = weights[row] * x[i];
+			for (int j = 0; j <= i && weighted != 0; j++)
+				sums[triangle(i) + j] += weighted * x[j];
+		}
+	}
+	return sums;
+}
+
+/* As a share of the product of the two columns' norms. */
+static double
+products_error(const Symmetric *products, const Quad *expected)
+{
+	double worst = 0;
+
+	for (int i = 0; i < products->order; i++)
+	{
+		for (int j = 0; j <= i; j++)
+		{
+			DD got = symmetric_get(products, i, j);
+			Quad squares = expected[triangle(i) + i] * expected[triangle(j) + j];
+
+			track_error(&worst, (Quad) got.hi + got.lo, expected[triangle(i) + j],
+						sqrt((double) squares));
+		}
+	}
+	return worst;
+}
+
+static double *
+centers(int order)
+{
+	double *center = ALLOCATE(double, order + 1);
+
+	for (int j = 1; j < order; j++)
+		center[j] = j % 5 == 4 ? 100 : (j % 5 == 0 ? 0.8 : 0);
+	return center;
+}
+
+/* Weights are powers of four, so that their roots round nothing. */
+static void
+test_precise_products(int nrows, int nterms)
+{
+	Table table = table_random(nrows, nterms);
+	const double *center = centers(nterms + 1);
+	const Quad *raw, *centered;
+
+	for (int i = 0; i < nrows; i++)
+		table.weights[i] = pow(4, i % 3 - 1);
+	raw = reference_products(&table, nterms + 1, table.weights, ALLOCATE(double, nterms + 1));
+	centered = reference_products(&table, nterms + 1, table.weights, center);
+	for (Storage storage = 0; storage < NUM_STORAGES; storage++)
+	{
+		Symmetric products = symmetric_create(nterms + 1, true);
+
+		local_add_products(table_reader(&table, storage), nterms + 1, table_columns(&table, true),
+						   &products, ALLOCATE(double, nterms + 1));
+		check_error(products_error(&products, raw), 1e-27, "%d by %d, %s: precise products", nrows,
+					nterms, storage_names[storage]);
+		if (storage != STORE_DENSE || nrows == 1)
+			continue;
+		symmetric_center(&products, center);
+		check_error(products_error(&products, centered), 1e-22, "%d by %d: centred afterwards",
+					nrows, nterms);
+	}
+	host_free_all();
+}
+
+static void
+test_logistic_pass(int nrows, int nterms)
+{
+	static const int class_of[] = {0, 1};
+	Table table = table_random(nrows, nterms);
+	double *coef = ALLOCATE(double, nterms);
+	double *gradient = ALLOCATE(double, nterms);
+	double *variances = ALLOCATE(double, nrows);
+	Pass pass = {.family = FAMILY_LOGISTIC,
+				 .nclasses = 2,
+				 .nscores = 1,
+				 .center = centers(nterms),
+				 .coef = coef,
+				 .products = PRODUCTS_CURVATURE,
+				 .every = 1};
+	const Quad *hessian;
+	double loss = 0;
+
+	for (int j = 0; j < nterms; j++)
+		coef[j] = uniform() / sqrt(nterms);
+	for (int i = 0; i < nrows; i++)
+	{
+		double score = 0, p;
+
+		table.y[i] = table.y[i] > 0;
+		table.weights[i] = 1.5 + uniform();
+		for (int j = 0; j < nterms; j++)
+			score += (X(&table, i, j) - pass.center[j]) * coef[j];
+		p = 1 / (1 + exp(-score));
+		loss -= table.weights[i] * log(table.y[i] == 1 ? p : 1 - p);
+		variances[i] = table.weights[i] * p * (1 - p);
+		for (int j = 0; j < nterms; j++)
+			gradient[j] += table.weights[i] * (p - table.y[i]) * (X(&table, i, j) - pass.center[j]);
+	}
+	hessian = reference_products(&table, nterms, variances, pass.center);
+
+	for (int run = 0; run < 2 * NUM_STORAGES; run++)
+	{
+		LocalRows rows = {.reader = table_reader(&table, run / 2),
+						  .nfeatures = nterms + 1,
+						  .nterms = nterms,
+						  .term_of = table_columns(&table, false),
+						  .class_of = class_of,
+						  .max_threads = run % 2 ? 3 : 1};
+		Source *source = local_source(&rows);
+		PassResult result;
+		double worst;
+
+		source->run(source, &pass, &result);
+		worst = products_error(&result.products, hessian);
+		track_error(&worst, result.loss, loss, loss);
+		for (int j = 0; j < nterms; j++)
+			track_error(&worst, result.gradient[j], gradient[j], nrows);
+		check_error(worst, 1e-12, "%d by %d, %s, up to %d threads: loss, gradient and Hessian",
+					nrows, nterms, storage_names[run / 2], rows.max_threads);
+	}
+	host_free_all();
+}
+
+int
+main(void)
+{
+	static const int shapes[][2] = {{1, 1}, {1, 30}, {129, 7}, {1501, 16}, {2200, 41}, {131, 450}};
+
+	for (int i = 0; i < COUNT(shapes); i++)
+	{
+		test_precise_products(shapes[i][0], shapes[i][1]);
+		test_logistic_pass(shapes[i][0], shapes[i][1]);
+	}
+	test_logistic_pass(30000, 18);
+	return done_testing();
+}

@@ -1,6 +1,7 @@
 -- Exported SQL scores as _predict does, in a database that lacks the extension.
 \set VERBOSITY terse
 SET client_min_messages = error;
+SET jit = off;
 BEGIN;
 
 CREATE TYPE mood AS ENUM ('sad', 'ok', 'Glad');

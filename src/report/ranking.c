@@ -109,7 +109,7 @@ rows_in(Counts counts)
 static int64
 next_step(int64 count, int64 total)
 {
-	if (count == total)
+	if (total == 0 || count == total)
 		return PG_INT64_MAX;
 	return ((count * BAND_STEPS / total + 1) * total + BAND_STEPS - 1) / BAND_STEPS;
 }

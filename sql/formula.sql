@@ -55,3 +55,6 @@ FROM unnest(ARRAY['', '~ a', 'y ~', 'y ~ a +', 'y ~ a b', 'y ~ (a', 'y ~ "a', 'y
 SELECT linear('y ~ sitte');
 SELECT failure('SELECT linear(%L)', 'y ~ ' || repeat('(', 10000) || 'a' || repeat(')', 10000));
 SELECT failure('SELECT linear(%L)', 'y ~ .' || repeat('*.', 50));
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

@@ -90,3 +90,6 @@ SELECT (linreg_fit(y, ARRAY[nullif(id, 1)])).n_skipped, failure('SELECT %s / 0',
 -- A function that runs a query for each group does not multiply the messages of its caller
 SELECT g, (linreg_fit(y, ARRAY[CASE WHEN id > 3 THEN a END])).n_skipped, failure('SELECT linear(''y ~ a'') -- %s', g)
 FROM d GROUP BY g ORDER BY g;
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

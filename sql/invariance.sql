@@ -126,3 +126,6 @@ EXECUTE as_counts;
 SET pgfit.max_threads = 1;
 SET pgfit.work_mem = '1MB';
 EXECUTE as_counts;
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

@@ -85,3 +85,6 @@ BEGIN
         ASSERT linreg_predict(model, '{"a": 1, "g": "pink"}') IS NULL;
     END LOOP;
 END $$;
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

@@ -69,3 +69,6 @@ RESET client_min_messages;
 
 -- Members that a later version adds to "extra" are ignored
 SELECT logreg_predict(edited(m, '{"extra": {"later": [1]}}'), '{"a": 2, "g": "red"}') FROM plain;
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

@@ -152,3 +152,6 @@ FROM unnest(ARRAY['{"positive": 1}', '{"multinomial": true}', '{"firth": true}',
                   '{"cluster": "site"}', '{"reference": {"x": 1}}', '{"names": ["a", "b", "c"]}']) options;
 SELECT failure($$SELECT logistic('h ~ a', '{"positive": "w"}')$$);
 SELECT failure($$SELECT logistic('k ~ offset(a)', '{"multinomial": true}')$$);
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

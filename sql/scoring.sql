@@ -113,3 +113,6 @@ CREATE TABLE scored (a float8, b float8, p float8 GENERATED ALWAYS AS (logreg_pr
 CREATE INDEX ON scored (logreg_predict(:'m', scored.*));
 INSERT INTO scored VALUES (2, 3);
 SELECT near(p, 0.33606399596) FROM scored;
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

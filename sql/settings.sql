@@ -26,3 +26,6 @@ RESET pgfit.max_terms;
 CREATE TABLE wide AS SELECT linear('y ~ g*factor(site)') AS m;
 SET pgfit.max_terms = 10;
 SELECT near(avg(linreg_predict(m, d.*)), avg(y)) FROM wide, d;
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

@@ -90,3 +90,6 @@ SET LOCAL pgfit.work_mem = '64kB';
 SELECT (logreg_train(t.*, 'z ~ a + g')).n FROM sample(5000) t;
 SET LOCAL pgfit.max_terms = 6000;
 ROLLBACK;
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

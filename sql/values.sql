@@ -91,3 +91,6 @@ SELECT logistic('g ~ a');
 \echo :LAST_ERROR_SQLSTATE
 SELECT label, failure('SELECT logreg_train(%s, ARRAY[a]) FROM d', label)
 FROM unnest(ARRAY['z::int / 2.0', 'current_date', 'ARRAY[z]']) label;
+
+SET client_min_messages = warning;
+DROP SCHEMA checks CASCADE;

@@ -122,7 +122,7 @@ encoder_set_width(Encoder *encoder, int variable, int width)
 	}
 	if (spec->options.names != NIL && list_length(spec->options.names) != width)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("option \"names\" has %d names for an array of %d elements",
+				errmsg("option \"names\" has length %d, but the array has length %d",
 					   list_length(spec->options.names), width),
 				errhint("Give one name for each element, and none for the intercept."));
 	domain->width = width;

@@ -19,6 +19,10 @@
 /* Refinement converges quickly with a float8 factor whose pivots are above this. */
 #define REFINABLE_PIVOT 1e-9
 
+/* Standard errors are not refined, so where it is cheap, smaller pivots get a precise factor. */
+#define FLAWLESS_PIVOT 0.1
+#define CHEAP_PRECISE_TERMS 256
+
 /*
  * The vector (parameters, -1), with the response's centre taken out of the intercept, and its
  * product with the cross-products.
@@ -112,7 +116,8 @@ solve_directly(Problem *problem, Solution *v)
 
 	if (fit_is_exact(problem->options))
 	{
-		if (!factor_if_comfortable(factor, &input, problem->norms))
+		if (!factor_if_comfortable(factor, &input, problem->norms) ||
+			(factor->least_pivot < FLAWLESS_PIVOT && problem->nterms <= CHEAP_PRECISE_TERMS))
 			factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
 		problem_fix_dependent(problem, factor);
 	}

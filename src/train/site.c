@@ -163,7 +163,8 @@ create_plan(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *reques
 	if (formula && kind->formula_is_utf8)
 		formula = pg_any_to_server(formula, (int) strlen(formula), PG_UTF8);
 	plan->spec = spec_create(kind->logistic, formula, request->options, columns);
-	plan->request.options = plan->spec->given;
+	if (request->options)
+		plan->request.options = DatumGetJsonbPCopy(PointerGetDatum(request->options));
 	plan->reader = reader_create(&plan->spec->formula, &plan->spec->options.text);
 	plan->spellings = palloc(plan->spec->formula.nvariables * sizeof(Spelling *));
 	for (int v = 0; kind->array_form && v < columns.count; v++)
@@ -241,12 +242,12 @@ read_arguments(const Site *site, Reader *reader, FunctionCallInfo fcinfo)
 {
 	for (int v = 0; v < reader->nvariables; v++)
 	{
-		NullableDatum argument = fcinfo->args[reader->bindings[v].position];
+		int position = reader->bindings[v].position;
+		Datum value = PG_GETARG_DATUM(position);
 
-		if (unlikely(site->features_are_literal) && v == 0 && !argument.isnull)
-			argument.value =
-				OidInputFunctionCall(F_ARRAY_IN, DatumGetCString(argument.value), FLOAT8OID, -1);
-		reader_read_datum(reader, v, argument.value, argument.isnull);
+		if (unlikely(site->features_are_literal) && v == 0 && !PG_ARGISNULL(position))
+			value = OidInputFunctionCall(F_ARRAY_IN, DatumGetCString(value), FLOAT8OID, -1);
+		reader_read_datum(reader, v, value, PG_ARGISNULL(position));
 	}
 }
 

@@ -6,6 +6,7 @@
 
 #include "fmgr.h"
 
+#include "server/notices.h"
 #include "server/settings.h"
 #include "solve/threads.h"
 
@@ -18,4 +19,5 @@ _PG_init(void)
 {
 	threads_tame_blas();
 	settings_define();
+	notices_install();
 }

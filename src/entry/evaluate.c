@@ -58,7 +58,8 @@ create_site(FunctionCallInfo fcinfo)
 		site->label =
 			column_of_type(ARRAY_FORM_LABEL, call_argument_type(flinfo, ARG_LABEL), ARG_LABEL);
 	site->features_are_literal = type == UNKNOWNOID;
-	site->cache = scorer_cache_create(flinfo, ARG_MODEL, input, false);
+	site->cache =
+		scorer_cache_create(input, aggregate_argument_is_constant(fcinfo, ARG_MODEL), false);
 	return flinfo->fn_extra = site;
 }
 

@@ -33,7 +33,7 @@ scorer_for_call(FunctionCallInfo fcinfo, bool whole)
 		const Input *input = input_describe(call_argument_type(flinfo, 1), flinfo->fn_mcxt);
 
 		site = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(ScoreSite));
-		site->cache = scorer_cache_create(flinfo, 0, input, whole);
+		site->cache = scorer_cache_create(input, call_argument_is_constant(flinfo, 0), whole);
 		flinfo->fn_extra = site;
 	}
 	return scorer_cache_get(site->cache, PG_GETARG_DATUM(0));

@@ -40,9 +40,11 @@ summarize_level(const Settler *settler, const Variable *variable, const Level *l
 {
 	const Spelling *commonest = level->spellings;
 	const Spelling *runner_up = NULL;
-	SortedLevel sorted = {.level = level,
-						  .utf8_key =
-							  pg_server_to_any(level->key, (int) strlen(level->key), PG_UTF8)};
+	SortedLevel sorted = {
+		.level = level,
+		.utf8_key = GetDatabaseEncoding() == PG_SQL_ASCII
+						? level->key
+						: pg_server_to_any(level->key, (int) strlen(level->key), PG_UTF8)};
 
 	sorted.weight = commonest->weight;
 	for (const Spelling *spelling = commonest->next; spelling; spelling = spelling->next)

@@ -16,7 +16,6 @@
 #include "utils/memutils.h"
 
 #include "model/cache.h"
-#include "server/calls.h"
 #include "server/settings.h"
 
 /* The part of a field that is always compared, which holds its size and shape. */
@@ -68,16 +67,17 @@ struct ScorerCache
 	Cached *last;
 };
 
-/* "whole" asks for all of each model, not just what scoring needs. */
+/* "constant" promises one model.  "whole" asks for all of each, not just what scoring needs. */
 ScorerCache *
-scorer_cache_create(FmgrInfo *flinfo, int model_argument, const Input *input, bool whole)
+scorer_cache_create(const Input *input, bool constant, bool whole)
 {
-	ScorerCache *cache = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(ScorerCache));
+	ScorerCache *cache = MemoryContextAllocZero(input->query_context, sizeof(ScorerCache));
 
 	cache->input = input;
 	cache->whole = whole;
-	cache->constant = call_argument_is_constant(flinfo, model_argument);
-	cache->context = AllocSetContextCreate(flinfo->fn_mcxt, "pgfit models", ALLOCSET_DEFAULT_SIZES);
+	cache->constant = constant;
+	cache->context =
+		AllocSetContextCreate(input->query_context, "pgfit models", ALLOCSET_DEFAULT_SIZES);
 	return cache;
 }
 
@@ -181,7 +181,7 @@ decode(ScorerCache *cache, struct varlena *value, uint32 hash)
 	bool found;
 
 	model_take_apart(DatumGetHeapTupleHeader(PointerGetDatum(value)), &fields);
-	if (MemoryContextMemAllocated(cache->context, false) > (Size) pgfit_work_mem * 1024 / 2)
+	if (MemoryContextMemAllocated(cache->context, false) > (Size) pgfit_work_mem * 1024)
 	{
 		cache->table = NULL;
 		cache->last = NULL;

@@ -96,6 +96,7 @@ extern bool model_type_is_logistic(TupleDesc descriptor);
 extern void model_take_apart(HeapTupleHeader value, ModelFields *fields);
 extern Model *model_read_fields(const ModelFields *fields, bool whole);
 extern Model *model_read(Datum value);
+extern NORETURN void report_altered_type(TupleDesc descriptor);
 extern NORETURN void report_malformed_model(const char *detail);
 
 extern Jsonb *design_to_json(const Design *design);

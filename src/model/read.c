@@ -41,6 +41,14 @@ report_malformed_model(const char *detail)
 			errdetail_internal("%s", detail), errhint("Train the model again."));
 }
 
+void
+report_altered_type(TupleDesc descriptor)
+{
+	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("type %s has been altered", format_type_be(descriptor->tdtypeid)),
+			errhint("Drop the extension and create it again."));
+}
+
 /* The field that an attribute of either type holds. */
 static inline int
 field_at(int attribute, bool logistic)
@@ -58,9 +66,7 @@ model_type_is_logistic(TupleDesc descriptor)
 	for (int i = 0; i < descriptor->natts && intact; i++)
 		intact = TupleDescAttr(descriptor, i)->atttypid == field_types[field_at(i, logistic)];
 	if (!intact)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("type %s has been altered", format_type_be(descriptor->tdtypeid)),
-				errhint("Drop the extension and create it again."));
+		report_altered_type(descriptor);
 	return logistic;
 }
 

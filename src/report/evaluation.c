@@ -13,6 +13,7 @@
 #include "utils/typcache.h"
 
 #include "model/datums.h"
+#include "model/model.h"
 #include "report/evaluation.h"
 
 /* An attribute of a composite type, and its place in the struct. */
@@ -69,9 +70,7 @@ check_type(TupleDesc descriptor, const Field *fields, int nfields)
 	for (int i = 0; i < nfields && intact; i++)
 		intact = TupleDescAttr(descriptor, i)->atttypid == fields[i].type;
 	if (!intact)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("type %s has been altered", format_type_be(descriptor->tdtypeid)),
-				errhint("Drop the extension and create it again."));
+		report_altered_type(descriptor);
 }
 
 static Datum

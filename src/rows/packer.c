@@ -44,7 +44,7 @@ all_numbers(int count)
 }
 
 static void
-choose_layout(Packer *packer, const Block *block)
+choose_layout(Packer *packer, const RowBlock *block)
 {
 	int nnumbers = packer->nnumbers;
 	Size nfeatures = FIRST_STORED_FEATURE + nnumbers;

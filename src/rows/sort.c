@@ -44,7 +44,7 @@ put(char *at, const void *data, Size size)
 }
 
 static void
-put_row(const Block *block, const Row *row, void *argument)
+put_row(const RowBlock *block, const Row *row, void *argument)
 {
 	Sorter *sorter = argument;
 	FlatRow *flat = sorter->flat;

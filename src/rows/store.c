@@ -46,13 +46,13 @@ typedef struct StoreReader
 	char *buffer;
 	Size buffer_size;
 	int batch_capacity;
-	const Block **batch;
+	const RowBlock **batch;
 } StoreReader;
 
-static inline Block *
+static inline RowBlock *
 block_of(Extent *extent)
 {
-	return (Block *) (extent + 1);
+	return (RowBlock *) (extent + 1);
 }
 
 void
@@ -105,7 +105,7 @@ spill_oldest(RowStore *store)
 {
 	Pool *pool = store->pool;
 	Extent *extent = store->oldest;
-	Block *block = block_of(extent);
+	RowBlock *block = block_of(extent);
 	off_t offset = pool->file_size;
 
 	if (block == store->open)
@@ -248,7 +248,7 @@ rewind_store(BlockReader *base, int every)
 
 /* Read a spilled block's first rows, which lie at its two ends, as a smaller block. */
 static void
-read_block(Pool *pool, off_t offset, const Block *header, int nrows, Block *block)
+read_block(Pool *pool, off_t offset, const RowBlock *header, int nrows, RowBlock *block)
 {
 	Size front = block_front_bytes(header, nrows) + BLOCK_SLACK;
 	Size back;
@@ -269,9 +269,9 @@ read_spilled(StoreReader *reader)
 
 	while (reader->next_spilled >= 0 && count < reader->batch_capacity)
 	{
-		uint64 header[(sizeof(Extent) + sizeof(Block)) / sizeof(uint64)];
+		uint64 header[(sizeof(Extent) + sizeof(RowBlock)) / sizeof(uint64)];
 		Extent *extent = (Extent *) header;
-		Block *block = (Block *) (reader->buffer + used);
+		RowBlock *block = (RowBlock *) (reader->buffer + used);
 
 		pool_read(pool, reader->next_spilled, header, sizeof(header));
 		if (used + block_of(extent)->size > reader->buffer_size)
@@ -286,7 +286,7 @@ read_spilled(StoreReader *reader)
 }
 
 static int
-next_batch(BlockReader *base, const Block *const **batch)
+next_batch(BlockReader *base, const RowBlock *const **batch)
 {
 	StoreReader *reader = (StoreReader *) base;
 	int count = 0;
@@ -325,7 +325,7 @@ store_reader(RowStore *store)
 	reader->base = (BlockReader){store->nrows, rewind_store, next_batch};
 	reader->store = store;
 	reader->batch_capacity = store->sealed_bytes > 0 ? BATCH_BLOCKS : 1;
-	reader->batch = palloc(reader->batch_capacity * sizeof(Block *));
+	reader->batch = palloc(reader->batch_capacity * sizeof(RowBlock *));
 	return &reader->base;
 }
 
@@ -334,7 +334,7 @@ void
 store_visit(RowStore *store, RowVisitor visit, void *argument)
 {
 	BlockReader *reader = store_reader(store);
-	const Block *const *batch;
+	const RowBlock *const *batch;
 	int nblocks;
 
 	reader->rewind(reader, 1);

@@ -32,7 +32,7 @@ typedef struct RowStore
 
 	Extent *oldest;
 	Extent *newest;
-	Block *open; /* the newest, if it takes more rows */
+	RowBlock *open; /* the newest, if it takes more rows */
 	Size memory;
 
 	dlist_node link; /* in the pool's spillable stores, if "listed" */
@@ -40,7 +40,7 @@ typedef struct RowStore
 	bool being_read;
 } RowStore;
 
-typedef void (*RowVisitor)(const Block *block, const Row *row, void *argument);
+typedef void (*RowVisitor)(const RowBlock *block, const Row *row, void *argument);
 
 extern void store_init(RowStore *store, Pool *pool, RecordFields fields);
 extern bool store_append_growing(RowStore *store, const Row *row);

@@ -22,6 +22,14 @@
 	tuplesort_getdatum(sort, true, datum, isnull, NULL)
 #endif
 
+#if PG_VERSION_NUM >= 180000
+#define EXECUTOR_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count
+#define EXECUTOR_RUN_ARGUMENTS query, direction, count
+#else
+#define EXECUTOR_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count, bool once
+#define EXECUTOR_RUN_ARGUMENTS query, direction, count, once
+#endif
+
 /* PostgreSQL 18 renamed its macro for this, and moved it. */
 #define NORETURN __attribute__((noreturn, cold))
 

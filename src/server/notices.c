@@ -2,17 +2,19 @@
  * notices.c
  *	  Messages that come once for each statement, with a count.
  *
- * A function is never told that its statement is over, but the query's memory goes away then, so
- * the tallies are reported from a reset callback.  PL/pgSQL keeps the memory of simple expressions
- * until the transaction ends; for those, the portal's memory is watched too.
+ * Each running query has its own tallies, reported when the executor has run it to the end.  Not
+ * every call comes from the executor, so they are also reported when the query's memory goes away
+ * or, since PL/pgSQL keeps that of simple expressions until the transaction ends, its portal's.
  */
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "executor/executor.h"
+#include "lib/ilist.h"
 #include "miscadmin.h"
 #include "tcop/pquery.h"
-#include "utils/memutils.h"
 
+#include "server/compat.h"
 #include "server/notices.h"
 
 typedef struct Tally
@@ -21,15 +23,19 @@ typedef struct Tally
 	char *detail; /* of the first occurrence */
 } Tally;
 
+/* Lives in the context that it watches, which is a query's or a portal's. */
 typedef struct Watch
 {
+	dlist_node link;
+	MemoryContext context;
 	MemoryContextCallback callback;
-	bool armed;
+	MemoryContext portal_context; /* in which the tallies were last added to */
+	Tally tallies[NUM_NOTICE_KINDS];
 } Watch;
 
-static Tally tallies[NUM_NOTICE_KINDS];
-static Watch query_watch;
-static Watch portal_watch;
+static dlist_head watches = DLIST_STATIC_INIT(watches);
+static Watch *last_counted;
+static ExecutorRun_hook_type next_executor_run;
 
 #define REPORT(level, singular, plural, hint) \
 	ereport(level, errmsg_plural(singular, plural, tally->count, (long long) tally->count), \
@@ -88,50 +94,92 @@ report(NoticeKind kind, const Tally *tally)
 	}
 }
 
+/* Report what was counted in a query or a portal, unless it has failed. */
 static void
-flush_tallies(void *watch)
+report_all(MemoryContext context)
 {
-	((Watch *) watch)->armed = false;
+	dlist_iter iter;
 
 	/* A cancel must not interrupt the deletion of a memory context. */
 	HOLD_INTERRUPTS();
-	for (int kind = 0; kind < NUM_NOTICE_KINDS; kind++)
+	dlist_foreach (iter, &watches)
 	{
-		Tally tally = tallies[kind];
+		Watch *watch = dlist_container(Watch, link, iter.cur);
 
-		tallies[kind] = (Tally){0};
-		if (tally.count > 0 && IsTransactionState())
-			report(kind, &tally);
-		if (tally.detail)
-			pfree(tally.detail);
+		if (watch->context != context && watch->portal_context != context)
+			continue;
+		for (int kind = 0; kind < NUM_NOTICE_KINDS; kind++)
+		{
+			Tally tally = watch->tallies[kind];
+
+			watch->tallies[kind] = (Tally){0};
+			if (tally.count > 0 && IsTransactionState())
+				report(kind, &tally);
+			if (tally.detail)
+				pfree(tally.detail);
+		}
 	}
 	RESUME_INTERRUPTS();
 }
 
 static void
-watch_context(Watch *watch, MemoryContext context)
+end_watch(void *argument)
 {
-	if (watch->armed)
-		return;
-	*watch = (Watch){.callback = {.func = flush_tallies, .arg = watch}, .armed = true};
+	Watch *watch = argument;
+
+	report_all(watch->context);
+	dlist_delete(&watch->link);
+}
+
+static Watch *
+watch_context(MemoryContext context)
+{
+	dlist_iter iter;
+	Watch *watch;
+
+	dlist_foreach (iter, &watches)
+	{
+		watch = dlist_container(Watch, link, iter.cur);
+		if (watch->context == context)
+			return watch;
+	}
+	watch = MemoryContextAllocZero(context, sizeof(Watch));
+	watch->context = context;
+	watch->callback = (MemoryContextCallback){.func = end_watch, .arg = watch};
 	MemoryContextRegisterResetCallback(context, &watch->callback);
+	dlist_push_head(&watches, &watch->link);
+	return watch;
+}
+
+static void
+run_and_report(EXECUTOR_RUN_PARAMETERS)
+{
+	(next_executor_run ? next_executor_run : standard_ExecutorRun)(EXECUTOR_RUN_ARGUMENTS);
+	if (count == 0 || query->estate->es_processed < count)
+		report_all(query->estate->es_query_cxt);
+}
+
+void
+notices_install(void)
+{
+	next_executor_run = ExecutorRun_hook;
+	ExecutorRun_hook = run_and_report;
 }
 
 /* Add to a tally.  Returns true the first time, when the caller may add a detail. */
 bool
 notice_count(NoticeKind kind, int64 count, MemoryContext query_context)
 {
-	bool first = tallies[kind].count == 0;
-
-	watch_context(&query_watch, query_context);
+	last_counted = watch_context(query_context);
 	if (ActivePortal)
-		watch_context(&portal_watch, ActivePortal->portalContext);
-	tallies[kind].count += count;
-	return first;
+		last_counted->portal_context = watch_context(ActivePortal->portalContext)->context;
+	last_counted->tallies[kind].count += count;
+	return last_counted->tallies[kind].count == count;
 }
 
+/* For the tally just counted. */
 void
 notice_detail(NoticeKind kind, const char *detail)
 {
-	tallies[kind].detail = MemoryContextStrdup(TopMemoryContext, detail);
+	last_counted->tallies[kind].detail = MemoryContextStrdup(last_counted->context, detail);
 }

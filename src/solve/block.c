@@ -5,7 +5,7 @@
 #include "solve/block.h"
 
 void
-block_init(Block *block, size_t size, RecordFields fields, bool has_entries,
+block_init(RowBlock *block, size_t size, RecordFields fields, bool has_entries,
 		   const Feature *dense_features, int ndense)
 {
 	uint8_t next = 1;
@@ -23,7 +23,7 @@ block_init(Block *block, size_t size, RecordFields fields, bool has_entries,
 }
 
 static void
-append_entries(Block *block, double *record, const Entries *entries)
+append_entries(RowBlock *block, double *record, const Entries *entries)
 {
 	EntryReference reference = {.from_end = block->entry_bytes + (uint32_t) entries_bytes(entries),
 								.nvalued = (uint16_t) entries->nvalued,
@@ -44,7 +44,7 @@ append_entries(Block *block, double *record, const Entries *entries)
 
 /* Add a row that is laid out for this block.  Returns false if there is no room. */
 bool
-block_append(Block *block, const Row *row)
+block_append(RowBlock *block, const Row *row)
 {
 	double *record = (double *) block_record(block, block->nrows);
 	size_t needed = block->stride * sizeof(double) + entries_bytes(&row->entries);
@@ -68,7 +68,7 @@ block_append(Block *block, const Row *row)
 }
 
 Row
-block_row(const Block *block, int row)
+block_row(const RowBlock *block, int row)
 {
 	const double *record = block_record(block, row);
 
@@ -82,7 +82,7 @@ block_row(const Block *block, int row)
 
 /* Give a block another size, in other memory or in place. */
 void
-block_move(Block *to, size_t size, const Block *from)
+block_move(RowBlock *to, size_t size, const RowBlock *from)
 {
 	size_t entry_bytes = from->entry_bytes;
 
@@ -99,7 +99,7 @@ block_move(Block *to, size_t size, const Block *from)
  * Returns the number of rows looked at.
  */
 int
-block_count_features(const Block *block, int max_rows, int nfeatures, int *nonzero, int *valued)
+block_count_features(const RowBlock *block, int max_rows, int nfeatures, int *nonzero, int *valued)
 {
 	int nrows = LESSER((int) block->nrows, max_rows);
 

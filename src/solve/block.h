@@ -42,7 +42,7 @@ typedef struct RecordFields
 	bool key;
 } RecordFields;
 
-typedef struct Block
+typedef struct RowBlock
 {
 	uint32_t size;
 	uint32_t nrows;
@@ -58,7 +58,7 @@ typedef struct Block
 	uint8_t dense_at;
 
 	_Alignas(double) Feature dense_features[];
-} Block;
+} RowBlock;
 
 /* A row's entries are its values, the features of those values, then the features that are 1. */
 typedef struct EntryReference
@@ -91,7 +91,7 @@ typedef struct Row
 /* Some consecutive rows of a block. */
 typedef struct Span
 {
-	const Block *block;
+	const RowBlock *block;
 	int first;
 	int count;
 	int64_t position; /* of the first, among all rows */
@@ -107,7 +107,7 @@ struct BlockReader
 {
 	int64_t nrows;
 	void (*rewind)(BlockReader *reader, int every);
-	int (*next)(BlockReader *reader, const Block *const **batch);
+	int (*next)(BlockReader *reader, const RowBlock *const **batch);
 };
 
 static inline size_t
@@ -119,36 +119,36 @@ round_to_double(size_t bytes)
 static inline size_t
 block_header_bytes(int ndense)
 {
-	return sizeof(Block) + round_to_double(ndense * sizeof(Feature));
+	return sizeof(RowBlock) + round_to_double(ndense * sizeof(Feature));
 }
 
 /* Bytes from the start of the block to the end of its first nrows records. */
 static inline size_t
-block_front_bytes(const Block *block, size_t nrows)
+block_front_bytes(const RowBlock *block, size_t nrows)
 {
 	return block_header_bytes(block->ndense) + nrows * block->stride * sizeof(double);
 }
 
 static inline size_t
-block_used_bytes(const Block *block)
+block_used_bytes(const RowBlock *block)
 {
 	return block_front_bytes(block, block->nrows) + BLOCK_SLACK + block->entry_bytes;
 }
 
 static inline const double *
-block_record(const Block *block, size_t row)
+block_record(const RowBlock *block, size_t row)
 {
 	return (const double *) ((const char *) block + block_front_bytes(block, row));
 }
 
 static inline int
-block_sample_rows(const Block *block, int every)
+block_sample_rows(const RowBlock *block, int every)
 {
 	return (int) ((block->nrows + every - 1) / every);
 }
 
 static inline EntryReference
-record_reference(const Block *block, const double *record)
+record_reference(const RowBlock *block, const double *record)
 {
 	EntryReference reference = {0};
 
@@ -158,7 +158,7 @@ record_reference(const Block *block, const double *record)
 }
 
 static inline Entries
-record_entries(const Block *block, const double *record)
+record_entries(const RowBlock *block, const double *record)
 {
 	EntryReference reference = record_reference(block, record);
 	Entries entries = {.nvalued = reference.nvalued, .nones = reference.nones};
@@ -170,7 +170,7 @@ record_entries(const Block *block, const double *record)
 }
 
 static inline uint64_t
-record_key(const Block *block, const double *record)
+record_key(const RowBlock *block, const double *record)
 {
 	uint64_t key = 0;
 
@@ -186,12 +186,12 @@ entries_bytes(const Entries *entries)
 		   round_to_double((entries->nvalued + entries->nones) * sizeof(Feature));
 }
 
-extern void block_init(Block *block, size_t size, RecordFields fields, bool has_entries,
+extern void block_init(RowBlock *block, size_t size, RecordFields fields, bool has_entries,
 					   const Feature *dense_features, int ndense);
-extern bool block_append(Block *block, const Row *row);
-extern Row block_row(const Block *block, int row);
-extern void block_move(Block *to, size_t size, const Block *from);
-extern int block_count_features(const Block *block, int max_rows, int nfeatures, int *nonzero,
+extern bool block_append(RowBlock *block, const Row *row);
+extern Row block_row(const RowBlock *block, int row);
+extern void block_move(RowBlock *to, size_t size, const RowBlock *from);
+extern int block_count_features(const RowBlock *block, int max_rows, int nfeatures, int *nonzero,
 								int *valued);
 
 #endif

@@ -51,8 +51,7 @@ root_of_meat(const Problem *problem, Symmetric *meat)
 	{
 		host_check_interrupts();
 		for (int j = 0; j < i + !factor->dependent[i]; j++)
-			root[(size_t) factor->kept[i] * order + j] =
-				factor->lower[(size_t) i * factor->size + j];
+			root[(size_t) factor->kept[i] * order + j] = factor->lower[(size_t) i * order + j];
 	}
 	factor_free(factor);
 	symmetric_free(meat);

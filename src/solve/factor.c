@@ -26,6 +26,8 @@
 /* Leaves about ten good digits in a standard error. */
 #define COMFORTABLE_PIVOT 1e-5
 
+#define LEAST_DAMPING 1e-13
+
 Factor *
 factor_create(int order)
 {
@@ -34,7 +36,7 @@ factor_create(int order)
 	factor->order = order;
 	factor->kept = ALLOCATE(int, order);
 	factor->dependent = ALLOCATE(bool, order);
-	factor->work = ALLOCATE(double, order);
+	factor->work = ALLOCATE(double, 2 * order);
 	return factor;
 }
 
@@ -52,14 +54,12 @@ factor_free(Factor *factor)
 static inline double *
 row_of(const Factor *factor, int position)
 {
-	return factor->lower + (size_t) position * factor->size;
+	return factor->lower + (size_t) position * factor->order;
 }
 
 static void
 choose_columns(Factor *factor, const FactorInput *input)
 {
-	size_t needed;
-
 	factor->size = 0;
 	for (int column = 0; column < input->order; column++)
 	{
@@ -69,15 +69,8 @@ choose_columns(Factor *factor, const FactorInput *input)
 	factor->rank = factor->size;
 	factor->least_pivot = 1;
 	memset(factor->dependent, 0, factor->size * sizeof(bool));
-
-	needed = (size_t) factor->size * factor->size;
-	if (needed > factor->capacity)
-	{
-		if (factor->lower)
-			host_free(factor->lower);
-		factor->lower = ALLOCATE(double, needed);
-		factor->capacity = needed;
-	}
+	if (!factor->lower)
+		factor->lower = ALLOCATE(double, (size_t) factor->order * factor->order);
 }
 
 static DD
@@ -119,21 +112,23 @@ factor_panel(Factor *factor, int first, int count)
 static void
 update_below(Factor *factor, int first)
 {
-	int size = factor->size;
+	int stride = factor->order;
 	int next = first + PANEL;
 
-	cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, size - next, PANEL,
-				1, row_of(factor, first) + first, size, row_of(factor, next) + first, size);
-	for (int i = next; i < size; i += UPDATE_ROWS)
+	cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
+				factor->size - next, PANEL, 1, row_of(factor, first) + first, stride,
+				row_of(factor, next) + first, stride);
+	for (int i = next; i < factor->size; i += UPDATE_ROWS)
 	{
-		int count = LESSER(UPDATE_ROWS, size - i);
+		int count = LESSER(UPDATE_ROWS, factor->size - i);
 		double *rows = row_of(factor, i);
 
 		host_check_interrupts();
 		cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, i - next, PANEL, -1,
-					rows + first, size, row_of(factor, next) + first, size, 1, rows + next, size);
-		cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, PANEL, -1, rows + first, size,
-					1, rows + i, size);
+					rows + first, stride, row_of(factor, next) + first, stride, 1, rows + next,
+					stride);
+		cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, PANEL, -1, rows + first, stride,
+					1, rows + i, stride);
 	}
 }
 
@@ -178,7 +173,7 @@ factor_damped(Factor *factor, const FactorInput *input)
 	double damping = 0;
 
 	while (!factor_fast(factor, input, damping) && damping < 1)
-		damping = damping == 0 ? 1e-13 : damping * 1000;
+		damping = damping == 0 ? LEAST_DAMPING : damping * 1000;
 }
 
 /* Factor in float8, and say whether the precise way would add nothing.  norms is as below. */
@@ -291,6 +286,63 @@ factor_precise(Factor *factor, const FactorInput *input, const double *norms, do
 	host_free(reciprocals);
 }
 
+/* Solve L x = right, which has the full order, into a vector by position. */
+static void
+substitute_forward(const Factor *factor, const double *right, double *solution)
+{
+	host_check_interrupts();
+	for (int i = 0; i < factor->size; i++)
+	{
+		const double *row = row_of(factor, i);
+
+		solution[i] = (right[factor->kept[i]] - kernels->dot(i, row, solution)) / row[i];
+	}
+}
+
+/* Extend a fast factor by a column of the matrix, given in full.  It takes the last position. */
+void
+factor_add_column(Factor *factor, const double *column, int number)
+{
+	double *row = row_of(factor, factor->size);
+	double rest;
+
+	substitute_forward(factor, column, row);
+	rest = column[number] - kernels->dot(factor->size, row, row);
+	row[factor->size] = sqrt(GREATER(rest, LEAST_DAMPING * column[number]));
+	factor->dependent[factor->size] = false;
+	factor->kept[factor->size++] = number;
+	factor->rank++;
+}
+
+/* Take a column out of a fast factor: each later row moves up, and is rotated back into shape. */
+void
+factor_drop_column(Factor *factor, int position)
+{
+	double *cosines = factor->work;
+	double *sines = factor->work + factor->order;
+
+	host_check_interrupts();
+	factor->size--;
+	factor->rank--;
+	for (int i = position; i < factor->size; i++)
+	{
+		const double *below = row_of(factor, i + 1);
+		double *row = row_of(factor, i);
+		double carried = below[position];
+
+		memcpy(row, below, position * sizeof(double));
+		for (int j = position; j < i; j++)
+		{
+			row[j] = cosines[j] * carried + sines[j] * below[j + 1];
+			carried = cosines[j] * below[j + 1] - sines[j] * carried;
+		}
+		row[i] = sqrt(carried * carried + below[i + 1] * below[i + 1]);
+		cosines[i] = carried / row[i];
+		sines[i] = below[i + 1] / row[i];
+		factor->kept[i] = factor->kept[i + 1];
+	}
+}
+
 static void
 scatter_work(const Factor *factor, int count, double *vector)
 {
@@ -303,16 +355,8 @@ scatter_work(const Factor *factor, int count, double *vector)
 void
 factor_solve(const Factor *factor, const double *right, double *solution)
 {
-	double *work = factor->work;
-
-	host_check_interrupts();
-	for (int i = 0; i < factor->size; i++)
-	{
-		const double *row = row_of(factor, i);
-
-		work[i] = (right[factor->kept[i]] - kernels->dot(i, row, work)) / row[i];
-	}
-	substitute_backward(factor, factor->size, work);
+	substitute_forward(factor, right, factor->work);
+	substitute_backward(factor, factor->size, factor->work);
 	scatter_work(factor, factor->size, solution);
 }
 
@@ -353,7 +397,7 @@ factor_inverse_root(const Factor *factor)
 		for (int i = 0; i < count; i++)
 			panel[(size_t) i * width + i] = factor->dependent[first + i] ? 0 : 1;
 		cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count, width,
-					1, row_of(factor, first) + first, size, panel, width);
+					1, row_of(factor, first) + first, factor->order, panel, width);
 
 		for (int i = 0; i < count; i++)
 		{

@@ -22,13 +22,12 @@ typedef struct Factor
 	int *kept; /* the column at each position */
 
 	/* By position. */
-	double *lower; /* size by size, row-major */
+	double *lower; /* row-major, with rows as long as the order */
 	bool *dependent;
 	double *work;
 
 	/* The least share of a column's sum of squares that earlier columns did not explain. */
 	double least_pivot;
-	size_t capacity;
 } Factor;
 
 /* What to factor.  ridge and fixed may be NULL. */
@@ -47,6 +46,9 @@ extern void factor_damped(Factor *factor, const FactorInput *input);
 extern bool factor_if_comfortable(Factor *factor, const FactorInput *input, const double *norms);
 extern void factor_precise(Factor *factor, const FactorInput *input, const double *norms,
 						   double tolerance);
+
+extern void factor_add_column(Factor *factor, const double *column, int number);
+extern void factor_drop_column(Factor *factor, int position);
 
 extern void factor_solve(const Factor *factor, const double *right, double *solution);
 extern void factor_regress(const Factor *factor, int position, double *coef);

@@ -258,7 +258,7 @@ multiply_cold(Gram *gram, const double *tile_row)
 
 /* How many of the block's dense values can be copied to the start of a tile row as they lie. */
 static int
-aligned_prefix(const GramPlan *plan, const Block *block)
+aligned_prefix(const GramPlan *plan, const RowBlock *block)
 {
 	int count = 0;
 
@@ -274,7 +274,7 @@ aligned_prefix(const GramPlan *plan, const Block *block)
 
 /* Complete a tile row whose first "prefix" slots are filled. */
 static inline void
-unpack_rest(Gram *gram, double *tile_row, const Block *block, const double *record, int prefix,
+unpack_rest(Gram *gram, double *tile_row, const RowBlock *block, const double *record, int prefix,
 			double scale)
 {
 	const GramPlan *plan = gram->plan;
@@ -303,7 +303,7 @@ void
 gram_add_span(Gram *gram, const Span *span, const double *weights)
 {
 	const GramPlan *plan = gram->plan;
-	const Block *block = span->block;
+	const RowBlock *block = span->block;
 	int prefix = aligned_prefix(plan, block);
 	double scales[TILE_ROWS];
 

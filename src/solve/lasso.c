@@ -13,7 +13,13 @@
 #include "solve/kernels.h"
 
 #define MAX_ROUNDS 500
-#define SWEEPS_PER_ROUND 5
+#define SWEEPS_PER_ROUND 4
+
+/* The next step will take up what is left once a sweep gains only this share. */
+#define NEGLIGIBLE_GAIN 1e-5
+
+/* A new factor costs as much as updates to one in this many of its columns. */
+#define UPDATES_PER_FACTOR 12
 
 /* Duplicate terms make the model singular.  Damping the step does not move the optimum. */
 #define DAMPING 1e-11
@@ -33,8 +39,8 @@ struct Lasso
 	double *point; /* the parameters after the step */
 	double *slope; /* of the smooth part of the model there */
 	double *direction;
-	double *move;
-	double *curved;
+	double *start;
+	double *pull;
 };
 
 Lasso *
@@ -52,8 +58,8 @@ lasso_create(const Problem *problem, Factor *factor)
 	lasso->point = lasso->ridge + count;
 	lasso->slope = lasso->point + count;
 	lasso->direction = lasso->slope + count;
-	lasso->move = lasso->direction + count;
-	lasso->curved = lasso->move + count;
+	lasso->start = lasso->direction + count;
+	lasso->pull = lasso->start + count;
 	return lasso;
 }
 
@@ -113,24 +119,55 @@ sweep(Lasso *lasso, bool *signs_changed)
 	return gain;
 }
 
-static void
-solve_active(Lasso *lasso)
+static inline bool
+is_inactive(const Lasso *lasso, int i)
 {
-	const Problem *problem = lasso->problem;
+	return lasso->problem->fixed[i] || row_of(lasso, i)[i] <= 0 ||
+		   (lasso->point[i] == 0 && lasso->problem->l1[i] > 0);
+}
+
+static void
+drop_inactive(Lasso *lasso)
+{
+	Factor *factor = lasso->factor;
+
+	for (int position = factor->size - 1; position >= 0; position--)
+	{
+		if (is_inactive(lasso, factor->kept[position]))
+		{
+			lasso->inactive[factor->kept[position]] = true;
+			factor_drop_column(factor, position);
+		}
+	}
+}
+
+/* Make the factor that of the parameters that are not zero. */
+static void
+update_factor(Lasso *lasso)
+{
 	FactorInput input = {lasso->hessian, lasso->count, lasso->ridge, lasso->inactive};
+	int nchanged = 0;
 
 	for (int i = 0; i < lasso->count; i++)
+		nchanged += is_inactive(lasso, i) != lasso->inactive[i];
+	if (!lasso->factor_is_valid || nchanged > lasso->factor->size / UPDATES_PER_FACTOR)
 	{
-		bool inactive = problem->fixed[i] || (lasso->point[i] == 0 && problem->l1[i] > 0);
-
-		lasso->factor_is_valid &= inactive == lasso->inactive[i];
-		lasso->inactive[i] = inactive;
-		lasso->direction[i] = -lasso->slope[i] - copysign(problem->l1[i], lasso->point[i]);
-	}
-	if (!lasso->factor_is_valid)
+		for (int i = 0; i < lasso->count; i++)
+			lasso->inactive[i] = is_inactive(lasso, i);
 		factor_damped(lasso->factor, &input);
-	lasso->factor_is_valid = true;
-	factor_solve(lasso->factor, lasso->direction, lasso->direction);
+		lasso->factor_is_valid = true;
+		return;
+	}
+
+	drop_inactive(lasso);
+	for (int i = 0; i < lasso->count; i++)
+	{
+		if (lasso->inactive[i] && !is_inactive(lasso, i))
+		{
+			lasso->inactive[i] = false;
+			factor_add_column(lasso->factor, row_of(lasso, i), i);
+		}
+	}
 }
 
 /* The share of the direction at which a parameter reaches zero, if it is penalised. */
@@ -142,55 +179,44 @@ crossing(const Lasso *lasso, int i)
 	return INFINITY;
 }
 
-/* Go a share of the way, stopping each parameter at zero, if that lowers the model. */
-static bool
-try_move(Lasso *lasso, double share)
+/* Go to the exact solution for the current signs, dropping each parameter that reaches zero. */
+static void
+solve_active(Lasso *lasso)
 {
-	double change = 0;
+	int count = lasso->count;
+	double share = 0;
 
-	host_check_interrupts();
-	memset(lasso->curved, 0, lasso->count * sizeof(double));
-	for (int i = 0; i < lasso->count; i++)
+	update_factor(lasso);
+	memcpy(lasso->start, lasso->point, count * sizeof(double));
+	for (int i = 0; i < count; i++)
+		lasso->pull[i] = -lasso->slope[i] - copysign(lasso->problem->l1[i], lasso->point[i]);
+
+	while (share < 1)
 	{
-		double move = crossing(lasso, i) <= share ? -lasso->point[i] : share * lasso->direction[i];
-
-		lasso->move[i] = move;
-		change += move * (lasso->slope[i] + copysign(lasso->problem->l1[i], lasso->point[i]));
-		if (move != 0)
-			kernels->axpy(lasso->count, move, row_of(lasso, i), lasso->curved);
+		factor_solve(lasso->factor, lasso->pull, lasso->direction);
+		share = 1;
+		for (int i = 0; i < count; i++)
+			share = LESSER(share, crossing(lasso, i));
+		for (int i = 0; i < count; i++)
+		{
+			lasso->point[i] =
+				crossing(lasso, i) <= share ? 0 : lasso->point[i] + share * lasso->direction[i];
+			lasso->pull[i] *= 1 - share;
+		}
+		drop_inactive(lasso);
 	}
-	if (change + kernels->dot(lasso->count, lasso->move, lasso->curved) / 2 > 0)
-		return false;
-	kernels->axpy(lasso->count, 1, lasso->move, lasso->point);
-	kernels->axpy(lasso->count, 1, lasso->curved, lasso->slope);
-	return true;
-}
 
-/* Move towards the exact solution for the current signs.  Returns true on reaching it. */
-static bool
-move_active(Lasso *lasso)
-{
-	double nearest = INFINITY;
-	double share = 1;
-
-	solve_active(lasso);
-	for (int i = 0; i < lasso->count; i++)
-		nearest = LESSER(nearest, crossing(lasso, i));
-	for (int tries = 0; tries < 4 && share > nearest; tries++)
+	for (int i = 0; i < count; i++)
 	{
-		if (try_move(lasso, share))
-			return false;
-		share /= 4;
+		if (lasso->point[i] != lasso->start[i])
+			kernels->axpy(count, lasso->point[i] - lasso->start[i], row_of(lasso, i), lasso->slope);
 	}
-	try_move(lasso, LESSER(nearest, 1));
-	return nearest > 1;
 }
 
 void
 lasso_find_step(Lasso *lasso, const double *parameters, const double *gradient, double *step)
 {
 	double total_gain = 0;
-	bool solved = false;
 
 	memcpy(lasso->point, parameters, lasso->count * sizeof(double));
 	memcpy(lasso->slope, gradient, lasso->count * sizeof(double));
@@ -200,14 +226,14 @@ lasso_find_step(Lasso *lasso, const double *parameters, const double *gradient, 
 		double gain = sweep(lasso, &signs_changed);
 
 		total_gain += gain;
-		if ((solved && !signs_changed) || gain <= 1e-8 * total_gain)
+		if (gain == 0 || (round > 0 && (!signs_changed || gain <= NEGLIGIBLE_GAIN * total_gain)))
 			break;
 		for (int i = 1; i < SWEEPS_PER_ROUND && signs_changed; i++)
 		{
 			signs_changed = false;
 			total_gain += sweep(lasso, &signs_changed);
 		}
-		solved = move_active(lasso);
+		solve_active(lasso);
 	}
 	for (int i = 0; i < lasso->count; i++)
 		step[i] = lasso->point[i] - parameters[i];

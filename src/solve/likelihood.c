@@ -42,15 +42,18 @@ scale_products(Symmetric *products, double scale)
 
 /*
  * Firth's penalty is minus half the log determinant of the Hessian, and its gradient depends on
- * each row's leverage, so it takes a second pass.  Replaces the gradient and returns the penalty.
+ * each row's leverage, so it takes a second pass.  Replaces the result's gradient and products,
+ * and returns the penalty.
  */
 static double
-penalize_as_firth(Likelihood *likelihood, const double *parameters, PassResult *result)
+penalize_as_firth(Likelihood *likelihood, const double *parameters, bool with_hessian,
+				  PassResult *result)
 {
 	const Problem *problem = likelihood->problem;
 	Source *source = problem->data->source;
 	FactorInput input = {&result->products, problem->nparameters, NULL, problem->fixed};
-	Pass pass = problem_pass(problem, parameters, PRODUCTS_NONE);
+	Pass pass =
+		problem_pass(problem, parameters, with_hessian ? PRODUCTS_CURVATURE : PRODUCTS_NONE);
 	PassResult corrected;
 	double *root;
 
@@ -58,10 +61,13 @@ penalize_as_firth(Likelihood *likelihood, const double *parameters, PassResult *
 		factor_precise(likelihood->factor, &input, NULL, 0);
 	else if (!factor_fast(likelihood->factor, &input, 0))
 		return INFINITY;
+	symmetric_free(&result->products);
+	pass.precise = likelihood->precise;
 	pass.leverage_root = root = factor_inverse_root(likelihood->factor);
 	source->run(source, &pass, &corrected);
 	host_free(root);
 	result->gradient = corrected.gradient;
+	result->products = corrected.products;
 	return -factor_log_determinant(likelihood->factor) / 2;
 }
 
@@ -89,7 +95,11 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 	if (pass.every > 1)
 		result.loss += steady_sample(problem, parameters, &result);
 	if (likelihood->firth)
-		result.loss += penalize_as_firth(likelihood, parameters, &result);
+	{
+		double penalty = penalize_as_firth(likelihood, parameters, hessian != NULL, &result);
+
+		result.loss += penalty;
+	}
 	if (pass.every > 1 || pass.nfolds > 0)
 	{
 		scale = problem->data->weight / result.weight;
@@ -130,11 +140,7 @@ likelihood_configure(Likelihood *likelihood, int every, bool firth)
 	objective->loss_unit = every * data->weight / (double) data->nrows;
 	objective->inexact_hessian = firth;
 	if (firth)
-	{
-		/* The Hessian is free here, but the corrections that a new one discards are better. */
-		objective->hessian_cost = 10 * objective->gradient_cost;
 		likelihood->factor = factor_create(problem->nparameters);
-	}
 }
 
 Likelihood *

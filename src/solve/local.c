@@ -52,7 +52,7 @@ survey_density(BlockReader *reader, int nfeatures)
 	int every = (int) LESSER(reader->nrows / SURVEY_ROWS + 1, INT32_MAX / 2);
 	int *counts = ALLOCATE(int, 2 * nfeatures);
 	double *density = ALLOCATE(double, nfeatures);
-	const Block *const *batch;
+	const RowBlock *const *batch;
 	double nrows = 0;
 	int nblocks;
 
@@ -81,7 +81,7 @@ local_add_products(BlockReader *reader, int nfeatures, const int *column_of, Sym
 				   double *peaks)
 {
 	double weights[MAX_SPAN_ROWS];
-	const Block *const *batch;
+	const RowBlock *const *batch;
 	GramPlan plan;
 	Gram *gram;
 	int nblocks;
@@ -103,7 +103,7 @@ local_add_products(BlockReader *reader, int nfeatures, const int *column_of, Sym
 	{
 		for (int b = 0; b < nblocks; b++)
 		{
-			const Block *block = batch[b];
+			const RowBlock *block = batch[b];
 			Span span = {.block = block};
 
 			for (; span.first < (int) block->nrows; span.first += span.count)
@@ -239,7 +239,7 @@ run_rounds(LocalSource *source, int every, int nthreads, double row_cost)
 	int span_rows = source->local.span_rows;
 	double spans_in_time = nthreads * GREATER(ROUND_TIME / (row_cost * span_rows), 1);
 	int round_spans = (int) LESSER(spans_in_time, source->span_capacity);
-	const Block *const *batch;
+	const RowBlock *const *batch;
 	int64_t position = 0;
 	int nblocks;
 

@@ -251,6 +251,9 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 
 	if (objective->quadratic)
 		return false;
+	/* An inexact Hessian is worth less than the corrections that it would discard. */
+	if (objective->inexact_hessian)
+		return step->staleness + step->drift > 1;
 	if (price < 1.5)
 		return true;
 	if (goal->fresh_hessian && step->staleness + step->drift > fresh_drift(newton) &&

@@ -28,9 +28,15 @@ typedef enum PassProducts
 	PRODUCTS_CLUSTERS	/* the same for each run of rows with one key */
 } PassProducts;
 
-/* A row has moved if a Newton step raises its margin by this much, and is at rest below that. */
+/*
+ * A row has moved if a Newton step raises its margin by MARGIN_MOVED.  A row far beyond the others
+ * no longer steers the step, and counts as moved by any change that would leave it extreme even
+ * if repeated MARGIN_FORESIGHT times.
+ */
 #define MARGIN_MOVED 0.5
 #define MARGIN_AT_REST 1e-3
+#define MARGIN_EXTREME 18
+#define MARGIN_FORESIGHT 10
 
 typedef struct Pass
 {
@@ -55,8 +61,9 @@ typedef struct Pass
 	const double *step;
 
 	/*
-	 * Take leverages from this root of the inverse Hessian.  They correct the gradient as Firth
-	 * does or, for the products of scores, the residuals as HC3 does.
+	 * Take leverages from this root of the inverse Hessian.  For the products of scores they
+	 * inflate the residuals, as HC3 does.  Otherwise they are Firth's: each row counts its leverage
+	 * more, half in each class.
 	 */
 	const double *leverage_root;
 } Pass;

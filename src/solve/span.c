@@ -24,14 +24,14 @@ span_view_init(SpanView *view, const LocalPass *local)
 }
 
 static void
-gather(const Block *block, const double *by_feature, double *gathered)
+gather(const RowBlock *block, const double *by_feature, double *gathered)
 {
 	for (int j = 0; j < block->ndense; j++)
 		gathered[j] = by_feature[block->dense_features[j]];
 }
 
 static void
-scatter(const Block *block, const double *gathered, double *by_feature)
+scatter(const RowBlock *block, const double *gathered, double *by_feature)
 {
 	for (int j = 0; j < block->ndense; j++)
 		by_feature[block->dense_features[j]] = gathered[j];
@@ -41,7 +41,7 @@ void
 span_view_set(SpanView *view, const Span *span)
 {
 	const LocalPass *local = view->local;
-	const Block *block = span->block;
+	const RowBlock *block = span->block;
 
 	view->span = *span;
 	view->records = block_record(block, span->first);
@@ -91,7 +91,7 @@ entries_dot(const Entries *entries, const double *coef)
 void
 span_scores(const SpanView *view, const double *coef, double *scores)
 {
-	const Block *block = view->span.block;
+	const RowBlock *block = view->span.block;
 	double constant = coef[FEATURE_CONSTANT];
 
 	for (int j = 0; j < view->nuncentered; j++)
@@ -114,7 +114,7 @@ void
 span_add_sums(const SpanView *view, const double *multipliers, double *sums)
 {
 	static const double ones[MAX_SPAN_ROWS] = {[0 ... MAX_SPAN_ROWS - 1] = 1};
-	const Block *block = view->span.block;
+	const RowBlock *block = view->span.block;
 	double total = kernels->dot(view->span.count, multipliers, ones);
 
 	sums[FEATURE_CONSTANT] += total;
@@ -142,7 +142,7 @@ span_add_sums(const SpanView *view, const double *multipliers, double *sums)
 void
 span_add_squares(const SpanView *view, const double *weights, double *squares, double *peaks)
 {
-	const Block *block = view->span.block;
+	const RowBlock *block = view->span.block;
 	const double *center = view->local->center;
 	double total = 0;
 

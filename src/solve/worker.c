@@ -100,7 +100,7 @@ worker_begin(Worker *worker, int64_t nrows)
 static void
 read_fields(Worker *worker)
 {
-	const Block *block = worker->view.span.block;
+	const RowBlock *block = worker->view.span.block;
 	const int *class_of = worker->local->rows->class_of;
 	const double *record = worker->view.records;
 	double *responses = worker->responses;
@@ -179,14 +179,17 @@ score_classes(const Worker *worker, const double *coef, SpanVector *scores)
 }
 
 static bool
-has_moved(Worker *worker, double margin)
+has_moved(Worker *worker, double margin, double change)
 {
 	PassResult *sums = &worker->sums;
+	bool at_rest = fabs(change) <= MARGIN_AT_REST;
+	bool moved = change > MARGIN_MOVED ||
+				 (!at_rest && margin + MARGIN_FORESIGHT * LESSER(change, 0) > MARGIN_EXTREME);
 
-	sums->largest_margin = GREATER(sums->largest_margin, fabs(margin));
-	sums->nmoved += margin > MARGIN_MOVED;
-	sums->nunsettled += margin <= MARGIN_MOVED && fabs(margin) > MARGIN_AT_REST;
-	return margin > MARGIN_MOVED;
+	sums->largest_margin = GREATER(sums->largest_margin, fabs(change));
+	sums->nmoved += moved;
+	sums->nunsettled += !moved && !at_rest;
+	return moved;
 }
 
 /* Take each outcome that the step is ruling out to its limit, where it has no probability. */
@@ -203,13 +206,16 @@ rule_out_moved(Worker *worker)
 
 		if (pass->family == FAMILY_LOGISTIC)
 		{
-			if (has_moved(worker, own ? change[0][i] : -change[0][i]))
+			double sign = own ? 1 : -1;
+
+			if (has_moved(worker, sign * worker->scores[0][i], sign * change[0][i]))
 				worker->weights[i] = 0;
 			continue;
 		}
 		for (int k = 0; k < pass->nclasses; k++)
 		{
-			if (k != own && has_moved(worker, change[own][i] - change[k][i]))
+			if (k != own && has_moved(worker, worker->scores[own][i] - worker->scores[k][i],
+									  change[own][i] - change[k][i]))
 				worker->scores[k][i] = -INFINITY;
 		}
 	}
@@ -323,6 +329,7 @@ apply_leverages(Worker *worker)
 		if (pass->products != PRODUCTS_SCORES)
 		{
 			residuals[i] += leverage * (0.5 - (worker->responses[i] - residuals[i]));
+			worker->variances[i] *= 1 + leverage;
 			continue;
 		}
 		if (!pass->frequency_weights)
@@ -343,7 +350,7 @@ end_cluster(Worker *worker)
 static void
 add_to_clusters(Worker *worker)
 {
-	const Block *block = worker->view.span.block;
+	const RowBlock *block = worker->view.span.block;
 
 	for (int i = 0; i < worker->count; i++)
 	{
@@ -438,7 +445,7 @@ void
 worker_run(Worker *worker, const Span *span)
 {
 	const Pass *pass = &worker->local->pass;
-	const Block *block = span->block;
+	const RowBlock *block = span->block;
 
 	span_view_set(&worker->view, span);
 	worker->count = span->count;

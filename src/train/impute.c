@@ -66,7 +66,7 @@ impute_keep_row(State *state, RecordFields fields, const Reader *reader, Spellin
 }
 
 static void
-add_to_means(const Block *block pg_attribute_unused(), const Row *row, void *argument)
+add_to_means(const RowBlock *block pg_attribute_unused(), const Row *row, void *argument)
 {
 	Replay *replay = argument;
 	const Entries *entries = &row->entries;
@@ -85,7 +85,7 @@ add_to_means(const Block *block pg_attribute_unused(), const Row *row, void *arg
 }
 
 static void
-encode_completed(const Block *block pg_attribute_unused(), const Row *raw, void *argument)
+encode_completed(const RowBlock *block pg_attribute_unused(), const Row *raw, void *argument)
 {
 	Replay *replay = argument;
 	const Encoder *encoder = &replay->state->encoder;

@@ -20,7 +20,7 @@
 typedef struct TableReader
 {
 	BlockReader base;
-	const Block **blocks;
+	const RowBlock **blocks;
 	int nblocks;
 	int next;
 } TableReader;
@@ -211,15 +211,15 @@ table_random(int nrows, int nterms)
 }
 
 /* Term j is feature j + 1.  The block is exactly full, so that a read past its slack is caught. */
-static Block *
+static RowBlock *
 pack_block(const Table *table, int first, Storage storage)
 {
 	int nterms = table->nterms;
 	int end = LESSER(first + BLOCK_ROWS, table->nrows);
 	size_t size =
 		block_header_bytes(nterms) + BLOCK_SLACK + (size_t) (end - first) * (nterms + 4) * 10;
-	Block *roomy = host_alloc(size);
-	Block *block;
+	RowBlock *roomy = host_alloc(size);
+	RowBlock *block;
 	Feature dense_features[nterms], valued[nterms], ones[nterms];
 	double dense[nterms], values[nterms];
 	int ndense = 0;
@@ -265,7 +265,7 @@ rewind_table(BlockReader *base, int every)
 }
 
 static int
-next_batch(BlockReader *base, const Block *const **batch)
+next_batch(BlockReader *base, const RowBlock *const **batch)
 {
 	TableReader *reader = (TableReader *) base;
 	int count = LESSER(BATCH_BLOCKS, reader->nblocks - reader->next);
@@ -281,7 +281,7 @@ table_reader(const Table *table, Storage storage)
 	TableReader *reader = ALLOCATE(TableReader, 1);
 
 	reader->base = (BlockReader){.nrows = table->nrows, .rewind = rewind_table, .next = next_batch};
-	reader->blocks = ALLOCATE(const Block *, table->nrows / BLOCK_ROWS + 1);
+	reader->blocks = ALLOCATE(const RowBlock *, table->nrows / BLOCK_ROWS + 1);
 	for (int first = 0; first < table->nrows; first += BLOCK_ROWS)
 		reader->blocks[reader->nblocks++] = pack_block(table, first, storage);
 	return &reader->base;

@@ -44,8 +44,8 @@ same_row(Row a, Row b, int ndense)
 static bool
 rows_survive(RecordFields fields, bool has_entries, int ndense)
 {
-	Block *small = host_alloc(BLOCK_BYTES);
-	Block *block = host_alloc(2 * (size_t) BLOCK_BYTES);
+	RowBlock *small = host_alloc(BLOCK_BYTES);
+	RowBlock *block = host_alloc(2 * (size_t) BLOCK_BYTES);
 	Row row = nth_row(0, fields, has_entries);
 	int count = 0;
 	bool intact;
@@ -69,7 +69,7 @@ test_counts(Storage storage)
 {
 	Table table = table_random(100, 12);
 	BlockReader *reader = table_reader(&table, storage);
-	const Block *const *batch;
+	const RowBlock *const *batch;
 	int nonzero[13] = {0}, not_one[13] = {0};
 	bool right;
 

@@ -1,12 +1,12 @@
 -- Training.  The features are "any" rather than float8[] because a cast from real[] or
--- integer[] would cost more than the fit.  The transition functions' COST is what lets the
--- planner see that a parallel scan pays.
+-- integer[] would cost more than the fit.  The COSTs let the planner see when a parallel
+-- plan pays; where there can be none they are left low, since they would only bring on the JIT.
 
 -- Only an aggregate that can never need its rows has these, since rows ship badly.
 CREATE FUNCTION pgfit_combine(internal, internal) RETURNS internal
-	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
 CREATE FUNCTION pgfit_serialize(internal) RETURNS bytea
-	AS 'MODULE_PATHNAME', 'partial_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', 'partial_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 100;
 CREATE FUNCTION pgfit_deserialize(bytea, internal) RETURNS internal
 	AS 'MODULE_PATHNAME', 'partial_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
@@ -14,41 +14,41 @@ CREATE FUNCTION pgfit_logreg_final(internal) RETURNS logreg_model
 	AS 'MODULE_PATHNAME', 'model_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
 CREATE FUNCTION pgfit_logreg_transition(internal, record, text) RETURNS internal
-	AS 'MODULE_PATHNAME', 'logreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'logreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 CREATE AGGREGATE logreg_train(data record, formula text) (
-	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE logreg_train(record, text)
 	IS 'fit a logistic regression to rows';
 
 CREATE FUNCTION pgfit_logreg_transition(internal, record, text, jsonb) RETURNS internal
-	AS 'MODULE_PATHNAME', 'logreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'logreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 CREATE AGGREGATE logreg_train(data record, formula text, options jsonb) (
-	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE logreg_train(record, text, jsonb)
 	IS 'fit a logistic regression to rows';
 
 CREATE FUNCTION pgfit_logreg_transition(internal, "any", "any") RETURNS internal
-	AS 'MODULE_PATHNAME', 'logreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'logreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 CREATE AGGREGATE logreg_train(label "any", features "any") (
-	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE logreg_train("any", "any")
 	IS 'fit a logistic regression to arrays';
 
 CREATE FUNCTION pgfit_logreg_transition(internal, "any", "any", jsonb) RETURNS internal
-	AS 'MODULE_PATHNAME', 'logreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'logreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 CREATE AGGREGATE logreg_train(label "any", features "any", options jsonb) (
-	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE logreg_train("any", "any", jsonb)
 	IS 'fit a logistic regression to arrays';
 
 CREATE FUNCTION pgfit_logreg_transition(internal, "any", "any", jsonb, float8) RETURNS internal
-	AS 'MODULE_PATHNAME', 'logreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'logreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 CREATE AGGREGATE logreg_train(label "any", features "any", options jsonb, weight float8) (
-	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE logreg_train("any", "any", jsonb, float8)
 	IS 'fit a logistic regression to arrays';
@@ -59,16 +59,16 @@ CREATE FUNCTION pgfit_linreg_final(internal) RETURNS linreg_model
 CREATE FUNCTION pgfit_linreg_transition(internal, record, text) RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
 CREATE AGGREGATE linreg_fit(data record, formula text) (
-	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit(record, text)
 	IS 'fit a linear regression to rows';
 
 CREATE FUNCTION pgfit_linreg_transition(internal, record, text, jsonb) RETURNS internal
-	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 CREATE AGGREGATE linreg_fit(data record, formula text, options jsonb) (
-	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit(record, text, jsonb)
 	IS 'fit a linear regression to rows';
@@ -76,24 +76,24 @@ COMMENT ON AGGREGATE linreg_fit(record, text, jsonb)
 CREATE FUNCTION pgfit_linreg_transition(internal, "any", "any") RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
 CREATE AGGREGATE linreg_fit(label "any", features "any") (
-	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit("any", "any")
 	IS 'fit a linear regression to arrays';
 
 CREATE FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb) RETURNS internal
-	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 CREATE AGGREGATE linreg_fit(label "any", features "any", options jsonb) (
-	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit("any", "any", jsonb)
 	IS 'fit a linear regression to arrays';
 
 CREATE FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb, float8) RETURNS internal
-	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 CREATE AGGREGATE linreg_fit(label "any", features "any", options jsonb, weight float8) (
-	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit("any", "any", jsonb, float8)
 	IS 'fit a linear regression to arrays';
@@ -107,7 +107,7 @@ CREATE FUNCTION pgfit_accumulate_final(internal) RETURNS linreg_partial
 CREATE FUNCTION pgfit_accumulate_transition(internal, record, text) RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
 CREATE AGGREGATE linreg_accumulate(data record, formula text) (
-	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_accumulate(record, text)
@@ -116,7 +116,7 @@ COMMENT ON AGGREGATE linreg_accumulate(record, text)
 CREATE FUNCTION pgfit_accumulate_transition(internal, record, text, jsonb) RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
 CREATE AGGREGATE linreg_accumulate(data record, formula text, options jsonb) (
-	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_accumulate(record, text, jsonb)
@@ -125,7 +125,7 @@ COMMENT ON AGGREGATE linreg_accumulate(record, text, jsonb)
 CREATE FUNCTION pgfit_accumulate_transition(internal, "any", "any") RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
 CREATE AGGREGATE linreg_accumulate(label "any", features "any") (
-	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_accumulate("any", "any")
@@ -134,7 +134,7 @@ COMMENT ON AGGREGATE linreg_accumulate("any", "any")
 CREATE FUNCTION pgfit_accumulate_transition(internal, "any", "any", jsonb) RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
 CREATE AGGREGATE linreg_accumulate(label "any", features "any", options jsonb) (
-	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_accumulate("any", "any", jsonb)
@@ -143,7 +143,7 @@ COMMENT ON AGGREGATE linreg_accumulate("any", "any", jsonb)
 CREATE FUNCTION pgfit_accumulate_transition(internal, "any", "any", jsonb, float8) RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
 CREATE AGGREGATE linreg_accumulate(label "any", features "any", options jsonb, weight float8) (
-	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_accumulate("any", "any", jsonb, float8)
@@ -152,7 +152,7 @@ COMMENT ON AGGREGATE linreg_accumulate("any", "any", jsonb, float8)
 CREATE FUNCTION pgfit_merge_transition(internal, linreg_partial) RETURNS internal
 	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
 CREATE AGGREGATE linreg_merge(partial linreg_partial) (
-	SFUNC = pgfit_merge_transition, STYPE = internal, SSPACE = 1024,
+	SFUNC = pgfit_merge_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_merge(linreg_partial)

@@ -57,7 +57,7 @@ store_point(RowStore *store, const SamplePoint *point)
 }
 
 static void
-collect_candidate(const RowBlock *block, const Row *row, void *argument)
+collect_candidate(const RowBlock *block pg_attribute_unused(), const Row *row, void *argument)
 {
 	Candidate **next = argument;
 	SamplePoint point = {row->response, row->dense[0], row->dense[1]};

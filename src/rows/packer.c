@@ -12,6 +12,9 @@
 
 #define SURVEYED_ROWS 64
 
+/* Blocks that keep an all-dense layout without another look. */
+#define DENSE_RESPITE 15
+
 /* A number is dense if more than one row in this many has it neither 0 nor 1. */
 #define DENSE_ONE_IN 3
 
@@ -74,7 +77,10 @@ choose_layout(Packer *packer, const RowBlock *block)
 					  nrows;
 	}
 	if (sparse_bytes > SPARSE_SIZE * nnumbers * sizeof(double))
+	{
 		packer->ndense = nnumbers;
+		packer->respite = DENSE_RESPITE;
+	}
 	pfree(nonzero);
 }
 
@@ -116,7 +122,9 @@ repack(const Packer *packer, const Row *row)
 static pg_noinline void
 append_to_new_block(Packer *packer, const Row *row)
 {
-	if (packer->store.open && packer->nnumbers > 1)
+	if (packer->respite > 0)
+		packer->respite--;
+	else if (packer->store.open && packer->nnumbers > 1)
 		choose_layout(packer, packer->store.open);
 	if (packer->ndense == packer->nnumbers)
 	{

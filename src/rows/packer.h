@@ -21,6 +21,7 @@ typedef struct Packer
 	Feature *dense;
 	uint16 *slot_of; /* by number; nnumbers if it is not dense */
 	int ndense;
+	int respite; /* blocks until the layout is chosen again */
 } Packer;
 
 extern void packer_init(Packer *packer, Pool *pool, RecordFields fields, int nnumbers,

@@ -9,8 +9,6 @@
  */
 #include "postgres.h"
 
-#include <sys/mman.h>
-
 #include "commands/tablespace.h"
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
@@ -47,7 +45,11 @@ destroy_pool(void *argument)
 	dlist_delete(&pool->link);
 	bytes_in_all_pools -= pool->bytes;
 	foreach (cell, pool->huge_pages)
-		munmap(lfirst(cell), POOL_HUGE_BYTES);
+	{
+		if (lfirst(cell))
+			page_free(lfirst(cell));
+	}
+	pages_release_spares();
 	MemoryContextDelete(pool->context);
 	if (file >= 0)
 		FileClose(file);
@@ -92,39 +94,24 @@ pool_charge(Pool *pool, int64 bytes)
 	bytes_in_all_pools += bytes;
 }
 
-/* Faulting in ordinary pages would take longer than copying the rows into them. */
 static void *
-map_huge_page(Pool *pool)
+take_huge_page(Pool *pool)
 {
 	MemoryContext caller = MemoryContextSwitchTo(pool->context);
-	char *mapped, *page;
 
+	/* Make room in the list first, so that no error can lose the page. */
 	pool->huge_pages = lappend(pool->huge_pages, NULL);
 	MemoryContextSwitchTo(caller);
-	mapped =
-		mmap(NULL, 2 * POOL_HUGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (mapped == MAP_FAILED)
-	{
-		pool->huge_pages = list_delete_last(pool->huge_pages);
-		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"),
-				errhint("Lower pgfit.work_mem, so that rows go to temporary files sooner."));
-	}
-	page = (char *) TYPEALIGN(POOL_HUGE_BYTES, mapped);
-	if (page > mapped)
-		munmap(mapped, page - mapped);
-	munmap(page + POOL_HUGE_BYTES, mapped + POOL_HUGE_BYTES - page);
-#ifdef MADV_HUGEPAGE
-	madvise(page, POOL_HUGE_BYTES, MADV_HUGEPAGE);
-#endif
-	llast(pool->huge_pages) = page;
-	return page;
+	return llast(pool->huge_pages) =
+			   page_allocate(budget_used() + 4 * HUGE_PAGE_BYTES < budget_limit());
 }
 
+/* An allocation of exactly HUGE_PAGE_BYTES gets a huge page, where the system has them. */
 void *
 pool_allocate(Pool *pool, Size size)
 {
 	void *memory =
-		size == POOL_HUGE_BYTES ? map_huge_page(pool) : MemoryContextAlloc(pool->context, size);
+		size == HUGE_PAGE_BYTES ? take_huge_page(pool) : MemoryContextAlloc(pool->context, size);
 
 	pool_charge(pool, (int64) size);
 	return memory;
@@ -134,10 +121,10 @@ void
 pool_free(Pool *pool, void *memory, Size size)
 {
 	pool_charge(pool, -(int64) size);
-	if (size == POOL_HUGE_BYTES)
+	if (size == HUGE_PAGE_BYTES)
 	{
 		pool->huge_pages = list_delete_ptr(pool->huge_pages, memory);
-		munmap(memory, size);
+		page_free(memory);
 	}
 	else
 		pfree(memory);

@@ -10,8 +10,7 @@
 #include "storage/fd.h"
 #include "utils/resowner.h"
 
-/* An allocation of exactly this size gets a huge page, where the system has them. */
-#define POOL_HUGE_BYTES ((Size) 2 * 1024 * 1024)
+#include "rows/pages.h"
 
 typedef struct Pool
 {

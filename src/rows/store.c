@@ -17,7 +17,7 @@
 #define FULL_BLOCK_BYTES ((Size) 256 * 1024)
 
 /* Blocks get huge pages once a store has this much; the last one may be mostly empty. */
-#define HUGE_STORE_BYTES (4 * POOL_HUGE_BYTES)
+#define HUGE_STORE_BYTES (4 * HUGE_PAGE_BYTES)
 
 /* Less than this is not worth a write. */
 #define UNSPILLED_BYTES ((Size) 2048)
@@ -189,7 +189,7 @@ new_block_bytes(const RowStore *store, Size needed)
 	/* A store that lost its open block is one of many competing for memory. */
 	if (store->newest)
 		size = store->sealed_bytes >= (int64) HUGE_STORE_BYTES && limit >= 4 * HUGE_STORE_BYTES
-				   ? POOL_HUGE_BYTES
+				   ? HUGE_PAGE_BYTES
 				   : full_block_bytes();
 	while (size < needed)
 		size *= 2;

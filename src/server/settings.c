@@ -82,7 +82,7 @@ count_cores(void)
 }
 
 int
-settings_thread_limit(void)
+host_thread_limit(void)
 {
 	static int cores;
 	int limit = max_threads > 0 ? max_threads : MAX_THREADS;

@@ -13,6 +13,5 @@ extern int pgfit_max_terms;
 extern int pgfit_progress_interval; /* in ms */
 
 extern void settings_define(void);
-extern int settings_thread_limit(void);
 
 #endif

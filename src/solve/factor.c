@@ -16,9 +16,10 @@
 #include <string.h>
 
 #include "solve/kernels.h"
+#include "solve/threads.h"
 
 #define PANEL 64
-#define UPDATE_ROWS 512
+#define UPDATE_ROWS 192
 
 /* Rows eliminated together, so that each earlier row is fetched once for all of them. */
 #define PRECISE_ROWS 16
@@ -108,28 +109,46 @@ factor_panel(Factor *factor, int first, int count)
 	return true;
 }
 
+typedef struct Panel
+{
+	const Factor *factor;
+	int first;
+} Panel;
+
 /* Take a factored panel's columns out of the rows below it. */
 static void
-update_below(Factor *factor, int first)
+update_below(void *argument, int share, int nshares)
 {
+	const Panel *panel = argument;
+	const Factor *factor = panel->factor;
 	int stride = factor->order;
-	int next = first + PANEL;
+	int next = panel->first + PANEL;
 
-	cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
-				factor->size - next, PANEL, 1, row_of(factor, first) + first, stride,
-				row_of(factor, next) + first, stride);
-	for (int i = next; i < factor->size; i += UPDATE_ROWS)
+	for (int i = next + share * UPDATE_ROWS; i < factor->size; i += nshares * UPDATE_ROWS)
 	{
 		int count = LESSER(UPDATE_ROWS, factor->size - i);
 		double *rows = row_of(factor, i);
 
-		host_check_interrupts();
+		threads_check_interrupts();
 		cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, i - next, PANEL, -1,
-					rows + first, stride, row_of(factor, next) + first, stride, 1, rows + next,
-					stride);
-		cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, PANEL, -1, rows + first, stride,
-					1, rows + i, stride);
+					rows + panel->first, stride, row_of(factor, next) + panel->first, stride, 1,
+					rows + next, stride);
+		cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, PANEL, -1, rows + panel->first,
+					stride, 1, rows + i, stride);
 	}
+}
+
+static void
+eliminate_panel(const Factor *factor, int first)
+{
+	Panel panel = {factor, first};
+	int below = factor->size - first - PANEL;
+
+	host_check_interrupts();
+	cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, below, PANEL, 1,
+				row_of(factor, first) + first, factor->order, row_of(factor, first + PANEL) + first,
+				factor->order);
+	threads_run(threads_for((double) below * below * PANEL / 50), update_below, &panel);
 }
 
 /*
@@ -161,7 +180,7 @@ factor_fast(Factor *factor, const FactorInput *input, double damping)
 		if (!factor_panel(factor, first, LESSER(PANEL, factor->size - first)))
 			return false;
 		if (first + PANEL < factor->size)
-			update_below(factor, first);
+			eliminate_panel(factor, first);
 	}
 	return true;
 }

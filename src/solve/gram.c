@@ -18,20 +18,22 @@
 
 #define HOT_DENSITY (1.0 / 6)
 
-/* Up to this order, telling hot from cold costs more than it saves. */
-#define ALL_HOT_ORDER 16
-
 /* Precise sums lose a little for every row of a tile. */
 #define TILE_ROWS 128
 
 /* From this width on OpenBLAS's packing pays. */
-#define BLAS_WIDTH 256
+#define BLAS_WIDTH 512
+#define BLAS_BAND 256
+
+/* A row with this many cold values is far denser than the plan expected, and slow. */
+#define SLOW_COLD_VALUES 256
 
 struct Gram
 {
 	const GramPlan *plan;
 	Symmetric *products; /* cold by cold goes straight here */
 	double *peaks;
+	double *memory; /* of the vectors below, which start on cache lines */
 
 	double *tile;
 	int tile_rows;
@@ -45,23 +47,22 @@ struct Gram
 	double *mixed_hi; /* order by width */
 	double *mixed_lo;
 
-	int ncold; /* of the row being unpacked */
-	int *cold_columns;
-	double *cold_values;
+	ColdValues cold; /* of the row being unpacked */
 };
 
 /*
- * "density" is the share of rows in which each feature is not zero, or NULL if the order is too
- * small to care.  "center" is by column, or NULL.
+ * A negative column leaves a feature out.  "density" is the share of rows in which each feature is
+ * not zero, or NULL to make them all hot.  "center" is by column, or NULL.
  */
 void
 gram_plan(GramPlan *plan, int order, int nfeatures, const int *column_of, const double *density,
 		  const double *center)
 {
-	*plan = (GramPlan){.order = order, .column_of = column_of};
+	*plan = (GramPlan){.order = order};
+	plan->places = ALLOCATE(Placement, nfeatures);
 	plan->hot_column = ALLOCATE(int, order);
 	plan->slot_of = ALLOCATE(int, order);
-	plan->hot_center = ALLOCATE(double, padded(order));
+	plan->hot_center = ALLOCATE(double, padded(order + 1));
 	for (int i = 0; i < order; i++)
 		plan->slot_of[i] = -1;
 
@@ -73,8 +74,8 @@ gram_plan(GramPlan *plan, int order, int nfeatures, const int *column_of, const 
 
 		if (column < 0)
 			continue;
-		if (feature < FIRST_STORED_FEATURE || order <= ALL_HOT_ORDER || !density ||
-			density[feature] >= HOT_DENSITY || (center && center[column] != 0))
+		if (feature < FIRST_STORED_FEATURE || !density || density[feature] >= HOT_DENSITY ||
+			(center && center[column] != 0))
 		{
 			plan->hot_center[plan->nhot] = center ? center[column] : 0;
 			plan->hot_column[plan->nhot] = column;
@@ -83,7 +84,21 @@ gram_plan(GramPlan *plan, int order, int nfeatures, const int *column_of, const 
 		else
 			plan->cold_per_row += density[feature];
 	}
+
 	plan->width = padded(plan->nhot);
+	for (int feature = 0; feature < nfeatures; feature++)
+	{
+		int column = column_of[feature];
+		int slot = column < 0 ? -1 : plan->slot_of[column];
+
+		if (slot >= 0)
+			plan->places[feature] =
+				(Placement){plan->hot_center[slot], column, (uint16_t) slot, false};
+		else
+			plan->places[feature] = (Placement){0, column, (uint16_t) plan->nhot, column >= 0};
+		if (slot < 0 && feature != FEATURE_RESPONSE)
+			plan->width = padded(plan->nhot + 1);
+	}
 }
 
 /* Roughly, in nanoseconds. */
@@ -106,24 +121,29 @@ gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nro
 	Gram *gram = ALLOCATE(Gram, 1);
 	size_t width = plan->width;
 	size_t parts = products->lo ? 2 : 1;
+	size_t mixed_rows = plan->nhot < plan->order ? plan->order : 0;
+	size_t capacity = LESSER(GREATER(nrows, 1), TILE_ROWS);
+	size_t line = KERNEL_PADDING * sizeof(double);
 
 	gram->plan = plan;
 	gram->products = products;
 	gram->peaks = peaks;
-	gram->tile_capacity = (int) LESSER(GREATER(nrows, 1), TILE_ROWS);
-	gram->tile = ALLOCATE(double, (gram->tile_capacity + 3) * width);
-	gram->zeros = gram->tile + gram->tile_capacity * width;
+	gram->tile_capacity = (int) capacity;
+	gram->memory =
+		ALLOCATE(double, (capacity + 3 + parts * (width + mixed_rows)) * width + KERNEL_PADDING);
+	gram->tile = gram->memory + (line - (uintptr_t) gram->memory % line) / sizeof(double);
+	gram->zeros = gram->tile + capacity * width;
 	gram->norms = gram->zeros + width;
 	gram->hot_peaks = gram->norms + width;
-	gram->hot_hi = ALLOCATE(double, width *width *parts);
-	gram->hot_lo = products->lo ? gram->hot_hi + width * width : NULL;
-	gram->cold_columns = ALLOCATE(int, plan->order);
-	gram->cold_values = ALLOCATE(double, plan->order);
-	if (plan->nhot < plan->order)
+	gram->hot_hi = gram->hot_peaks + width;
+	gram->mixed_hi = gram->hot_hi + width * width;
+	if (products->lo)
 	{
-		gram->mixed_hi = ALLOCATE(double, width * plan->order * parts);
-		gram->mixed_lo = products->lo ? gram->mixed_hi + width * plan->order : NULL;
+		gram->hot_lo = gram->mixed_hi + mixed_rows * width;
+		gram->mixed_lo = gram->hot_lo + width * width;
 	}
+	gram->cold.columns = ALLOCATE(int, plan->order + 1);
+	gram->cold.values = ALLOCATE(double, plan->order + 1);
 	return gram;
 }
 
@@ -141,13 +161,14 @@ measure_tile(Gram *gram)
 }
 
 static void
-multiply_wide_tile(Gram *gram)
+multiply_by_blas(void *argument, int share, int nshares)
 {
+	Gram *gram = argument;
 	int width = gram->plan->width;
 
-	for (int first = 0; first < width; first += BLAS_WIDTH)
+	for (int first = share * BLAS_BAND; first < width; first += nshares * BLAS_BAND)
 	{
-		int count = LESSER(BLAS_WIDTH, width - first);
+		int count = LESSER(BLAS_BAND, width - first);
 		double *band = gram->hot_hi + (size_t) first * width;
 
 		threads_check_interrupts();
@@ -159,27 +180,33 @@ multiply_wide_tile(Gram *gram)
 }
 
 static void
-multiply_tile(Gram *gram)
+multiply_by_kernel(void *argument, int share, int nshares)
 {
+	Gram *gram = argument;
 	int width = gram->plan->width;
 
-	if (gram->hot_lo)
+	for (int first = share * KERNEL_PADDING; first < width; first += nshares * KERNEL_PADDING)
 	{
-		measure_tile(gram);
-		for (int first = 0; first < width; first += KERNEL_PADDING)
-		{
-			threads_check_interrupts();
+		threads_check_interrupts();
+		if (gram->hot_lo)
 			kernels->tile_products_precise(gram->tile, gram->tile_rows, width, first, gram->norms,
 										   gram->hot_hi, gram->hot_lo);
-		}
-	}
-	else if (width >= BLAS_WIDTH)
-		multiply_wide_tile(gram);
-	else
-	{
-		for (int first = 0; first < width; first += KERNEL_PADDING)
+		else
 			kernels->tile_products(gram->tile, gram->tile_rows, width, first, gram->hot_hi);
 	}
+}
+
+/* A tile so wide that the rows were not worth sharing among threads shares its own bands. */
+static void
+multiply_tile(Gram *gram)
+{
+	double width = gram->plan->width;
+
+	if (gram->hot_lo)
+		measure_tile(gram);
+	threads_check_interrupts();
+	threads_run(threads_for(gram->tile_rows * width * width / 100),
+				!gram->hot_lo && width >= BLAS_WIDTH ? multiply_by_blas : multiply_by_kernel, gram);
 	gram->tile_rows = 0;
 }
 
@@ -191,69 +218,58 @@ next_tile_row(Gram *gram)
 	return gram->tile + (size_t) gram->tile_rows * gram->plan->width;
 }
 
-/* Keeps the cold values in column order; they mostly arrive in it. */
-static inline void
-add_cold(Gram *gram, int column, double value)
+/* Whether a value is hot or cold cannot be predicted, so it is written as both. */
+static inline int
+place(const Placement *where, double value, double scale, double *tile_row, ColdValues *cold,
+	  int ncold)
 {
-	int at = gram->ncold++;
-
-	for (; at > 0 && gram->cold_columns[at - 1] > column; at--)
-	{
-		gram->cold_columns[at] = gram->cold_columns[at - 1];
-		gram->cold_values[at] = gram->cold_values[at - 1];
-	}
-	gram->cold_columns[at] = column;
-	gram->cold_values[at] = value;
+	tile_row[where->slot] = (value - where->center) * scale;
+	cold->columns[ncold] = where->column;
+	cold->values[ncold] = value * scale;
+	return ncold + (where->cold & (value != 0));
 }
 
+/* They mostly arrive in order. */
 static inline void
-place(Gram *gram, double *tile_row, int feature, double value, double scale)
+sort_cold(ColdValues *cold)
 {
-	const GramPlan *plan = gram->plan;
-	int column = plan->column_of[feature];
-	int slot;
+	for (int i = 1; i < cold->count; i++)
+	{
+		int column = cold->columns[i];
+		double value = cold->values[i];
+		int at = i;
 
-	if (column < 0)
-		return;
-	slot = plan->slot_of[column];
-	if (slot >= 0)
-		tile_row[slot] = (value - plan->hot_center[slot]) * scale;
-	else if (value != 0)
-		add_cold(gram, column, value * scale);
+		if (cold->columns[at - 1] < column)
+			continue;
+		for (; at > 0 && cold->columns[at - 1] > column; at--)
+		{
+			cold->columns[at] = cold->columns[at - 1];
+			cold->values[at] = cold->values[at - 1];
+		}
+		cold->columns[at] = column;
+		cold->values[at] = value;
+	}
 }
 
 static void
 multiply_cold(Gram *gram, const double *tile_row)
 {
+	ColdValues *cold = &gram->cold;
 	int width = gram->plan->width;
-	const int *columns = gram->cold_columns;
-	const double *values = gram->cold_values;
-	int ncold = gram->ncold;
 
-	for (int i = 0; i < ncold; i++)
-	{
-		size_t at = (size_t) columns[i] * width;
-		double *row = gram->products->hi + triangle(columns[i]);
-
-		if (gram->mixed_lo)
-		{
-			kernels->axpy_precise(width, values[i], tile_row, gram->mixed_hi + at,
-								  gram->mixed_lo + at);
-			if (gram->peaks)
-				gram->peaks[columns[i]] = GREATER(gram->peaks[columns[i]], fabs(values[i]));
-			continue;
-		}
-		kernels->axpy(width, values[i], tile_row, gram->mixed_hi + at);
-		for (int j = 0; j <= i; j++)
-			row[columns[j]] += values[i] * values[j];
-	}
-	if (gram->mixed_lo)
-		kernels->scatter_precise(ncold, columns, values, gram->products->hi, gram->products->lo);
-
-	/* A row far denser than the plan expected is slow. */
-	if (ncold > BLAS_WIDTH)
+	if (cold->count > SLOW_COLD_VALUES)
 		threads_check_interrupts();
-	gram->ncold = 0;
+	sort_cold(cold);
+	if (!gram->mixed_lo)
+	{
+		kernels->cold_products(cold, tile_row, width, gram->mixed_hi, gram->products->hi);
+		return;
+	}
+	kernels->cold_products_precise(cold, tile_row, width, gram->mixed_hi, gram->mixed_lo,
+								   gram->products);
+	for (int i = 0; gram->peaks && i < cold->count; i++)
+		gram->peaks[cold->columns[i]] =
+			GREATER(gram->peaks[cold->columns[i]], fabs(cold->values[i]));
 }
 
 /* How many of the block's dense values can be copied to the start of a tile row as they lie. */
@@ -262,40 +278,42 @@ aligned_prefix(const GramPlan *plan, const RowBlock *block)
 {
 	int count = 0;
 
-	for (; count < block->ndense; count++)
-	{
-		int column = plan->column_of[block->dense_features[count]];
-
-		if (column < 0 || plan->slot_of[column] != count)
-			break;
-	}
+	while (count < LESSER(block->ndense, plan->nhot) &&
+		   plan->places[block->dense_features[count]].slot == count)
+		count++;
 	return count;
 }
 
-/* Complete a tile row whose first "prefix" slots are filled. */
+/* Complete a tile row that has its first "prefix" values. */
 static inline void
 unpack_rest(Gram *gram, double *tile_row, const RowBlock *block, const double *record, int prefix,
 			double scale)
 {
-	const GramPlan *plan = gram->plan;
+	const Placement *places = gram->plan->places;
+	ColdValues cold = gram->cold;
+	int ncold = 0;
 
-	for (int slot = prefix; slot < plan->nhot; slot++)
-		tile_row[slot] = -plan->hot_center[slot] * scale;
-	place(gram, tile_row, FEATURE_CONSTANT, 1, scale);
-	place(gram, tile_row, FEATURE_RESPONSE, record[0], scale);
+	tile_row[places[FEATURE_CONSTANT].slot] = scale;
+	if (places[FEATURE_RESPONSE].column >= 0)
+		place(&places[FEATURE_RESPONSE], record[0], scale, tile_row, &cold, 0);
 	for (int j = prefix; j < block->ndense; j++)
-		place(gram, tile_row, block->dense_features[j], record[block->dense_at + j], scale);
+		ncold = place(&places[block->dense_features[j]], record[block->dense_at + j], scale,
+					  tile_row, &cold, ncold);
 	if (block->entries_at)
 	{
 		Entries entries = record_entries(block, record);
 
 		for (int j = 0; j < entries.nvalued; j++)
-			place(gram, tile_row, entries.valued[j], entries.values[j], scale);
+			ncold =
+				place(&places[entries.valued[j]], entries.values[j], scale, tile_row, &cold, ncold);
 		for (int j = 0; j < entries.nones; j++)
-			place(gram, tile_row, entries.ones[j], 1, scale);
+			ncold = place(&places[entries.ones[j]], 1, scale, tile_row, &cold, ncold);
 	}
-	if (gram->ncold > 0)
+	if (ncold > 0)
+	{
+		gram->cold.count = ncold;
 		multiply_cold(gram, tile_row);
+	}
 }
 
 /* Add rows with these weights, none negative. */
@@ -335,12 +353,16 @@ gram_add_vector(Gram *gram, const double *vector)
 	const GramPlan *plan = gram->plan;
 	double *tile_row = next_tile_row(gram);
 
+	gram->cold.count = 0;
 	for (int column = 0; column < plan->order; column++)
 	{
 		if (plan->slot_of[column] >= 0)
 			tile_row[plan->slot_of[column]] = vector[column];
 		else if (vector[column] != 0)
-			add_cold(gram, column, vector[column]);
+		{
+			gram->cold.columns[gram->cold.count] = column;
+			gram->cold.values[gram->cold.count++] = vector[column];
+		}
 	}
 	multiply_cold(gram, tile_row);
 	gram->tile_rows++;
@@ -370,8 +392,8 @@ gram_end(Gram *gram)
 			gram->peaks[column] = GREATER(gram->peaks[column], gram->hot_peaks[slot]);
 	}
 
-	host_free(gram->tile);
-	host_free(gram->hot_hi);
-	if (gram->mixed_hi)
-		host_free(gram->mixed_hi);
+	host_free(gram->memory);
+	host_free(gram->cold.columns);
+	host_free(gram->cold.values);
+	host_free(gram);
 }

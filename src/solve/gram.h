@@ -11,11 +11,20 @@
 /* The most rows that may be handed over at once. */
 #define MAX_SPAN_ROWS 256
 
+/* Where a feature's values go.  The slot of one that is not hot is a spare in the tile. */
+typedef struct Placement
+{
+	double center;
+	int column;
+	uint16_t slot;
+	bool cold;
+} Placement;
+
 /* How features become the columns of a product, and which of those are treated as dense. */
 typedef struct GramPlan
 {
 	int order;
-	const int *column_of; /* by feature; negative leaves it out */
+	Placement *places; /* by feature */
 	int nhot;
 	int width;			/* of a tile */
 	int *hot_column;	/* by slot in a tile */

@@ -17,6 +17,9 @@ extern void *host_alloc(size_t size);
 extern void host_free(void *pointer);
 extern void host_check_interrupts(void);
 
+/* The most threads that may work at once, the calling one included. */
+extern int host_thread_limit(void);
+
 /* Called after each iteration; loss is per unit of weight. */
 extern void host_progress(const char *phase, int iteration, double loss);
 

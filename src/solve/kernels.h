@@ -8,8 +8,7 @@
 #ifndef PGFIT_SOLVE_KERNELS_H
 #define PGFIT_SOLVE_KERNELS_H
 
-#include "solve/dd.h"
-#include "solve/host.h"
+#include "solve/symmetric.h"
 
 #define KERNEL_PADDING 8
 
@@ -26,6 +25,14 @@ typedef struct DenseRows
 	int width;
 	const double *center; /* padded */
 } DenseRows;
+
+/* The values of a row that are not in its tile, in column order. */
+typedef struct ColdValues
+{
+	int count;
+	int *columns;
+	double *values;
+} ColdValues;
 
 typedef struct Kernels
 {
@@ -45,7 +52,7 @@ typedef struct Kernels
 	void (*dense_squares)(const DenseRows *rows, const double *weights, double *squares,
 						  double *peaks);
 
-	/* Copy rows to a tile, each times its scale, and clear the rest of their last vector. */
+	/* Copy rows to a tile, each times its scale, with zeros for the columns that they lack. */
 	void (*dense_to_tile)(const DenseRows *rows, const double *scales, double *tile, int width);
 
 	/*
@@ -70,8 +77,14 @@ typedef struct Kernels
 	void (*axpy)(int n, double a, const double *x, double *y);
 	void (*axpy_precise)(int n, double a, const double *x, double *hi, double *lo);
 
-	/* For i >= j, add values[i] * values[j] at (at[i], at[j]) of a triangle; "at" ascends. */
-	void (*scatter_precise)(int n, const int *at, const double *values, double *hi, double *lo);
+	/*
+	 * Add each cold value times the tile row to its column's row of "mixed", and their products
+	 * with each other to a triangle.
+	 */
+	void (*cold_products)(const ColdValues *cold, const double *tile_row, int width, double *mixed,
+						  double *products);
+	void (*cold_products_precise)(const ColdValues *cold, const double *tile_row, int width,
+								  double *mixed_hi, double *mixed_lo, Symmetric *products);
 
 	double (*dot)(int n, const double *a, const double *b);
 	DD(*dot_precise)

@@ -14,8 +14,6 @@
  */
 #include <string.h>
 
-#include "solve/symmetric.h"
-
 typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));
 
@@ -105,15 +103,19 @@ accumulate_product(double *hi, double *lo, double a, double b)
 static TARGET bool
 in_range(const double *x, int n)
 {
-	Mask inside = first_lanes(LANES);
+	Mask inside;
 	bool all = true;
-	int i = 0;
 
-	for (; i + LANES <= n; i += LANES)
+	if (n < LANES)
+	{
+		for (int i = 0; i < n; i++)
+			all &= fabs(x[i]) <= LARGEST_MAGNITUDE;
+		return all;
+	}
+	inside = (Mask) (magnitude(load(x + n - LANES)) <= SPLAT(LARGEST_MAGNITUDE));
+	for (int i = 0; i + LANES < n; i += LANES)
 		inside &= (Mask) (magnitude(load(x + i)) <= SPLAT(LARGEST_MAGNITUDE));
-	for (; i < n; i++)
-		all &= fabs(x[i]) <= LARGEST_MAGNITUDE;
-	return all && NONZERO_LANES((Vector) ~inside) == 0;
+	return NONZERO_LANES((Vector) ~inside) == 0;
 }
 
 static TARGET int
@@ -223,11 +225,19 @@ dense_to_tile(const DenseRows *given, const double *scales, double *tile, int wi
 {
 	DenseRows rows = *given;
 
-	for (int i = 0; i < rows.nrows; i++, tile += width)
+	for (int i = 0; i < rows.nrows; i++, tile += width, rows.x += rows.stride)
 	{
-		for (int j = 0; j < rows.width; j += LANES)
-			store(tile + j,
-				  load_centered(&rows, i, j, first_lanes(rows.width - j)) * SPLAT(scales[i]));
+		Vector scale = SPLAT(scales[i]);
+		int j = 0;
+
+		for (; j < rows.width; j += LANES)
+		{
+			Vector value = (Vector) ((Mask) load(rows.x + j) & first_lanes(rows.width - j));
+
+			store(tile + j, (value - load(rows.center + j)) * scale);
+		}
+		for (; j < width; j += LANES)
+			store(tile + j, -load(rows.center + j) * scale);
 	}
 }
 
@@ -442,14 +452,42 @@ axpy_precise(int n, double a, const double *x, double *hi, double *lo)
 }
 
 static TARGET void
-scatter_precise(int n, const int *at, const double *values, double *hi, double *lo)
+cold_products(const ColdValues *cold, const double *tile_row, int width, double *mixed,
+			  double *products)
 {
-	for (int i = 0; i < n; i++)
-	{
-		size_t row = triangle(at[i]);
+	const int *columns = cold->columns;
+	const double *values = cold->values;
 
+	for (int i = 0, count = cold->count; i < count; i++)
+	{
+		double *mixed_row = mixed + (size_t) columns[i] * width;
+		double *row = products + triangle(columns[i]);
+		double value = values[i];
+
+		for (int j = 0; j < width; j += LANES)
+			store(mixed_row + j,
+				  MULTIPLY_ADD(SPLAT(value), load(tile_row + j), load(mixed_row + j)));
 		for (int j = 0; j <= i; j++)
-			accumulate_product(hi + row + at[j], lo + row + at[j], values[i], values[j]);
+			row[columns[j]] += value * values[j];
+	}
+}
+
+static TARGET void
+cold_products_precise(const ColdValues *cold, const double *tile_row, int width, double *mixed_hi,
+					  double *mixed_lo, Symmetric *products)
+{
+	const int *columns = cold->columns;
+	const double *values = cold->values;
+
+	for (int i = 0, count = cold->count; i < count; i++)
+	{
+		size_t mixed_row = (size_t) columns[i] * width;
+		double *hi = products->hi + triangle(columns[i]);
+		double *lo = products->lo + triangle(columns[i]);
+
+		axpy_precise(width, values[i], tile_row, mixed_hi + mixed_row, mixed_lo + mixed_row);
+		for (int j = 0; j <= i; j++)
+			accumulate_product(hi + columns[j], lo + columns[j], values[i], values[j]);
 	}
 }
 
@@ -525,7 +563,8 @@ const Kernels KERNELS = {
 	.tile_products_precise = tile_products_precise,
 	.axpy = axpy,
 	.axpy_precise = axpy_precise,
-	.scatter_precise = scatter_precise,
+	.cold_products = cold_products,
+	.cold_products_precise = cold_products_precise,
 	.dot = dot,
 	.dot_precise = dot_precise,
 };

@@ -14,11 +14,14 @@
 
 #define SPAN_BYTES (128 * 1024)
 #define ROUND_SPANS 4096
-#define SURVEY_ROWS 512
 
-/* Estimated nanoseconds: the longest round for each thread, and the least that earns a thread. */
+/* A survey reads about one row in SURVEY_SPACING, within these limits. */
+#define SURVEY_SPACING 64
+#define SURVEY_LEAST_ROWS 32
+#define SURVEY_MOST_ROWS 1024
+
+/* The longest round for each thread, in estimated nanoseconds. */
 #define ROUND_TIME 20e6
-#define THREAD_TIME 3e5
 
 /* What all the workers' private cross-products may occupy. */
 #define THREAD_PRODUCT_BYTES (256.0 * 1024 * 1024)
@@ -49,7 +52,9 @@ typedef struct LocalSource
 static double *
 survey_density(BlockReader *reader, int nfeatures)
 {
-	int every = (int) LESSER(reader->nrows / SURVEY_ROWS + 1, INT32_MAX / 2);
+	int64_t wanted =
+		LESSER(GREATER(reader->nrows / SURVEY_SPACING, SURVEY_LEAST_ROWS), SURVEY_MOST_ROWS);
+	int every = (int) LESSER(reader->nrows / wanted + 1, INT32_MAX / 2);
 	int *counts = ALLOCATE(int, 2 * nfeatures);
 	double *density = ALLOCATE(double, nfeatures);
 	const RowBlock *const *batch;
@@ -72,7 +77,7 @@ survey_density(BlockReader *reader, int nfeatures)
 static bool
 worth_surveying(int nfeatures)
 {
-	return nfeatures > 2 * KERNEL_PADDING;
+	return nfeatures > 4 * KERNEL_PADDING;
 }
 
 /* Add the rows' precise cross-products, as gram.c describes; by feature if column_of is NULL. */
@@ -204,14 +209,14 @@ count_threads(const LocalSource *source, const Pass *pass, double row_cost, doub
 {
 	double nterms = source->rows.nterms;
 	double product_bytes = products_per_row(pass) * nterms * nterms * 12;
-	double count = LESSER(source->rows.max_threads, row_cost * nrows / THREAD_TIME);
+	double count = threads_for(row_cost * nrows);
 
 	/* Clusters must be read in order; and only a lone thread can be cancelled within a span. */
 	if (pass->products == PRODUCTS_CLUSTERS || row_cost * source->local.span_rows > ROUND_TIME)
 		return 1;
 	if (product_bytes > 0)
 		count = LESSER(count, THREAD_PRODUCT_BYTES / product_bytes);
-	return (int) GREATER(LESSER(count, MAX_THREADS), 1);
+	return (int) GREATER(count, 1);
 }
 
 static void

@@ -16,7 +16,6 @@ typedef struct LocalRows
 	int nterms;
 	const int *term_of;	 /* by feature; negative for none, as for the response */
 	const int *class_of; /* by stored response; NULL for a linear fit */
-	int max_threads;
 } LocalRows;
 
 extern Source *local_source(const LocalRows *rows);

@@ -34,6 +34,9 @@
 
 #define MAX_HALVINGS 60
 
+/* The most steps to take on the diagonal alone. */
+#define DIAGONAL_STEPS 150
+
 /* What is known about the step in hand. */
 typedef struct Step
 {
@@ -84,6 +87,8 @@ adopt_hessian(Newton *newton)
 	FactorInput input = {&newton->hessian, problem->nparameters, problem->l2, problem->fixed};
 
 	newton->npairs = 0;
+	if (!newton->hessian.hi)
+		return;
 	if (problem->has_l1)
 	{
 		if (!newton->lasso)
@@ -103,6 +108,30 @@ restart_here(Newton *newton, bool with_hessian)
 	adopt_hessian(newton);
 }
 
+/* Divide by the diagonal, scaled to the curvature along the latest step. */
+static void
+divide_by_diagonal(const Newton *newton, double *vector)
+{
+	const Problem *problem = newton->problem;
+	double along = 1;
+	double expected = 1;
+
+	if (newton->npairs > 0)
+	{
+		const double *change = newton->changes[newton->npairs - 1];
+
+		along = kernels->dot(problem->nparameters, newton->steps[newton->npairs - 1], change);
+		expected = 0;
+		for (int i = 0; i < problem->nparameters; i++)
+			expected += problem->fixed[i]
+							? 0
+							: change[i] * change[i] / (newton->diagonal[i] + problem->l2[i]);
+	}
+	for (int i = 0; i < problem->nparameters; i++)
+		vector[i] *=
+			problem->fixed[i] ? 0 : along / expected / (newton->diagonal[i] + problem->l2[i]);
+}
+
 /* The two-loop recursion of L-BFGS (Nocedal 1980), around the last Hessian. */
 static void
 find_smooth_step(Newton *newton)
@@ -120,7 +149,10 @@ find_smooth_step(Newton *newton)
 		shares[k] = kernels->dot(count, newton->steps[k], step) / curvatures[k];
 		kernels->axpy(count, -shares[k], newton->changes[k], step);
 	}
-	factor_solve(newton->factor, step, step);
+	if (newton->hessian.hi)
+		factor_solve(newton->factor, step, step);
+	else
+		divide_by_diagonal(newton, step);
 	for (int k = 0; k < newton->npairs; k++)
 		kernels->axpy(count,
 					  shares[k] - kernels->dot(count, newton->changes[k], step) / curvatures[k],
@@ -238,17 +270,28 @@ is_flat(const Newton *newton, const NewtonGoal *goal, const Step *step)
 		   meets_user_tolerance(newton, goal, step);
 }
 
+/* What a Hessian and its factor cost, in steps without one. */
+double
+newton_hessian_price(const Newton *newton)
+{
+	const Objective *objective = newton->objective;
+	double size = newton->problem->nparameters;
+
+	return (objective->hessian_cost + size * size * (2 + size / 100)) /
+		   (PASS_OVERHEAD + objective->gradient_cost + size * (newton->hessian.hi ? size / 2 : 20));
+}
+
 /* Should the evaluation that ends this step take the Hessian too? */
 static bool
 wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 {
 	const Objective *objective = newton->objective;
-	double size = newton->problem->nparameters;
-	double price = (objective->hessian_cost + size * size * (2 + size / 100)) /
-				   (PASS_OVERHEAD + objective->gradient_cost + size * size / 2);
+	double price = newton_hessian_price(newton);
 	double rate = newton->hessian_age == 0 ? LESSER(step->drift, 1) : step->rate;
 	double steps_left;
 
+	if (!newton->hessian.hi)
+		return newton->hessian_age >= LESSER(2 * price, DIAGONAL_STEPS);
 	if (objective->quadratic)
 		return false;
 	/* An inexact Hessian is worth less than the corrections that it would discard. */
@@ -263,8 +306,10 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 		return true;
 
 	/* Far from the solution a new Hessian soon goes stale too, so give each one some steps. */
-	if (newton->hessian_age < LESSER(price / 3, NEWTON_MEMORY))
+	if (newton->hessian_age < LESSER(price / 3, 12))
 		return false;
+	if (newton->hessian_age > 2 * price && rate > 0.25)
+		return true;
 	steps_left = rate < 1 ? log(goal->precision / step->length) / log(rate) : INFINITY;
 	return steps_left > price + 4;
 }
@@ -346,7 +391,13 @@ newton_run(Newton *newton, const NewtonGoal *goal)
 	bool converged = false;
 
 	newton->hessian_is_borrowed = true;
-	restart_here(newton, newton->hessian.hi == NULL || newton->objective->quadratic);
+	if (newton->hessian.hi)
+		restart_here(newton, newton->objective->quadratic);
+	else
+	{
+		newton->hessian_age = 0;
+		restart_here(newton, !newton->diagonal);
+	}
 	record(newton, goal, 0);
 
 	for (int iteration = 1; iteration <= goal->max_iter; iteration++)

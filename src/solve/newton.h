@@ -7,7 +7,7 @@
 
 #include "solve/lasso.h"
 
-#define NEWTON_MEMORY 12
+#define NEWTON_MEMORY 20
 
 /* The error to leave in a final answer, and in a starting point, in standard errors. */
 #define NEWTON_EXACT 1e-9
@@ -40,6 +40,9 @@ struct Newton
 	double *step;
 	double value; /* with the penalty */
 
+	/* If the caller sets this guess at the Hessian's diagonal, it serves until a Hessian pays. */
+	const double *diagonal;
+
 	Symmetric hessian;
 	Factor *factor;
 	Lasso *lasso;
@@ -57,6 +60,7 @@ struct Newton
 };
 
 extern Newton *newton_create(Problem *problem, Objective *objective);
+extern double newton_hessian_price(const Newton *newton);
 extern bool newton_run(Newton *newton, const NewtonGoal *goal);
 
 #endif

@@ -13,7 +13,7 @@
 #define PATH_ITERATIONS 50
 
 /* An error of this many standard errors is lost in the noise of a held-out loss. */
-#define PATH_PRECISION 0.1
+#define PATH_PRECISION 0.3
 
 static void
 set_searched_penalty(Problem *problem, double penalty)

@@ -12,7 +12,6 @@
 #include "rows/sort.h"
 #include "server/notices.h"
 #include "server/progress.h"
-#include "server/settings.h"
 #include "solve/kernels.h"
 #include "solve/local.h"
 #include "train/finish.h"
@@ -31,8 +30,7 @@ finish_local_source(State *state, const Ordering *ordering)
 		.nfeatures = state->encoder.nfeatures,
 		.nterms = ordering->design.nterms,
 		.term_of = ordering->term_of,
-		.class_of = ordering->classes.class_of,
-		.max_threads = settings_thread_limit()};
+		.class_of = ordering->classes.class_of};
 
 	return local_source(&rows);
 }

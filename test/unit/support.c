@@ -142,6 +142,14 @@ host_free_all(void)
 		free(allocations[--nallocations]);
 }
 
+int thread_limit = 1;
+
+int
+host_thread_limit(void)
+{
+	return thread_limit;
+}
+
 void
 host_check_interrupts(void)
 {
@@ -309,8 +317,7 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 					  .nfeatures = table->nterms + 1,
 					  .nterms = table->nterms,
 					  .term_of = table_columns(table, false),
-					  .class_of = linear ? NULL : class_of,
-					  .max_threads = nthreads};
+					  .class_of = linear ? NULL : class_of};
 	double *class_weights = ALLOCATE(double, MAX_CLASSES);
 	double *peaks = ALLOCATE(double, table->nterms + 1);
 	Symmetric products = symmetric_create(table->nterms + 1, true);
@@ -319,6 +326,7 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 					.class_weights = class_weights,
 					.source = local_source(&rows)};
 
+	thread_limit = nthreads;
 	for (int i = 0; i < table->nrows; i++)
 	{
 		data.weight += table->weights[i];

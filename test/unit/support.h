@@ -31,6 +31,7 @@ extern void track_error(double *worst, Quad got, Quad expected, double scale);
 extern jmp_buf interrupt_target;
 extern long interrupt_countdown;
 extern void host_free_all(void);
+extern int thread_limit;
 
 /* From -1 to 1, the same in every run. */
 extern double uniform(void);

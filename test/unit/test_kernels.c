@@ -159,7 +159,7 @@ test_dense_to_tile(int width)
 	{
 		for (int j = 0; j < tile_width; j++)
 			track_error(&worst, tile[i * tile_width + j],
-						j < width ? centered(&rows, i, j) * scales[i] : 0, 1);
+						(j < width ? centered(&rows, i, j) : -rows.center[j]) * scales[i], 1);
 	}
 	return worst;
 }
@@ -289,21 +289,28 @@ test_axpy_and_dot_precise(int n)
 }
 
 static double
-test_scatter_precise(int n)
+test_cold_products(int n, bool precise)
 {
-	Symmetric sums = symmetric_create(2 * n, true);
-	double *values = unpadded(n);
+	Symmetric sums = symmetric_create(2 * n, precise);
+	ColdValues cold = {n, ALLOCATE(int, n), unpadded(n)};
+	int width = 2 * KERNEL_PADDING;
+	double *tile_row = uniforms(width);
+	double *mixed_hi = ALLOCATE(double, 2 * n * width), *mixed_lo = ALLOCATE(double, 2 * n * width);
 	double *spread = ALLOCATE(double, 2 * n);
-	int *at = ALLOCATE(int, n);
 	double worst = 0;
 
 	for (int i = 0; i < n; i++)
 	{
-		at[i] = 2 * i + (uniform() > 0);
-		spread[at[i]] = values[i];
+		cold.columns[i] = 2 * i + (uniform() > 0);
+		spread[cold.columns[i]] = cold.values[i];
 	}
 	for (int round = 0; round < 3; round++)
-		kernels->scatter_precise(n, at, values, sums.hi, sums.lo);
+	{
+		if (precise)
+			kernels->cold_products_precise(&cold, tile_row, width, mixed_hi, mixed_lo, &sums);
+		else
+			kernels->cold_products(&cold, tile_row, width, mixed_hi, sums.hi);
+	}
 	for (int i = 0; i < 2 * n; i++)
 	{
 		for (int j = 0; j <= i; j++)
@@ -312,8 +319,23 @@ test_scatter_precise(int n)
 
 			track_error(&worst, (Quad) sum.hi + sum.lo, 3 * (Quad) spread[i] * spread[j], 1);
 		}
+		for (int j = 0; j < width; j++)
+			track_error(&worst, (Quad) mixed_hi[i * width + j] + mixed_lo[i * width + j],
+						3 * (Quad) spread[i] * tile_row[j], 1);
 	}
 	return worst;
+}
+
+static double
+test_cold_products_fast(int n)
+{
+	return test_cold_products(n, false);
+}
+
+static double
+test_cold_products_precise(int n)
+{
+	return test_cold_products(n, true);
 }
 
 static void
@@ -344,7 +366,8 @@ main(void)
 		check_sizes(test_tile_products_precise, PRECISE_ROUNDING, "tile_products_precise");
 		check_sizes(test_axpy_and_dot, ROUNDING, "axpy and dot");
 		check_sizes(test_axpy_and_dot_precise, PRECISE_ROUNDING, "axpy_precise and dot_precise");
-		check_sizes(test_scatter_precise, PRECISE_ROUNDING, "scatter_precise");
+		check_sizes(test_cold_products_fast, ROUNDING, "cold_products");
+		check_sizes(test_cold_products_precise, PRECISE_ROUNDING, "cold_products_precise");
 	}
 	return done_testing();
 }

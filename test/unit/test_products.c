@@ -134,19 +134,19 @@ test_logistic_pass(int nrows, int nterms)
 						  .nfeatures = nterms + 1,
 						  .nterms = nterms,
 						  .term_of = table_columns(&table, false),
-						  .class_of = class_of,
-						  .max_threads = run % 2 ? 3 : 1};
+						  .class_of = class_of};
 		Source *source = local_source(&rows);
 		PassResult result;
 		double worst;
 
+		thread_limit = run % 2 ? 3 : 1;
 		source->run(source, &pass, &result);
 		worst = products_error(&result.products, hessian);
 		track_error(&worst, result.loss, loss, loss);
 		for (int j = 0; j < nterms; j++)
 			track_error(&worst, result.gradient[j], gradient[j], nrows);
 		check_error(worst, 1e-12, "%d by %d, %s, up to %d threads: loss, gradient and Hessian",
-					nrows, nterms, storage_names[run / 2], rows.max_threads);
+					nrows, nterms, storage_names[run / 2], thread_limit);
 	}
 	host_free_all();
 }

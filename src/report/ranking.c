@@ -62,7 +62,7 @@ ranking_add(Ranking *ranking, double probability, bool positive)
  * that the highest comes first.
  */
 static void
-put_key(const RowBlock *block, const Row *row, void *sort)
+put_key(const RowBlock *block pg_attribute_unused(), const Row *row, void *sort)
 {
 	uint64 bits;
 

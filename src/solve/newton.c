@@ -398,6 +398,7 @@ newton_run(Newton *newton, const NewtonGoal *goal)
 		newton->hessian_age = 0;
 		restart_here(newton, !newton->diagonal);
 	}
+	newton->held_out_at_start = newton->objective->held_out_loss;
 	record(newton, goal, 0);
 
 	for (int iteration = 1; iteration <= goal->max_iter; iteration++)

@@ -39,6 +39,7 @@ struct Newton
 	double *gradient;
 	double *step;
 	double value; /* with the penalty */
+	double held_out_at_start;
 
 	/* If the caller sets this guess at the Hessian's diagonal, it serves until a Hessian pays. */
 	const double *diagonal;

@@ -12,8 +12,12 @@
 
 #define PATH_ITERATIONS 50
 
-/* An error of this many standard errors is lost in the noise of a held-out loss. */
-#define PATH_PRECISION 0.3
+/*
+ * An error of this many standard errors is lost in the noise of a held-out loss.  It is allowed
+ * where a pass takes more than DEAR_PASS nanoseconds.
+ */
+#define DEAR_PRECISION 0.3
+#define DEAR_PASS 3e5
 
 static void
 set_searched_penalty(Problem *problem, double penalty)
@@ -70,6 +74,31 @@ lay_grid(Newton *newton, double *penalties)
 	}
 }
 
+/* Fit each penalty in turn, keeping the parameters and the held-out loss. */
+static void
+follow_path(Newton *newton, const double *penalties, double *path, double *losses)
+{
+	Objective *objective = newton->objective;
+	size_t count = newton->problem->nparameters;
+	NewtonGoal goal = {.precision =
+						   objective->gradient_cost > DEAR_PASS ? DEAR_PRECISION : NEWTON_ROUGH,
+					   .max_iter = PATH_ITERATIONS};
+
+	symmetric_free(&newton->hessian);
+	for (int i = 0; i < SEARCH_POINTS; i++)
+	{
+		set_searched_penalty(newton->problem, penalties[i]);
+		newton_run(newton, &goal);
+		memcpy(path + i * count, newton->parameters, count * sizeof(double));
+
+		/* A run does not evaluate its last step, but the next begins by doing so. */
+		if (i > 0)
+			losses[i - 1] = newton->held_out_at_start;
+	}
+	objective->evaluate(objective, newton->parameters, newton->gradient, NULL);
+	losses[SEARCH_POINTS - 1] = objective->held_out_loss;
+}
+
 /*
  * Starting from the null model, record the search in the fit, set the problem's penalty to the
  * best, and leave the parameters near its solution.
@@ -80,7 +109,6 @@ search_penalty(Newton *newton)
 	Problem *problem = newton->problem;
 	Objective *objective = newton->objective;
 	PenaltySearch *search = ALLOCATE(PenaltySearch, 1);
-	NewtonGoal goal = {.precision = PATH_PRECISION, .max_iter = PATH_ITERATIONS};
 	int nfolds = (int) LESSER(problem->options->folds, problem->data->nrows);
 	size_t count = problem->nparameters;
 	double *start = ALLOCATE(double, count);
@@ -92,20 +120,18 @@ search_penalty(Newton *newton)
 	lay_grid(newton, search->penalties);
 	for (int fold = 0; fold < nfolds && nfolds > 1; fold++)
 	{
+		double losses[SEARCH_POINTS];
+
 		objective->hold_out(objective, fold, nfolds);
 		memcpy(newton->parameters, start, count * sizeof(double));
-		symmetric_free(&newton->hessian);
+		follow_path(newton, search->penalties, path, losses);
+
+		/* West's update of a weighted mean and sum of squares. */
 		for (int i = 0; i < SEARCH_POINTS; i++)
 		{
-			double share, difference;
+			double share = objective->held_out_weight / (weight + objective->held_out_weight);
+			double difference = losses[i] / objective->held_out_weight - search->losses[i];
 
-			set_searched_penalty(problem, search->penalties[i]);
-			newton_run(newton, &goal);
-			memcpy(path + i * count, newton->parameters, count * sizeof(double));
-
-			/* West's update of a weighted mean and sum of squares. */
-			share = objective->held_out_weight / (weight + objective->held_out_weight);
-			difference = objective->held_out_loss / objective->held_out_weight - search->losses[i];
 			search->losses[i] += share * difference;
 			search->std_errs[i] += weight * share * difference * difference;
 		}
@@ -116,7 +142,7 @@ search_penalty(Newton *newton)
 	for (int i = 0; i < SEARCH_POINTS && nfolds > 1; i++)
 	{
 		search->std_errs[i] = sqrt(search->std_errs[i] / weight / (nfolds - 1));
-		if (search->losses[i] < search->losses[best] * (1 - 1e-9))
+		if (search->losses[i] < search->losses[best] * (1 - 1e-12))
 			best = i;
 	}
 	search->chosen = search->penalties[best];

@@ -1,0 +1,30 @@
+-- Report on income_model (model) over the view holdout (high_income, segment, ...).
+--
+-- The caller sets "features" and "labelled" to a row t of holdout as the model reads it, without
+-- and with its label; "segment" to the heading of the groups; and "source" to the name of the data.
+\pset footer off
+
+CREATE TABLE evaluation AS
+SELECT logreg_evaluate(model, :labelled) AS e FROM holdout t, income_model;
+
+\echo
+\pset title 'Hold-out evaluation'
+SELECT (e).n AS people, (e).n_skipped AS skipped,
+       round((e).precision::numeric, 4) AS precision, round((e).recall::numeric, 4) AS recall,
+       round((e).auc::numeric, 4) AS auc, round((e).log_loss::numeric, 4) AS log_loss
+FROM evaluation;
+
+\pset title 'Hold-out share of high incomes, by group'
+SELECT segment AS :"segment", count(*) AS people,
+       round(avg(high_income::int), 3) AS actual,
+       round(avg(probability)::numeric, 3) AS predicted,
+       round(avg(((probability >= 0.5) = high_income)::int), 3) AS accuracy
+FROM (SELECT segment, high_income, logreg_predict(model, :features) AS probability
+      FROM holdout t, income_model) scored
+WHERE probability IS NOT NULL AND high_income IS NOT NULL
+GROUP BY segment
+ORDER BY segment;
+\pset title
+
+SELECT round((e).accuracy::numeric, 6) AS accuracy FROM evaluation \gset
+\echo Hold-out accuracy: :accuracy

@@ -62,13 +62,13 @@ sub errors
 {
 	my $errors;
 
-	$session->query_until(qr/^done$/m, "\\echo done\n\\warn done\n");
-	pump_until($session->{run}, $session->{timeout}, \$session->{stderr}, qr/^done$/m);
+	$session->query_until(qr/^done\n/m, "\\echo done\n\\warn done\n");
+	pump_until($session->{run}, $session->{timeout}, \$session->{stderr}, qr/^done\n/m);
 	($errors, $session->{stderr}) = ($session->{stderr} =~ s/^done\n//mr, '');
 	return $errors;
 }
 
-sub send_query { $session->query_until(qr/sent/, "\\echo sent\n$_[0];\n") }
+sub send_query { $session->query_until(qr/sent\n/, "\\echo sent\n$_[0];\n") }
 sub errors_of { send_query(@_); return errors() }
 
 sub is_clean

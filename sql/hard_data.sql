@@ -91,5 +91,22 @@ SELECT (linreg_fit(y, ARRAY[nullif(id, 1)])).n_skipped, failure('SELECT %s / 0',
 SELECT g, (linreg_fit(y, ARRAY[CASE WHEN id > 3 THEN a END])).n_skipped, failure('SELECT linear(''y ~ a'') -- %s', g)
 FROM d GROUP BY g ORDER BY g;
 
+-- An open cursor holds back its own messages only
+BEGIN;
+DECLARE pending CURSOR FOR SELECT (linreg_fit(y, ARRAY[nullif(id, 1)])).n FROM d;
+FETCH pending;
+SELECT (logreg_train(a > 2, ARRAY[a])).status FROM d;
+CLOSE pending;
+COMMIT;
+
+-- Penalised and Firth fits converge on groups of a few rows, many of them separated
+SET client_min_messages = error;
+SELECT options, status
+FROM (SELECT options, (logreg_train(z, ARRAY[a, b], options::jsonb)).status
+      FROM sample(1500), generate_series(5, 9) size,
+           unnest(ARRAY['{"firth": true}', '{"l1": 0.001}', '{"l2": 0.001}']) options
+      GROUP BY options, size, (id - 1) / size HAVING count(*) = size AND count(DISTINCT z) = 2) fits
+GROUP BY options, status ORDER BY options, status;
+
 SET client_min_messages = warning;
 DROP SCHEMA checks CASCADE;

@@ -58,6 +58,9 @@ FROM (VALUES ($$linreg_fit(d.*, CASE WHEN id < 60 THEN 'y ~ a' ELSE 'y ~ b' END)
              ($$linreg_fit(y, a)$$),
              ($$linreg_fit(ARRAY[a], y)$$)) v (call);
 
+-- Empty options, where they are not a constant
+SELECT DISTINCT same_fit(linreg_fit(d.*, 'y ~ a', '{}') OVER (), linear('y ~ a', '{}')) FROM d;
+
 -- A PL/pgSQL variable is not a constant
 DO $$
 DECLARE

@@ -102,7 +102,7 @@ for my $name (sort keys %rounds)
 	$node, qq{SET client_min_messages = error;
 	CREATE FUNCTION pg_temp.used() RETURNS numeric LANGUAGE plpgsql AS 'BEGIN RETURN $used; END';
 	SELECT max(used) - min(used), sum(n)
-	FROM (SELECT (SELECT (logreg_train(few.*, 'z ~ a + g')).n FROM few WHERE i <> -round) AS n, round,
+	FROM (SELECT (SELECT (logreg_train(few.*, 'z ~ a + g', '{}')).n FROM few WHERE i <> -round) AS n, round,
 	             CASE WHEN round % 1000 = 0 THEN pg_temp.used() END AS used
 	      FROM generate_series(0, 10000) round OFFSET 0) rescans
 	WHERE round > 1000});

@@ -34,9 +34,12 @@ COMMENT ON TYPE linreg_evaluation IS 'how well a linear regression did on some r
 
 CREATE FUNCTION pgfit_logreg_evaluate_final(internal) RETURNS logreg_evaluation
 	AS 'MODULE_PATHNAME', 'logreg_evaluate_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_logreg_evaluate_final(internal) IS 'aggregate final function';
 
 CREATE FUNCTION pgfit_logreg_evaluate_transition(internal, logreg_model, "any") RETURNS internal
 	AS 'MODULE_PATHNAME', 'logreg_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_logreg_evaluate_transition(internal, logreg_model, "any")
+	IS 'aggregate transition function';
 CREATE AGGREGATE logreg_evaluate(model logreg_model, data "any") (
 	SFUNC = pgfit_logreg_evaluate_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_evaluate_final, PARALLEL = SAFE);
@@ -46,6 +49,8 @@ COMMENT ON AGGREGATE logreg_evaluate(logreg_model, "any")
 CREATE FUNCTION pgfit_logreg_evaluate_transition(internal, logreg_model, "any", "any")
 	RETURNS internal
 	AS 'MODULE_PATHNAME', 'logreg_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_logreg_evaluate_transition(internal, logreg_model, "any", "any")
+	IS 'aggregate transition function';
 CREATE AGGREGATE logreg_evaluate(model logreg_model, label "any", features "any") (
 	SFUNC = pgfit_logreg_evaluate_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_evaluate_final, PARALLEL = SAFE);
@@ -54,9 +59,12 @@ COMMENT ON AGGREGATE logreg_evaluate(logreg_model, "any", "any")
 
 CREATE FUNCTION pgfit_linreg_evaluate_final(internal) RETURNS linreg_evaluation
 	AS 'MODULE_PATHNAME', 'linreg_evaluate_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_linreg_evaluate_final(internal) IS 'aggregate final function';
 
 CREATE FUNCTION pgfit_linreg_evaluate_transition(internal, linreg_model, "any") RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_linreg_evaluate_transition(internal, linreg_model, "any")
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_evaluate(model linreg_model, data "any") (
 	SFUNC = pgfit_linreg_evaluate_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_linreg_evaluate_final, PARALLEL = SAFE);
@@ -66,6 +74,8 @@ COMMENT ON AGGREGATE linreg_evaluate(linreg_model, "any")
 CREATE FUNCTION pgfit_linreg_evaluate_transition(internal, linreg_model, "any", "any")
 	RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_linreg_evaluate_transition(internal, linreg_model, "any", "any")
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_evaluate(model linreg_model, label "any", features "any") (
 	SFUNC = pgfit_linreg_evaluate_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_linreg_evaluate_final, PARALLEL = SAFE);

@@ -25,8 +25,11 @@ COMMENT ON FUNCTION pgfit_row(jsonb, "any") IS 'internal: a row for pgfit_answer
 
 CREATE FUNCTION pgfit_answer_transition(internal, record, bytea, jsonb, bytea) RETURNS internal
 	AS 'MODULE_PATHNAME', 'answer_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_answer_transition(internal, record, bytea, jsonb, bytea)
+	IS 'aggregate transition function';
 CREATE FUNCTION pgfit_answer_final(internal) RETURNS bytea
 	AS 'MODULE_PATHNAME', 'answer_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_answer_final(internal) IS 'aggregate final function';
 CREATE AGGREGATE pgfit_answer(data record, formula bytea, options jsonb, request bytea) (
 	SFUNC = pgfit_answer_transition, STYPE = internal,
 	FINALFUNC = pgfit_answer_final, FINALFUNC_MODIFY = READ_WRITE, PARALLEL = SAFE);

@@ -5,16 +5,22 @@
 -- Only an aggregate that can never need its rows has these, since rows ship badly.
 CREATE FUNCTION pgfit_combine(internal, internal) RETURNS internal
 	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION pgfit_combine(internal, internal) IS 'aggregate combine function';
 CREATE FUNCTION pgfit_serialize(internal) RETURNS bytea
 	AS 'MODULE_PATHNAME', 'partial_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION pgfit_serialize(internal) IS 'aggregate serial function';
 CREATE FUNCTION pgfit_deserialize(bytea, internal) RETURNS internal
 	AS 'MODULE_PATHNAME', 'partial_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_deserialize(bytea, internal) IS 'aggregate deserial function';
 
 CREATE FUNCTION pgfit_logreg_final(internal) RETURNS logreg_model
 	AS 'MODULE_PATHNAME', 'model_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_logreg_final(internal) IS 'aggregate final function';
 
 CREATE FUNCTION pgfit_logreg_transition(internal, record, text) RETURNS internal
 	AS 'MODULE_PATHNAME', 'logreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_logreg_transition(internal, record, text)
+	IS 'aggregate transition function';
 CREATE AGGREGATE logreg_train(data record, formula text) (
 	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
@@ -23,6 +29,8 @@ COMMENT ON AGGREGATE logreg_train(record, text)
 
 CREATE FUNCTION pgfit_logreg_transition(internal, record, text, jsonb) RETURNS internal
 	AS 'MODULE_PATHNAME', 'logreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_logreg_transition(internal, record, text, jsonb)
+	IS 'aggregate transition function';
 CREATE AGGREGATE logreg_train(data record, formula text, options jsonb) (
 	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
@@ -31,6 +39,8 @@ COMMENT ON AGGREGATE logreg_train(record, text, jsonb)
 
 CREATE FUNCTION pgfit_logreg_transition(internal, "any", "any") RETURNS internal
 	AS 'MODULE_PATHNAME', 'logreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_logreg_transition(internal, "any", "any")
+	IS 'aggregate transition function';
 CREATE AGGREGATE logreg_train(label "any", features "any") (
 	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
@@ -39,6 +49,8 @@ COMMENT ON AGGREGATE logreg_train("any", "any")
 
 CREATE FUNCTION pgfit_logreg_transition(internal, "any", "any", jsonb) RETURNS internal
 	AS 'MODULE_PATHNAME', 'logreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_logreg_transition(internal, "any", "any", jsonb)
+	IS 'aggregate transition function';
 CREATE AGGREGATE logreg_train(label "any", features "any", options jsonb) (
 	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
@@ -47,6 +59,8 @@ COMMENT ON AGGREGATE logreg_train("any", "any", jsonb)
 
 CREATE FUNCTION pgfit_logreg_transition(internal, "any", "any", jsonb, float8) RETURNS internal
 	AS 'MODULE_PATHNAME', 'logreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_logreg_transition(internal, "any", "any", jsonb, float8)
+	IS 'aggregate transition function';
 CREATE AGGREGATE logreg_train(label "any", features "any", options jsonb, weight float8) (
 	SFUNC = pgfit_logreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_logreg_final, PARALLEL = SAFE);
@@ -55,9 +69,12 @@ COMMENT ON AGGREGATE logreg_train("any", "any", jsonb, float8)
 
 CREATE FUNCTION pgfit_linreg_final(internal) RETURNS linreg_model
 	AS 'MODULE_PATHNAME', 'model_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_linreg_final(internal) IS 'aggregate final function';
 
 CREATE FUNCTION pgfit_linreg_transition(internal, record, text) RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION pgfit_linreg_transition(internal, record, text)
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_fit(data record, formula text) (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
@@ -67,6 +84,8 @@ COMMENT ON AGGREGATE linreg_fit(record, text)
 
 CREATE FUNCTION pgfit_linreg_transition(internal, record, text, jsonb) RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_linreg_transition(internal, record, text, jsonb)
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_fit(data record, formula text, options jsonb) (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
@@ -75,6 +94,8 @@ COMMENT ON AGGREGATE linreg_fit(record, text, jsonb)
 
 CREATE FUNCTION pgfit_linreg_transition(internal, "any", "any") RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION pgfit_linreg_transition(internal, "any", "any")
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_fit(label "any", features "any") (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
@@ -84,6 +105,8 @@ COMMENT ON AGGREGATE linreg_fit("any", "any")
 
 CREATE FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb) RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb)
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_fit(label "any", features "any", options jsonb) (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
@@ -92,6 +115,8 @@ COMMENT ON AGGREGATE linreg_fit("any", "any", jsonb)
 
 CREATE FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb, float8) RETURNS internal
 	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb, float8)
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_fit(label "any", features "any", options jsonb, weight float8) (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
@@ -103,9 +128,12 @@ COMMENT ON DOMAIN linreg_partial IS 'the sums from which linreg_merge fits a lin
 
 CREATE FUNCTION pgfit_accumulate_final(internal) RETURNS linreg_partial
 	AS 'MODULE_PATHNAME', 'accumulate_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_accumulate_final(internal) IS 'aggregate final function';
 
 CREATE FUNCTION pgfit_accumulate_transition(internal, record, text) RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION pgfit_accumulate_transition(internal, record, text)
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_accumulate(data record, formula text) (
 	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
@@ -115,6 +143,8 @@ COMMENT ON AGGREGATE linreg_accumulate(record, text)
 
 CREATE FUNCTION pgfit_accumulate_transition(internal, record, text, jsonb) RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION pgfit_accumulate_transition(internal, record, text, jsonb)
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_accumulate(data record, formula text, options jsonb) (
 	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
@@ -124,6 +154,8 @@ COMMENT ON AGGREGATE linreg_accumulate(record, text, jsonb)
 
 CREATE FUNCTION pgfit_accumulate_transition(internal, "any", "any") RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION pgfit_accumulate_transition(internal, "any", "any")
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_accumulate(label "any", features "any") (
 	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
@@ -133,6 +165,8 @@ COMMENT ON AGGREGATE linreg_accumulate("any", "any")
 
 CREATE FUNCTION pgfit_accumulate_transition(internal, "any", "any", jsonb) RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION pgfit_accumulate_transition(internal, "any", "any", jsonb)
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_accumulate(label "any", features "any", options jsonb) (
 	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
@@ -142,6 +176,8 @@ COMMENT ON AGGREGATE linreg_accumulate("any", "any", jsonb)
 
 CREATE FUNCTION pgfit_accumulate_transition(internal, "any", "any", jsonb, float8) RETURNS internal
 	AS 'MODULE_PATHNAME', 'accumulate_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION pgfit_accumulate_transition(internal, "any", "any", jsonb, float8)
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_accumulate(label "any", features "any", options jsonb, weight float8) (
 	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
@@ -151,6 +187,8 @@ COMMENT ON AGGREGATE linreg_accumulate("any", "any", jsonb, float8)
 
 CREATE FUNCTION pgfit_merge_transition(internal, linreg_partial) RETURNS internal
 	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION pgfit_merge_transition(internal, linreg_partial)
+	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_merge(partial linreg_partial) (
 	SFUNC = pgfit_merge_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,

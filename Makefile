@@ -19,7 +19,7 @@ SHLIB_LINK = $(BLAS_LIBS) -pthread -lm
 # The JIT has nothing to gain from inlining these functions.
 override with_llvm = no
 
-ifneq ($(filter demo test lint ci bench,$(MAKECMDGOALS)),)
+ifneq ($(filter demo test lint ci bench dist deb,$(MAKECMDGOALS)),)
 include scripts/dev.mk
 else
 # PGXS would install the folder of "make demo DATA=folder".

@@ -5,16 +5,19 @@
 #   make lint                              the linters
 #   make ci                                the tests, the linters, and pg_regress on PostgreSQL 18
 #   make bench [ARGS='headline wide']      the benchmark; ARGS=--help tells more
+#   make dist                              the last commit as a source archive, in build/
+#   make deb                               a Debian package of that archive, in build/
 
 SUITES = regress unit tap data r docs demo
 OUT = build/demo
+RELEASE = $(EXTENSION)-$(EXTVERSION)
 
 # Folder names reach the shell as variables, so that no character in them is syntax.
 unexport DATA OUT
 demo: export data := $(value DATA)
 demo: export out := $(value OUT)
 
-.PHONY: demo test lint ci bench
+.PHONY: demo test lint ci bench dist deb
 
 demo:
 	@scripts/install-packages
@@ -34,3 +37,17 @@ bench:
 	@scripts/install-packages bench
 	@scripts/with-server env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
 		scripts/with-python python -m bench $(ARGS)
+
+# Each file that states the version must agree with the control file.
+dist:
+	test $$(grep -cF '"version": "$(EXTVERSION)"' META.json) -ge 2
+	grep -qxF '## $(EXTVERSION)' CHANGELOG.md
+	grep -qF '$(EXTENSION) ($(EXTVERSION))' debian/changelog
+	mkdir -p build
+	git archive --prefix=$(RELEASE)/ --output=build/$(RELEASE).tar.gz HEAD
+
+deb: dist
+	@scripts/install-packages deb
+	rm -rf build/$(RELEASE)
+	tar -xzf build/$(RELEASE).tar.gz -C build
+	cd build/$(RELEASE) && dpkg-buildpackage --build=binary --no-sign

@@ -1,0 +1,35 @@
+-- Models and partials that an earlier version stored.
+\set ECHO none
+\i sql/common.psql
+\set ECHO none
+\i test/stored/format_1.sql
+\i test/stored/scores.sql
+\set ECHO all
+SET client_min_messages = error;
+
+-- They score the same bits.
+SELECT family, count(*), array_agg(name) FILTER (WHERE scores.scores IS DISTINCT FROM bits.scores) AS changed
+FROM bits FULL JOIN scores USING (family, name) GROUP BY family ORDER BY family;
+
+-- The fields that scoring skips load too, whatever the status.
+SELECT (model).status, count(*), bool_and(strpos(linreg_summary(model), (model).status) > 0) AS summarized
+FROM linear GROUP BY 1 ORDER BY 1;
+SELECT (model).status, count(*), bool_and(strpos(logreg_summary(model), (model).status) > 0) AS summarized
+FROM logistic GROUP BY 1 ORDER BY 1;
+
+-- The statistics and the covariance mean what they do in a new model.
+SELECT near((model).statistics, (fresh).statistics) AS statistics,
+       near((linreg_interval(model, t.*)).low, (linreg_interval(fresh, t.*)).low) AS interval
+FROM linear, inputs t, (SELECT linreg_fit(t.*, 'y ~ a + flag') AS fresh FROM inputs t WHERE id > 0) fit
+WHERE name = 'numbers' AND id = 1;
+
+-- A stored partial merges with a new one of the remaining rows.
+SELECT name, same_fit(model, (SELECT linreg_merge(p) FROM (VALUES (partial), (rest)) both_parts (p)))
+FROM partials JOIN linear USING (name),
+     LATERAL (SELECT CASE WHEN (model).design ? 'formula'
+                          THEN (SELECT linreg_accumulate(t.*, (model).design ->> 'formula', (model).design -> 'options')
+                                FROM inputs t WHERE id > 12 AND (model).n > 0)
+                          ELSE (SELECT linreg_accumulate(y, v) FROM inputs WHERE id > 12) END) r (rest)
+ORDER BY name;
+
+DROP SCHEMA checks CASCADE;

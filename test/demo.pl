@@ -124,6 +124,7 @@ like((demo(scratch()))[1], qr/is not a folder with/, 'a folder without the files
 
 my $out = scratch();
 like((demo('', $out))[0], qr/is generated.*Hold-out accuracy: 0\.\d+/s, 'generated data');
+is(scalar(() = slurp("$out/report.html") =~ /<svg/g), 5, 'the page has its plots');
 
 SKIP:
 {

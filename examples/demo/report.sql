@@ -8,6 +8,9 @@ CREATE TABLE evaluation AS
 SELECT logreg_evaluate(model, :labelled) AS e FROM holdout t, income_model;
 
 \echo
+SELECT logreg_summary(model) FROM income_model \g (format=unaligned tuples_only)
+
+\echo
 \pset title 'Hold-out evaluation'
 SELECT (e).n AS people, (e).n_skipped AS skipped,
        round((e).precision::numeric, 4) AS precision, round((e).recall::numeric, 4) AS recall,
@@ -28,3 +31,16 @@ ORDER BY segment;
 
 SELECT round((e).accuracy::numeric, 6) AS accuracy FROM evaluation \gset
 \echo Hold-out accuracy: :accuracy
+
+SELECT concat_ws(E'\n',
+    '<!DOCTYPE html>',
+    '<meta charset="utf-8">',
+    '<title>Income classifier</title>',
+    '<style>body { font-family: sans-serif; margin: 2em } svg { vertical-align: top }</style>',
+    '<h1>Income classifier</h1>',
+    xmlelement(NAME p, :'source', '. Hold-out accuracy: ', :'accuracy', '.'),
+    logreg_plot(e, 'roc'), logreg_plot(e, 'calibration'), logreg_plot(e, 'lift'),
+    logreg_plot(model, 'loss'), logreg_plot(model, 'coefficients'),
+    xmlelement(NAME pre, logreg_summary(model)))
+FROM evaluation, income_model \g (format=unaligned tuples_only) :out/report.html
+\echo Wrote :out/report.html

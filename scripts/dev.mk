@@ -28,7 +28,7 @@ test:
 	@scripts/with-server test/run $(SUITES)
 
 lint: SUITES = lint
-ci: SUITES += lint newest
+ci: SUITES := lint newest $(SUITES)
 lint ci: test
 
 # These variables keep an old OpenBLAS off processors that it mistakes.  The server may need them,

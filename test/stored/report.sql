@@ -2,7 +2,7 @@
 SET enable_seqscan = off;
 SET jit = off;
 TABLE scores ORDER BY 1, 2;
-TABLE kept ORDER BY 1, 2;
+SELECT id, float8send(p) FROM kept ORDER BY id;
 SELECT id, float8send(p) FROM generated ORDER BY id;
 SELECT float8send(score) FROM ranked;
 EXPLAIN (COSTS OFF) TABLE ranked;

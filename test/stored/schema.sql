@@ -10,4 +10,5 @@ INSERT INTO generated SELECT id, v FROM inputs;
 
 CREATE INDEX by_score ON inputs (linreg_predict(:'of_rows', inputs.*));
 CREATE VIEW ranked AS SELECT id, linreg_predict(:'of_rows', inputs.*) AS score FROM inputs ORDER BY score;
-CREATE MATERIALIZED VIEW kept AS TABLE scores;
+CREATE MATERIALIZED VIEW kept AS
+SELECT id, logreg_predict(model, inputs.*) AS p FROM logistic, inputs WHERE name = 'numbers';

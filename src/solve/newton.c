@@ -263,11 +263,17 @@ meets_user_tolerance(const Newton *newton, const NewtonGoal *goal, const Step *s
 	return goal->recorded && step->gain / 2 <= problem->options->tol * problem->data->weight;
 }
 
+/* The objective's own size will not do, since Firth's penalty may cancel the loss. */
+static double
+loss_scale(const Newton *newton)
+{
+	return fabs(newton->value) + 0.1 * newton->objective->loss_unit;
+}
+
 static bool
 is_flat(const Newton *newton, const NewtonGoal *goal, const Step *step)
 {
-	return step->gain <= FLAT_GAIN * (fabs(newton->value) + 0.1 * newton->objective->loss_unit) ||
-		   meets_user_tolerance(newton, goal, step);
+	return step->gain <= FLAT_GAIN * loss_scale(newton) || meets_user_tolerance(newton, goal, step);
 }
 
 /* What a Hessian and its factor cost, in steps without one. */
@@ -319,7 +325,7 @@ static bool
 take_step(Newton *newton, const Step *step, bool with_hessian)
 {
 	int count = newton->problem->nparameters;
-	double rounding = 1e-13 * fabs(newton->value);
+	double rounding = 1e-13 * loss_scale(newton);
 	double share = 1;
 
 	for (int halvings = 0; halvings < MAX_HALVINGS; halvings++)

@@ -8,7 +8,7 @@
 #   make dist                              the last commit as a source archive, in build/
 #   make deb                               a Debian package of that archive, in build/
 
-SUITES = regress unit tap dump data r docs demo
+SUITES = regress unit tap dump fuzz data r docs demo
 OUT = build/demo
 RELEASE = $(EXTENSION)-$(EXTVERSION)
 

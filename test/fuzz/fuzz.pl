@@ -1,0 +1,182 @@
+# No mutant of a valid input crashes the server, trips a sanitiser, hangs or gives an internal error.
+#
+# FUZZ_SEED   another sequence of mutants (1)
+# FUZZ_SCALE  how many times as many (1)
+# FUZZ_ONLY   a pattern for the names of the targets to run (all)
+use strict;
+use warnings;
+use lib 'fuzz';
+use Mutate;
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = PostgreSQL::Test::Cluster->new('main');
+$node->init(extra => [ '--encoding=UTF8', '--no-locale' ]);
+$node->append_conf(
+	'postgresql.conf', q{
+	log_statement = none
+	log_line_prefix = '%e '
+	client_min_messages = error
+	restart_after_crash = on
+	statement_timeout = 60s
+	jit = off});
+{
+	local $ENV{LD_PRELOAD} = $ENV{FUZZ_PRELOAD};
+	local $ENV{ASAN_OPTIONS} = 'detect_leaks=0:quarantine_size_mb=8:malloc_context_size=0';
+	local $ENV{UBSAN_OPTIONS} = 'print_stacktrace=1';
+	$node->start;
+}
+
+sub rows { return split /\n/, $node->safe_psql('postgres', $_[0]); }
+sub literal { return "'" . $_[0] =~ s/'/''/gr . "'"; }
+sub bytes { return "'\\x" . unpack('H*', $_[0]) . "'::bytea"; }
+
+rows("CREATE EXTENSION pgfit; UPDATE pg_proc SET probin = '$ENV{FUZZ_LIBRARY}' WHERE probin ~ 'pgfit'");
+rows(slurp_file('fuzz/seeds.sql'));
+
+# "mutant" returns an SQL value, and the queries to try it in.
+sub fuzz
+{
+	my ($name, $count, $mutant) = @_;
+	my $log_start = -s $node->logfile;
+
+	return if $ENV{FUZZ_ONLY} && $name !~ $ENV{FUZZ_ONLY};
+	srand($ENV{FUZZ_SEED} // 1);
+	my @statements = map {
+		my ($value, @queries) = $mutant->();
+		"SELECT attempt($value, ARRAY[" . join(', ', map { literal($_) } @queries) . "]);\n"
+	} 1 .. $count * ($ENV{FUZZ_SCALE} // 1);
+
+	# A loop that ignores statement_timeout meets this one.
+	my ($status, $output, $errors) = $node->psql(
+		'postgres', join('', @statements),
+		on_error_stop => 0,
+		timeout => 120 + @statements / 10,
+		extra_params => [ '-v', 'VERBOSITY=sqlstate' ]);
+
+	# A mutant that is no value of its type, such as a ragged array, fails before it gets to us.
+	my @faults = grep { !/ERROR:  22/ } split /\n/, $errors;
+	my $accepted = () = $output =~ /^t$/mg;
+
+	if (!ok($status == 0 && !@faults, "$name: only errors meant for users"))
+	{
+		my ($line) = ($faults[0] // '') =~ /<stdin>:(\d+)/;
+
+		diag(@faults[ 0 .. 0 ], "\n", $line ? $statements[ $line - 1 ] : '',
+			grep { /^(?!22)\w{5} (ERROR|PANIC)|signal|ERROR: Addr|runtime error|^ +#\d / } split /^/, slurp_file($node->logfile, $log_start));
+		$node->poll_query_until('postgres', 'SELECT true');
+	}
+	cmp_ok($accepted, '>', @statements / 10, "$name: $accepted of " . @statements . ' accepted');
+	cmp_ok($accepted, '<', scalar @statements, "$name: some refused");
+}
+
+my @formulas = rows('SELECT formula FROM fits');
+my @options = (rows('SELECT options FROM fits'), '{"multinomial": true}', '{"firth": true, "positive": true}');
+my @columns = qw(a b flag g h v empty day at span w k);
+my @words = (
+	(map { ("+ $_", ": $_", "* $_", "- $_", "$_ +", "$_ :", $_, "+ factor($_)") } @columns),
+	split(' ', '+ - : * ( ) ~ . " "" 0 1 -1 offset( factor( A'), "\xc3\xa9" x 40);
+my @objects = rows('SELECT to_jsonb(d) FROM d LIMIT 6');
+
+fuzz formulas => 1000, sub {
+	literal(mutate_text('w ~ ' . pick(@formulas), @words)) . '::text',
+	  pick('linreg_summary(linreg_fit(d.*, $1)) FROM d',
+		'linreg_predict(m, d.*) FROM (SELECT linreg_fit(d.*, $1) AS m FROM d) s, d',
+		q{logreg_train(d.*, $1, '{"multinomial": true, "l2": 1, "max_iter": 1}') FROM d});
+};
+
+fuzz options => 500, sub {
+	literal(mutate_json(pick(@options), pick(@options))) . '::jsonb',
+	  q{linreg_summary(linreg_fit(d.*, 'y ~ b + g', $1)) FROM d},
+	  q{logreg_summary(logreg_train(d.*, 'z ~ b + g', $1)) FROM d},
+	  pick('logreg_train(k, v, $1, w) FROM d', q{logreg_train_sharded('d', 'z ~ g', $1)});
+};
+
+for my $prefix (qw(linreg logreg))
+{
+	my @models = rows("SELECT to_jsonb(m) FROM $prefix ORDER BY 1");
+	my @evaluations = rows("SELECT to_jsonb(e) FROM ${prefix}_evaluations ORDER BY 1");
+	my $label = $prefix eq 'linreg' ? 'y' : 'z';
+
+	fuzz "$prefix models" => 800, sub {
+		my $model = pick(@models);
+		my $x = $model =~ /"formula"/ ? pick('d.*', 'to_jsonb(d)') : pick('v', 'to_jsonb(v)');
+		my $value = "jsonb_populate_record(NULL::${prefix}_model, %s)";
+		my ($design) = $model =~ /"design": (\{(?:[^{}]++|(?1))*\})/;
+
+		sprintf($value,
+			rand() < 0.6
+			? literal(mutate_json($model, pick(@models)))
+			: literal($model) . '::jsonb || ' . literal('{"design": ' . mutate_json($design, '{}') . '}')),
+		  (map { "${prefix}_$_" } 'coefficients($1)', 'statistics($1)', 'summary($1)', 'to_sql($1)',
+			(map { "plot(\$1, '$_')" } qw(loss coefficients cv)),
+			(map { "$_(\$1, $x) FROM d LIMIT 6" } qw(predict interval explain)),
+			'evaluate($1, ' . ($x =~ /d/ ? $x : "$label, $x") . ') FROM d'),
+		  $prefix eq 'linreg' ? () : 'logreg_to_sql($1, ($1).classes[1])',
+		  $prefix eq 'linreg' ? () : map { "logreg_$_ FROM d LIMIT 6" } "classify(\$1, $x)",
+		  "predict(\$1, $x, (\$1).classes[1])", "explain(\$1, $x, (\$1).classes[1])";
+	};
+
+	fuzz "$prefix evaluations" => 300, sub {
+		my $evaluation = literal(mutate_json(pick(@evaluations), pick(@evaluations)));
+
+		"jsonb_populate_record(NULL::${prefix}_evaluation, $evaluation)",
+		  $prefix eq 'linreg'
+		  ? map { "linreg_plot(\$1, '$_')" } qw(fit residuals)
+		  : ('logreg_curve($1)', map { "logreg_plot(\$1, '$_')" } qw(roc calibration lift));
+	};
+}
+
+fuzz 'jsonb rows' => 600, sub {
+	my $array_form = rand() < 0.2;
+
+	literal(mutate_json($array_form ? '[1, 2]' : pick(@objects), '{"A": 1, "G": 1}')) . '::jsonb',
+	  map { "$_ WHERE (m).design ? 'formula' <> " . ($array_form ? 'true' : 'false') }
+	  'linreg_predict(m, $1) FROM linreg', 'logreg_classify(m, $1::text) FROM logreg';
+};
+
+my @partials = map { pack 'H*', $_ } rows(q{SELECT encode(p, 'hex') FROM partials ORDER BY 1});
+
+fuzz partials => 2000, sub {
+	my $partial = pick(@partials);
+
+	bytes(mutate_message($partial)), 'linreg_summary(linreg_merge($1))',
+	  'linreg_merge(p) FROM unnest(ARRAY[$1, ' . bytes($partial) . ', $1]) p';
+};
+
+sub levels { return pack('N', scalar @_) . join '', map { pack 'd> N/a q> d> N', 0, $_, 1, 1, 0 } @_; }
+
+# For one pass over "label ~ v + g", which has five terms.
+sub pass_request
+{
+	my ($scores, @classes) = @_;
+
+	return seal(
+		pack('a6 N3', 'pgfitQ', 1, 2, 2) . levels(qw(red green blue)) . levels(@classes)
+		  . pack('N6 d>*', 5, scalar @classes, $scores, 1, 1, 1, (0) x 5, (0.5) x (10 * $scores)));
+}
+
+my @requests = (
+	[ q{'y ~ v + g', '{}'}, seal(pack 'a6 N2', 'pgfitQ', 1, 0) ],
+	([ q{'z ~ v + g', '{}'}, pass_request(1, qw(false true)) ]) x 3,
+	([ q{'k ~ v + g', '{"multinomial": true}'}, pass_request(2, qw(k0 k1 k4)) ]) x 3);
+
+fuzz 'shard requests' => 1500, sub {
+	my ($arguments, $request) = @{ pick(@requests) };
+
+	bytes(mutate_message($request)), "pgfit_answer(d.*, $arguments, \$1) FROM d";
+};
+
+fuzz pgfit_row => 200, sub {
+	my $names = literal(pick(mutate_json('["y", "a", ""]', '[]'), '["y", "a", ""]'));
+	my $column = pick(@columns, 'NULL', "'a'", 'd', 'ROW(a)', 'NULL::record');
+	my $part = pick((q{pgfit_row('["g"]', g)}) x 6, 'ROW()', "ROW('a', ROW(a))", 'd', 'NULL::record',
+		'CASE WHEN flag THEN ROW(a) ELSE ROW(g, v) END');
+
+	0, "linreg_fit(pgfit_row($names, y, $column, $part), 'y') FROM d",
+	  "pgfit_row($names, y, $column, $part) FROM d";
+};
+
+$node->stop;
+done_testing();

@@ -1,0 +1,63 @@
+-- The valid values that the fuzzer starts from.
+CREATE TYPE size AS ENUM ('small', 'large');
+CREATE TABLE d AS
+SELECT i * 37 % 23 / 4::float8 AS a, nullif(i * i % 17, 2)::numeric AS b, i % 5 < 2 AS flag,
+       (ARRAY['red', 'green', 'blue'])[1 + i % 3] AS g, (enum_range(NULL::size))[1 + i / 7 % 2] AS h,
+       ARRAY[sin(i), cos(i * i)] AS v, '{}'::int[] AS empty, date '2024-01-01' + i % 4 AS day,
+       timestamptz '2024-01-01Z' + i * i % 7 * interval '1 hour' AS at, i % 3 * interval '1 day' AS span,
+       1 + i % 4 AS w, i % 7 + sin(i) AS y, i * i * i % 29 < 14 AS z, 'k' || i * i % 5 AS k
+FROM generate_series(1, 30) i;
+
+CREATE TABLE fits (formula text, options jsonb);
+INSERT INTO fits VALUES
+    ('a + g', '{"reference": {"g": "red"}, "errors": "hc3"}'),
+    ('a * g + v:h + offset(b)', '{"unseen": "average", "weights": "w", "weight_type": "frequency"}'),
+    ('b + g:h + v - 1', '{"nulls": "impute", "missing": ["blue"], "exact_text": true}'),
+    ('factor(day) + at + factor(span) + flag', '{"l1": 0.1, "l2": 1, "standardize": false}'),
+    ('(a + v):(b + empty)', '{"l2": "cv", "folds": 2}'),
+    ('. - y - z - k - at - span', '{"solver": "gd", "max_iter": 5, "learning_rate": 0.1, "tol": 0.001}'),
+    ('"a" + factor(flag)', '{"cluster": "day", "covariance": true, "intercept": false}');
+
+CREATE TABLE linreg AS
+SELECT linreg_fit(d.*, 'y ~ ' || formula, options) AS m FROM d, fits GROUP BY formula, options
+UNION ALL SELECT linreg_fit(y, v, '{"names": ["p", "q"]}') FROM d
+UNION ALL SELECT linreg_fit(d.*, 'b ~ g + v') FROM d WHERE b IS NULL;
+
+CREATE TABLE logreg AS
+SELECT logreg_train(d.*, 'z ~ ' || formula, options) AS m FROM d, fits GROUP BY formula, options
+UNION ALL SELECT logreg_train(z, v, '{"firth": true}') FROM d
+UNION ALL SELECT logreg_train(a > 2, ARRAY[a, y]) FROM d
+UNION ALL SELECT logreg_train(d.*, 'z ~ a + g') FROM d WHERE z
+UNION ALL SELECT logreg_train(d.*, 'k ~ a + g', '{"multinomial": true}') FROM d
+UNION ALL SELECT logreg_train(d.*, 'k ~ g', '{"multinomial": true}') FROM d WHERE k = 'k1'
+UNION ALL SELECT logreg_train(k, v, '{"multinomial": true, "l2": 1}') FROM d;
+
+CREATE TABLE partials AS
+SELECT linreg_accumulate(t.*, 'y ~ ' || formula, '{"weights": "w"}') AS p
+FROM (SELECT y, a, g, v, w, day FROM d) t, unnest('{a * g, v:g + factor(day), a}'::text[]) formula
+GROUP BY formula
+UNION ALL SELECT linreg_accumulate(y, v, '{"l1": 0.1, "names": ["p", "q"]}', w) FROM d;
+
+CREATE VIEW linreg_evaluations AS
+SELECT linreg_evaluate(m, d.*) AS e FROM linreg, d WHERE (m).design ? 'formula' GROUP BY (m).design;
+CREATE VIEW logreg_evaluations AS
+SELECT logreg_evaluate(m, d.*) AS e FROM logreg, d
+WHERE (m).design ? 'formula' AND cardinality((m).classes) > 1 GROUP BY (m).design;
+
+-- Run each query on a value, which is its $1.  True if any accepts it; only a user's error is caught.
+CREATE FUNCTION attempt(value anyelement, queries text[]) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    query text;
+    accepted boolean := false;
+BEGIN
+    FOREACH query IN ARRAY queries LOOP
+        BEGIN
+            EXECUTE format('SELECT count(q::text) FROM (SELECT %s) q', query) USING value;
+            accepted := true;
+        EXCEPTION WHEN data_exception OR syntax_error_or_access_rule_violation OR feature_not_supported
+                       OR program_limit_exceeded OR serialization_failure OR object_not_in_prerequisite_state THEN
+            NULL;
+        END;
+    END LOOP;
+    RETURN accepted;
+END $$;

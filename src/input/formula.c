@@ -156,6 +156,7 @@ add_label(Formula *formula, const Columns *columns, int number, Family family)
 static void
 set_reference(Formula *formula, const char *column, const char *level)
 {
+	CHECK_FOR_INTERRUPTS();
 	for (int v = 0; v < formula->npredictors; v++)
 	{
 		if (formula->variables[v].categorical && strcmp(formula->variables[v].name, column) == 0)

@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/varlena.h"
 
@@ -211,12 +212,21 @@ get_choice(const Given given, Key key, const char *const *names, int otherwise)
 	report_bad_value(key, expected.data);
 }
 
+static bool
+fits_double(Numeric numeric)
+{
+	double number = numeric_to_double(NumericGetDatum(numeric));
+
+	return isfinite(number) && (number != 0 || strcmp(numeric_normalize(numeric), "0") == 0);
+}
+
 static char *
 scalar_text(const JsonbValue *value, Key key, const char *expected)
 {
 	if (value->type == jbvString)
 		return pnstrdup(value->val.string.val, value->val.string.len);
-	if (value->type == jbvNumeric)
+	/* A few bytes of 1e131071 would print as that many digits. */
+	if (value->type == jbvNumeric && fits_double(value->val.numeric))
 		return numeric_normalize(value->val.numeric);
 	if (value->type == jbvBool)
 		return pstrdup(value->val.boolean ? "true" : "false");
@@ -249,6 +259,7 @@ get_texts(const Given given, Key key, List **keys, const char *expected)
 	iterator = JsonbIteratorInit(given[key].val.binary.data);
 	while ((token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE)
 	{
+		CHECK_FOR_INTERRUPTS();
 		if (token == WJB_KEY && keys)
 			*keys = lappend(*keys, scalar_text(&value, key, expected));
 		else if (token == WJB_VALUE || token == WJB_ELEM)

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 
 #include "input/reader.h"
 
@@ -38,6 +39,7 @@ read_elements(Reader *reader, int variable, const JsonbValue *array)
 	iterator = JsonbIteratorInit(array->val.binary.data);
 	while ((token = JsonbIteratorNext(&iterator, &element, true)) != WJB_DONE)
 	{
+		CHECK_FOR_INTERRUPTS();
 		if (token != WJB_ELEM)
 			continue;
 		if (element.type == jbvNumeric)
@@ -117,6 +119,7 @@ reader_read_object(Reader *reader, Jsonb *object)
 
 		if (!getKeyJsonValueFromContainer(&object->root, name, (int) strlen(name), &value))
 		{
+			CHECK_FOR_INTERRUPTS();
 			if (!keys.items)
 				keys = keys_of(object);
 			name = keys.items[columns_find(&keys, name, false)].name;

@@ -177,15 +177,24 @@ read_options(Spec *spec, JsonbContainer *root, bool logistic)
 	spec->options.fit.intercept = spec->formula.intercept = member_flag(root, "intercept");
 }
 
+/* The values in one row: an effect has as many as one of its cells has terms. */
+double
+design_count_values(const Design *design)
+{
+	const Formula *formula = &design->spec->formula;
+	double count = 0;
+
+	for (int e = 0; e < formula->neffects; e++)
+		count += design_effect_width(design, &formula->effects[e]);
+	return count;
+}
+
 static void
 check_size(const Design *design)
 {
 	const Spec *spec = design->spec;
-	double values_in_a_row = 0;
 
-	for (int e = 0; e < spec->formula.neffects; e++)
-		values_in_a_row += design_effect_width(design, &spec->formula.effects[e]);
-	if (design_count_terms(design) > MAX_TERMS_LIMIT || values_in_a_row > MAX_FEATURES)
+	if (design_count_terms(design) > MAX_TERMS_LIMIT || design_count_values(design) > MAX_FEATURES)
 		report_malformed_model("It has too many terms.");
 	if (spec->array_form && (spec->formula.ninputs != 1 || !spec->formula.numbers_are_array))
 		report_malformed_model("It has no formula, yet is not a model of one array.");

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "model/members.h"
 #include "model/model.h"
 
@@ -50,6 +52,7 @@ as_number(const JsonbValue *value, const char *key)
 {
 	double number;
 
+	CHECK_FOR_INTERRUPTS();
 	check_member(value && value->type == jbvNumeric, key);
 	number = numeric_to_double(NumericGetDatum(value->val.numeric));
 	check_member(isfinite(number), key);

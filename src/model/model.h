@@ -99,6 +99,7 @@ extern Model *model_read(Datum value);
 extern NORETURN void report_altered_type(TupleDesc descriptor);
 extern NORETURN void report_malformed_model(const char *detail);
 
+extern double design_count_values(const Design *design);
 extern Jsonb *design_to_json(const Design *design);
 extern void design_from_json(Design *design, Jsonb *json, bool logistic);
 

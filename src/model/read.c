@@ -16,6 +16,9 @@
 #include "model/model.h"
 #include "server/settings.h"
 
+/* A scorer keeps a weight for each class and each value in a row, even if that has no term. */
+#define MAX_WEIGHTS (1000.0 * MAX_TERMS_LIMIT)
+
 static const Oid field_types[NUM_MODEL_FIELDS] = {
 	[FIELD_FORMAT] = INT4OID,
 	[FIELD_STATUS] = TEXTOID,
@@ -125,6 +128,9 @@ read_classes(Model *model, ArrayType *classes)
 	model->classes = array_to_texts(classes);
 	if (!binary)
 		model->nscores = model->nclasses;
+	if (model->nscores * design_count_terms(&model->design) > MAX_TERMS_LIMIT ||
+		model->nscores * design_count_values(&model->design) > MAX_WEIGHTS)
+		report_malformed_model("It has too many terms.");
 }
 
 static void

@@ -10,6 +10,9 @@
 #include "report/tally.h"
 #include "solve/kernels.h"
 
+/* Sums of squares of these cannot overflow. */
+#define LARGEST_FITTED 1e140
+
 struct LinearTally
 {
 	int64 n;
@@ -20,6 +23,7 @@ struct LinearTally
 	double origin;
 	DD label_sum;
 	DD label_squares;
+	double label_peak;
 
 	Sample sample;
 	const char *label;
@@ -86,6 +90,7 @@ add_to_sums(LinearTally *tally, const SamplePoint *point)
 	DD from_origin = dd_sum(point->observed, -tally->origin);
 
 	tally->n++;
+	tally->label_peak = Max(tally->label_peak, fabs(point->observed));
 	tally->absolute_error = dd_add(tally->absolute_error, dd_from(fabs(error)));
 	tally->squared_error = dd_add(tally->squared_error, dd_from(error * error));
 	tally->label_sum = dd_add(tally->label_sum, from_origin);
@@ -105,6 +110,10 @@ linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model)
 						  is_line(scorer) ? scorer->values[0] : NAN};
 	if (!(fabs(point.observed) <= LARGEST_MAGNITUDE))
 		report_out_of_range(formula_label(reader->formula)->name, point.observed);
+	if (fabs(point.fitted) > LARGEST_FITTED)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("the fitted value %g is too large to evaluate", point.fitted),
+				errhint("Check that the row is in the units that the model was trained on."));
 
 	if (unlikely(tally->n == 0))
 		start(tally, scorer, model, point.observed);
@@ -132,6 +141,10 @@ linear_tally_evaluate(LinearTally *tally, int64 n_skipped)
 	int count;
 	const SamplePoint *points = sample_points(&tally->sample, &count);
 
+	if (tally->label_peak > 0 && tally->label_peak < SMALLEST_MAGNITUDE)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("column \"%s\" has no magnitude above %g", tally->label, SMALLEST_MAGNITUDE),
+				errhint("Rescale it."));
 	return (LinearEvaluation){.n = tally->n,
 							  .n_skipped = n_skipped,
 							  .rmse = sqrt(mean_squared_error),

@@ -18,6 +18,9 @@
 /* A number is dense if more than one row in this many has it neither 0 nor 1. */
 #define DENSE_ONE_IN 3
 
+/* If no more numbers than this ever are, all of those are dense, and rows more alike. */
+#define FEW_VALUED 12
+
 /* Entries are slower to read than dense values, so they must save at least a third. */
 #define SPARSE_SIZE (2.0 / 3)
 
@@ -54,6 +57,7 @@ choose_layout(Packer *packer, const RowBlock *block)
 	int *nonzero = palloc0(2 * nfeatures * sizeof(int));
 	int *valued = nonzero + nfeatures;
 	int nrows = block_count_features(block, SURVEYED_ROWS, (int) nfeatures, nonzero, valued);
+	int nvalued = 0;
 	double sparse_bytes = packer->has_levels ? 0 : sizeof(EntryReference);
 
 	if (!packer->dense)
@@ -61,11 +65,13 @@ choose_layout(Packer *packer, const RowBlock *block)
 		packer->dense = pool_allocate(packer->store.pool, nnumbers * sizeof(Feature));
 		packer->slot_of = pool_allocate(packer->store.pool, nnumbers * sizeof(uint16));
 	}
+	for (int i = 0; i < nnumbers; i++)
+		nvalued += valued[FIRST_STORED_FEATURE + i] > 0;
 	packer->ndense = 0;
 	for (int i = 0; i < nnumbers; i++)
 	{
 		int feature = FIRST_STORED_FEATURE + i;
-		bool dense = valued[feature] * DENSE_ONE_IN > nrows;
+		bool dense = valued[feature] * DENSE_ONE_IN > (nvalued <= FEW_VALUED ? 0 : nrows);
 
 		packer->slot_of[i] = (uint16) (dense ? packer->ndense : nnumbers);
 		if (dense)
@@ -124,7 +130,7 @@ append_to_new_block(Packer *packer, const Row *row)
 {
 	if (packer->respite > 0)
 		packer->respite--;
-	else if (packer->store.open && packer->nnumbers > 1)
+	else if (packer->store.open && packer->nnumbers > FEW_VALUED)
 		choose_layout(packer, packer->store.open);
 	if (packer->ndense == packer->nnumbers)
 	{

@@ -110,9 +110,14 @@ take_huge_page(Pool *pool)
 void *
 pool_allocate(Pool *pool, Size size)
 {
-	void *memory =
-		size == HUGE_PAGE_BYTES ? take_huge_page(pool) : MemoryContextAlloc(pool->context, size);
+	void *memory;
 
+	if (size == HUGE_PAGE_BYTES)
+		memory = take_huge_page(pool);
+	else if (size == POOL_BLOCK_BYTES && pool->nspares > 0)
+		memory = pool->spares[--pool->nspares];
+	else
+		memory = MemoryContextAlloc(pool->context, size);
 	pool_charge(pool, (int64) size);
 	return memory;
 }
@@ -126,6 +131,8 @@ pool_free(Pool *pool, void *memory, Size size)
 		pool->huge_pages = list_delete_ptr(pool->huge_pages, memory);
 		page_free(memory);
 	}
+	else if (size == POOL_BLOCK_BYTES && pool->nspares < POOL_SPARES)
+		pool->spares[pool->nspares++] = memory;
 	else
 		pfree(memory);
 }

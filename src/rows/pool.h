@@ -12,6 +12,10 @@
 
 #include "rows/pages.h"
 
+/* A few freed allocations of this size are kept, since malloc would return them to the kernel. */
+#define POOL_BLOCK_BYTES ((Size) 256 * 1024)
+#define POOL_SPARES 16
+
 typedef struct Pool
 {
 	dlist_node link;
@@ -19,6 +23,8 @@ typedef struct Pool
 	MemoryContextCallback callback;
 	MemoryContext context;
 	List *huge_pages;
+	int nspares;
+	void *spares[POOL_SPARES];
 
 	Size bytes;			  /* counted against the budget */
 	Size spillable_bytes; /* the part of that in the stores below */

@@ -14,7 +14,6 @@
 #include "rows/store.h"
 
 #define FIRST_BLOCK_BYTES ((Size) 512)
-#define FULL_BLOCK_BYTES ((Size) 256 * 1024)
 
 /* Blocks get huge pages once a store has this much; the last one may be mostly empty. */
 #define HUGE_STORE_BYTES (4 * HUGE_PAGE_BYTES)
@@ -149,7 +148,7 @@ keep_to_budget(RowStore *store)
 static Size
 full_block_bytes(void)
 {
-	Size size = FULL_BLOCK_BYTES;
+	Size size = POOL_BLOCK_BYTES;
 
 	while (size > budget_limit() / 16)
 		size /= 2;
@@ -191,6 +190,8 @@ new_block_bytes(const RowStore *store, Size needed)
 		size = store->sealed_bytes >= (int64) HUGE_STORE_BYTES && limit >= 4 * HUGE_STORE_BYTES
 				   ? HUGE_PAGE_BYTES
 				   : full_block_bytes();
+	else if (store->was_large && budget_used() < budget_limit() / 16)
+		size = full_block_bytes();
 	while (size < needed)
 		size *= 2;
 	return size;
@@ -223,6 +224,8 @@ store_append_to_new_block(RowStore *store, const Layout *layout, const Row *row)
 void
 store_clear(RowStore *store)
 {
+	bool was_large = store->sealed_bytes > 0;
+
 	while (store->oldest)
 	{
 		Extent *extent = store->oldest;
@@ -232,6 +235,7 @@ store_clear(RowStore *store)
 	}
 	relist(store);
 	store_init(store, store->pool, store->fields);
+	store->was_large = was_large;
 }
 
 static void

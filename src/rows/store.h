@@ -38,6 +38,7 @@ typedef struct RowStore
 	dlist_node link; /* in the pool's spillable stores, if "listed" */
 	Size listed;	 /* the memory counted there */
 	bool being_read;
+	bool was_large; /* when it was last cleared */
 } RowStore;
 
 typedef void (*RowVisitor)(const RowBlock *block, const Row *row, void *argument);

@@ -21,6 +21,9 @@
 /* Precise sums lose a little for every row of a tile. */
 #define TILE_ROWS 128
 
+/* The fast kernel is held up by anything further away than the first cache. */
+#define TILE_BYTES (28 * 1024)
+
 /* From this width on OpenBLAS's packing pays. */
 #define BLAS_WIDTH 512
 #define BLAS_BAND 256
@@ -122,7 +125,10 @@ gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nro
 	size_t width = plan->width;
 	size_t parts = products->lo ? 2 : 1;
 	size_t mixed_rows = plan->nhot < plan->order ? plan->order : 0;
-	size_t capacity = LESSER(GREATER(nrows, 1), TILE_ROWS);
+	size_t in_cache = plan->width >= BLAS_WIDTH || products->lo
+						  ? TILE_ROWS
+						  : TILE_BYTES / (width * sizeof(double));
+	size_t capacity = LESSER(GREATER(nrows, 1), (int64_t) LESSER(GREATER(in_cache, 32), TILE_ROWS));
 	size_t line = KERNEL_PADDING * sizeof(double);
 
 	gram->plan = plan;

@@ -67,24 +67,54 @@ entries_of(const SpanView *view, int row)
 	return record_entries(view->span.block, view->records + row * view->dense.stride);
 }
 
+/* Four features in one load.  Their order does not matter. */
+static inline uint64_t
+four_features(const Feature *features)
+{
+	uint64_t four;
+
+	memcpy(&four, features, sizeof(four));
+	return four;
+}
+
 static inline double
 entries_dot(const Entries *entries, const double *coef)
 {
-	double sums[4] = {0};
+	double sums[2] = {0};
 	int j = 0;
 
 	for (; j + 4 <= entries->nones; j += 4)
 	{
-		sums[0] += coef[entries->ones[j]];
-		sums[1] += coef[entries->ones[j + 1]];
-		sums[2] += coef[entries->ones[j + 2]];
-		sums[3] += coef[entries->ones[j + 3]];
+		uint64_t four = four_features(entries->ones + j);
+
+		sums[0] += coef[(Feature) four] + coef[(uint32_t) four >> 16];
+		sums[1] += coef[(Feature) (four >> 32)] + coef[four >> 48];
 	}
 	for (; j < entries->nones; j++)
 		sums[0] += coef[entries->ones[j]];
 	for (j = 0; j < entries->nvalued; j++)
 		sums[1] += coef[entries->valued[j]] * entries->values[j];
-	return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+	return sums[0] + sums[1];
+}
+
+static inline void
+entries_add(const Entries *entries, double multiplier, double *sums)
+{
+	int j = 0;
+
+	for (; j + 4 <= entries->nones; j += 4)
+	{
+		uint64_t four = four_features(entries->ones + j);
+
+		sums[(Feature) four] += multiplier;
+		sums[(uint32_t) four >> 16] += multiplier;
+		sums[(Feature) (four >> 32)] += multiplier;
+		sums[four >> 48] += multiplier;
+	}
+	for (; j < entries->nones; j++)
+		sums[entries->ones[j]] += multiplier;
+	for (j = 0; j < entries->nvalued; j++)
+		sums[entries->valued[j]] += multiplier * entries->values[j];
 }
 
 /* scores = X coef */
@@ -128,13 +158,8 @@ span_add_sums(const SpanView *view, const double *multipliers, double *sums)
 	for (int i = 0; block->entries_at && i < view->span.count; i++)
 	{
 		Entries entries = entries_of(view, i);
-		double multiplier = multipliers[i];
 
-#pragma GCC unroll 4
-		for (int j = 0; j < entries.nones; j++)
-			sums[entries.ones[j]] += multiplier;
-		for (int j = 0; j < entries.nvalued; j++)
-			sums[entries.valued[j]] += multiplier * entries.values[j];
+		entries_add(&entries, multipliers[i], sums);
 	}
 }
 

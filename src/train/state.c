@@ -24,7 +24,7 @@
 
 /* A fold has a fixed cost, and rows that wait for one should stay in cache. */
 #define FOLD_LEAST_BYTES 3072
-#define FOLD_USUAL_BYTES (384 * 1024)
+#define FOLD_USUAL_BYTES (500 * 1024)
 #define FOLD_CACHE_BYTES (4 * 1024 * 1024)
 #define FOLD_CROWDED_BYTES ((Size) 16 * 1024 * 1024)
 
@@ -121,7 +121,7 @@ fold_is_due(const State *state)
 
 	if (bytes < Max(products, FOLD_LEAST_BYTES))
 		return false;
-	if (bytes >= Max(FOLD_USUAL_BYTES, Min(8 * products, FOLD_CACHE_BYTES)))
+	if (bytes >= Max(FOLD_USUAL_BYTES, Min(24 * products, FOLD_CACHE_BYTES)))
 		return true;
 	return budget_used() > Min(FOLD_CROWDED_BYTES, budget_limit() / 2) && bytes >= 2 * products;
 }

@@ -18,8 +18,19 @@
 #define SAMPLE_ROWS 16384
 #define SAMPLE_ROWS_PER_TERM 60
 #define SAMPLE_PRECISION 0.3
+#define SAMPLE_DRIFT 0.3
 #define SAMPLE_ITERATIONS 30
 
+/*
+ * A Hessian that has drifted no more than this will do for standard errors.  The estimate is far
+ * above the truth for the many rows and terms that make a Hessian dear, that is, slower than
+ * DEAR_HESSIAN nanoseconds.
+ */
+#define FRESH_DRIFT 1e-8
+#define DEAR_FRESH_DRIFT 2e-5
+#define DEAR_HESSIAN 5e6
+
+/* In steps without a Hessian. */
 #define DEAR_HESSIAN_PRICE 30
 
 /* With a pivot below this, a float8 Hessian would spoil the sixth digit of a standard error. */
@@ -188,7 +199,9 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every)
 		search_penalty(newton);
 	else if (every > 1)
 	{
-		NewtonGoal rough = {.precision = SAMPLE_PRECISION, .max_iter = SAMPLE_ITERATIONS};
+		NewtonGoal rough = {.precision = SAMPLE_PRECISION,
+							.max_iter = SAMPLE_ITERATIONS,
+							.fresh_drift = SAMPLE_DRIFT};
 
 		likelihood_configure(likelihood, every, false);
 		newton_run(newton, &rough);
@@ -197,7 +210,9 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every)
 	likelihood_configure(likelihood, 1, options->firth);
 	if (fit_is_exact(options) && !options->firth)
 	{
-		goal.fresh_hessian = wants_errors;
+		if (wants_errors)
+			goal.fresh_drift =
+				newton->objective->hessian_cost > DEAR_HESSIAN ? DEAR_FRESH_DRIFT : FRESH_DRIFT;
 		goal.flattened = separation_examine;
 	}
 	if (!newton_run(newton, &goal))

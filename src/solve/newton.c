@@ -17,15 +17,6 @@
 
 #include "solve/kernels.h"
 
-/*
- * A Hessian that has drifted no more than this will do for standard errors.  The estimate is far
- * above the truth for the many rows and terms that make a Hessian dear, that is, slower than
- * DEAR_HESSIAN nanoseconds.
- */
-#define FRESH_DRIFT 1e-8
-#define DEAR_FRESH_DRIFT 2e-5
-#define DEAR_HESSIAN 5e6
-
 /* Nanoseconds that a pass takes even with no rows. */
 #define PASS_OVERHEAD 1000
 
@@ -235,12 +226,6 @@ hessian_is_current(const Newton *newton)
 		   (newton->hessian_age == 0 || newton->objective->quadratic);
 }
 
-static double
-fresh_drift(const Newton *newton)
-{
-	return newton->objective->hessian_cost > DEAR_HESSIAN ? DEAR_FRESH_DRIFT : FRESH_DRIFT;
-}
-
 /* Will this step leave an error within the goal? */
 static bool
 is_last_step(const Newton *newton, const NewtonGoal *goal, const Step *step)
@@ -249,7 +234,7 @@ is_last_step(const Newton *newton, const NewtonGoal *goal, const Step *step)
 	bool first_order = newton->objective->inexact_hessian || newton->objective->quadratic ||
 					   newton->problem->has_l1;
 
-	if (goal->fresh_hessian && moved > fresh_drift(newton))
+	if (goal->fresh_drift > 0 && moved > goal->fresh_drift)
 		return false;
 	return step->length * (first_order ? 1 : LESSER(moved, 1)) <= goal->precision &&
 		   step->drift <= 1e4 * goal->precision;
@@ -294,7 +279,7 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 	const Objective *objective = newton->objective;
 	double price = newton_hessian_price(newton);
 	double rate = newton->hessian_age == 0 ? LESSER(step->drift, 1) : step->rate;
-	double steps_left;
+	double shrinkage;
 
 	if (!newton->hessian.hi)
 		return newton->hessian_age >= LESSER(2 * price, DIAGONAL_STEPS);
@@ -305,8 +290,8 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 		return step->staleness + step->drift > 1;
 	if (price < 1.5)
 		return true;
-	if (goal->fresh_hessian && step->staleness + step->drift > fresh_drift(newton) &&
-		step->drift * (rate > 0 ? rate : 1) <= fresh_drift(newton))
+	if (goal->fresh_drift > 0 && step->staleness + step->drift > goal->fresh_drift &&
+		step->drift * (rate > 0 ? rate : 1) <= goal->fresh_drift)
 		return true;
 	if (goal->flattened && step->drift > MARGIN_MOVED && is_flat(newton, goal, step))
 		return true;
@@ -316,8 +301,9 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 		return false;
 	if (newton->hessian_age > 2 * price && rate > 0.25)
 		return true;
-	steps_left = rate < 1 ? log(goal->precision / step->length) / log(rate) : INFINITY;
-	return steps_left > price + 4;
+	shrinkage =
+		goal->fresh_drift > 0 ? goal->fresh_drift / step->drift : goal->precision / step->length;
+	return rate >= 1 || log(shrinkage) / log(rate) > price + 4;
 }
 
 /* Move along the step until the objective falls.  Returns false if it will not. */

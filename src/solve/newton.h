@@ -20,7 +20,7 @@ typedef struct NewtonGoal
 	double precision;
 	int max_iter;
 	bool recorded;		/* the fit's history, and the user's tol, apply to this run */
-	bool fresh_hessian; /* end with the factor of the Hessian at the solution */
+	double fresh_drift; /* unless 0, end with a Hessian taken at most this far away */
 
 	/*
 	 * Called when the loss has stopped falling but an exact step, newton->step, is still long.

@@ -19,7 +19,7 @@ from . import report
 from .database import Database
 from .inputs import Inputs, NoDataError
 from .problem import MismatchError
-from .sections import functions, gradient, headline, memory, options, penalties, scoring, wide
+from .sections import cancel, functions, gradient, headline, memory, options, penalties, scoring, wide
 
 WITH_GOALS = {
     "headline": headline.WORKLOADS,
@@ -27,6 +27,7 @@ WITH_GOALS = {
     "scoring": scoring.WORKLOADS,
     "memory": memory.WORKLOADS,
     "penalties": penalties.WORKLOADS,
+    "cancel": cancel.WORKLOADS,
 }
 SECTIONS = WITH_GOALS | {
     "wide": wide.WORKLOADS,

@@ -108,5 +108,9 @@ FROM (SELECT options, (logreg_train(z, ARRAY[a, b], options::jsonb)).status
       GROUP BY options, size, (id - 1) / size HAVING count(*) = size AND count(DISTINCT z) = 2) fits
 GROUP BY options, status ORDER BY options, status;
 
+-- The intercept makes up for any offset
+SELECT o, near((logreg_train(t.*, 'z ~ a + b + offset(o)')).coef, ARRAY[-2.4538925521 - o, 0.70839799212, 0.11873746949])
+FROM (SELECT z, a, b, o FROM d, unnest('{-1000, 100}'::int[]) o) t GROUP BY o ORDER BY o;
+
 SET client_min_messages = warning;
 DROP SCHEMA checks CASCADE;

@@ -8,6 +8,9 @@
 
 #include "input/design.h"
 
+/* A long level is repeated in each term of an interaction. */
+#define MAX_NAME_BYTES (32 << 20)
+
 /* The terms in each cell.  Counts are doubles until they are known to be within the limit. */
 double
 design_effect_width(const Design *design, const Effect *effect)
@@ -112,9 +115,10 @@ term_name(const Design *design, const Effect *effect, int number, StringInfo nam
 		}
 		else if (variable->categorical)
 		{
-			int level = cell % coded_levels(design, effect, i);
+			int count = Max(coded_levels(design, effect, i), 1);
+			int level = cell % count;
 
-			cell /= coded_levels(design, effect, i);
+			cell /= count;
 			level += !effect->all_levels[i] && level >= domain->reference;
 			appendStringInfo(name, "=%s",
 							 domain->levels[level][0] ? domain->levels[level] : "(missing)");
@@ -130,15 +134,26 @@ design_term_names(const Design *design)
 	const List *given = design->spec->options.names;
 	const char **names = palloc(design->nterms * sizeof(char *));
 	StringInfoData name;
+	Size total = 0;
 
 	initStringInfo(&name);
 	names[0] = "(Intercept)";
 	for (int e = 0; e < formula->neffects; e++)
 	{
+		const Effect *effect = &formula->effects[e];
+
 		for (int term = design->first_term[e]; term < design->first_term[e + 1]; term++)
+		{
 			names[term] = given ? list_nth(given, term - 1)
-								: term_name(design, &formula->effects[e],
-											term - design->first_term[e], &name);
+								: term_name(design, effect, term - design->first_term[e], &name);
+			total += name.len;
+			if (total > MAX_NAME_BYTES)
+				ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+						errmsg("the names of the terms take more than %d MB", MAX_NAME_BYTES >> 20),
+						errdetail("The last is for column \"%s\".",
+								  formula->variables[effect->variables[0]].name),
+						errhint("Shorten the levels, or leave the column out."));
+		}
 	}
 	return names;
 }

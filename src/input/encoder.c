@@ -15,6 +15,9 @@
 /* A text column of nothing but numbers is taken for a mistake if it has more levels than this. */
 #define NUMERIC_TEXT_LEVELS 20
 
+/* Reference levels are features too, and cross-products grow with the square of them all. */
+#define LEAST_FEATURE_LIMIT 4096
+
 /* The row being encoded.  Untouched pages of these cost nothing. */
 static double row_numbers[MAX_TERMS_LIMIT + 1];
 static double row_values[MAX_FEATURES];
@@ -275,7 +278,7 @@ encoder_cell_feature(Encoder *encoder, int effect_number, const int *codes)
 		MemoryContext caller;
 		Cell *cell;
 
-		if (encoder->nfeatures + width > MAX_FEATURES)
+		if (encoder->nfeatures + width > Max(2 * pgfit_max_terms, LEAST_FEATURE_LIMIT))
 			report_too_many_terms(encoder);
 		caller = MemoryContextSwitchTo(encoder->dictionary.context);
 		cell = palloc(sizeof(Cell) + effect->ncategorical * sizeof(int));

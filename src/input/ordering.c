@@ -81,8 +81,9 @@ compare_levels(const void *a, const void *b)
 		return order < right->level->order ? -1 : 1;
 
 	/* Bigints too close for a double to tell apart have keys of one length and sign. */
-	return strcmp(left->utf8_key, right->utf8_key) *
-		   (order < 0 && left->utf8_key[0] == '-' ? -1 : 1);
+	if (order < 0 && left->utf8_key[0] == '-')
+		return strcmp(right->utf8_key, left->utf8_key);
+	return strcmp(left->utf8_key, right->utf8_key);
 }
 
 static SortedLevel *

@@ -240,16 +240,18 @@ impute_numbers(Scorer *scorer, int v)
 {
 	Reader *reader = scorer->reader;
 	const Domain *domain = &scorer->model->design.domains[v];
-	Elements given = reader_elements(reader, v);
-	double *values = &reader->numbers[v];
+	Elements given = reader->arrays[v];
+	double *values;
 
-	if (reader->formula->variables[v].kind == KIND_ARRAY)
+	if (reader->formula->variables[v].kind != KIND_ARRAY)
 	{
-		if (given.values && given.count != domain->width)
-			return;
-		values = palloc(domain->width * sizeof(double));
-		reader->arrays[v] = (Elements){values, domain->width};
+		reader->numbers[v] = domain->means[0];
+		return;
 	}
+	if (given.values && given.count != domain->width)
+		return;
+	values = palloc(domain->width * sizeof(double));
+	reader->arrays[v] = (Elements){values, domain->width};
 	for (int i = 0; i < domain->width; i++)
 		values[i] = !given.values || isnan(given.values[i]) ? domain->means[i] : given.values[i];
 }

@@ -103,6 +103,8 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 	pass.leverage_root = options->errors == ERRORS_HC3 ? bread : NULL;
 	source->run(source, &pass, &result);
 
+	if (result.has_full_leverage)
+		return NAN;
 	if (options->errors == ERRORS_HC1)
 		correction = (statistics->observations - options->clustered) / statistics->df_residual;
 	if (options->clustered)

@@ -25,6 +25,9 @@
 
 #define MAX_HALVINGS 60
 
+/* Far out in a tail a step can be astronomical.  One that fails is cut to this drift. */
+#define WILD_DRIFT 100
+
 /* The most steps to take on the diagonal alone. */
 #define DIAGONAL_STEPS 150
 
@@ -339,6 +342,7 @@ take_step(Newton *newton, const Step *step, bool with_hessian)
 
 		/* To the minimum of a parabola through what is known, within reason. */
 		share *= fmax(share * step->gain / (2 * (value - newton->value + share * step->gain)), 0.1);
+		share = LESSER(share, WILD_DRIFT / step->drift);
 	}
 	return false;
 }

@@ -75,6 +75,7 @@ typedef struct PassResult
 	double held_out_weight;
 	double held_out_loss;
 	int64_t nclusters;
+	bool has_full_leverage; /* some row alone determines a term, so HC3 is undefined */
 
 	/* Without coefficients, the weighted sum of each term. */
 	double *gradient;

@@ -335,8 +335,10 @@ apply_leverages(Worker *worker)
 		if (!pass->frequency_weights)
 			leverage *= worker->weights[i];
 
-		/* A row that alone determines a term has no residual to inflate. */
-		residuals[i] = leverage < 1 - 1e-10 ? residuals[i] / (1 - leverage) : 0;
+		if (leverage < 1 - 1e-10)
+			residuals[i] /= 1 - leverage;
+		else
+			worker->sums.has_full_leverage = true;
 	}
 }
 
@@ -544,6 +546,7 @@ worker_end(Worker *worker, PassResult *result)
 	result->held_out_weight += sums->held_out_weight;
 	result->held_out_loss += sums->held_out_loss;
 	result->nclusters += sums->nclusters;
+	result->has_full_leverage |= sums->has_full_leverage;
 	result->nmoved += sums->nmoved;
 	result->nunsettled += sums->nunsettled;
 	result->largest_margin = GREATER(result->largest_margin, sums->largest_margin);

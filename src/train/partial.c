@@ -238,6 +238,32 @@ partial_merge_domains(StringInfo message, Encoder *encoder)
 	return codes;
 }
 
+/* Runs of non-zeros, and then an empty run: two levels of one column never occur together. */
+static void
+write_product_row(StringInfo message, const Symmetric *products, int row)
+{
+	const double *hi = products->hi + triangle(row);
+	const double *lo = products->lo + triangle(row);
+	int end = 0;
+
+	CHECK_FOR_INTERRUPTS();
+	for (;;)
+	{
+		int first = end;
+
+		while (first <= row && hi[first] == 0)
+			first++;
+		for (end = first; end <= row && hi[end] != 0;)
+			end++;
+		pq_sendint32(message, end - first);
+		if (end == first)
+			return;
+		pq_sendint32(message, first);
+		wire_put_doubles(message, hi + first, end - first);
+		wire_put_doubles(message, lo + first, end - first);
+	}
+}
+
 static void
 write_products(StringInfo message, State *state)
 {
@@ -258,8 +284,8 @@ write_products(StringInfo message, State *state)
 	}
 	state_add_products(state, NULL, &products, peaks);
 	wire_put_doubles(message, peaks, order);
-	wire_put_doubles(message, products.hi, triangle(order));
-	wire_put_doubles(message, products.lo, triangle(order));
+	for (int i = 0; i < order; i++)
+		write_product_row(message, &products, i);
 }
 
 /* Read a cell, and add the encoder's features for it to the list. */
@@ -288,18 +314,35 @@ merge_cell(StringInfo message, Encoder *encoder, int *const *code_of, List *feat
 	return features;
 }
 
-static Symmetric
-read_products(StringInfo message, int order, double weight)
+/* Returns the row's product with the constant. */
+static double
+merge_product_row(StringInfo message, Symmetric *products, const int *feature_of, int row)
 {
-	Symmetric products = {.order = order, .hi = wire_get_doubles(message, triangle(order))};
-	bool valid = fabs(products.hi[0] - weight) <= 1e-3 * weight;
+	double with_constant = 0;
+	int next = 0;
+	int count;
 
-	products.lo = wire_get_doubles(message, triangle(order));
-	for (Size i = 0; i < triangle(order); i++)
-		valid &= fabs(products.hi[i]) < LARGEST_PRODUCT &&
-				 fabs(products.lo[i]) <= 1e-15 * fabs(products.hi[i]);
-	wire_require(valid, "Its cross-products are out of range.");
-	return products;
+	CHECK_FOR_INTERRUPTS();
+	while ((count = wire_get_int(message, 0, row + 1 - next)) > 0)
+	{
+		int first = wire_get_int(message, next, row + 1 - count);
+		StringInfoData low_parts = *message;
+
+		wire_get_bytes(&low_parts, count * sizeof(double));
+		for (next = first; next < first + count; next++)
+		{
+			DD value = {wire_get_double(message), wire_get_double(&low_parts)};
+
+			wire_require(fabs(value.hi) < LARGEST_PRODUCT &&
+							 fabs(value.lo) <= 1e-15 * fabs(value.hi),
+						 "Its cross-products are out of range.");
+			symmetric_increase(products, feature_of[row], feature_of[next], value);
+			if (next == FEATURE_CONSTANT)
+				with_constant = value.hi;
+		}
+		*message = low_parts;
+	}
+	return with_constant;
 }
 
 static void
@@ -307,7 +350,6 @@ merge_products(StringInfo message, State *state, int *const *code_of, double wei
 {
 	Encoder *encoder = &state->encoder;
 	List *features = NIL;
-	Symmetric products;
 	const double *peaks;
 	int *feature_of;
 	int order;
@@ -320,7 +362,6 @@ merge_products(StringInfo message, State *state, int *const *code_of, double wei
 
 	order = list_length(features);
 	peaks = wire_get_doubles(message, order);
-	products = read_products(message, order, weight);
 	state_grow_products(state);
 	feature_of = palloc(order * sizeof(int));
 	for (int i = 0; i < order; i++)
@@ -328,7 +369,11 @@ merge_products(StringInfo message, State *state, int *const *code_of, double wei
 		feature_of[i] = list_nth_int(features, i);
 		state->peaks[feature_of[i]] = Max(state->peaks[feature_of[i]], peaks[i]);
 	}
-	symmetric_add(&state->products, &products, feature_of);
+	wire_require(fabs(merge_product_row(message, &state->products, feature_of, FEATURE_CONSTANT) -
+					  weight) <= 1e-3 * weight,
+				 "Its cross-products do not fit its weight.");
+	for (int i = 1; i < order; i++)
+		merge_product_row(message, &state->products, feature_of, i);
 }
 
 /* This leaves the state as it was. */

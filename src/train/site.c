@@ -254,7 +254,7 @@ read_arguments(const Site *site, Reader *reader, FunctionCallInfo fcinfo)
 static void
 skip_null_row(State *state)
 {
-	if (state->spec && state->spec->options.nulls == NULLS_ERROR)
+	if (state->plan && state->spec->options.nulls == NULLS_ERROR)
 		report_missing(state->plan->reader, state->spec->formula.ninputs);
 	state->nskipped++;
 }
@@ -277,7 +277,7 @@ site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
 		check_request(state->plan, fcinfo, kind, row);
 	if (unlikely(++site->nrows % ROWS_BETWEEN_CLOCK_READINGS == 0))
 		progress_reading(site->started, site->nrows);
-	if (!kind->array_form && !row)
+	if (!state->plan || (!kind->array_form && !row))
 	{
 		skip_null_row(state);
 		return state;

@@ -93,6 +93,7 @@ my @refusals = (
 	[ 'penalty', options(q{'{"l2": 1e300}'}), qr/22023.*"l2"/ ],
 	[ 'names', options(q{jsonb_build_object('names', names(200000))}), qr/22023.*"names"/ ],
 	[ 'numbers that print long', options(q{jsonb_build_object('missing', many('1e131071', 10000))}), qr/22023.*"missing"/ ],
+	[ 'fractions that print long', options(q{jsonb_build_object('missing', many('1e-16383', 100000))}), qr/22023.*"missing"/ ],
 
 	[ "a model's effects", edited('', q{'effects', many('[1]', 200000)}), qr/22023.*too many terms/s ],
 	[
@@ -101,6 +102,11 @@ my @refusals = (
 		qr/22023.*too many terms/s
 	],
 	[ "a model's classes", edited(q{'classes', names(20001)}, q{'options', '{"multinomial": true}'::jsonb}), qr/22023.*classes/s ],
+	[
+		"a model's classes times terms",
+		edited(q{'classes', names(20000)}, q{'options', '{"multinomial": true}'::jsonb}),
+		qr/22023.*too many terms/s
+	],
 	[
 		"a model's classes times effects without terms",
 		edited(

@@ -17,7 +17,7 @@
 #include "input/columns.h"
 #include "input/options.h"
 
-#define MAX_ITERATIONS 10000000
+#define MAX_DECIMALS 400
 #define MAX_FOLDS 100
 #define MAX_PENALTY 1e100
 
@@ -212,12 +212,14 @@ get_choice(const Given given, Key key, const char *const *names, int otherwise)
 	report_bad_value(key, expected.data);
 }
 
+/* The few bytes of 1e131071 or 0e-16383 would print as that many digits. */
 static bool
-fits_double(Numeric numeric)
+prints_short(Numeric numeric)
 {
-	double number = numeric_to_double(NumericGetDatum(numeric));
+	Datum number = NumericGetDatum(numeric);
 
-	return isfinite(number) && (number != 0 || strcmp(numeric_normalize(numeric), "0") == 0);
+	return isfinite(numeric_to_double(number)) &&
+		   DatumGetInt32(DirectFunctionCall1(numeric_scale, number)) <= MAX_DECIMALS;
 }
 
 static char *
@@ -225,8 +227,7 @@ scalar_text(const JsonbValue *value, Key key, const char *expected)
 {
 	if (value->type == jbvString)
 		return pnstrdup(value->val.string.val, value->val.string.len);
-	/* A few bytes of 1e131071 would print as that many digits. */
-	if (value->type == jbvNumeric && fits_double(value->val.numeric))
+	if (value->type == jbvNumeric && prints_short(value->val.numeric))
 		return numeric_normalize(value->val.numeric);
 	if (value->type == jbvBool)
 		return pstrdup(value->val.boolean ? "true" : "false");

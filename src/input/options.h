@@ -10,6 +10,8 @@
 #include "input/value.h"
 #include "solve/fit.h"
 
+#define MAX_ITERATIONS 10000000
+
 typedef enum NullRule
 {
 	NULLS_SKIP,

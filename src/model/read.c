@@ -229,6 +229,8 @@ read_report_fields(Model *model, const ModelFields *fields)
 		report_malformed_model("A term has no name.");
 	if (array_count(statistics) != sizeof(FitStatistics) / sizeof(double))
 		report_malformed_model("It has the wrong number of statistics.");
+	if (array_count(history) > MAX_ITERATIONS + 1)
+		report_malformed_model("Its loss history is longer than any fit's.");
 
 	model->n = DatumGetInt64(fields->values[FIELD_N]);
 	model->n_skipped = DatumGetInt64(fields->values[FIELD_N_SKIPPED]);

@@ -12,9 +12,13 @@
 #include <float.h>
 
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "report/export.h"
 #include "report/sql_values.h"
+
+/* The text repeats levels, names and whole scores, so it can be far larger than the model. */
+#define MAX_EXPORT_MB 128
 
 /* How a categorical predictor is spelled in SQL. */
 typedef struct LevelSql
@@ -45,6 +49,16 @@ typedef struct Slot
 
 static void append_weight(StringInfo sql, const Exporter *exporter, Slot *slot, int position);
 
+static void
+check_progress(void)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (MemoryContextMemAllocated(CurrentMemoryContext, false) > (Size) MAX_EXPORT_MB * 1024 * 1024)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("writing the model as SQL takes more than %d MB", MAX_EXPORT_MB),
+				errhint("Shorten its levels and the option \"missing\", or use fewer terms."));
+}
+
 static LevelSql
 describe_levels(const Variable *variable, const Domain *domain, const TextRules *rules)
 {
@@ -71,7 +85,7 @@ exporter_create(const Scorer *scorer)
 	{
 		int v = formula->categorical[i];
 
-		CHECK_FOR_INTERRUPTS();
+		check_progress();
 		exporter.levels[v] =
 			describe_levels(&formula->variables[v], &design->domains[v], &exporter.options->text);
 	}
@@ -81,7 +95,7 @@ exporter_create(const Scorer *scorer)
 static void
 append_guard(StringInfo sql, const char *condition, const char *result)
 {
-	CHECK_FOR_INTERRUPTS();
+	check_progress();
 	appendStringInfo(sql, "\nWHEN %s THEN %s", condition, result);
 }
 
@@ -198,7 +212,7 @@ append_weight(StringInfo sql, const Exporter *exporter, Slot *slot, int position
 {
 	const Effect *effect = &exporter->formula->effects[slot->effect];
 
-	CHECK_FOR_INTERRUPTS();
+	check_progress();
 	while (position < effect->order &&
 		   !exporter->formula->variables[effect->variables[position]].categorical)
 		position++;
@@ -251,7 +265,7 @@ slot_sql(const Exporter *exporter, Slot *slot)
 	const int *first_term = &exporter->design->first_term[slot->effect];
 	StringInfoData sql;
 
-	CHECK_FOR_INTERRUPTS();
+	check_progress();
 	initStringInfo(&sql);
 	append_factors(&sql, exporter, slot);
 	if (first_term[0] == first_term[1])
@@ -365,6 +379,7 @@ probability_sql(const Exporter *exporter, int class)
 	{
 		const char *margin;
 
+		check_progress();
 		if (other == class)
 			continue;
 		margin = multinomial ? psprintf("%s\n  - %s", own, score_sql(exporter, other))
@@ -394,9 +409,13 @@ prediction_sql(const Exporter *exporter, int class)
 char *
 export_sql(const Scorer *scorer, int class)
 {
+	/* A context of its own, so that it can be measured.  It ends with the caller's. */
+	MemoryContext caller = MemoryContextSwitchTo(
+		AllocSetContextCreate(CurrentMemoryContext, "pgfit export", ALLOCSET_DEFAULT_SIZES));
 	Exporter exporter = exporter_create(scorer);
 	const char *guards = guards_sql(&exporter);
 	char *prediction = prediction_sql(&exporter, class);
 
+	MemoryContextSwitchTo(caller);
 	return guards[0] != '\0' ? psprintf("CASE%s\nELSE %s\nEND", guards, prediction) : prediction;
 }

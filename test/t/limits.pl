@@ -93,7 +93,7 @@ my @refusals = (
 	[ 'penalty', options(q{'{"l2": 1e300}'}), qr/22023.*"l2"/ ],
 	[ 'names', options(q{jsonb_build_object('names', names(200000))}), qr/22023.*"names"/ ],
 	[ 'numbers that print long', options(q{jsonb_build_object('missing', many('1e131071', 10000))}), qr/22023.*"missing"/ ],
-	[ 'fractions that print long', options(q{jsonb_build_object('missing', many('1e-16383', 100000))}), qr/22023.*"missing"/ ],
+	[ 'fractions that print long', options(q{jsonb_build_object('missing', many('0e-16383', 100000))}), qr/22023.*"missing"/ ],
 
 	[ "a model's effects", edited('', q{'effects', many('[1]', 200000)}), qr/22023.*too many terms/s ],
 	[
@@ -113,6 +113,23 @@ my @refusals = (
 			q{'classes', names(20000), 'terms', names(1), 'coef', many('0', 20000), 'std_err', many('0', 20000)},
 			qq{'options', '{"multinomial": true}'::jsonb, 'effects', many('[1]', 20000), 'predictors', '[$one_level]'::jsonb}),
 		qr/22023.*too many terms/s
+	],
+	[
+		"a model's loss history",
+		q{DO $$ DECLARE m linreg_model := (SELECT by_array FROM models); BEGIN
+			m.loss_history := array_fill(NULL::float8, '{134000000}'); PERFORM linreg_plot(m, 'loss'); END $$},
+		qr/22023.*loss history/s
+	],
+	[
+		'names of terms',
+		q{SELECT linreg_fit(t.*, 'y ~ g:v') FROM (SELECT 1 y, repeat('x', 1000000) g, array_fill(1, '{2000}') v) t},
+		qr/54000.*names of the terms/
+	],
+	[
+		'a model as SQL',
+		q{SELECT linreg_to_sql(linreg_fit(t.*, 'y ~ g:v', jsonb_build_object('nulls', 'impute', 'missing', repeat('x', 1000000))))
+		FROM (SELECT 1 y, text 'a' g, array_fill(1, '{1000}') v) t},
+		qr/54000.*as SQL/
 	],
 	[ 'a JSON array', q{SELECT linreg_predict(by_array, many('1', 1000000)) FROM models}, qr/ERROR:  22.*1000000/ ],
 

@@ -11,6 +11,7 @@
 #include "common/hashfn.h"
 
 #include "input/dictionary.h"
+#include "server/mix.h"
 
 /* What an entry stands for, besides a spelling in one of the CategoryForms. */
 #define TAG_LEVEL NUM_CATEGORY_FORMS
@@ -18,17 +19,19 @@
 #define TAG_STORED_SPELLING (NUM_CATEGORY_FORMS + 2)
 #define TAG(number, what) ((uint32) (number) *8 + (what))
 
-/* The first and last eight bytes are kept in the key, and are all there is to most. */
+/*
+ * Four words, which may overlap, hold all of a short key and the ends of a long one.  Most keys
+ * are then hashed and compared with no branch on their length, which could not be predicted.
+ */
 typedef struct Key
 {
-	uint64 head;
-	uint64 tail;
+	uint64 words[4];
 	uint32 tag;
 	uint32 length;
 	const char *bytes;
 } Key;
 
-#define KEY_INLINE_BYTES (2 * sizeof(uint64))
+#define KEY_INLINE_BYTES 32
 
 typedef struct Entry
 {
@@ -54,49 +57,43 @@ make_key(uint32 tag, const char *bytes, uint32 length)
 
 	if (length >= 8)
 	{
-		key.head = load_bytes(bytes, 8);
-		key.tail = load_bytes(bytes + length - 8, 8);
+		uint32 last = length - 8;
+		uint32 second = Min(last, 8);
+
+		key.words[0] = load_bytes(bytes, 8);
+		key.words[1] = load_bytes(bytes + second, 8);
+		key.words[2] = load_bytes(bytes + last - second, 8);
+		key.words[3] = load_bytes(bytes + last, 8);
 	}
 	else if (length >= 4)
-	{
-		key.head = load_bytes(bytes, 4);
-		key.tail = load_bytes(bytes + length - 4, 4);
-	}
+		key.words[0] = load_bytes(bytes, 4) << 32 | load_bytes(bytes + length - 4, 4);
 	else if (length > 0)
-		key.head =
+		key.words[0] =
 			(uint8) bytes[0] << 16 | (uint8) bytes[length / 2] << 8 | (uint8) bytes[length - 1];
 	return key;
-}
-
-static pg_attribute_always_inline uint64
-mix(uint64 hash, uint64 word)
-{
-	hash = (hash ^ word) * UINT64CONST(0x9E3779B97F4A7C15);
-	return hash ^ hash >> 32;
 }
 
 /* hash_bytes() would take a third of the time of scanning a table of text. */
 static pg_attribute_always_inline uint32
 hash_key(const Key *key)
 {
-	uint64 hash = mix(mix((uint64) key->tag << 32 | key->length, key->head), key->tail);
+	uint64 hash = mix_word((uint64) key->tag << 32 | key->length, key->words[0]) +
+				  mix_word(mix_word(1, key->words[1]), key->words[2]);
 
-	for (uint32 i = 8; i + 8 < key->length; i += 8)
-		hash = mix(hash, load_bytes(key->bytes + i, 8));
-	return (uint32) hash;
+	for (uint32 i = KEY_INLINE_BYTES; i < key->length; i += 8)
+		hash = mix_word(hash, load_bytes(key->bytes + i - KEY_INLINE_BYTES / 2, 8));
+	return (uint32) mix_word(hash, key->words[3]);
 }
 
 static pg_attribute_always_inline bool
 keys_equal(const Key *a, const Key *b)
 {
-	if (a->head != b->head || a->tail != b->tail || a->tag != b->tag || a->length != b->length)
-		return false;
-	for (uint32 i = 8; i + 8 < a->length; i += 8)
-	{
-		if (load_bytes(a->bytes + i, 8) != load_bytes(b->bytes + i, 8))
-			return false;
-	}
-	return true;
+	uint64 difference = (a->tag ^ b->tag) | (a->length ^ b->length) | (a->words[0] ^ b->words[0]) |
+						(a->words[1] ^ b->words[1]) | (a->words[2] ^ b->words[2]) |
+						(a->words[3] ^ b->words[3]);
+
+	return difference == 0 &&
+		   (a->length <= KEY_INLINE_BYTES || memcmp(a->bytes, b->bytes, a->length) == 0);
 }
 
 #define SH_PREFIX entries
@@ -169,7 +166,7 @@ category_key(int variable, const Category *category)
 {
 	if (category->form == CATEGORY_TEXT)
 		return make_key(TAG(variable, CATEGORY_TEXT), category->text, category->length);
-	return (Key){.head = category->number.integer, .tag = TAG(variable, category->form)};
+	return (Key){.words[0] = category->number.integer, .tag = TAG(variable, category->form)};
 }
 
 static pg_attribute_always_inline Spelling *

@@ -11,18 +11,20 @@
 
 #include "access/detoast.h"
 #include "access/htup_details.h"
-#include "port/pg_crc32c.h"
 #include "utils/expandedrecord.h"
 #include "utils/memutils.h"
 
 #include "model/cache.h"
+#include "server/mix.h"
 #include "server/settings.h"
 
 /* The part of a field that is always compared, which holds its size and shape. */
 #define FIELD_HEAD 32
 
 /* Passing over less than this would not pay for another call of memcmp(). */
-#define LEAST_GAP 256
+#define LEAST_GAP 512
+
+#define HASHED_BYTES 1024
 
 typedef struct Stretch
 {
@@ -120,22 +122,21 @@ matches(const Cached *cached, const struct varlena *value)
 	return true;
 }
 
-/* A plain value is known by its coefficients, since the rest may be the same in many. */
+/* Large models of one design may differ only in fields that lie past their start. */
 static uint32
 hash_value(const struct varlena *value)
 {
-	pg_crc32c crc;
+	uint64 hash = mix_bytes(0, value, Min(VARSIZE_ANY(value), HASHED_BYTES));
+	ModelFields fields;
 
+	if (VARSIZE_ANY(value) <= HASHED_BYTES)
+		return (uint32) hash;
 	if (VARATT_IS_4B_U(value))
 	{
-		ModelFields fields;
-
 		model_take_apart((HeapTupleHeader) value, &fields);
 		value = (const struct varlena *) DatumGetPointer(fields.values[FIELD_COEF]);
 	}
-	INIT_CRC32C(crc);
-	COMP_CRC32C(crc, value, VARSIZE_ANY(value));
-	return crc;
+	return (uint32) mix_bytes(hash, value, VARSIZE_ANY(value));
 }
 
 /* Choose what to compare; "fields" is NULL to compare everything. */

@@ -14,13 +14,10 @@
 
 #include "model/datums.h"
 #include "model/scorer.h"
-#include "model/sigmoid.h"
 #include "server/notices.h"
 
 /* New spellings of known levels are remembered up to this many, beyond two for each level. */
 #define EXTRA_SPELLINGS 1000
-
-#define LISTED_CLASSES 10
 
 /* One term's part in a slot: the slot's weight is the sum of share times coefficient. */
 typedef void (*TermVisitor)(int term, double share, void *argument);
@@ -150,6 +147,8 @@ scorer_create(const Model *model, const Input *input)
 	scorer->reader = reader_create(formula, &spec->options.text);
 	scorer->reader->nvariables = formula->ninputs + (input->with_label && !spec->array_form);
 	check_input(scorer);
+	scorer->takes_float8s =
+		scorer->can_score && input->form == INPUT_ARRAY && input->column.read_as == FLOAT8OID;
 	scorer->levels = palloc(formula->npredictors * sizeof(int));
 	scorer->spellings = palloc(formula->npredictors * sizeof(Spelling *));
 	scorer->probabilities = palloc0(Max(model->nclasses, 2) * sizeof(double));
@@ -190,8 +189,8 @@ read_literal(Scorer *scorer, const char *literal)
 }
 
 /* The code of a category whose spelling is new to the dictionary, or -1; *spelling says which. */
-static int
-find_new_spelling(Scorer *scorer, int v, const char **spelling)
+int
+scorer_find_spelling(Scorer *scorer, int v, const char **spelling)
 {
 	const Category *category = &scorer->reader->categories[v];
 	double order;
@@ -219,7 +218,7 @@ settle_level(Scorer *scorer, int v)
 		scorer->levels[v] = level ? level->code : LEVEL_AVERAGE;
 		return true;
 	}
-	scorer->levels[v] = find_new_spelling(scorer, v, &spelling);
+	scorer->levels[v] = scorer_find_spelling(scorer, v, &spelling);
 	if (scorer->levels[v] != LEVEL_AVERAGE || rule == UNSEEN_AVERAGE)
 		return true;
 
@@ -356,7 +355,8 @@ fill_categorical_slots(Scorer *scorer)
 		{
 			const double *by_score = scorer->level_weights[i] + (Size) level * model->nscores;
 
-			for (int k = 0; k < model->nscores; k++)
+			scorer->weights[slot] = by_score[0];
+			for (int k = 1; k < model->nscores; k++)
 				scorer->weights[(Size) k * scorer->nslots + slot] = by_score[k];
 			scorer->buffer[slot++] = 1;
 			continue;
@@ -371,9 +371,8 @@ fill_categorical_slots(Scorer *scorer)
 	}
 }
 
-/* Read a row, which must not be NULL.  Returns false if its score is NULL. */
-bool
-scorer_read(Scorer *scorer, Datum x)
+static pg_noinline bool
+read_any_input(Scorer *scorer, Datum x)
 {
 	Reader *reader = scorer->reader;
 	const Formula *formula = reader->formula;
@@ -415,6 +414,22 @@ scorer_read(Scorer *scorer, Datum x)
 	scorer->values = reader_numbers(reader, scorer->buffer);
 	if (formula->ncategorical_effects > 0)
 		fill_categorical_slots(scorer);
+	return true;
+}
+
+/* Read a row, which must not be NULL.  Returns false if its score is NULL. */
+bool
+scorer_read(Scorer *scorer, Datum x)
+{
+	const ArrayType *array = (const ArrayType *) DatumGetPointer(x);
+
+	/* A plain array of the right length is so quick to fetch that reading it must cost nothing. */
+	if (!scorer->takes_float8s || VARATT_IS_EXTENDED(array) || ARR_NDIM(array) != 1 ||
+		ARR_HASNULL(array) || ARR_DIMS(array)[0] != scorer->nslots)
+		return read_any_input(scorer, x);
+	reader_begin(scorer->reader);
+	scorer->values = (const double *) ((const char *) array + ARR_OVERHEAD_NONULLS(1));
+	scorer->reader->arrays[0] = (Elements){scorer->values, scorer->nslots};
 	return true;
 }
 
@@ -472,114 +487,6 @@ scorer_score(const Scorer *scorer, int score)
 				errhint("Check that its values are in the units that the model was trained on."));
 	}
 	return sum;
-}
-
-/* For a model that is not multinomial. */
-double
-scorer_positive_probability(const Scorer *scorer)
-{
-	double score = scorer_score(scorer, 0);
-
-	return scorer->model->status == FIT_ONE_CLASS ? scorer->model->certainty : sigmoid(score);
-}
-
-/* The probability of each of the model's classes, for the row last read. */
-const double *
-scorer_probabilities(Scorer *scorer)
-{
-	const Model *model = scorer->model;
-	double *probabilities = scorer->probabilities;
-	double best = -DBL_MAX;
-	double total = 0;
-
-	if (model->status == FIT_ONE_CLASS)
-	{
-		probabilities[0] = 1 - model->certainty;
-		probabilities[model->nclasses - 1] = model->certainty;
-	}
-	else if (model_family(model) == FAMILY_LOGISTIC)
-	{
-		double score = scorer_score(scorer, 0);
-
-		probabilities[0] = sigmoid(-score);
-		probabilities[1] = sigmoid(score);
-	}
-	else
-	{
-		for (int k = 0; k < model->nclasses; k++)
-		{
-			probabilities[k] = scorer_score(scorer, k);
-			best = Max(best, probabilities[k]);
-		}
-		for (int k = 0; k < model->nclasses; k++)
-			total += probabilities[k] = portable_exp(probabilities[k] - best);
-		for (int k = 0; k < model->nclasses; k++)
-			probabilities[k] /= total;
-	}
-	return probabilities;
-}
-
-/* The class of the row last read.  A multinomial model takes the likeliest, at any threshold. */
-int
-scorer_classify(Scorer *scorer, double threshold)
-{
-	const Model *model = scorer->model;
-	const double *probabilities;
-	int best = 0;
-
-	if (model_family(model) == FAMILY_LOGISTIC)
-		return scorer_positive_probability(scorer) >= threshold ? model->nclasses - 1 : 0;
-	probabilities = scorer_probabilities(scorer);
-	for (int k = 1; k < model->nclasses; k++)
-	{
-		if (probabilities[k] > probabilities[best])
-			best = k;
-	}
-	return best;
-}
-
-static NORETURN void
-report_unknown_class(const Model *model, const char *spelling)
-{
-	StringInfoData known;
-
-	initStringInfo(&known);
-	for (int k = 0; k < Min(model->nclasses, LISTED_CLASSES); k++)
-		appendStringInfo(&known, "%s\"%s\"", k > 0 ? ", " : "", model->classes[k]);
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("the model has no class \"%s\" for label \"%s\"", spelling,
-				   formula_label(&model->design.spec->formula)->name),
-			errdetail("Its classes are %s%s.", known.data,
-					  model->nclasses > LISTED_CLASSES ? " and others" : ""),
-			errhint("Spell the class as the training data did."));
-}
-
-/* The number of the class that the reader holds as the label, or -1 if it is missing. */
-int
-scorer_find_class(Scorer *scorer)
-{
-	int label = scorer->reader->formula->ninputs;
-	const Spelling *known = dictionary_look_up(&scorer->dictionary, scorer->reader, label);
-	const char *spelling;
-	int class;
-
-	if (known || scorer->reader->missing[label])
-		return known ? known->code : -1;
-	class = find_new_spelling(scorer, label, &spelling);
-	if (class < 0)
-		report_unknown_class(scorer->model, spelling);
-	return class;
-}
-
-/* Give the reader a label that comes apart from the row.  This leaves the row as it was. */
-void
-scorer_read_label(Scorer *scorer, Datum value, const Column *column)
-{
-	int label = scorer->reader->formula->ninputs;
-
-	scorer->reader->missing[label] = false;
-	reader_bind(scorer->reader, label, column);
-	reader_read_datum(scorer->reader, label, value, false);
 }
 
 typedef struct TermValues

@@ -43,6 +43,7 @@ typedef struct Scorer
 	const Model *model;
 	const Input *input;
 	bool can_score; /* false if every score is NULL */
+	bool takes_float8s; /* the input is a float8[], and its elements are the slots */
 
 	/* The row last read. */
 	Reader *reader;
@@ -68,6 +69,7 @@ extern bool scorer_read(Scorer *scorer, Datum x);
 extern double scorer_score(const Scorer *scorer, int score);
 extern const double *scorer_probabilities(Scorer *scorer);
 extern double scorer_positive_probability(const Scorer *scorer);
+extern int scorer_find_spelling(Scorer *scorer, int v, const char **spelling);
 extern int scorer_classify(Scorer *scorer, double threshold);
 extern int scorer_find_class(Scorer *scorer);
 extern void scorer_read_label(Scorer *scorer, Datum value, const Column *column);

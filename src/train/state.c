@@ -13,6 +13,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "server/mix.h"
 #include "server/notices.h"
 #include "solve/kernels.h"
 #include "solve/local.h"
@@ -140,31 +141,25 @@ fold(State *state)
 	MemoryContextDelete(scratch);
 }
 
-static uint64
-hash_doubles(const double *values, int count, uint64 seed)
-{
-	return hash_bytes_extended((const unsigned char *) values, count * (int) sizeof(double), seed);
-}
-
 /* A hash of everything that the fit reads from the row, the same in any order of rows. */
 static uint64
 hash_row(const Reader *reader, Spelling *const *spellings)
 {
 	const Formula *formula = reader->formula;
-	uint64 hash = hash_doubles(reader->numbers, reader->nvariables, 0);
+	uint64 hash = mix_bytes(0, reader->numbers, reader->nvariables * sizeof(double));
 
 	for (int i = 0; i < formula->narrays; i++)
 	{
 		const Elements *array = &reader->arrays[formula->arrays[i]];
 
 		if (array->values)
-			hash = hash_doubles(array->values, array->count, hash);
+			hash = mix_bytes(hash, array->values, array->count * sizeof(double));
 	}
 	for (int i = 0; i < formula->ncategorical; i++)
-		hash = hash_combine64(hash, spellings[formula->categorical[i]]->level->hash);
+		hash = mix_word(hash, spellings[formula->categorical[i]]->level->hash);
 	if (formula_label(formula)->categorical)
-		hash = hash_combine64(hash, spellings[formula->ninputs]->level->hash);
-	return hash_bytes_extended((const unsigned char *) &hash, sizeof(hash), 0);
+		hash = mix_word(hash, spellings[formula->ninputs]->level->hash);
+	return mix_word(hash, 0);
 }
 
 /* Clusters are told apart by 64 bits, so that any number of them takes no memory. */

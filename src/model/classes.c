@@ -1,0 +1,120 @@
+/*
+ * classes.c
+ *	  From a logistic model's scores to its classes and their probabilities.
+ */
+#include "postgres.h"
+
+#include <float.h>
+
+#include "model/scorer.h"
+#include "model/sigmoid.h"
+
+#define LISTED_CLASSES 10
+
+/* For a model that is not multinomial. */
+double
+scorer_positive_probability(const Scorer *scorer)
+{
+	double score = scorer_score(scorer, 0);
+
+	return scorer->model->status == FIT_ONE_CLASS ? scorer->model->certainty : sigmoid(score);
+}
+
+/* The probability of each of the model's classes, for the row last read. */
+const double *
+scorer_probabilities(Scorer *scorer)
+{
+	const Model *model = scorer->model;
+	double *probabilities = scorer->probabilities;
+	double best = -DBL_MAX;
+	double total = 0;
+
+	if (model->status == FIT_ONE_CLASS)
+	{
+		probabilities[0] = 1 - model->certainty;
+		probabilities[model->nclasses - 1] = model->certainty;
+	}
+	else if (model_family(model) == FAMILY_LOGISTIC)
+	{
+		double score = scorer_score(scorer, 0);
+
+		probabilities[0] = sigmoid(-score);
+		probabilities[1] = sigmoid(score);
+	}
+	else
+	{
+		for (int k = 0; k < model->nclasses; k++)
+		{
+			probabilities[k] = scorer_score(scorer, k);
+			best = Max(best, probabilities[k]);
+		}
+		for (int k = 0; k < model->nclasses; k++)
+			total += probabilities[k] = portable_exp(probabilities[k] - best);
+		for (int k = 0; k < model->nclasses; k++)
+			probabilities[k] /= total;
+	}
+	return probabilities;
+}
+
+/* The class of the row last read.  A multinomial model takes the likeliest, at any threshold. */
+int
+scorer_classify(Scorer *scorer, double threshold)
+{
+	const Model *model = scorer->model;
+	const double *probabilities;
+	int best = 0;
+
+	if (model_family(model) == FAMILY_LOGISTIC)
+		return scorer_positive_probability(scorer) >= threshold ? model->nclasses - 1 : 0;
+	probabilities = scorer_probabilities(scorer);
+	for (int k = 1; k < model->nclasses; k++)
+	{
+		if (probabilities[k] > probabilities[best])
+			best = k;
+	}
+	return best;
+}
+
+static NORETURN void
+report_unknown_class(const Model *model, const char *spelling)
+{
+	StringInfoData known;
+
+	initStringInfo(&known);
+	for (int k = 0; k < Min(model->nclasses, LISTED_CLASSES); k++)
+		appendStringInfo(&known, "%s\"%s\"", k > 0 ? ", " : "", model->classes[k]);
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("the model has no class \"%s\" for label \"%s\"", spelling,
+				   formula_label(&model->design.spec->formula)->name),
+			errdetail("Its classes are %s%s.", known.data,
+					  model->nclasses > LISTED_CLASSES ? " and others" : ""),
+			errhint("Spell the class as the training data did."));
+}
+
+/* The number of the class that the reader holds as the label, or -1 if it is missing. */
+int
+scorer_find_class(Scorer *scorer)
+{
+	int label = scorer->reader->formula->ninputs;
+	const Spelling *known = dictionary_look_up(&scorer->dictionary, scorer->reader, label);
+	const char *spelling;
+	int class;
+
+	if (known || scorer->reader->missing[label])
+		return known ? known->code : -1;
+	class = scorer_find_spelling(scorer, label, &spelling);
+	if (class < 0)
+		report_unknown_class(scorer->model, spelling);
+	return class;
+}
+
+/* Give the reader a label that comes apart from the row.  This leaves the row as it was. */
+void
+scorer_read_label(Scorer *scorer, Datum value, const Column *column)
+{
+	int label = scorer->reader->formula->ninputs;
+
+	scorer->reader->missing[label] = false;
+	reader_bind(scorer->reader, label, column);
+	reader_read_datum(scorer->reader, label, value, false);
+}

@@ -12,7 +12,7 @@ BLAS_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --cflags openblas))
 BLAS_LIBS ?= $(shell pkg-config --libs openblas)
 
 # Compensated sums and reproducible scores both rely on the compiler fusing nothing by itself.
-PG_CFLAGS = -ffp-contract=off -fno-math-errno -fno-semantic-interposition -pthread -MMD -MP
+PG_CFLAGS = -ffp-contract=off -fno-math-errno -pthread -MMD -MP
 PG_CPPFLAGS = -Isrc $(BLAS_CFLAGS)
 SHLIB_LINK = $(BLAS_LIBS) -pthread -lm
 
@@ -32,6 +32,9 @@ include $(PGXS)
 # Each file of entry points has its declarations beside it.
 $(DATA_built): src/pgfit.sql $(sort $(wildcard src/entry/*.sql))
 	cat $^ >$@
+
+# Before PostgreSQL 16 a module exports every name, and ours could clash with another's.
+$(filter-out src/pgfit.o src/entry/%,$(OBJS)): override CFLAGS += -fvisibility=hidden
 
 -include $(OBJS:.o=.d)
 endif

@@ -9,12 +9,12 @@ from . import report
 from .database import Database
 from .peers import Grid, Peer, python_peers
 from .problem import SAME, MismatchError, Problem
-from .timing import Timing, best, limited
+from .timing import Timing, apart, best, limited
 
 log = logging.getLogger(__name__)
 
 # The seconds that a peer may take before there is a time to beat.
-PATIENCE = 300
+PATIENCE = 90
 
 
 def loosest_tolerance(peer: Peer, problem: Problem, loss: float, limit: float) -> float | None:
@@ -30,6 +30,14 @@ def loosest_tolerance(peer: Peer, problem: Problem, loss: float, limit: float) -
     return None
 
 
+def time_peer(peer: Peer, problem: Problem, loss: float, grid: Grid, limit: float) -> float | None:
+    with warnings.catch_warnings(action="ignore"):
+        tolerance = loosest_tolerance(peer, problem, loss, limit)
+        if not tolerance:
+            return None
+        return best(partial(limited, limit, partial(peer.fit, tolerance, grid)))[0]
+
+
 def fastest(peers: Iterable[Peer], problem: Problem, loss: float, grid: Grid = None) -> Timing:
     """With a grid, time each peer's search, at the tolerance that its single fit needs."""
     times: list[Timing] = []
@@ -37,12 +45,9 @@ def fastest(peers: Iterable[Peer], problem: Problem, loss: float, grid: Grid = N
         # Generous, so that a slow first run or a busy moment drops no winner.
         limit = min((2 * time.seconds + 1 + peer.overhead for time in times), default=PATIENCE)
         try:
-            with warnings.catch_warnings(action="ignore"):
-                tolerance = loosest_tolerance(peer, problem, loss, limit)
-                if tolerance:
-                    run = partial(limited, limit, partial(peer.fit, tolerance, grid))
-                    times.append(Timing(peer.name, best(run)[0]))
-                    log.info("%s: %.3f s", *times[-1])
+            if seconds := apart(partial(time_peer, peer, problem, loss, grid, limit)):
+                times.append(Timing(peer.name, seconds))
+                log.info("%s: %.3f s", *times[-1])
         except TimeoutError:
             log.info("%s: given up after %.1f s", peer.name, limit)
     if not times:

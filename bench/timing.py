@@ -1,5 +1,8 @@
 """One way to time everything, ours and theirs."""
 
+import faulthandler
+import multiprocessing
+import os
 import signal
 import time
 from collections.abc import Callable
@@ -31,14 +34,43 @@ def best(run: Callable[[], tuple[float, T]]) -> tuple[float, T]:
 
 
 def limited(seconds: float, work: Callable[[], T]) -> T:
-    """Raise TimeoutError once the time is up, as soon as the work is back in Python."""
+    """Raise TimeoutError once the time is up, or end the process if it is stuck outside Python."""
 
     def expire(*_: object) -> None:
         raise TimeoutError
 
     signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, seconds)
+    with open(os.devnull, "w") as nowhere:
+        faulthandler.dump_traceback_later(seconds + 1, exit=True, file=nowhere)
+        try:
+            return work()
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            faulthandler.cancel_dump_traceback_later()
+
+
+def apart(work: Callable[[], T]) -> T:
+    """Do work that calls `limited` in a process of its own."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def report() -> None:
+        try:
+            sender.send((work(), None))
+        except Exception as error:  # noqa: BLE001 - raised again in the parent
+            sender.send((None, error))
+
+    process = context.Process(target=report)
+    process.start()
+    sender.close()
+    result: T
     try:
-        return work()
+        result, error = receiver.recv()
+    except EOFError:
+        raise TimeoutError from None
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        process.join()
+    if error:
+        raise error
+    return result

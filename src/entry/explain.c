@@ -59,7 +59,7 @@ pgfit_to_sql(PG_FUNCTION_ARGS)
 	const Model *model = model_read(PG_GETARG_DATUM(0));
 
 	/* No row will be read, and JSON is the form that suits every model. */
-	Scorer *scorer = scorer_create(model, input_describe(JSONBOID, CurrentMemoryContext));
+	Scorer *scorer = scorer_create(model, input_describe(JSONBOID, CurrentMemoryContext), NULL);
 	int class = model->nclasses - 1;
 
 	if (PG_NARGS() < 2)

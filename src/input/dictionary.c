@@ -8,8 +8,6 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
-
 #include "input/dictionary.h"
 #include "server/mix.h"
 
@@ -204,27 +202,39 @@ dictionary_look_up_all(Dictionary *dictionary, Reader *reader, Spelling **spelli
 		spellings[formula->categorical[i]] = look_up(dictionary, reader, formula->categorical[i]);
 }
 
+static Key
+key_of_level(const Dictionary *dictionary, int variable, const char *spelling)
+{
+	const char *key = level_key(spelling, dictionary->rules);
+
+	return make_key(TAG(variable, TAG_LEVEL), key, strlen(key));
+}
+
 Level *
 dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling)
 {
-	const char *key = level_key(spelling, dictionary->rules);
-
-	return find(dictionary, make_key(TAG(variable, TAG_LEVEL), key, strlen(key)));
+	return find(dictionary, key_of_level(dictionary, variable, spelling));
 }
 
-static Level *
-add_level(Dictionary *dictionary, int variable, const char *spelling, double order)
+/* Find or add the level of a spelling. */
+Level *
+dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling, double order)
 {
-	const char *key = level_key(spelling, dictionary->rules);
-	int length = (int) strlen(key);
-	Level *level =
-		insert(dictionary, make_key(TAG(variable, TAG_LEVEL), key, length), sizeof(Level));
-	MemoryContext caller = MemoryContextSwitchTo(dictionary->context);
+	Key key = key_of_level(dictionary, variable, spelling);
+	Level *level = find(dictionary, key);
+	MemoryContext caller;
 
-	level->key = keep_bytes(dictionary, key, length);
+	if (level)
+	{
+		level->order = Min(level->order, order);
+		return level;
+	}
+	level = insert(dictionary, key, sizeof(Level));
+	level->key = keep_bytes(dictionary, key.bytes, key.length);
 	level->order = order;
 	level->code = list_length(dictionary->levels[variable]);
-	level->hash = hash_bytes_extended((const unsigned char *) key, length, 0);
+	level->hash = mix_bytes(0, key.bytes, key.length);
+	caller = MemoryContextSwitchTo(dictionary->context);
 	dictionary->levels[variable] = lappend(dictionary->levels[variable], level);
 	MemoryContextSwitchTo(caller);
 	return level;
@@ -232,7 +242,7 @@ add_level(Dictionary *dictionary, int variable, const char *spelling, double ord
 
 /*
  * Find or add a spelling, and its level.  "category" is the form in which rows will present it;
- * a spelling from a model or a partial has none.
+ * a spelling from a partial has none.
  */
 Spelling *
 dictionary_add(Dictionary *dictionary, int variable, const Category *category, const char *spelling,
@@ -245,11 +255,7 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 
 	if (entry)
 		return entry;
-	level = dictionary_find_level(dictionary, variable, spelling);
-	if (!level)
-		level = add_level(dictionary, variable, spelling, order);
-	level->order = Min(level->order, order);
-
+	level = dictionary_add_level(dictionary, variable, spelling, order);
 	entry = insert(dictionary, key, sizeof(Spelling));
 	entry->level = level;
 	entry->code = level->code;

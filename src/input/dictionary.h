@@ -48,6 +48,8 @@ extern void dictionary_init(Dictionary *dictionary, const Formula *formula, cons
 extern Spelling *dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable);
 extern void dictionary_look_up_all(Dictionary *dictionary, Reader *reader, Spelling **spellings);
 extern Level *dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling);
+extern Level *dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling,
+								   double order);
 extern Spelling *dictionary_add(Dictionary *dictionary, int variable, const Category *category,
 								const char *spelling, double order);
 extern int *dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes);

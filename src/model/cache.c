@@ -65,7 +65,9 @@ struct ScorerCache
 	bool whole;
 	bool constant;
 	MemoryContext context;
-	slots_hash *table;
+	MemoryContext overflow; /* for the one model that is not kept */
+	slots_hash *models;
+	slots_hash *designs;
 	Cached *last;
 };
 
@@ -80,6 +82,10 @@ scorer_cache_create(const Input *input, bool constant, bool whole)
 	cache->constant = constant;
 	cache->context =
 		AllocSetContextCreate(input->query_context, "pgfit models", ALLOCSET_DEFAULT_SIZES);
+	cache->overflow =
+		AllocSetContextCreate(cache->context, "pgfit model", ALLOCSET_START_SMALL_SIZES);
+	cache->models = slots_create(cache->context, 4, NULL);
+	cache->designs = slots_create(cache->context, 4, NULL);
 	return cache;
 }
 
@@ -173,28 +179,65 @@ keep_value(const struct varlena *value, const ModelFields *fields)
 	return cached;
 }
 
+/* Models of one design and the same classes can share all that reads a row. */
+static Cached *
+keep_design(const ModelFields *fields)
+{
+	const void *design = DatumGetPointer(fields->values[FIELD_DESIGN]);
+	const void *classes = fields->logistic ? DatumGetPointer(fields->values[FIELD_CLASSES]) : NULL;
+	Size classes_size = classes ? VARSIZE_ANY(classes) : 0;
+	Cached *cached = palloc0(sizeof(Cached) + VARSIZE_ANY(design) + classes_size);
+
+	cached->size = VARSIZE_ANY(design) + classes_size;
+	memcpy(cached->bytes, design, VARSIZE_ANY(design));
+	if (classes)
+		memcpy(cached->bytes + VARSIZE_ANY(design), classes, classes_size);
+	return cached;
+}
+
+static Scorer *
+create_scorer(ScorerCache *cache, const ModelFields *fields, bool lasting)
+{
+	Cached *design = keep_design(fields);
+	uint32 hash = (uint32) mix_bytes(0, design->bytes, design->size);
+	const Slot *slot = slots_lookup(cache->designs, hash);
+	bool found;
+
+	if (slot && slot->cached->size == design->size &&
+		memcmp(slot->cached->bytes, design->bytes, design->size) == 0)
+	{
+		const Scorer *sibling = slot->cached->scorer;
+
+		pfree(design);
+		return scorer_create(model_read_fields(fields, cache->whole, &sibling->model->design),
+							 cache->input, sibling);
+	}
+	design->scorer =
+		scorer_create(model_read_fields(fields, cache->whole, NULL), cache->input, NULL);
+	if (lasting)
+		slots_insert(cache->designs, hash, &found)->cached = design;
+	return design->scorer;
+}
+
+/* A full cache keeps what it has, since evicting would miss every time when models take turns. */
 static Cached *
 decode(ScorerCache *cache, struct varlena *value, uint32 hash)
 {
+	bool lasting = MemoryContextMemAllocated(cache->context, false) < (Size) pgfit_work_mem * 1024;
 	ModelFields fields;
 	MemoryContext caller;
 	Cached *cached;
 	bool found;
 
 	model_take_apart(DatumGetHeapTupleHeader(PointerGetDatum(value)), &fields);
-	if (MemoryContextMemAllocated(cache->context, false) > (Size) pgfit_work_mem * 1024)
-	{
-		cache->table = NULL;
-		cache->last = NULL;
-		MemoryContextReset(cache->context);
-	}
+	cache->last = NULL;
+	MemoryContextReset(cache->overflow);
 
-	caller = MemoryContextSwitchTo(cache->context);
+	caller = MemoryContextSwitchTo(lasting ? cache->context : cache->overflow);
 	cached = keep_value(value, VARATT_IS_4B_U(value) && !cache->whole ? &fields : NULL);
-	cached->scorer = scorer_create(model_read_fields(&fields, cache->whole), cache->input);
-	if (!cache->table)
-		cache->table = slots_create(cache->context, 4, NULL);
-	slots_insert(cache->table, hash, &found)->cached = cached;
+	cached->scorer = create_scorer(cache, &fields, lasting);
+	if (lasting)
+		slots_insert(cache->models, hash, &found)->cached = cached;
 	MemoryContextSwitchTo(caller);
 	return cached;
 }
@@ -203,7 +246,7 @@ static pg_noinline Cached *
 find_or_decode(ScorerCache *cache, struct varlena *value)
 {
 	uint32 hash = hash_value(value);
-	Slot *slot = cache->table ? slots_lookup(cache->table, hash) : NULL;
+	Slot *slot = slots_lookup(cache->models, hash);
 
 	return slot && matches(slot->cached, value) ? slot->cached : decode(cache, value, hash);
 }

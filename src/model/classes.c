@@ -96,7 +96,7 @@ int
 scorer_find_class(Scorer *scorer)
 {
 	int label = scorer->reader->formula->ninputs;
-	const Spelling *known = dictionary_look_up(&scorer->dictionary, scorer->reader, label);
+	const Spelling *known = dictionary_look_up(scorer->dictionary, scorer->reader, label);
 	const char *spelling;
 	int class;
 

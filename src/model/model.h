@@ -94,7 +94,7 @@ extern Datum model_write(ModelWriter *writer, const Model *model, MemoryContext 
 
 extern bool model_type_is_logistic(TupleDesc descriptor);
 extern void model_take_apart(HeapTupleHeader value, ModelFields *fields);
-extern Model *model_read_fields(const ModelFields *fields, bool whole);
+extern Model *model_read_fields(const ModelFields *fields, bool whole, const Design *design);
 extern Model *model_read(Datum value);
 extern NORETURN void report_altered_type(TupleDesc descriptor);
 extern NORETURN void report_malformed_model(const char *detail);

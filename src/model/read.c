@@ -246,9 +246,12 @@ read_report_fields(Model *model, const ModelFields *fields)
 	read_covariance(model, array_field(fields, FIELD_COVARIANCE));
 }
 
-/* Unless "whole", read only what scoring needs.  The result does not point into the fields. */
+/*
+ * Unless "whole", read only what scoring needs.  "design", if given, has been read from the same
+ * bytes before.  The result does not point into the fields.
+ */
 Model *
-model_read_fields(const ModelFields *fields, bool whole)
+model_read_fields(const ModelFields *fields, bool whole, const Design *design)
 {
 	Model *model = palloc0(sizeof(Model));
 	int format = DatumGetInt32(fields->values[FIELD_FORMAT]);
@@ -264,8 +267,11 @@ model_read_fields(const ModelFields *fields, bool whole)
 		report_malformed_model("Its format is unknown.");
 
 	model->status = read_status(fields);
-	design_from_json(&model->design, DatumGetJsonbP(fields->values[FIELD_DESIGN]),
-					 fields->logistic);
+	if (design)
+		model->design = *design;
+	else
+		design_from_json(&model->design, DatumGetJsonbP(fields->values[FIELD_DESIGN]),
+						 fields->logistic);
 	model->nscores = 1;
 	if (fields->logistic)
 		read_classes(model, array_field(fields, FIELD_CLASSES));
@@ -290,5 +296,5 @@ model_read(Datum value)
 	ModelFields fields;
 
 	model_take_apart(DatumGetHeapTupleHeader(value), &fields);
-	return model_read_fields(&fields, true);
+	return model_read_fields(&fields, true, NULL);
 }

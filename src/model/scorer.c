@@ -66,7 +66,8 @@ add_levels(Scorer *scorer, int variable, const char *const *labels, int count)
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (dictionary_add(&scorer->dictionary, variable, NULL, labels[i], 0)->code != i)
+		scorer->spelling_limit += 2;
+		if (dictionary_add_level(scorer->dictionary, variable, labels[i], 0)->code != i)
 			report_malformed_model(psprintf("It has the level or class \"%s\" twice.", labels[i]));
 	}
 }
@@ -80,17 +81,14 @@ coefficient(const Model *model, int score, int term)
 }
 
 static void
-lay_out_slots(Scorer *scorer)
+tabulate_numbers(Scorer *scorer)
 {
 	const Model *model = scorer->model;
 	const Design *design = &model->design;
 	const Formula *formula = &design->spec->formula;
 
-	for (int e = 0; e < formula->neffects; e++)
-		scorer->nslots += (int) design_effect_width(design, &formula->effects[e]);
 	scorer->weights = palloc0((Size) model->nscores * scorer->nslots * sizeof(double));
 	scorer->intercepts = palloc(model->nscores * sizeof(double));
-	scorer->buffer = palloc((scorer->nslots + 1) * sizeof(double));
 
 	for (int k = 0; k < model->nscores; k++)
 	{
@@ -132,30 +130,28 @@ tabulate_main_effects(Scorer *scorer)
 	}
 }
 
-/* The scorer lives in the current memory context, and refers to the model and the input. */
-Scorer *
-scorer_create(const Model *model, const Input *input)
+/* Set up the parts that depend only on the design and the classes. */
+static void
+prepare_reading(Scorer *scorer)
 {
+	const Model *model = scorer->model;
 	const Spec *spec = model->design.spec;
 	const Formula *formula = &spec->formula;
-	Scorer *scorer = palloc0(sizeof(Scorer));
 
-	scorer->model = model;
-	scorer->input = input;
-	scorer->can_score = model->status != FIT_NO_ROWS && model->status != FIT_DIVERGED &&
-						!(model->status == FIT_ONE_CLASS && isnan(model->certainty));
 	scorer->reader = reader_create(formula, &spec->options.text);
-	scorer->reader->nvariables = formula->ninputs + (input->with_label && !spec->array_form);
+	scorer->reader->nvariables =
+		formula->ninputs + (scorer->input->with_label && !spec->array_form);
 	check_input(scorer);
-	scorer->takes_float8s =
-		scorer->can_score && input->form == INPUT_ARRAY && input->column.read_as == FLOAT8OID;
+	for (int e = 0; e < formula->neffects; e++)
+		scorer->nslots += (int) design_effect_width(&model->design, &formula->effects[e]);
+	scorer->buffer = palloc((scorer->nslots + 1) * sizeof(double));
 	scorer->levels = palloc(formula->npredictors * sizeof(int));
 	scorer->spellings = palloc(formula->npredictors * sizeof(Spelling *));
 	scorer->probabilities = palloc0(Max(model->nclasses, 2) * sizeof(double));
-	lay_out_slots(scorer);
-	tabulate_main_effects(scorer);
 
-	dictionary_init(&scorer->dictionary, formula, &spec->options.text, CurrentMemoryContext);
+	scorer->dictionary = palloc(sizeof(Dictionary));
+	dictionary_init(scorer->dictionary, formula, &spec->options.text, CurrentMemoryContext);
+	scorer->spelling_limit = EXTRA_SPELLINGS;
 	for (int i = 0; i < formula->ncategorical; i++)
 	{
 		const Domain *domain = &model->design.domains[formula->categorical[i]];
@@ -163,7 +159,27 @@ scorer_create(const Model *model, const Input *input)
 		add_levels(scorer, formula->categorical[i], domain->levels, domain->nlevels);
 	}
 	add_levels(scorer, formula->ninputs, model->classes, model->nclasses);
-	scorer->spelling_limit = 2 * scorer->dictionary.nspellings + EXTRA_SPELLINGS;
+}
+
+/*
+ * The scorer lives in the current memory context, and refers to the model and the input.  If it has
+ * a sibling, whose model has the same design and classes, they share the means of reading a row.
+ */
+Scorer *
+scorer_create(const Model *model, const Input *input, const Scorer *sibling)
+{
+	Scorer *scorer = palloc(sizeof(Scorer));
+
+	*scorer = sibling ? *sibling : (Scorer){.input = input};
+	scorer->model = model;
+	if (!sibling)
+		prepare_reading(scorer);
+	scorer->can_score = model->status != FIT_NO_ROWS && model->status != FIT_DIVERGED &&
+						!(model->status == FIT_ONE_CLASS && isnan(model->certainty));
+	scorer->takes_float8s =
+		scorer->can_score && input->form == INPUT_ARRAY && input->column.read_as == FLOAT8OID;
+	tabulate_numbers(scorer);
+	tabulate_main_effects(scorer);
 	return scorer;
 }
 
@@ -197,9 +213,9 @@ scorer_find_spelling(Scorer *scorer, int v, const char **spelling)
 	const Level *level;
 
 	*spelling = category_spelling(category, &scorer->reader->formula->variables[v], &order);
-	level = dictionary_find_level(&scorer->dictionary, v, *spelling);
-	if (level && scorer->dictionary.nspellings < scorer->spelling_limit)
-		dictionary_add(&scorer->dictionary, v, category, *spelling, order);
+	level = dictionary_find_level(scorer->dictionary, v, *spelling);
+	if (level && scorer->dictionary->nspellings < scorer->spelling_limit)
+		dictionary_add(scorer->dictionary, v, category, *spelling, order);
 	return level ? level->code : -1;
 }
 
@@ -213,7 +229,7 @@ settle_level(Scorer *scorer, int v)
 
 	if (scorer->reader->missing[v])
 	{
-		const Level *level = dictionary_find_level(&scorer->dictionary, v, MISSING_LEVEL);
+		const Level *level = dictionary_find_level(scorer->dictionary, v, MISSING_LEVEL);
 
 		scorer->levels[v] = level ? level->code : LEVEL_AVERAGE;
 		return true;
@@ -390,7 +406,7 @@ read_any_input(Scorer *scorer, Datum x)
 		return false;
 
 	if (formula->ncategorical > 0)
-		dictionary_look_up_all(&scorer->dictionary, reader, scorer->spellings);
+		dictionary_look_up_all(scorer->dictionary, reader, scorer->spellings);
 	if (unlikely(reader->nmissing > 0) && !settle_missing(scorer))
 		return false;
 	for (int i = 0; i < formula->narrays; i++)

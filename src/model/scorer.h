@@ -42,7 +42,7 @@ typedef struct Scorer
 {
 	const Model *model;
 	const Input *input;
-	bool can_score; /* false if every score is NULL */
+	bool can_score;		/* false if every score is NULL */
 	bool takes_float8s; /* the input is a float8[], and its elements are the slots */
 
 	/* The row last read. */
@@ -58,13 +58,13 @@ typedef struct Scorer
 	double *buffer;
 	double *probabilities;
 
-	Dictionary dictionary;
+	Dictionary *dictionary;
 	Spelling **spellings;
 	int spelling_limit;
 } Scorer;
 
 extern Input *input_describe(Oid type, MemoryContext query_context);
-extern Scorer *scorer_create(const Model *model, const Input *input);
+extern Scorer *scorer_create(const Model *model, const Input *input, const Scorer *sibling);
 extern bool scorer_read(Scorer *scorer, Datum x);
 extern double scorer_score(const Scorer *scorer, int score);
 extern const double *scorer_probabilities(Scorer *scorer);

@@ -108,9 +108,9 @@ numeric_to_double(Datum numeric)
 		}
 		if (digits < INT64CONST(1) << 53 && abs(exponent) < (int) lengthof(powers))
 		{
-			double value = (double) (header & 0x2000 ? -digits : digits);
+			int64 sign = 1 - ((header & 0x2000) >> 12);
 
-			return exponent < 0 ? value / powers[-exponent] : value * powers[exponent];
+			return (double) (sign * digits) * powers[Max(exponent, 0)] / powers[Max(-exponent, 0)];
 		}
 	}
 	return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, numeric));

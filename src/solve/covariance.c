@@ -38,7 +38,7 @@ static double *
 root_of_meat(const Problem *problem, Symmetric *meat)
 {
 	int order = problem->nterms;
-	FactorInput input = {meat, order, NULL, problem->fixed};
+	FactorInput input = {.matrix = meat, .order = order, .fixed = problem->fixed};
 	Factor *factor = factor_create(order);
 	double *root = ALLOCATE(double, (size_t) order *order);
 	double *norms = ALLOCATE(double, order);

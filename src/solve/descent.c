@@ -57,7 +57,10 @@ has_stalled(Problem *problem, Objective *objective, const double *parameters, do
 {
 	const Fit *fit = problem->fit;
 	Symmetric hessian = {0};
-	FactorInput input = {&hessian, problem->nparameters, problem->l2, problem->fixed};
+	FactorInput input = {.matrix = &hessian,
+						 .order = problem->nparameters,
+						 .ridge = problem->l2,
+						 .fixed = problem->fixed};
 	Factor *factor = factor_create(problem->nparameters);
 	double *step = ALLOCATE(double, problem->nparameters);
 

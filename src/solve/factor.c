@@ -58,6 +58,13 @@ row_of(const Factor *factor, int position)
 	return factor->lower + (size_t) position * factor->order;
 }
 
+/* How many elements a row has before its diagonal. */
+static inline int
+off_diagonal(const Factor *factor, int position)
+{
+	return position < factor->ndiagonal ? 0 : position;
+}
+
 static void
 choose_columns(Factor *factor, const FactorInput *input)
 {
@@ -69,6 +76,7 @@ choose_columns(Factor *factor, const FactorInput *input)
 	}
 	factor->rank = factor->size;
 	factor->least_pivot = 1;
+	factor->ndiagonal = 0;
 	memset(factor->dependent, 0, factor->size * sizeof(bool));
 	if (!factor->lower)
 		factor->lower = ALLOCATE(double, (size_t) factor->order * factor->order);
@@ -152,6 +160,68 @@ eliminate_panel(const Factor *factor, int first)
 }
 
 /*
+ * The levels of one category have no products with each other.  Eliminated first they stay that
+ * way, and cost next to nothing.  So move the longest run of such columns to the front.
+ */
+static void
+lead_with_diagonal(Factor *factor, const Symmetric *matrix)
+{
+	int *kept = factor->kept;
+	int start = 0;
+	int best_end = 0;
+	int best = 0;
+
+	for (int i = 0; i < factor->size; i++)
+	{
+		const double *row = matrix->hi + triangle(kept[i]);
+		int j = i;
+
+		host_check_interrupts();
+		while (j > start && row[kept[j - 1]] == 0)
+			j--;
+		start = j;
+		if (i + 1 - start > best)
+		{
+			best = i + 1 - start;
+			best_end = i + 1;
+		}
+	}
+	if (best < PANEL)
+		return;
+	memcpy(factor->work, kept + best_end - best, best * sizeof(int));
+	memmove(kept + best, kept, (best_end - best) * sizeof(int));
+	memcpy(kept, factor->work, best * sizeof(int));
+	factor->ndiagonal = best;
+}
+
+static bool
+eliminate_diagonal(Factor *factor)
+{
+	int count = factor->ndiagonal;
+	double *below = row_of(factor, count);
+
+	for (int j = 0; j < count; j++)
+	{
+		if (!(factor->work[j] > 0))
+			return false;
+		factor->work[j] = row_of(factor, j)[j] = sqrt(factor->work[j]);
+	}
+	for (int i = count; i < factor->size; i++)
+	{
+		for (int j = 0; j < count; j++)
+			row_of(factor, i)[j] /= factor->work[j];
+	}
+	for (int first = 0; first < count && count < factor->size; first += PANEL)
+	{
+		host_check_interrupts();
+		cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, factor->size - count,
+					LESSER(PANEL, count - first), -1, below + first, factor->order, 1,
+					below + count, factor->order);
+	}
+	return true;
+}
+
+/*
  * Factor in float8, with the diagonal raised by the share "damping".  Returns false if the matrix
  * is not positive definite to that precision.
  */
@@ -159,14 +229,15 @@ bool
 factor_fast(Factor *factor, const FactorInput *input, double damping)
 {
 	choose_columns(factor, input);
+	if (input->only_to_solve)
+		lead_with_diagonal(factor, input->matrix);
 	for (int i = 0; i < factor->size; i++)
 	{
-		const double *source = input->matrix->hi + triangle(factor->kept[i]);
 		double *row = row_of(factor, i);
 
 		host_check_interrupts();
-		for (int j = 0; j < i; j++)
-			row[j] = source[factor->kept[j]];
+		for (int j = 0; j < off_diagonal(factor, i); j++)
+			row[j] = input->matrix->hi[symmetric_index(factor->kept[i], factor->kept[j])];
 		row[i] = diagonal_of(input, factor->kept[i]).hi * (1 + damping);
 
 		/* A column of zeros is coupled to no other, so any pivot will do. */
@@ -175,7 +246,9 @@ factor_fast(Factor *factor, const FactorInput *input, double damping)
 		factor->work[i] = row[i];
 	}
 
-	for (int first = 0; first < factor->size; first += PANEL)
+	if (!eliminate_diagonal(factor))
+		return false;
+	for (int first = factor->ndiagonal; first < factor->size; first += PANEL)
 	{
 		if (!factor_panel(factor, first, LESSER(PANEL, factor->size - first)))
 			return false;
@@ -218,7 +291,7 @@ substitute_backward(const Factor *factor, int count, double *vector)
 		const double *row = row_of(factor, i);
 
 		vector[i] = factor->dependent[i] ? 0 : vector[i] / row[i];
-		kernels->axpy(i, -vector[i], row, vector);
+		kernels->axpy(off_diagonal(factor, i), -vector[i], row, vector);
 	}
 }
 
@@ -314,7 +387,9 @@ substitute_forward(const Factor *factor, const double *right, double *solution)
 	{
 		const double *row = row_of(factor, i);
 
-		solution[i] = (right[factor->kept[i]] - kernels->dot(i, row, solution)) / row[i];
+		solution[i] =
+			(right[factor->kept[i]] - kernels->dot(off_diagonal(factor, i), row, solution)) /
+			row[i];
 	}
 }
 

@@ -21,6 +21,9 @@ typedef struct Factor
 	int rank;  /* of those, the ones that are not dependent */
 	int *kept; /* the column at each position */
 
+	/* So many leading rows have only their diagonal, and the rest of them is not set. */
+	int ndiagonal;
+
 	/* By position. */
 	double *lower; /* row-major, with rows as long as the order */
 	bool *dependent;
@@ -37,6 +40,7 @@ typedef struct FactorInput
 	int order; /* the leading part to use */
 	const double *ridge;
 	const bool *fixed;
+	bool only_to_solve; /* then a fast factor may reorder the columns */
 } FactorInput;
 
 extern Factor *factor_create(int order);

@@ -11,8 +11,6 @@
  */
 #include "solve/gram.h"
 
-#include <cblas.h>
-
 #include "solve/kernels.h"
 #include "solve/threads.h"
 
@@ -24,9 +22,8 @@
 /* The fast kernel is held up by anything further away than the first cache. */
 #define TILE_BYTES (28 * 1024)
 
-/* From this width on OpenBLAS's packing pays. */
-#define BLAS_WIDTH 512
-#define BLAS_BAND 256
+/* From this width on, a tile is copied into panels, whose rows are not a page apart. */
+#define PANEL_WIDTH 192
 
 /* A row with this many cold values is far denser than the plan expected, and slow. */
 #define SLOW_COLD_VALUES 256
@@ -41,6 +38,8 @@ struct Gram
 	double *tile;
 	int tile_rows;
 	int tile_capacity;
+	double *panels;
+	Tile multiplied;
 	double *zeros;
 	double *norms;
 	double *hot_peaks;
@@ -125,10 +124,11 @@ gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nro
 	size_t width = plan->width;
 	size_t parts = products->lo ? 2 : 1;
 	size_t mixed_rows = plan->nhot < plan->order ? plan->order : 0;
-	size_t in_cache = plan->width >= BLAS_WIDTH || products->lo
+	size_t in_cache = plan->width >= PANEL_WIDTH || products->lo
 						  ? TILE_ROWS
 						  : TILE_BYTES / (width * sizeof(double));
 	size_t capacity = LESSER(GREATER(nrows, 1), (int64_t) LESSER(GREATER(in_cache, 32), TILE_ROWS));
+	size_t panel_rows = plan->width >= PANEL_WIDTH ? capacity : 0;
 	size_t line = KERNEL_PADDING * sizeof(double);
 
 	gram->plan = plan;
@@ -136,9 +136,11 @@ gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nro
 	gram->peaks = peaks;
 	gram->tile_capacity = (int) capacity;
 	gram->memory =
-		ALLOCATE(double, (capacity + 3 + parts * (width + mixed_rows)) * width + KERNEL_PADDING);
+		ALLOCATE(double, (capacity + panel_rows + 3 + parts * (width + mixed_rows)) * width +
+							 KERNEL_PADDING);
 	gram->tile = gram->memory + (line - (uintptr_t) gram->memory % line) / sizeof(double);
-	gram->zeros = gram->tile + capacity * width;
+	gram->panels = panel_rows > 0 ? gram->tile + capacity * width : NULL;
+	gram->zeros = gram->tile + (capacity + panel_rows) * width;
 	gram->norms = gram->zeros + width;
 	gram->hot_peaks = gram->norms + width;
 	gram->hot_hi = gram->hot_peaks + width;
@@ -166,53 +168,50 @@ measure_tile(Gram *gram)
 		gram->norms[i] = sqrt(gram->norms[i]);
 }
 
-static void
-multiply_by_blas(void *argument, int share, int nshares)
+static Tile
+copy_to_panels(const Gram *gram)
 {
-	Gram *gram = argument;
 	int width = gram->plan->width;
+	size_t panel_step = (size_t) gram->tile_rows * KERNEL_PADDING;
 
-	for (int first = share * BLAS_BAND; first < width; first += nshares * BLAS_BAND)
+	for (size_t i = 0; i < (size_t) gram->tile_rows; i++)
 	{
-		int count = LESSER(BLAS_BAND, width - first);
-		double *band = gram->hot_hi + (size_t) first * width;
-
-		threads_check_interrupts();
-		cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, count, first, gram->tile_rows, 1,
-					gram->tile + first, width, gram->tile, width, 1, band, width);
-		cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, count, gram->tile_rows, 1,
-					gram->tile + first, width, 1, band + first, width);
+		for (int j = 0; j < width; j += KERNEL_PADDING)
+			memcpy(gram->panels + j / KERNEL_PADDING * panel_step + i * KERNEL_PADDING,
+				   gram->tile + i * width + j, KERNEL_PADDING * sizeof(double));
 	}
+	return (Tile){gram->panels, gram->tile_rows, width, KERNEL_PADDING, panel_step};
 }
 
 static void
-multiply_by_kernel(void *argument, int share, int nshares)
+multiply_bands(void *argument, int share, int nshares)
 {
-	Gram *gram = argument;
-	int width = gram->plan->width;
+	const Gram *gram = argument;
+	const Tile *tile = &gram->multiplied;
 
-	for (int first = share * KERNEL_PADDING; first < width; first += nshares * KERNEL_PADDING)
+	for (int first = share * KERNEL_PADDING; first < tile->width; first += nshares * KERNEL_PADDING)
 	{
 		threads_check_interrupts();
 		if (gram->hot_lo)
-			kernels->tile_products_precise(gram->tile, gram->tile_rows, width, first, gram->norms,
-										   gram->hot_hi, gram->hot_lo);
+			kernels->tile_products_precise(tile, first, gram->norms, gram->hot_hi, gram->hot_lo);
 		else
-			kernels->tile_products(gram->tile, gram->tile_rows, width, first, gram->hot_hi);
+			kernels->tile_products(tile, first, gram->hot_hi);
 	}
 }
 
-/* A tile so wide that the rows were not worth sharing among threads shares its own bands. */
+/* A wide tile shares its bands among threads, unless the rows are being shared already. */
 static void
 multiply_tile(Gram *gram)
 {
-	double width = gram->plan->width;
+	int width = gram->plan->width;
 
 	if (gram->hot_lo)
 		measure_tile(gram);
+	gram->multiplied = gram->panels
+						   ? copy_to_panels(gram)
+						   : (Tile){gram->tile, gram->tile_rows, width, width, KERNEL_PADDING};
 	threads_check_interrupts();
-	threads_run(threads_for(gram->tile_rows * width * width / 100),
-				!gram->hot_lo && width >= BLAS_WIDTH ? multiply_by_blas : multiply_by_kernel, gram);
+	threads_run(threads_for((double) gram->tile_rows * width * width / 100), multiply_bands, gram);
 	gram->tile_rows = 0;
 }
 

@@ -3,7 +3,8 @@
  *	  The inner loops, compiled once for each instruction set and chosen at run time.
  *
  * Arrays marked "padded" must have room, and hold finite numbers, up to a multiple of
- * KERNEL_PADDING.  A "tile" is a row-major matrix whose width is such a multiple.
+ * KERNEL_PADDING.  A "tile" is a matrix, row-major unless it says otherwise, whose width is such a
+ *multiple.
  */
 #ifndef PGFIT_SOLVE_KERNELS_H
 #define PGFIT_SOLVE_KERNELS_H
@@ -25,6 +26,17 @@ typedef struct DenseRows
 	int width;
 	const double *center; /* padded */
 } DenseRows;
+
+/* Column j of row i is at values[i * row_step + j / KERNEL_PADDING * panel_step + j %
+ * KERNEL_PADDING]. */
+typedef struct Tile
+{
+	const double *values;
+	int nrows;
+	int width;
+	size_t row_step;
+	size_t panel_step;
+} Tile;
 
 /* The values of a row that are not in its tile, in column order. */
 typedef struct ColdValues
@@ -69,9 +81,9 @@ typedef struct Kernels
 	 * Add rows [first, first + KERNEL_PADDING) of tile' tile, up to the diagonal, to a square
 	 * matrix.  The precise form needs the norm of each column of the tile.
 	 */
-	void (*tile_products)(const double *tile, int nrows, int width, int first, double *products);
-	void (*tile_products_precise)(const double *tile, int nrows, int width, int first,
-								  const double *norms, double *hi, double *lo);
+	void (*tile_products)(const Tile *tile, int first, double *products);
+	void (*tile_products_precise)(const Tile *tile, int first, const double *norms, double *hi,
+								  double *lo);
 
 	/* y += a x */
 	void (*axpy)(int n, double a, const double *x, double *y);

@@ -315,20 +315,28 @@ exp_nonpositive(int n, double *x)
 		store(x + i, vector_exp(load(x + i)));
 }
 
-INLINE void
-product_patch(const double *tile, int nrows, size_t width, int i, int j, int nvectors,
-			  double *products)
+INLINE const double *
+tile_column(const Tile *tile, int j)
 {
+	return tile->values + j / KERNEL_PADDING * tile->panel_step + j % KERNEL_PADDING;
+}
+
+INLINE void
+product_patch(const Tile *tile, int i, int j, int nvectors, double *products)
+{
+	const double *lefts = tile_column(tile, i);
+	const double *rights[2] = {tile_column(tile, j), tile_column(tile, j + (nvectors - 1) * LANES)};
+	size_t width = tile->width;
 	Vector sums[BAND_ROWS][2] = {{{0}}};
 
-	for (const double *row = tile; row < tile + nrows * width; row += width)
+	for (size_t row = 0; row < tile->nrows * tile->row_step; row += tile->row_step)
 	{
 		UNROLLED
 		for (int a = 0; a < BAND_ROWS; a++)
 		{
 			UNROLLED
 			for (int b = 0; b < nvectors; b++)
-				sums[a][b] = MULTIPLY_ADD(SPLAT(row[i + a]), load(row + j + b * LANES), sums[a][b]);
+				sums[a][b] = MULTIPLY_ADD(SPLAT(lefts[row + a]), load(rights[b] + row), sums[a][b]);
 		}
 	}
 	UNROLLED
@@ -345,16 +353,16 @@ product_patch(const double *tile, int nrows, size_t width, int i, int j, int nve
 }
 
 static TARGET void
-tile_products(const double *tile, int nrows, int width, int first, double *products)
+tile_products(const Tile *tile, int first, double *products)
 {
 	for (int i = first; i < first + KERNEL_PADDING; i += BAND_ROWS)
 	{
 		int j = 0;
 
 		for (; j + LANES < i + BAND_ROWS; j += 2 * LANES)
-			product_patch(tile, nrows, width, i, j, 2, products);
+			product_patch(tile, i, j, 2, products);
 		if (j < i + BAND_ROWS)
-			product_patch(tile, nrows, width, i, j, 1, products);
+			product_patch(tile, i, j, 1, products);
 	}
 }
 
@@ -363,9 +371,12 @@ tile_products(const double *tile, int nrows, int width, int first, double *produ
  * the sum is exact at every step, and one more fused operation recovers what was rounded away.
  */
 INLINE void
-precise_patch(const double *tile, int nrows, size_t width, int i, int j, int nvectors,
-			  const double *norms, double *hi, double *lo)
+precise_patch(const Tile *tile, int i, int j, int nvectors, const double *norms, double *hi,
+			  double *lo)
 {
+	const double *lefts = tile_column(tile, i);
+	const double *rights[2] = {tile_column(tile, j), tile_column(tile, j + (nvectors - 1) * LANES)};
+	size_t width = tile->width;
 	Vector sums[4][PRECISE_VECTORS];
 	Vector errors[4][PRECISE_VECTORS] = {{{0}}};
 
@@ -376,7 +387,7 @@ precise_patch(const double *tile, int nrows, size_t width, int i, int j, int nve
 		for (int b = 0; b < nvectors; b++)
 			sums[a][b] = SPLAT(4 * norms[i + a]) * load(norms + j + b * LANES);
 	}
-	for (const double *row = tile; row < tile + nrows * width; row += width)
+	for (size_t row = 0; row < tile->nrows * tile->row_step; row += tile->row_step)
 	{
 		UNROLLED
 		for (int a = 0; a < 4; a++)
@@ -384,8 +395,8 @@ precise_patch(const double *tile, int nrows, size_t width, int i, int j, int nve
 			UNROLLED
 			for (int b = 0; b < nvectors; b++)
 			{
-				Vector left = SPLAT(row[i + a]);
-				Vector right = load(row + j + b * LANES);
+				Vector left = SPLAT(lefts[row + a]);
+				Vector right = load(rights[b] + row);
 				Vector sum = FUSED(left, right, sums[a][b]);
 				Vector change = sums[a][b] - sum;
 
@@ -409,17 +420,16 @@ precise_patch(const double *tile, int nrows, size_t width, int i, int j, int nve
 }
 
 static TARGET void
-tile_products_precise(const double *tile, int nrows, int width, int first, const double *norms,
-					  double *hi, double *lo)
+tile_products_precise(const Tile *tile, int first, const double *norms, double *hi, double *lo)
 {
 	for (int i = first; i < first + KERNEL_PADDING; i += 4)
 	{
 		int j = 0;
 
 		for (; j + (PRECISE_VECTORS - 1) * LANES < i + 4; j += PRECISE_VECTORS * LANES)
-			precise_patch(tile, nrows, width, i, j, PRECISE_VECTORS, norms, hi, lo);
+			precise_patch(tile, i, j, PRECISE_VECTORS, norms, hi, lo);
 		if (j < i + 4)
-			precise_patch(tile, nrows, width, i, j, 1, norms, hi, lo);
+			precise_patch(tile, i, j, 1, norms, hi, lo);
 	}
 }
 

@@ -145,7 +145,10 @@ drop_inactive(Lasso *lasso)
 static void
 update_factor(Lasso *lasso)
 {
-	FactorInput input = {lasso->hessian, lasso->count, lasso->ridge, lasso->inactive};
+	FactorInput input = {.matrix = lasso->hessian,
+						 .order = lasso->count,
+						 .ridge = lasso->ridge,
+						 .fixed = lasso->inactive};
 	int nchanged = 0;
 
 	for (int i = 0; i < lasso->count; i++)

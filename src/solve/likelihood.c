@@ -51,7 +51,8 @@ penalize_as_firth(Likelihood *likelihood, const double *parameters, bool with_he
 {
 	const Problem *problem = likelihood->problem;
 	Source *source = problem->data->source;
-	FactorInput input = {&result->products, problem->nparameters, NULL, problem->fixed};
+	FactorInput input = {
+		.matrix = &result->products, .order = problem->nparameters, .fixed = problem->fixed};
 	Pass pass =
 		problem_pass(problem, parameters, with_hessian ? PRODUCTS_CURVATURE : PRODUCTS_NONE);
 	PassResult corrected;
@@ -162,7 +163,8 @@ likelihood_factor_at(const Problem *problem, const double *parameters, double *l
 	Source *source = problem->data->source;
 	Pass pass = problem_pass(problem, parameters, PRODUCTS_CURVATURE);
 	PassResult result;
-	FactorInput input = {&result.products, problem->nparameters, NULL, problem->fixed};
+	FactorInput input = {
+		.matrix = &result.products, .order = problem->nparameters, .fixed = problem->fixed};
 	Factor *factor = factor_create(problem->nparameters);
 
 	pass.precise = true;

@@ -111,7 +111,8 @@ refine(const Problem *problem, const Factor *factor, Solution *v)
 static Factor *
 solve_directly(Problem *problem, Solution *v)
 {
-	FactorInput input = {problem->data->products, problem->nterms, problem->l2, problem->fixed};
+	FactorInput input = {problem->data->products, problem->nterms, problem->l2, problem->fixed,
+						 !fit_is_exact(problem->options)};
 	Factor *factor = factor_create(problem->nterms);
 
 	if (fit_is_exact(problem->options))

@@ -30,8 +30,8 @@
 #define DEAR_FRESH_DRIFT 2e-5
 #define DEAR_HESSIAN 5e6
 
-/* In steps without a Hessian. */
-#define DEAR_HESSIAN_PRICE 30
+/* In passes without one. */
+#define DEAR_HESSIAN_PRICE 20
 
 /* With a pivot below this, a float8 Hessian would spoil the sixth digit of a standard error. */
 #define ACCURATE_PIVOT 1e-9
@@ -60,7 +60,8 @@ rows_have_full_rank(Problem *problem, int every, Factor *factor)
 	Source *source = problem->data->source;
 	Pass pass = problem_pass(problem, NULL, PRODUCTS_DESIGN);
 	PassResult result;
-	FactorInput input = {&result.products, problem->nterms, NULL, problem->fixed};
+	FactorInput input = {
+		.matrix = &result.products, .order = problem->nterms, .fixed = problem->fixed};
 	bool full;
 
 	for (int term = 1; term < problem->nterms; term++)
@@ -83,7 +84,8 @@ settle_rank(Problem *problem, int every)
 	const FitData *data = problem->data;
 	Factor *factor = factor_create(problem->nterms);
 	PassResult result = {0};
-	FactorInput input = {data->products, problem->nterms, NULL, problem->fixed};
+	FactorInput input = {
+		.matrix = data->products, .order = problem->nterms, .fixed = problem->fixed};
 	bool full_rank, ill_conditioned;
 
 	if (data->products)
@@ -190,9 +192,10 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every)
 	NewtonGoal goal = {NEWTON_EXACT, options->max_iter, .recorded = true, .argument = &factor};
 	double loss;
 
-	/* With thousands of terms, a ridge fit is often over before one Hessian would be. */
+	/* With a great many dense terms, a ridge fit is often over before one Hessian would be. */
 	if (every == 1 && fit_is_penalized(options) && options->l1 == 0 &&
-		options->search != SEARCH_L1 && newton_hessian_price(newton) > DEAR_HESSIAN_PRICE)
+		options->search != SEARCH_L1 &&
+		newton->objective->hessian_cost > DEAR_HESSIAN_PRICE * newton->objective->gradient_cost)
 		newton->diagonal = null_diagonal(problem);
 
 	if (options->search != SEARCH_NONE)

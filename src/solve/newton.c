@@ -78,7 +78,8 @@ static void
 adopt_hessian(Newton *newton)
 {
 	Problem *problem = newton->problem;
-	FactorInput input = {&newton->hessian, problem->nparameters, problem->l2, problem->fixed};
+	FactorInput input = {&newton->hessian, problem->nparameters, problem->l2, problem->fixed,
+						 fit_is_penalized(problem->options)};
 
 	newton->npairs = 0;
 	if (!newton->hessian.hi)
@@ -265,14 +266,16 @@ is_flat(const Newton *newton, const NewtonGoal *goal, const Step *step)
 }
 
 /* What a Hessian and its factor cost, in steps without one. */
-double
-newton_hessian_price(const Newton *newton)
+static double
+hessian_price(const Newton *newton)
 {
 	const Objective *objective = newton->objective;
 	double size = newton->problem->nparameters;
+	double dense = size - newton->factor->ndiagonal;
 
-	return (objective->hessian_cost + size * size * (2 + size / 100)) /
-		   (PASS_OVERHEAD + objective->gradient_cost + size * (newton->hessian.hi ? size / 2 : 20));
+	return (objective->hessian_cost + 2 * size * size + size * dense * dense / 100) /
+		   (PASS_OVERHEAD + objective->gradient_cost +
+			size * (newton->hessian.hi ? dense / 2 : 20));
 }
 
 /* Should the evaluation that ends this step take the Hessian too? */
@@ -280,7 +283,7 @@ static bool
 wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 {
 	const Objective *objective = newton->objective;
-	double price = newton_hessian_price(newton);
+	double price = hessian_price(newton);
 	double rate = newton->hessian_age == 0 ? LESSER(step->drift, 1) : step->rate;
 	double shrinkage;
 

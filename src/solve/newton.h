@@ -61,7 +61,6 @@ struct Newton
 };
 
 extern Newton *newton_create(Problem *problem, Objective *objective);
-extern double newton_hessian_price(const Newton *newton);
 extern bool newton_run(Newton *newton, const NewtonGoal *goal);
 
 #endif

@@ -49,7 +49,7 @@ mark_direction(Problem *problem, int column, double *direction)
 static Factor *
 factor_rows_at_rest(const Problem *problem, Symmetric *hessian)
 {
-	FactorInput input = {hessian, problem->nparameters, NULL, problem->fixed};
+	FactorInput input = {.matrix = hessian, .order = problem->nparameters, .fixed = problem->fixed};
 	Factor *factor = factor_create(problem->nparameters);
 	double *norms = ALLOCATE(double, problem->nparameters);
 	bool binary = problem->options->family == FAMILY_LOGISTIC;

@@ -217,9 +217,11 @@ tile_products_error(int nrows, int width, bool precise)
 	for (int first = 0; first < 2 * width; first += KERNEL_PADDING)
 	{
 		if (precise)
-			kernels->tile_products_precise(tile, nrows, width, first % width, norms, hi, lo);
+			kernels->tile_products_precise(&(Tile){tile, nrows, width, width, KERNEL_PADDING},
+										   first % width, norms, hi, lo);
 		else
-			kernels->tile_products(tile, nrows, width, first % width, hi);
+			kernels->tile_products(&(Tile){tile, nrows, width, width, KERNEL_PADDING},
+								   first % width, hi);
 	}
 	for (int i = 0; i < width; i++)
 	{

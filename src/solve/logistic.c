@@ -30,9 +30,6 @@
 #define DEAR_FRESH_DRIFT 2e-5
 #define DEAR_HESSIAN 5e6
 
-/* In passes without one. */
-#define DEAR_HESSIAN_PRICE 20
-
 /* With a pivot below this, a float8 Hessian would spoil the sixth digit of a standard error. */
 #define ACCURATE_PIVOT 1e-9
 
@@ -158,27 +155,6 @@ fit_null_model(Newton *newton)
 	return deviance;
 }
 
-/* The Hessian's diagonal at the null model. */
-static const double *
-null_diagonal(const Problem *problem)
-{
-	const FitData *data = problem->data;
-	double *diagonal = ALLOCATE(double, problem->nparameters);
-
-	for (int i = 0; i < problem->nparameters; i++)
-	{
-		int term = i % problem->nterms;
-		double share =
-			data->class_weights[data->nclasses - problem->nscores + i / problem->nterms] /
-			data->weight;
-		double shift = problem->mean[term] - problem->center[term];
-
-		diagonal[i] = data->weight * share * (1 - share) *
-					  (shift * shift + problem->sd[term] * problem->sd[term]);
-	}
-	return diagonal;
-}
-
 /* Returns the loss at the solution, without any penalty. */
 static double
 solve_by_newton(Newton *newton, Likelihood *likelihood, int every)
@@ -191,12 +167,6 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every)
 	Factor *factor = newton->factor;
 	NewtonGoal goal = {NEWTON_EXACT, options->max_iter, .recorded = true, .argument = &factor};
 	double loss;
-
-	/* With a great many dense terms, a ridge fit is often over before one Hessian would be. */
-	if (every == 1 && fit_is_penalized(options) && options->l1 == 0 &&
-		options->search != SEARCH_L1 &&
-		newton->objective->hessian_cost > DEAR_HESSIAN_PRICE * newton->objective->gradient_cost)
-		newton->diagonal = null_diagonal(problem);
 
 	if (options->search != SEARCH_NONE)
 		search_penalty(newton);

@@ -28,9 +28,6 @@
 /* Far out in a tail a step can be astronomical.  One that fails is cut to this drift. */
 #define WILD_DRIFT 100
 
-/* The most steps to take on the diagonal alone. */
-#define DIAGONAL_STEPS 150
-
 /* What is known about the step in hand. */
 typedef struct Step
 {
@@ -82,8 +79,6 @@ adopt_hessian(Newton *newton)
 						 fit_is_penalized(problem->options)};
 
 	newton->npairs = 0;
-	if (!newton->hessian.hi)
-		return;
 	if (problem->has_l1)
 	{
 		if (!newton->lasso)
@@ -103,30 +98,6 @@ restart_here(Newton *newton, bool with_hessian)
 	adopt_hessian(newton);
 }
 
-/* Divide by the diagonal, scaled to the curvature along the latest step. */
-static void
-divide_by_diagonal(const Newton *newton, double *vector)
-{
-	const Problem *problem = newton->problem;
-	double along = 1;
-	double expected = 1;
-
-	if (newton->npairs > 0)
-	{
-		const double *change = newton->changes[newton->npairs - 1];
-
-		along = kernels->dot(problem->nparameters, newton->steps[newton->npairs - 1], change);
-		expected = 0;
-		for (int i = 0; i < problem->nparameters; i++)
-			expected += problem->fixed[i]
-							? 0
-							: change[i] * change[i] / (newton->diagonal[i] + problem->l2[i]);
-	}
-	for (int i = 0; i < problem->nparameters; i++)
-		vector[i] *=
-			problem->fixed[i] ? 0 : along / expected / (newton->diagonal[i] + problem->l2[i]);
-}
-
 /* The two-loop recursion of L-BFGS (Nocedal 1980), around the last Hessian. */
 static void
 find_smooth_step(Newton *newton)
@@ -144,10 +115,7 @@ find_smooth_step(Newton *newton)
 		shares[k] = kernels->dot(count, newton->steps[k], step) / curvatures[k];
 		kernels->axpy(count, -shares[k], newton->changes[k], step);
 	}
-	if (newton->hessian.hi)
-		factor_solve(newton->factor, step, step);
-	else
-		divide_by_diagonal(newton, step);
+	factor_solve(newton->factor, step, step);
 	for (int k = 0; k < newton->npairs; k++)
 		kernels->axpy(count,
 					  shares[k] - kernels->dot(count, newton->changes[k], step) / curvatures[k],
@@ -274,8 +242,7 @@ hessian_price(const Newton *newton)
 	double dense = size - newton->factor->ndiagonal;
 
 	return (objective->hessian_cost + 2 * size * size + size * dense * dense / 100) /
-		   (PASS_OVERHEAD + objective->gradient_cost +
-			size * (newton->hessian.hi ? dense / 2 : 20));
+		   (PASS_OVERHEAD + objective->gradient_cost + size * dense / 2);
 }
 
 /* Should the evaluation that ends this step take the Hessian too? */
@@ -287,8 +254,6 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 	double rate = newton->hessian_age == 0 ? LESSER(step->drift, 1) : step->rate;
 	double shrinkage;
 
-	if (!newton->hessian.hi)
-		return newton->hessian_age >= LESSER(2 * price, DIAGONAL_STEPS);
 	if (objective->quadratic)
 		return false;
 	/* An inexact Hessian is worth less than the corrections that it would discard. */
@@ -303,7 +268,7 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 		return true;
 
 	/* Far from the solution a new Hessian soon goes stale too, so give each one some steps. */
-	if (newton->hessian_age < LESSER(price / 3, 12))
+	if (newton->hessian_age < LESSER(price / 3, NEWTON_MEMORY))
 		return false;
 	if (newton->hessian_age > 2 * price && rate > 0.25)
 		return true;
@@ -390,13 +355,7 @@ newton_run(Newton *newton, const NewtonGoal *goal)
 	bool converged = false;
 
 	newton->hessian_is_borrowed = true;
-	if (newton->hessian.hi)
-		restart_here(newton, newton->objective->quadratic);
-	else
-	{
-		newton->hessian_age = 0;
-		restart_here(newton, !newton->diagonal);
-	}
+	restart_here(newton, newton->hessian.hi == NULL || newton->objective->quadratic);
 	newton->held_out_at_start = newton->objective->held_out_loss;
 	record(newton, goal, 0);
 

@@ -7,7 +7,7 @@
 
 #include "solve/lasso.h"
 
-#define NEWTON_MEMORY 20
+#define NEWTON_MEMORY 12
 
 /* The error to leave in a final answer, and in a starting point, in standard errors. */
 #define NEWTON_EXACT 1e-9
@@ -40,9 +40,6 @@ struct Newton
 	double *step;
 	double value; /* with the penalty */
 	double held_out_at_start;
-
-	/* If the caller sets this guess at the Hessian's diagonal, it serves until a Hessian pays. */
-	const double *diagonal;
 
 	Symmetric hessian;
 	Factor *factor;

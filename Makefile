@@ -12,7 +12,7 @@ BLAS_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --cflags openblas))
 BLAS_LIBS ?= $(shell pkg-config --libs openblas)
 
 # Compensated sums and reproducible scores both rely on the compiler fusing nothing by itself.
-PG_CFLAGS = -ffp-contract=off -fno-math-errno -pthread -MMD -MP
+PG_CFLAGS = -ffp-contract=off -fno-math-errno -ftree-vectorize -pthread -MMD -MP
 PG_CPPFLAGS = -Isrc $(BLAS_CFLAGS)
 SHLIB_LINK = $(BLAS_LIBS) -pthread -lm
 

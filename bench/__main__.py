@@ -19,7 +19,18 @@ from . import report
 from .database import Database
 from .inputs import Inputs, NoDataError
 from .problem import MismatchError
-from .sections import cancel, functions, gradient, headline, memory, options, penalties, scoring, wide
+from .sections import (
+    cancel,
+    functions,
+    gradient,
+    headline,
+    memory,
+    options,
+    penalties,
+    scoring,
+    shards,
+    wide,
+)
 
 WITH_GOALS = {
     "headline": headline.WORKLOADS,
@@ -33,6 +44,7 @@ SECTIONS = WITH_GOALS | {
     "wide": wide.WORKLOADS,
     "options": options.WORKLOADS,
     "functions": functions.WORKLOADS,
+    "shards": shards.WORKLOADS,
 }
 
 

@@ -78,7 +78,7 @@ score_variance(const Scorer *scorer)
 		double centered = values[i] - model->center[i];
 
 		CHECK_FOR_INTERRUPTS();
-		for (int j = i; j < nterms; j++)
+		for (int j = i; j < nterms && centered != 0; j++)
 			product[j] += centered * row[j];
 		variance += product[i] * product[i];
 	}

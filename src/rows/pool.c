@@ -15,6 +15,7 @@
 
 #include "rows/pool.h"
 #include "server/settings.h"
+#include "solve/threads.h"
 
 static dlist_head pools = DLIST_STATIC_INIT(pools);
 static Size bytes_in_all_pools;
@@ -50,6 +51,7 @@ destroy_pool(void *argument)
 			page_free(lfirst(cell));
 	}
 	pages_release_spares();
+	threads_dismiss();
 	MemoryContextDelete(pool->context);
 	if (file >= 0)
 		FileClose(file);
@@ -75,7 +77,7 @@ pool_for(MemoryContext owner)
 
 	/* With blocks this small, all but the smallest chunks go back to malloc when freed. */
 	pool = MemoryContextAllocZero(owner, sizeof(Pool));
-	pool->context = AllocSetContextCreate(TopMemoryContext, "pgfit rows", ALLOCSET_SMALL_SIZES);
+	pool->context = AllocSetContextCreate(TopMemoryContext, "pgfit rows", 0, 1024, 1024);
 	pool->owner = owner;
 	pool->resource_owner = CurrentResourceOwner;
 	pool->file = -1;

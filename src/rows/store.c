@@ -19,7 +19,7 @@
 #define HUGE_STORE_BYTES (4 * HUGE_PAGE_BYTES)
 
 /* Less than this is not worth a write. */
-#define UNSPILLED_BYTES ((Size) 2048)
+#define UNSPILLED_BYTES ((Size) 1024)
 
 #define BATCH_BYTES ((Size) 8 * 1024 * 1024)
 #define BATCH_BLOCKS 1024
@@ -27,12 +27,9 @@
 /* What precedes a block, in memory and on disk. */
 struct Extent
 {
-	union
-	{
-		Extent *newer;
-		off_t next_spilled; /* -1 if none */
-	} link;
-	Size size; /* in memory, with this header */
+	off_t next_spilled; /* on disk; -1 if none */
+	Extent *newer;		/* in memory */
+	Size size;			/* in memory, with this header */
 };
 
 typedef struct StoreReader
@@ -109,14 +106,11 @@ spill_oldest(RowStore *store)
 
 	if (block == store->open)
 		seal(store);
-	store->oldest = extent->link.newer;
-	if (!store->oldest)
-		store->newest = NULL;
 
 	/* Close the gap in the middle, and write no stale memory in what remains of it. */
 	block_move(block, block_used_bytes(block), block);
 	memset((char *) block + block_front_bytes(block, block->nrows), 0, BLOCK_SLACK);
-	extent->link.next_spilled = -1;
+	extent->next_spilled = -1;
 	pool_write(pool, offset, extent, sizeof(Extent) + block->size);
 	if (store->first_spilled < 0)
 		store->first_spilled = offset;
@@ -124,6 +118,10 @@ spill_oldest(RowStore *store)
 		pool_write(pool, store->last_spilled, &offset, sizeof(offset));
 	store->last_spilled = offset;
 
+	/* Only now, since the store may belong to an outer query that survives a failed write. */
+	store->oldest = extent->newer;
+	if (!store->oldest)
+		store->newest = NULL;
 	free_extent(store, extent);
 	relist(store);
 }
@@ -208,7 +206,7 @@ store_append_to_new_block(RowStore *store, const Layout *layout, const Row *row)
 	seal(store);
 	extent = allocate_extent(store, new_block_bytes(store, needed));
 	if (store->newest)
-		store->newest->link.newer = extent;
+		store->newest->newer = extent;
 	else
 		store->oldest = extent;
 	store->newest = extent;
@@ -230,7 +228,7 @@ store_clear(RowStore *store)
 	{
 		Extent *extent = store->oldest;
 
-		store->oldest = extent->link.newer;
+		store->oldest = extent->newer;
 		free_extent(store, extent);
 	}
 	relist(store);
@@ -284,7 +282,7 @@ read_spilled(StoreReader *reader)
 				   block_sample_rows(block_of(extent), reader->every), block);
 		used += block->size;
 		reader->batch[count++] = block;
-		reader->next_spilled = extent->link.next_spilled;
+		reader->next_spilled = extent->next_spilled;
 	}
 	return count;
 }
@@ -310,7 +308,7 @@ next_batch(BlockReader *base, const RowBlock *const **batch)
 	for (; reader->next_in_memory && count < reader->batch_capacity; count++)
 	{
 		reader->batch[count] = block_of(reader->next_in_memory);
-		reader->next_in_memory = reader->next_in_memory->link.newer;
+		reader->next_in_memory = reader->next_in_memory->newer;
 	}
 	if (count == 0)
 	{

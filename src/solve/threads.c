@@ -2,26 +2,45 @@
  * threads.c
  *	  Fork and join, for short stretches of arithmetic.
  *
- * The solvers' threads exist only inside threads_run(), which never calls the host.  So no error
- * can unwind past a running thread and none is left when a fit ends; the price is that callers
- * must keep each run to some tens of milliseconds, and check for interrupts in between.
+ * Helper threads work only inside threads_run(), which never calls the host.  So no error can
+ * unwind past a working thread; the price is that callers must keep each run to some tens of
+ * milliseconds, and check for interrupts in between.
+ *
+ * Starting a thread on a sleeping core can take a third as long as a whole pass.  So a helper
+ * lingers for a moment, watching nothing but its own static slot, and then ends by itself.
  */
 #include "solve/threads.h"
 
 #include <cblas.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
 
 /* The least work, in nanoseconds, that earns a thread. */
 #define THREAD_TIME 2e5
 
-typedef struct Share
+#define LINGER_TIME 5e5
+
+typedef enum HelperState
 {
+	HELPER_GONE,
+	HELPER_WORKING,
+	HELPER_LINGERING
+} HelperState;
+
+typedef struct Helper
+{
+	_Alignas(64) atomic_int state;
 	Thread thread;
-	ThreadTask task;
-	void *argument;
-	int share;
-	int nshares;
-} Share;
+} Helper;
+
+static Helper helpers[MAX_THREADS];
+
+/* The current run. */
+static ThreadTask run_task;
+static void *run_argument;
+static int run_shares;
 
 /* Exported by OpenBLAS's threaded builds only. */
 extern int blas_thread_shutdown_(void) __attribute__((weak));
@@ -68,21 +87,69 @@ threads_for(double cost)
 	return (int) LESSER(cost / THREAD_TIME, LESSER(host_thread_limit(), MAX_THREADS));
 }
 
-static void *
-run_share(void *pointer)
+static double
+nanoseconds(void)
 {
-	Share *share = pointer;
+	struct timespec now;
 
-	share->task(share->argument, share->share, share->nshares);
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return 1e9 * (double) now.tv_sec + (double) now.tv_nsec;
+}
+
+static bool
+change_state(Helper *helper, int from, int to)
+{
+	return atomic_compare_exchange_strong(&helper->state, &from, to);
+}
+
+static void *
+help(void *slot)
+{
+	Helper *helper = slot;
+
+	do
+	{
+		double deadline;
+
+		run_task(run_argument, (int) (helper - helpers), run_shares);
+		atomic_store(&helper->state, HELPER_LINGERING);
+		deadline = nanoseconds() + LINGER_TIME;
+		while (atomic_load(&helper->state) == HELPER_LINGERING && nanoseconds() < deadline)
+			sched_yield();
+		change_state(helper, HELPER_LINGERING, HELPER_GONE);
+	} while (atomic_load(&helper->state) == HELPER_WORKING);
 	return NULL;
+}
+
+static void
+engage(Helper *helper)
+{
+	if (change_state(helper, HELPER_LINGERING, HELPER_WORKING))
+		return;
+	thread_join(&helper->thread);
+	atomic_store(&helper->state, HELPER_WORKING);
+	thread_start(&helper->thread, help, helper);
+	if (!helper->thread.started)
+		atomic_store(&helper->state, HELPER_GONE);
+}
+
+/* End the helpers now, rather than in a moment. */
+void
+threads_dismiss(void)
+{
+	for (int i = 1; i < MAX_THREADS; i++)
+	{
+		if (!helpers[i].thread.started)
+			continue;
+		change_state(&helpers[i], HELPER_LINGERING, HELPER_GONE);
+		thread_join(&helpers[i].thread);
+	}
 }
 
 /* Run every share of a task.  One that gets no thread is run here, with the same result. */
 void
 threads_run(int nshares, ThreadTask task, void *argument)
 {
-	Share shares[MAX_THREADS];
-
 	if (nshares == 1)
 	{
 		task(argument, 0, 1);
@@ -90,17 +157,18 @@ threads_run(int nshares, ThreadTask task, void *argument)
 	}
 
 	threads_running = true;
+	run_task = task;
+	run_argument = argument;
+	run_shares = nshares;
 	for (int i = 1; i < nshares; i++)
-	{
-		shares[i] = (Share){.task = task, .argument = argument, .share = i, .nshares = nshares};
-		thread_start(&shares[i].thread, run_share, &shares[i]);
-	}
+		engage(&helpers[i]);
 	task(argument, 0, nshares);
 	for (int i = 1; i < nshares; i++)
 	{
-		if (!shares[i].thread.started)
+		if (!helpers[i].thread.started)
 			task(argument, i, nshares);
-		thread_join(&shares[i].thread);
+		while (atomic_load(&helpers[i].state) == HELPER_WORKING)
+			sched_yield();
 	}
 	threads_running = false;
 }

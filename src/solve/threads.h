@@ -24,6 +24,7 @@ extern void thread_start(Thread *thread, void *(*run)(void *), void *argument);
 extern void thread_join(Thread *thread);
 extern int threads_for(double cost);
 extern void threads_run(int nshares, ThreadTask task, void *argument);
+extern void threads_dismiss(void);
 extern void threads_check_interrupts(void);
 
 #endif

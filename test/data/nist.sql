@@ -43,17 +43,27 @@ WHERE quantity LIKE 'B%'
 GROUP BY dataset;
 
 -- All are polynomials in x, but Longley.
-CREATE TABLE fits AS
-SELECT dataset,
-       linreg_fit(fields[1]::float8,
-                  CASE dataset
-                      WHEN 'Longley' THEN fields[2:]::float8[]
-                      ELSE ARRAY(SELECT fields[2]::float8 ^ k FROM generate_series(1, degree) k)
-                  END,
-                  jsonb_build_object('intercept', intercept)) AS model
+CREATE TABLE observations AS
+SELECT dataset, n, fields[1]::float8 AS y,
+       CASE dataset
+           WHEN 'Longley' THEN fields[2:]::float8[]
+           ELSE ARRAY(SELECT fields[2]::float8 ^ k FROM generate_series(1, degree) k)
+       END AS x,
+       jsonb_build_object('intercept', intercept) AS options
 FROM files JOIN designs USING (dataset), pg_temp.csv_rows(file)
-WHERE n > 0
-GROUP BY dataset;
+WHERE n > 0;
+
+CREATE TABLE fits AS
+SELECT dataset, linreg_fit(y, x, options) AS model FROM observations GROUP BY dataset;
+
+-- Each set in 2, 5 or one-row partials, merged in ten different orders.
+CREATE TABLE merges AS
+SELECT dataset, linreg_merge(partial ORDER BY hashint4(100 * part + shuffle)) AS model
+FROM (SELECT dataset, parts, (n % parts)::int AS part, linreg_accumulate(y, x, options) AS partial
+      FROM observations, unnest(ARRAY[2, 5, 100]) parts
+      GROUP BY 1, 2, 3) partials,
+     generate_series(1, 10) shuffle
+GROUP BY dataset, parts, shuffle;
 
 -- The fewest correct digits, by NIST's log relative error; the absolute error where 0 is certified.
 CREATE FUNCTION correct_digits(got float8[], certified numeric[]) RETURNS float8
@@ -64,6 +74,11 @@ SELECT equals('data sets', count(*), 11) FROM fits;
 
 SELECT at_least(dataset || ': digits of the coefficients', correct_digits((model).coef, coef), digits)
 FROM fits JOIN designs USING (dataset)
+ORDER BY dataset;
+
+SELECT at_least(dataset || ': digits after merging', min(correct_digits((model).coef, coef)), digits)
+FROM merges JOIN designs USING (dataset)
+GROUP BY dataset, digits
 ORDER BY dataset;
 
 -- The errors of an exact fit are square roots of rounding noise, so they get half the digits.

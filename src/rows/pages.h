@@ -7,8 +7,8 @@
 
 #define HUGE_PAGE_BYTES ((Size) 2 * 1024 * 1024)
 
-extern void *page_allocate(bool more_to_come);
+extern void *page_allocate(void);
 extern void page_free(void *page);
-extern void pages_release_spares(void);
+extern void page_release_spare(void);
 
 #endif

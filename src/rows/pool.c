@@ -50,7 +50,7 @@ destroy_pool(void *argument)
 		if (lfirst(cell))
 			page_free(lfirst(cell));
 	}
-	pages_release_spares();
+	page_release_spare();
 	threads_dismiss();
 	MemoryContextDelete(pool->context);
 	if (file >= 0)
@@ -104,8 +104,7 @@ take_huge_page(Pool *pool)
 	/* Make room in the list first, so that no error can lose the page. */
 	pool->huge_pages = lappend(pool->huge_pages, NULL);
 	MemoryContextSwitchTo(caller);
-	return llast(pool->huge_pages) =
-			   page_allocate(budget_used() + 4 * HUGE_PAGE_BYTES < budget_limit());
+	return llast(pool->huge_pages) = page_allocate();
 }
 
 /* An allocation of exactly HUGE_PAGE_BYTES gets a huge page, where the system has them. */

@@ -73,8 +73,7 @@ rows_have_full_rank(Problem *problem, int every, Factor *factor)
 	return full;
 }
 
-/* Describe the terms and alias the dependent ones.  Returns true if the rest are ill-conditioned.
- */
+/* Describe the terms and alias the dependent ones.  Says if the rest are ill-conditioned. */
 static bool
 settle_rank(Problem *problem, int every)
 {

@@ -12,6 +12,7 @@
 #include "solve/threads.h"
 
 #include <cblas.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -32,7 +33,8 @@ typedef enum HelperState
 typedef struct Helper
 {
 	_Alignas(64) atomic_int state;
-	Thread thread;
+	pthread_t thread;
+	bool joinable;
 } Helper;
 
 static Helper helpers[MAX_THREADS];
@@ -54,27 +56,6 @@ threads_tame_blas(void)
 	openblas_set_num_threads(1);
 	if (blas_thread_shutdown_)
 		blas_thread_shutdown_();
-}
-
-/* Start a thread that takes no signals.  Whether that worked is in thread->started. */
-void
-thread_start(Thread *thread, void *(*run)(void *), void *argument)
-{
-	sigset_t all_signals;
-	sigset_t saved_signals;
-
-	sigfillset(&all_signals);
-	pthread_sigmask(SIG_SETMASK, &all_signals, &saved_signals);
-	thread->started = pthread_create(&thread->id, NULL, run, argument) == 0;
-	pthread_sigmask(SIG_SETMASK, &saved_signals, NULL);
-}
-
-void
-thread_join(Thread *thread)
-{
-	if (thread->started)
-		pthread_join(thread->id, NULL);
-	thread->started = false;
 }
 
 /* How many threads to give work that takes one about so many nanoseconds. */
@@ -122,14 +103,30 @@ help(void *slot)
 }
 
 static void
+join(Helper *helper)
+{
+	if (helper->joinable)
+		pthread_join(helper->thread, NULL);
+	helper->joinable = false;
+}
+
+/* Set a helper to work.  If no thread can be had for it, it is left not joinable. */
+static void
 engage(Helper *helper)
 {
+	sigset_t all_signals;
+	sigset_t saved_signals;
+
 	if (change_state(helper, HELPER_LINGERING, HELPER_WORKING))
 		return;
-	thread_join(&helper->thread);
+	join(helper);
 	atomic_store(&helper->state, HELPER_WORKING);
-	thread_start(&helper->thread, help, helper);
-	if (!helper->thread.started)
+
+	sigfillset(&all_signals);
+	pthread_sigmask(SIG_SETMASK, &all_signals, &saved_signals);
+	helper->joinable = pthread_create(&helper->thread, NULL, help, helper) == 0;
+	pthread_sigmask(SIG_SETMASK, &saved_signals, NULL);
+	if (!helper->joinable)
 		atomic_store(&helper->state, HELPER_GONE);
 }
 
@@ -139,10 +136,9 @@ threads_dismiss(void)
 {
 	for (int i = 1; i < MAX_THREADS; i++)
 	{
-		if (!helpers[i].thread.started)
-			continue;
-		change_state(&helpers[i], HELPER_LINGERING, HELPER_GONE);
-		thread_join(&helpers[i].thread);
+		if (helpers[i].joinable)
+			change_state(&helpers[i], HELPER_LINGERING, HELPER_GONE);
+		join(&helpers[i]);
 	}
 }
 
@@ -165,7 +161,7 @@ threads_run(int nshares, ThreadTask task, void *argument)
 	task(argument, 0, nshares);
 	for (int i = 1; i < nshares; i++)
 	{
-		if (!helpers[i].thread.started)
+		if (!helpers[i].joinable)
 			task(argument, i, nshares);
 		while (atomic_load(&helpers[i].state) == HELPER_WORKING)
 			sched_yield();

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 
 from ..database import Array
 from ..inputs import Data, Inputs, Shape, draw
-from ..peers import ridge
+from ..peers import python_peers, ridge
 from ..problem import Family, Problem, require_same
 from ..race import fastest, race
 from ..report import costs, faster, under
@@ -40,6 +40,9 @@ def census_linear(inputs: Inputs) -> Rows:
     # The peers need a penalty, since the columns are collinear.
     data = inputs.census_raw("target", "weeks worked in year")
     yield race(inputs.db, Problem(data, "linear", l2=1), at_least=2)
+    # With one too small to show in the loss, they can be compared with our default fit.
+    peers = python_peers(Problem(data, "linear", l2=1e-5))
+    yield race(inputs.db, Problem(data, "linear"), 2, peers)
 
 
 def logistic(shape: Shape, inputs: Inputs) -> Rows:

@@ -17,6 +17,8 @@
 typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));
 
+#define PREFETCH_BYTES 4096
+
 #define INLINE static inline __attribute__((always_inline)) TARGET
 #define UNROLLED _Pragma("GCC unroll 17")
 
@@ -142,6 +144,8 @@ find_nonzero(const double *x, int n, uint16_t *positions)
 INLINE void
 score_rows(const DenseRows *rows, int first, int count, const double *coef, double *scores)
 {
+	/* Reading several rows at once hides from the processor that memory is being read in order. */
+	const char *ahead = (const char *) (rows->x + (first + count) * rows->stride) + PREFETCH_BYTES;
 	Vector sums[4] = {{0}};
 
 	for (int j = 0; j < rows->width; j += LANES)
@@ -150,8 +154,12 @@ score_rows(const DenseRows *rows, int first, int count, const double *coef, doub
 
 		UNROLLED
 		for (int i = 0; i < count; i++)
+		{
+			__builtin_prefetch(ahead);
+			ahead += sizeof(Vector);
 			sums[i] =
 				MULTIPLY_ADD(load_centered(rows, first + i, j, inside), load(coef + j), sums[i]);
+		}
 	}
 	UNROLLED
 	for (int i = 0; i < count; i++)

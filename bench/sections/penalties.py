@@ -41,8 +41,9 @@ def with_penalty(problem: Problem, penalty: str, value: float) -> Problem:
 
 
 def all_peers(problem: Problem) -> Iterator[Peer]:
-    yield glmnet(problem, steps=6)
+    """glmnet comes last, since it can take minutes to find that it has lost."""
     yield from python_peers(problem)
+    yield glmnet(problem, steps=6)
     yield glmnet(problem, steps=0)
 
 

@@ -58,7 +58,7 @@ def apart(work: Callable[[], T]) -> T:
     def report() -> None:
         try:
             sender.send((work(), None))
-        except Exception as error:  # noqa: BLE001 - raised again in the parent
+        except Exception as error:
             sender.send((None, error))
 
     process = context.Process(target=report)

@@ -160,6 +160,7 @@ fit_statistics_unknown(const FitOptions *options, int64_t nrows, double weight)
 		options->frequency_weights ? weight : (double) nrows, NAN, NAN, NAN, NAN, NAN, NAN};
 }
 
+extern double *allocate_missing(int count);
 extern Fit *fit_linear(const FitOptions *options, const FitData *data);
 extern Fit *fit_logistic(const FitOptions *options, const FitData *data);
 

@@ -11,7 +11,8 @@
 /* A spread this far below the mean is only the rounding of a constant. */
 #define CONSTANT_SPREAD 1e-14
 
-static double *
+/* A vector of numbers that do not exist yet. */
+double *
 allocate_missing(int count)
 {
 	double *values = ALLOCATE(double, count);

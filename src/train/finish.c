@@ -87,16 +87,6 @@ solve(State *state, const Ordering *ordering, Source *remote)
 	return fit;
 }
 
-static double *
-missing_values(int count)
-{
-	double *values = palloc(count * sizeof(double));
-
-	for (int i = 0; i < count; i++)
-		values[i] = NAN;
-	return values;
-}
-
 /* The separated terms, each once, whichever classes they are separated for. */
 static List *
 separated_terms(const Model *model, const Fit *fit)
@@ -186,8 +176,8 @@ fit_model(State *state, Source *remote, MemoryContext query_context)
 	model->nclasses = ordering.classes.count;
 	model->classes = ordering.classes.names;
 	model->nscores = options->family == FAMILY_MULTINOMIAL ? model->nclasses : 1;
-	model->coef = missing_values(model->nscores * model->design.nterms);
-	model->std_err = missing_values(model->nscores * model->design.nterms);
+	model->coef = allocate_missing(model->nscores * model->design.nterms);
+	model->std_err = allocate_missing(model->nscores * model->design.nterms);
 	model->certainty = NAN;
 	model->statistics = fit_statistics_unknown(options, state->nrows, state->weight);
 

@@ -9,12 +9,11 @@ REGRESS_OPTS = --load-extension=pgfit --encoding=UTF8 --no-locale
 EXTRA_CLEAN = $(OBJS:.o=.d)
 
 BLAS_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --cflags openblas))
-BLAS_LIBS ?= $(shell pkg-config --libs openblas)
 
 # Compensated sums and reproducible scores both rely on the compiler fusing nothing by itself.
 PG_CFLAGS = -ffp-contract=off -fno-math-errno -ftree-vectorize -pthread -MMD -MP
-PG_CPPFLAGS = -Isrc $(BLAS_CFLAGS)
-SHLIB_LINK = $(BLAS_LIBS) -pthread -lm
+PG_CPPFLAGS = -Isrc $(BLAS_CFLAGS) $(if $(BLAS_LIBRARY),-DBLAS_LIBRARY='"$(BLAS_LIBRARY)"')
+SHLIB_LINK = -pthread -ldl -lm
 
 # The JIT has nothing to gain from inlining these functions.
 override with_llvm = no

@@ -6,9 +6,8 @@
 
 #include "fmgr.h"
 
-#include "server/notices.h"
+#include "server/executor.h"
 #include "server/settings.h"
-#include "solve/threads.h"
 
 PG_MODULE_MAGIC;
 
@@ -17,7 +16,6 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
-	threads_tame_blas();
 	settings_define();
-	notices_install();
+	executor_install();
 }

@@ -18,6 +18,7 @@
 #include "report/curve.h"
 #include "report/tally.h"
 #include "server/calls.h"
+#include "server/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(logreg_evaluate_transition);
 PG_FUNCTION_INFO_V1(logreg_evaluate_final);
@@ -57,6 +58,8 @@ create_site(FunctionCallInfo fcinfo)
 	if (!input->with_label)
 		site->label =
 			column_of_type(ARRAY_FORM_LABEL, call_argument_type(flinfo, ARG_LABEL), ARG_LABEL);
+	if (input->form == INPUT_ROW)
+		whole_rows_shorten(flinfo);
 	site->features_are_literal = type == UNKNOWNOID;
 	site->cache =
 		scorer_cache_create(input, aggregate_argument_is_constant(fcinfo, ARG_MODEL), false);

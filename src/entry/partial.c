@@ -51,7 +51,12 @@ accumulate_final(PG_FUNCTION_ARGS)
 Datum
 partial_serialize(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BYTEA_P(partial_write((State *) PG_GETARG_POINTER(0)));
+	State *state = (State *) PG_GETARG_POINTER(0);
+
+	/* Only another extension's planner could have come here with such options. */
+	if (state->spec)
+		partial_require_options(&state->spec->options, "partial aggregation");
+	PG_RETURN_BYTEA_P(partial_write(state));
 }
 
 /* There is nothing to gain from building a state just to merge it, so the bytes stand for it. */

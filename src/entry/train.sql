@@ -2,12 +2,12 @@
 -- integer[] would cost more than the fit.  The COSTs let the planner see when a parallel
 -- plan pays; where there can be none they are left low, since they would only bring on the JIT.
 
--- Only an aggregate that can never need its rows has these, since rows ship badly.
+-- Rows ship badly, so only fits that fold theirs away use these: see train/planning.c.
 CREATE FUNCTION pgfit_combine(internal, internal) RETURNS internal
-	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
+	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 500;
 COMMENT ON FUNCTION pgfit_combine(internal, internal) IS 'aggregate combine function';
 CREATE FUNCTION pgfit_serialize(internal) RETURNS bytea
-	AS 'MODULE_PATHNAME', 'partial_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 100;
+	AS 'MODULE_PATHNAME', 'partial_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 500;
 COMMENT ON FUNCTION pgfit_serialize(internal) IS 'aggregate serial function';
 CREATE FUNCTION pgfit_deserialize(bytea, internal) RETURNS internal
 	AS 'MODULE_PATHNAME', 'partial_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
@@ -83,11 +83,13 @@ COMMENT ON AGGREGATE linreg_fit(record, text)
 	IS 'fit a linear regression to rows';
 
 CREATE FUNCTION pgfit_linreg_transition(internal, record, text, jsonb) RETURNS internal
-	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5
+	SUPPORT pgfit_options_support;
 COMMENT ON FUNCTION pgfit_linreg_transition(internal, record, text, jsonb)
 	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_fit(data record, formula text, options jsonb) (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit(record, text, jsonb)
 	IS 'fit a linear regression to rows';
@@ -104,21 +106,25 @@ COMMENT ON AGGREGATE linreg_fit("any", "any")
 	IS 'fit a linear regression to arrays';
 
 CREATE FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb) RETURNS internal
-	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5
+	SUPPORT pgfit_options_support;
 COMMENT ON FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb)
 	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_fit(label "any", features "any", options jsonb) (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit("any", "any", jsonb)
 	IS 'fit a linear regression to arrays';
 
 CREATE FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb, float8) RETURNS internal
-	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', 'linreg_array_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5
+	SUPPORT pgfit_options_support;
 COMMENT ON FUNCTION pgfit_linreg_transition(internal, "any", "any", jsonb, float8)
 	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_fit(label "any", features "any", options jsonb, weight float8) (
 	SFUNC = pgfit_linreg_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_fit("any", "any", jsonb, float8)
 	IS 'fit a linear regression to arrays';

@@ -169,12 +169,6 @@ encoder_add_spelling(Encoder *encoder, int variable, const Category *category, c
 	return entry;
 }
 
-static inline bool
-is_binary(const Category *category)
-{
-	return category->form == CATEGORY_INTEGER && (uint64) category->number.integer <= 1;
-}
-
 /* Find the spellings, by variable, of the row's categories; this completes reader->missing. */
 void
 encoder_look_up(Encoder *encoder, Reader *reader, Spelling **spellings)
@@ -185,7 +179,7 @@ encoder_look_up(Encoder *encoder, Reader *reader, Spelling **spellings)
 	dictionary_look_up_all(&encoder->dictionary, reader, spellings);
 	if (!formula->variables[label].categorical)
 		return;
-	spellings[label] = is_binary(&reader->categories[label])
+	spellings[label] = category_is_binary(&reader->categories[label])
 						   ? encoder->binary_labels[reader->categories[label].number.integer]
 						   : NULL;
 	if (!spellings[label])
@@ -212,7 +206,7 @@ admit_new_spelling(Encoder *encoder, const Reader *reader, int v)
 					   spelling),
 				errhint("Compare it with a threshold in a subquery, or use linreg_fit."));
 	entry = encoder_add_spelling(encoder, v, category, spelling, order);
-	if (is_label && is_binary(category))
+	if (is_label && category_is_binary(category))
 		encoder->binary_labels[category->number.integer] = entry;
 	return entry;
 }

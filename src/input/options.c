@@ -440,3 +440,16 @@ options_needing_rows(const Options *options)
 		return key_names[KEY_NULLS];
 	return options->fit.firth ? key_names[KEY_FIRTH] : NULL;
 }
+
+/* The same for a linear fit's options as given.  It is an error if they are invalid. */
+bool
+options_may_need_rows(Jsonb *object)
+{
+	Options options = {0};
+	Given given;
+
+	collect(given, object);
+	parse_fit(&options, given, false);
+	parse_input(&options, given);
+	return options_needing_rows(&options) != NULL;
+}

@@ -49,5 +49,6 @@ extern const char *const error_kind_names[];
 
 extern void options_parse(Options *options, Jsonb *object, bool logistic, bool array_form);
 extern const char *options_needing_rows(const Options *options);
+extern bool options_may_need_rows(Jsonb *object);
 
 #endif

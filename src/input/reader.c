@@ -52,25 +52,48 @@ find_shortcut(const Column *column, const Variable *wanted)
 {
 	if (column->read_as == TEXTOID && wanted->kind >= KIND_TEXT)
 		return SHORTCUT_TEXT;
-	if (column->kind != KIND_NUMBER || wanted->categorical)
-		return SHORTCUT_NONE;
+	if (column->kind == KIND_ARRAY)
+		return column->read_as == FLOAT8OID ? SHORTCUT_FLOAT8_ARRAY : SHORTCUT_NONE;
+	if (column->read_as == INT4OID)
+		return wanted->categorical ? SHORTCUT_INT4_CATEGORY : SHORTCUT_INT4;
+	if (wanted->categorical)
+		return column->read_as == BOOLOID && !kind_is_text(wanted->kind) ? SHORTCUT_BOOLEAN_CATEGORY
+																		 : SHORTCUT_NONE;
 	if (column->read_as == FLOAT8OID)
 		return SHORTCUT_FLOAT8;
-	return column->read_as == INT4OID ? SHORTCUT_INT4 : SHORTCUT_NONE;
+	return column->read_as == NUMERICOID ? SHORTCUT_NUMERIC : SHORTCUT_NONE;
 }
 
 void
 reader_bind(Reader *reader, int variable, const Column *column)
 {
 	const Variable *wanted = &reader->formula->variables[variable];
+	Binding *binding = &reader->bindings[variable];
 
 	if (!kind_is_acceptable(column->kind, wanted->kind))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column \"%s\" is of type %s, but the model was trained on %s values",
 					   wanted->name, format_type_be(column->type), value_kind_names[wanted->kind]),
 				errhint("Cast it in a subquery."));
-	reader->bindings[variable] =
-		(Binding){column->position, column->read_as, column->kind, find_shortcut(column, wanted)};
+	*binding =
+		(Binding){column->position, column->read_as, column->kind, find_shortcut(column, wanted), 1,
+				  binding->aligned};
+	if (column->kind == KIND_ARRAY && !binding->aligned)
+		binding->aligned = MemoryContextAlloc(reader->context, VARATT_SHORT_MAX);
+}
+
+static void
+find_runs(Reader *reader)
+{
+	for (int v = reader->nvariables - 2; v >= 0; v--)
+	{
+		Binding *binding = &reader->bindings[v];
+
+		if ((binding->shortcut == SHORTCUT_FLOAT8 || binding->shortcut == SHORTCUT_INT4) &&
+			binding[1].shortcut == binding->shortcut &&
+			binding[1].position == binding->position + 1)
+			binding->run = binding[1].run + 1;
+	}
 }
 
 /* Find the variables among the columns of a row type, by name. */
@@ -90,6 +113,7 @@ bind_row(Reader *reader, Oid type, int32 typmod)
 		reader_bind(reader, v, &columns.items[columns_find(&columns, name, false)]);
 		count = Max(count, reader->bindings[v].position + 1);
 	}
+	find_runs(reader);
 	reader->layout = tuple_layout_create(type, typmod, count, reader->context);
 }
 
@@ -103,25 +127,25 @@ reader_set_missing(Reader *reader, int variable)
 		reader->numbers[variable] = NAN;
 }
 
-#define CONVERT_ELEMENTS(type) \
-	for (int i = 0; i < count; i++) \
-	values[i] = (double) ((const type *) data)[i]
+#define CONVERT_ELEMENTS(type, data, count, values) \
+	for (int i = 0; i < (count); i++) \
+	(values)[i] = (double) ((const type *) (data))[i]
 
 static void
 convert_elements(const char *data, int count, Oid type, double *values)
 {
 	if (type == FLOAT8OID)
-		CONVERT_ELEMENTS(float8);
+		CONVERT_ELEMENTS(float8, data, count, values);
 	else if (type == FLOAT4OID)
-		CONVERT_ELEMENTS(float4);
+		CONVERT_ELEMENTS(float4, data, count, values);
 	else if (type == INT2OID)
-		CONVERT_ELEMENTS(int16);
+		CONVERT_ELEMENTS(int16, data, count, values);
 	else if (type == INT4OID)
-		CONVERT_ELEMENTS(int32);
+		CONVERT_ELEMENTS(int32, data, count, values);
 	else if (type == INT8OID)
-		CONVERT_ELEMENTS(int64);
+		CONVERT_ELEMENTS(int64, data, count, values);
 	else if (type == BOOLOID)
-		CONVERT_ELEMENTS(bool);
+		CONVERT_ELEMENTS(bool, data, count, values);
 	else
 	{
 		for (int i = 0; i < count; i++, data += INTALIGN(VARSIZE_ANY(data)))
@@ -193,9 +217,9 @@ reader_read_text(Reader *reader, int variable, const char *text, int length)
 		reader->numbers[variable] = value_parse(text, length, wanted);
 }
 
-/* Read one bound variable. */
+/* The rest of reader_read_datum(). */
 void
-reader_read_datum(Reader *reader, int variable, Datum datum, bool isnull)
+reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 {
 	const Binding *binding = &reader->bindings[variable];
 	const Variable *wanted = &reader->formula->variables[variable];
@@ -219,30 +243,35 @@ reader_read_datum(Reader *reader, int variable, Datum datum, bool isnull)
 void
 reader_read_row(Reader *reader, HeapTupleHeader row)
 {
-	const Binding *binding = reader->bindings;
 	const TupleColumn *columns;
 	const char *data;
+	bool complete;
 
 	if (unlikely(!reader->layout || !tuple_layout_fits(reader->layout, row)))
 		bind_row(reader, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
 	data = tuple_walk(reader->layout, row);
 	columns = reader->layout->columns;
+	complete = tuple_is_complete(reader->layout, row);
 
-	for (int v = 0, count = reader->nvariables; v < count; v++, binding++)
+	for (int v = 0, end = reader->nvariables, count; v < end; v += count)
 	{
+		const Binding *binding = &reader->bindings[v];
 		const TupleColumn *column = &columns[binding->position];
 		const char *at = data + column->offset;
 
+		count = complete ? binding->run : 1;
 		if (unlikely(column->offset == TUPLE_NULL))
 			reader_set_missing(reader, v);
-		else if (binding->shortcut == SHORTCUT_INT4)
-			reader->numbers[v] = *(const int32 *) at;
-		else if (binding->shortcut == SHORTCUT_FLOAT8)
-			reader->numbers[v] = *(const float8 *) at;
 		else if (binding->shortcut == SHORTCUT_TEXT && VARATT_IS_SHORT(at) &&
 				 !VARATT_IS_EXTERNAL(at))
 			reader->categories[v] =
 				category_of_text(VARDATA_SHORT(at), VARSIZE_SHORT(at) - VARHDRSZ_SHORT);
+		else if (binding->shortcut == SHORTCUT_INT4)
+			CONVERT_ELEMENTS(int32, at, count, reader->numbers + v);
+		else if (binding->shortcut == SHORTCUT_FLOAT8)
+			CONVERT_ELEMENTS(float8, at, count, reader->numbers + v);
+		else if (binding->shortcut == SHORTCUT_NUMERIC)
+			reader->numbers[v] = numeric_to_double(PointerGetDatum(at));
 		else
 			reader_read_datum(reader, v, fetch_att(at, column->by_value, column->length), false);
 	}
@@ -342,17 +371,13 @@ reader_effect_values(const Reader *reader, const Effect *effect, double *values)
 	return count;
 }
 
-/* The values of all the effects that have no categories, in the buffer if need be. */
+/* The rest of reader_numbers(). */
 const double *
-reader_numbers(const Reader *reader, double *buffer)
+reader_multiply_numbers(const Reader *reader, double *buffer)
 {
 	const Formula *formula = reader->formula;
 	int count = 0;
 
-	if (formula->numbers_are_scalars)
-		return reader->numbers;
-	if (formula->numbers_are_array)
-		return reader->arrays[0].values;
 	for (int e = 0; e < formula->neffects; e++)
 	{
 		const Effect *effect = &formula->effects[e];

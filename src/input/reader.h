@@ -7,8 +7,11 @@
 #ifndef PGFIT_READER_H
 #define PGFIT_READER_H
 
+#include "utils/array.h"
+
 #include "input/formula.h"
 #include "input/tuple.h"
+#include "server/settings.h"
 
 typedef struct Elements
 {
@@ -22,7 +25,11 @@ typedef enum Shortcut
 	SHORTCUT_NONE,
 	SHORTCUT_FLOAT8,
 	SHORTCUT_INT4,
-	SHORTCUT_TEXT
+	SHORTCUT_NUMERIC,
+	SHORTCUT_TEXT,
+	SHORTCUT_INT4_CATEGORY,
+	SHORTCUT_BOOLEAN_CATEGORY,
+	SHORTCUT_FLOAT8_ARRAY
 } Shortcut;
 
 /* Where in the input a variable is. */
@@ -32,6 +39,12 @@ typedef struct Binding
 	Oid read_as;
 	ValueKind kind;
 	Shortcut shortcut;
+
+	/* So many variables from this one on are adjacent columns of one fixed-width type. */
+	int run;
+
+	/* An array with a one-byte header is not aligned, so its elements are copied here. */
+	double *aligned;
 } Binding;
 
 typedef struct Reader
@@ -89,7 +102,7 @@ extern Reader *reader_create(const Formula *formula, const TextRules *rules);
 extern void reader_bind(Reader *reader, int variable, const Column *column);
 
 extern void reader_set_missing(Reader *reader, int variable);
-extern void reader_read_datum(Reader *reader, int variable, Datum datum, bool isnull);
+extern void reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull);
 extern void reader_read_text(Reader *reader, int variable, const char *text, int length);
 extern void reader_read_row(Reader *reader, HeapTupleHeader row);
 extern void reader_read_json(Reader *reader, int variable, const JsonbValue *value);
@@ -102,6 +115,57 @@ extern NORETURN void report_array_length(const Variable *variable, int count, in
 extern int reader_first_missing(const Reader *reader, int from);
 
 extern int reader_effect_values(const Reader *reader, const Effect *effect, double *values);
-extern const double *reader_numbers(const Reader *reader, double *buffer);
+extern const double *reader_multiply_numbers(const Reader *reader, double *buffer);
+
+/* Read a float8[] in place, unless it is toasted, has NULLs, or is not one row of elements. */
+static inline bool
+reader_read_plain_array(Reader *reader, int variable, const char *array)
+{
+	bool is_short = VARATT_IS_SHORT(array);
+	int32 shape[3]; /* ndim, dataoffset and elemtype */
+	Size bytes;
+	const char *data;
+
+	if (is_short ? VARATT_IS_EXTERNAL(array) : VARATT_IS_COMPRESSED(array))
+		return false;
+	memcpy(shape, VARDATA_ANY(array), sizeof(shape));
+	bytes = VARSIZE_ANY_EXHDR(array) - (ARR_OVERHEAD_NONULLS(1) - VARHDRSZ);
+	if (shape[0] != 1 || shape[1] != 0 || bytes > MAX_TERMS_LIMIT * sizeof(double))
+		return false;
+
+	data = VARDATA_ANY(array) + (ARR_OVERHEAD_NONULLS(1) - VARHDRSZ);
+	if (is_short)
+		data = memcpy(reader->bindings[variable].aligned, data, bytes);
+	reader->arrays[variable] = (Elements){(const double *) data, (int) (bytes / sizeof(double))};
+	return true;
+}
+
+/* Read one bound variable. */
+static pg_attribute_always_inline void
+reader_read_datum(Reader *reader, int variable, Datum datum, bool isnull)
+{
+	Shortcut shortcut = isnull ? SHORTCUT_NONE : reader->bindings[variable].shortcut;
+
+	if (shortcut == SHORTCUT_FLOAT8)
+		reader->numbers[variable] = DatumGetFloat8(datum);
+	else if (shortcut == SHORTCUT_BOOLEAN_CATEGORY)
+		reader->categories[variable] = category_of_integer(DatumGetBool(datum));
+	else if (shortcut == SHORTCUT_INT4_CATEGORY)
+		reader->categories[variable] = category_of_integer(DatumGetInt32(datum));
+	else if (shortcut != SHORTCUT_FLOAT8_ARRAY ||
+			 !reader_read_plain_array(reader, variable, DatumGetPointer(datum)))
+		reader_convert_datum(reader, variable, datum, isnull);
+}
+
+/* The values of all the effects that have no categories, in the buffer if need be. */
+static inline const double *
+reader_numbers(const Reader *reader, double *buffer)
+{
+	if (reader->formula->numbers_are_scalars)
+		return reader->numbers;
+	if (reader->formula->numbers_are_array)
+		return reader->arrays[0].values;
+	return reader_multiply_numbers(reader, buffer);
+}
 
 #endif

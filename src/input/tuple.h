@@ -5,7 +5,7 @@
 #ifndef PGFIT_TUPLE_H
 #define PGFIT_TUPLE_H
 
-#include "access/htup.h"
+#include "access/htup_details.h"
 #include "access/tupmacs.h"
 #include "utils/typcache.h"
 
@@ -34,6 +34,14 @@ typedef struct TupleLayout
 	int ncolumns;
 	TupleColumn columns[FLEXIBLE_ARRAY_MEMBER];
 } TupleLayout;
+
+/* Is none of the layout's columns NULL?  This may say no for a later column's sake. */
+static inline bool
+tuple_is_complete(const TupleLayout *layout, HeapTupleHeader tuple)
+{
+	return !(tuple->t_infomask & HEAP_HASNULL) &&
+		   (int) HeapTupleHeaderGetNatts(tuple) >= layout->ncolumns;
+}
 
 extern TupleLayout *tuple_layout_create(Oid type, int32 typmod, int ncolumns,
 										MemoryContext context);

@@ -88,7 +88,10 @@ double
 numeric_to_double(Datum numeric)
 {
 	static const double powers[] = {1, 1e4, 1e8, 1e12, 1e16, 1e20};
-	const struct varlena *packed = PG_DETOAST_DATUM_PACKED(numeric);
+	const struct varlena *given = (const struct varlena *) DatumGetPointer(numeric);
+	const struct varlena *packed = likely(VARATT_IS_SHORT(given) && !VARATT_IS_EXTERNAL(given))
+									   ? given
+									   : PG_DETOAST_DATUM_PACKED(numeric);
 	int ndigits = (int) (VARSIZE_ANY_EXHDR(packed) / sizeof(uint16)) - 1;
 	const char *data = VARDATA_ANY(packed);
 	uint16 header;
@@ -227,7 +230,7 @@ category_of_number(double number, const Variable *variable)
 				errmsg("column \"%s\" contains %s", variable->name, double_text(number)),
 				errhint("Filter such rows out, or turn the value into NULL with NULLIF."));
 	if (fabs(number) < 0x1p63 && number == (double) (int64) number)
-		return (Category){.form = CATEGORY_INTEGER, .number.integer = (int64) number};
+		return category_of_integer((int64) number);
 	return (Category){.form = CATEGORY_REAL, .number.real = number};
 }
 
@@ -292,9 +295,9 @@ value_category(Datum datum, Oid type, const Variable *variable)
 		case ANYENUMOID:
 			return (Category){.form = CATEGORY_ENUM, .number.integer = DatumGetObjectId(datum)};
 		case INT4OID:
-			return (Category){.form = CATEGORY_INTEGER, .number.integer = DatumGetInt32(datum)};
+			return category_of_integer(DatumGetInt32(datum));
 		case INT8OID:
-			return (Category){.form = CATEGORY_INTEGER, .number.integer = DatumGetInt64(datum)};
+			return category_of_integer(DatumGetInt64(datum));
 		case NUMERICOID:
 			return category_of_numeric(datum, variable);
 		case FLOAT4OID:
@@ -307,7 +310,7 @@ value_category(Datum datum, Oid type, const Variable *variable)
 		case BOOLOID:
 			if (kind_is_text(variable->kind))
 				return category_of_string(DatumGetBool(datum) ? "true" : "false", variable);
-			return (Category){.form = CATEGORY_INTEGER, .number.integer = DatumGetBool(datum)};
+			return category_of_integer(DatumGetBool(datum));
 		case INT2OID:
 		case FLOAT8OID:
 		case DATEOID:

@@ -80,6 +80,18 @@ category_of_text(const char *text, size_t length)
 	return (Category){.form = CATEGORY_TEXT, .length = (int) length, .text = text};
 }
 
+static inline Category
+category_of_integer(int64 integer)
+{
+	return (Category){.form = CATEGORY_INTEGER, .number.integer = integer};
+}
+
+static inline bool
+category_is_binary(const Category *category)
+{
+	return category->form == CATEGORY_INTEGER && (uint64) category->number.integer <= 1;
+}
+
 extern ValueKind value_kind_of(Oid type, Oid *read_as);
 extern double numeric_to_double(Datum numeric);
 extern double value_number(Datum datum, Oid type);

@@ -89,9 +89,34 @@ free_extent(RowStore *store, Extent *extent)
 	pool_free(store->pool, extent, extent->size);
 }
 
+/* This does nothing unless the open block's records suit a lane. */
+void
+store_open_lane(RowStore *store)
+{
+	RowBlock *block = store->open;
+
+	if (block && block->dense_at == 1)
+		store->lane =
+			(Lane){(double *) block_record(block, block->nrows), block_room(block), block->ndense};
+}
+
+void
+store_close_lane(RowStore *store)
+{
+	if (store->lane.next)
+	{
+		int added = block_room(store->open) - store->lane.room;
+
+		store->open->nrows += added;
+		store->nrows += added;
+		store->lane = (Lane){0};
+	}
+}
+
 static void
 seal(RowStore *store)
 {
+	store_close_lane(store);
 	store->sealed_bytes = store_bytes(store);
 	store->open = NULL;
 }
@@ -324,6 +349,7 @@ store_reader(RowStore *store)
 {
 	StoreReader *reader = palloc0(sizeof(StoreReader));
 
+	store_close_lane(store);
 	reader->base = (BlockReader){store->nrows, rewind_store, next_batch};
 	reader->store = store;
 	reader->batch_capacity = store->sealed_bytes > 0 ? BATCH_BLOCKS : 1;

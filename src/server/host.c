@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 
+#include "server/pages.h"
 #include "solve/host.h"
 
 /* Touching this much new memory takes a few milliseconds. */
@@ -15,6 +16,8 @@ void *
 host_alloc(size_t size)
 {
 	char *memory = palloc_extended(size, MCXT_ALLOC_HUGE);
+
+	pages_prefer_huge(memory, size);
 
 	for (size_t done = 0; done < size; done += CLEARING_STEP)
 	{

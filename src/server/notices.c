@@ -9,12 +9,10 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "executor/executor.h"
 #include "lib/ilist.h"
 #include "miscadmin.h"
 #include "tcop/pquery.h"
 
-#include "server/compat.h"
 #include "server/notices.h"
 
 typedef struct Tally
@@ -35,7 +33,6 @@ typedef struct Watch
 
 static dlist_head watches = DLIST_STATIC_INIT(watches);
 static Watch *last_counted;
-static ExecutorRun_hook_type next_executor_run;
 
 #define REPORT(level, singular, plural, hint) \
 	ereport(level, errmsg_plural(singular, plural, tally->count, (long long) tally->count), \
@@ -95,8 +92,8 @@ report(NoticeKind kind, const Tally *tally)
 }
 
 /* Report what was counted in a query or a portal, unless it has failed. */
-static void
-report_all(MemoryContext context)
+void
+notices_report(MemoryContext context)
 {
 	dlist_iter iter;
 
@@ -127,7 +124,7 @@ end_watch(void *argument)
 {
 	Watch *watch = argument;
 
-	report_all(watch->context);
+	notices_report(watch->context);
 	dlist_delete(&watch->link);
 }
 
@@ -149,21 +146,6 @@ watch_context(MemoryContext context)
 	MemoryContextRegisterResetCallback(context, &watch->callback);
 	dlist_push_head(&watches, &watch->link);
 	return watch;
-}
-
-static void
-run_and_report(EXECUTOR_RUN_PARAMETERS)
-{
-	(next_executor_run ? next_executor_run : standard_ExecutorRun)(EXECUTOR_RUN_ARGUMENTS);
-	if (count == 0 || query->estate->es_processed < count)
-		report_all(query->estate->es_query_cxt);
-}
-
-void
-notices_install(void)
-{
-	next_executor_run = ExecutorRun_hook;
-	ExecutorRun_hook = run_and_report;
 }
 
 /* Add to a tally.  Returns true the first time, when the caller may add a detail. */

@@ -19,8 +19,8 @@ typedef enum NoticeKind
 	NUM_NOTICE_KINDS
 } NoticeKind;
 
-extern void notices_install(void);
 extern bool notice_count(NoticeKind kind, int64 count, MemoryContext query_context);
 extern void notice_detail(NoticeKind kind, const char *detail);
+extern void notices_report(MemoryContext context);
 
 #endif

@@ -135,6 +135,14 @@ block_used_bytes(const RowBlock *block)
 	return block_front_bytes(block, block->nrows) + BLOCK_SLACK + block->entry_bytes;
 }
 
+/* How many more records fit, if they have no entries. */
+static inline int
+block_room(const RowBlock *block)
+{
+	return (int) ((uint32_t) (block->size - block_used_bytes(block)) /
+				  (uint32_t) (block->stride * sizeof(double)));
+}
+
 static inline const double *
 block_record(const RowBlock *block, size_t row)
 {

@@ -7,9 +7,9 @@
  */
 #include "solve/covariance.h"
 
-#include <cblas.h>
 #include <string.h>
 
+#include "solve/blas.h"
 #include "solve/kernels.h"
 
 #define PANEL 32
@@ -25,9 +25,10 @@ multiply(int order, CBLAS_TRANSPOSE transpose_left, const double *left, double *
 		size_t start = (size_t) first * order;
 
 		host_check_interrupts();
-		cblas_dgemm(CblasRowMajor, transpose_left, CblasNoTrans, LESSER(PANEL, order - first),
-					order, order, 1, left + (transpose_left == CblasTrans ? (size_t) first : start),
-					order, right, order, 0, product + start, order);
+		host_blas()->dgemm(CblasRowMajor, transpose_left, CblasNoTrans,
+						   LESSER(PANEL, order - first), order, order, 1,
+						   left + (transpose_left == CblasTrans ? (size_t) first : start), order,
+						   right, order, 0, product + start, order);
 	}
 	host_free(right);
 	return product;
@@ -67,7 +68,7 @@ triangularize(int order, double *root)
 	for (int last = order - 1; last > 0; last--)
 	{
 		double *row = root + (size_t) last * order;
-		double norm = copysign(cblas_dnrm2(last + 1, row, 1), row[last]);
+		double norm = copysign(host_blas()->dnrm2(last + 1, row, 1), row[last]);
 
 		if (norm == 0)
 			continue;

@@ -12,9 +12,9 @@
  */
 #include "solve/factor.h"
 
-#include <cblas.h>
 #include <string.h>
 
+#include "solve/blas.h"
 #include "solve/kernels.h"
 #include "solve/threads.h"
 
@@ -120,6 +120,7 @@ factor_panel(Factor *factor, int first, int count)
 typedef struct Panel
 {
 	const Factor *factor;
+	const Blas *blas;
 	int first;
 } Panel;
 
@@ -138,25 +139,26 @@ update_below(void *argument, int share, int nshares)
 		double *rows = row_of(factor, i);
 
 		threads_check_interrupts();
-		cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, i - next, PANEL, -1,
-					rows + panel->first, stride, row_of(factor, next) + panel->first, stride, 1,
-					rows + next, stride);
-		cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, PANEL, -1, rows + panel->first,
-					stride, 1, rows + i, stride);
+		panel->blas->dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, i - next, PANEL, -1,
+						   rows + panel->first, stride, row_of(factor, next) + panel->first, stride,
+						   1, rows + next, stride);
+		panel->blas->dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, PANEL, -1,
+						   rows + panel->first, stride, 1, rows + i, stride);
 	}
 }
 
 static void
 eliminate_panel(const Factor *factor, int first)
 {
-	Panel panel = {factor, first};
+	Panel panel = {factor, host_blas(), first};
 	int below = factor->size - first - PANEL;
 
 	host_check_interrupts();
-	cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, below, PANEL, 1,
-				row_of(factor, first) + first, factor->order, row_of(factor, first + PANEL) + first,
-				factor->order);
-	threads_run(threads_for((double) below * below * PANEL / 50), update_below, &panel);
+	host_blas()->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, below,
+					   PANEL, 1, row_of(factor, first) + first, factor->order,
+					   row_of(factor, first + PANEL) + first, factor->order);
+	threads_run(panel.blas->thread_safe ? threads_for((double) below * below * PANEL / 50) : 1,
+				update_below, &panel);
 }
 
 /*
@@ -214,9 +216,9 @@ eliminate_diagonal(Factor *factor)
 	for (int first = 0; first < count && count < factor->size; first += PANEL)
 	{
 		host_check_interrupts();
-		cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, factor->size - count,
-					LESSER(PANEL, count - first), -1, below + first, factor->order, 1,
-					below + count, factor->order);
+		host_blas()->dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, factor->size - count,
+						   LESSER(PANEL, count - first), -1, below + first, factor->order, 1,
+						   below + count, factor->order);
 	}
 	return true;
 }
@@ -473,6 +475,31 @@ factor_log_determinant(const Factor *factor)
 	return sum;
 }
 
+/* Multiply rows of the identity by the transposed inverse of the factor from (first, first) on. */
+static void
+divide_by_corner(const Factor *factor, int first, int count, double *panel)
+{
+	int width = factor->size - first;
+
+	if (width > PANEL)
+	{
+		host_blas()->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count,
+						   width, 1, row_of(factor, first) + first, factor->order, panel, width);
+		return;
+	}
+	for (int j = 0; j < width; j++)
+	{
+		const double *lower = row_of(factor, first + j) + first;
+
+		for (int i = 0; i <= j; i++)
+		{
+			double *row = panel + (size_t) i * width;
+
+			row[j] = (row[j] - kernels->dot(j - i, lower + i, row + i)) / lower[j];
+		}
+	}
+}
+
 /* An upper triangular U, of the full order and row-major, such that U U' is the inverse. */
 double *
 factor_inverse_root(const Factor *factor)
@@ -490,8 +517,7 @@ factor_inverse_root(const Factor *factor)
 		memset(panel, 0, (size_t) count * width * sizeof(double));
 		for (int i = 0; i < count; i++)
 			panel[(size_t) i * width + i] = factor->dependent[first + i] ? 0 : 1;
-		cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count, width,
-					1, row_of(factor, first) + first, factor->order, panel, width);
+		divide_by_corner(factor, first, count, panel);
 
 		for (int i = 0; i < count; i++)
 		{

@@ -25,6 +25,9 @@
 /* From this width on, a tile is copied into panels, whose rows are not a page apart. */
 #define PANEL_WIDTH 192
 
+/* So many columns of panels stay in the second cache while all the bands use them. */
+#define CACHED_COLUMNS 256
+
 /* A row with this many cold values is far denser than the plan expected, and slow. */
 #define SLOW_COLD_VALUES 256
 
@@ -88,6 +91,9 @@ gram_plan(GramPlan *plan, int order, int nfeatures, const int *column_of, const 
 	}
 
 	plan->width = padded(plan->nhot);
+
+	/* No block stores the constant, so it reads as 0, and this centre makes it 1. */
+	plan->hot_center[plan->slot_of[column_of[FEATURE_CONSTANT]]] = -1;
 	for (int feature = 0; feature < nfeatures; feature++)
 	{
 		int column = column_of[feature];
@@ -189,13 +195,19 @@ multiply_bands(void *argument, int share, int nshares)
 	const Gram *gram = argument;
 	const Tile *tile = &gram->multiplied;
 
-	for (int first = share * KERNEL_PADDING; first < tile->width; first += nshares * KERNEL_PADDING)
+	for (int start = 0; start < tile->width; start += CACHED_COLUMNS)
 	{
-		threads_check_interrupts();
-		if (gram->hot_lo)
-			kernels->tile_products_precise(tile, first, gram->norms, gram->hot_hi, gram->hot_lo);
-		else
-			kernels->tile_products(tile, first, gram->hot_hi);
+		for (int row = start + share * KERNEL_PADDING; row < tile->width;
+			 row += nshares * KERNEL_PADDING)
+		{
+			TileBand band = {row, start, start + CACHED_COLUMNS};
+
+			threads_check_interrupts();
+			if (gram->hot_lo)
+				kernels->tile_products_precise(tile, band, gram->norms, gram->hot_hi, gram->hot_lo);
+			else
+				kernels->tile_products(tile, band, gram->hot_hi);
+		}
 	}
 }
 
@@ -298,9 +310,6 @@ unpack_rest(Gram *gram, double *tile_row, const RowBlock *block, const double *r
 	ColdValues cold = gram->cold;
 	int ncold = 0;
 
-	tile_row[places[FEATURE_CONSTANT].slot] = scale;
-	if (places[FEATURE_RESPONSE].column >= 0)
-		place(&places[FEATURE_RESPONSE], record[0], scale, tile_row, &cold, 0);
 	for (int j = prefix; j < block->ndense; j++)
 		ncold = place(&places[block->dense_features[j]], record[block->dense_at + j], scale,
 					  tile_row, &cold, ncold);
@@ -328,24 +337,27 @@ gram_add_span(Gram *gram, const Span *span, const double *weights)
 	const GramPlan *plan = gram->plan;
 	const RowBlock *block = span->block;
 	int prefix = aligned_prefix(plan, block);
-	double scales[TILE_ROWS];
+	Placement response = plan->places[FEATURE_RESPONSE];
+	double scales[MAX_SPAN_ROWS];
 
+	kernels->square_roots(span->count, weights, scales);
 	for (int done = 0; done < span->count;)
 	{
 		double *tile = next_tile_row(gram);
 		int limit = LESSER(span->count - done, gram->tile_capacity - gram->tile_rows);
-		const double *record = block_record(block, span->first + done);
-		DenseRows rows = {record + block->dense_at, block->stride, 0, prefix, plan->hot_center};
+		const double *records = block_record(block, span->first + done);
+		const double *scale = scales + done;
+		DenseRows rows = {records + block->dense_at, block->stride, 0, prefix, plan->hot_center};
 
-		for (; rows.nrows < limit && weights[done + rows.nrows] != 0; rows.nrows++)
-		{
-			double weight = weights[done + rows.nrows];
-
-			scales[rows.nrows] = weight == 1 ? 1 : sqrt(weight);
-		}
-		kernels->dense_to_tile(&rows, scales, tile, plan->width);
-		for (int i = 0; i < rows.nrows; i++, record += block->stride, tile += plan->width)
-			unpack_rest(gram, tile, block, record, prefix, scales[i]);
+		while (rows.nrows < limit && scale[rows.nrows] != 0)
+			rows.nrows++;
+		kernels->dense_to_tile(&rows, scale, tile, plan->width);
+		for (int i = 0; response.column >= 0 && i < rows.nrows; i++)
+			tile[i * plan->width + response.slot] =
+				(records[i * rows.stride] - response.center) * scale[i];
+		for (int i = 0; (block->entries_at || prefix < block->ndense) && i < rows.nrows; i++)
+			unpack_rest(gram, tile + i * plan->width, block, records + i * rows.stride, prefix,
+						scale[i]);
 		gram->tile_rows += rows.nrows;
 		done += GREATER(rows.nrows, 1);
 	}

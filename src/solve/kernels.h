@@ -3,8 +3,8 @@
  *	  The inner loops, compiled once for each instruction set and chosen at run time.
  *
  * Arrays marked "padded" must have room, and hold finite numbers, up to a multiple of
- * KERNEL_PADDING.  A "tile" is a matrix, row-major unless it says otherwise, whose width is such a
- *multiple.
+ * KERNEL_PADDING.  A "tile" is a matrix, row-major unless it says otherwise, whose width is such
+ * a multiple.
  */
 #ifndef PGFIT_SOLVE_KERNELS_H
 #define PGFIT_SOLVE_KERNELS_H
@@ -27,8 +27,7 @@ typedef struct DenseRows
 	const double *center; /* padded */
 } DenseRows;
 
-/* Column j of row i is at values[i * row_step + j / KERNEL_PADDING * panel_step + j %
- * KERNEL_PADDING]. */
+/* With P for KERNEL_PADDING, (i, j) is at values[i * row_step + j / P * panel_step + j % P]. */
 typedef struct Tile
 {
 	const double *values;
@@ -37,6 +36,14 @@ typedef struct Tile
 	size_t row_step;
 	size_t panel_step;
 } Tile;
+
+/* KERNEL_PADDING rows of a product, between two columns.  All three are multiples of that. */
+typedef struct TileBand
+{
+	int row;
+	int start;
+	int end;
+} TileBand;
 
 /* The values of a row that are not in its tile, in column order. */
 typedef struct ColdValues
@@ -50,8 +57,9 @@ typedef struct Kernels
 {
 	const char *name;
 
-	/* Is every value a number no larger than LARGEST_MAGNITUDE? */
+	/* Is every value a number no larger than LARGEST_MAGNITUDE?  The second copies them too. */
 	bool (*in_range)(const double *x, int n);
+	bool (*copy_in_range)(double *to, const double *from, int n);
 
 	/* List the positions of the values that are not zero, and return how many there are. */
 	int (*find_nonzero)(const double *x, int n, uint16_t *positions);
@@ -63,6 +71,8 @@ typedef struct Kernels
 	/* Add up each column's weighted squares, and raise its peak magnitude; both are padded. */
 	void (*dense_squares)(const DenseRows *rows, const double *weights, double *squares,
 						  double *peaks);
+
+	void (*square_roots)(int n, const double *x, double *roots);
 
 	/* Copy rows to a tile, each times its scale, with zeros for the columns that they lack. */
 	void (*dense_to_tile)(const DenseRows *rows, const double *scales, double *tile, int width);
@@ -78,11 +88,11 @@ typedef struct Kernels
 	void (*exp_nonpositive)(int n, double *x);
 
 	/*
-	 * Add rows [first, first + KERNEL_PADDING) of tile' tile, up to the diagonal, to a square
-	 * matrix.  The precise form needs the norm of each column of the tile.
+	 * Add a band of tile' tile, up to the diagonal, to a square matrix.  The precise form needs the
+	 * norm of each column of the tile.
 	 */
-	void (*tile_products)(const Tile *tile, int first, double *products);
-	void (*tile_products_precise)(const Tile *tile, int first, const double *norms, double *hi,
+	void (*tile_products)(const Tile *tile, TileBand band, double *products);
+	void (*tile_products_precise)(const Tile *tile, TileBand band, const double *norms, double *hi,
 								  double *lo);
 
 	/* y += a x */

@@ -102,8 +102,19 @@ accumulate_product(double *hi, double *lo, double a, double b)
 	*lo = error - (*hi - sum.hi);
 }
 
-static TARGET bool
-in_range(const double *x, int n)
+INLINE Mask
+check_vector(const double *from, double *to, int i)
+{
+	Vector value = load(from + i);
+
+	if (to)
+		store(to + i, value);
+	return (Mask) (magnitude(value) <= SPLAT(LARGEST_MAGNITUDE));
+}
+
+/* "to" is NULL, or gets a copy. */
+INLINE bool
+check_range(const double *from, double *to, int n)
 {
 	Mask inside;
 	bool all = true;
@@ -111,13 +122,30 @@ in_range(const double *x, int n)
 	if (n < LANES)
 	{
 		for (int i = 0; i < n; i++)
-			all &= fabs(x[i]) <= LARGEST_MAGNITUDE;
+		{
+			all &= fabs(from[i]) <= LARGEST_MAGNITUDE;
+			if (to)
+				to[i] = from[i];
+		}
 		return all;
 	}
-	inside = (Mask) (magnitude(load(x + n - LANES)) <= SPLAT(LARGEST_MAGNITUDE));
-	for (int i = 0; i + LANES < n; i += LANES)
-		inside &= (Mask) (magnitude(load(x + i)) <= SPLAT(LARGEST_MAGNITUDE));
+	inside = check_vector(from, to, 0);
+	for (int i = LANES; i + LANES < n; i += LANES)
+		inside &= check_vector(from, to, i);
+	inside &= check_vector(from, to, n - LANES);
 	return NONZERO_LANES((Vector) ~inside) == 0;
+}
+
+static TARGET bool
+in_range(const double *x, int n)
+{
+	return check_range(x, NULL, n);
+}
+
+static TARGET __attribute__((nonnull(1))) bool
+copy_in_range(double *to, const double *from, int n)
+{
+	return check_range(from, to, n);
 }
 
 static TARGET int
@@ -229,6 +257,13 @@ dense_squares(const DenseRows *rows, const double *weights, double *squares, dou
 }
 
 static TARGET void
+square_roots(int n, const double *restrict x, double *restrict roots)
+{
+	for (int i = 0; i < n; i++)
+		roots[i] = sqrt(x[i]);
+}
+
+static TARGET void
 dense_to_tile(const DenseRows *given, const double *scales, double *tile, int width)
 {
 	DenseRows rows = *given;
@@ -329,6 +364,18 @@ tile_column(const Tile *tile, int j)
 	return tile->values + j / KERNEL_PADDING * tile->panel_step + j % KERNEL_PADDING;
 }
 
+/* The sums of a wide product are far away in memory, and a patch is long enough to fetch them. */
+INLINE void
+prefetch_patch(const double *corner, size_t width, int nrows, int nvectors)
+{
+	UNROLLED
+	for (int a = 0; a < nrows; a++)
+	{
+		__builtin_prefetch(corner + a * width, 1);
+		__builtin_prefetch(corner + a * width + (nvectors - 1) * LANES, 1);
+	}
+}
+
 INLINE void
 product_patch(const Tile *tile, int i, int j, int nvectors, double *products)
 {
@@ -337,6 +384,7 @@ product_patch(const Tile *tile, int i, int j, int nvectors, double *products)
 	size_t width = tile->width;
 	Vector sums[BAND_ROWS][2] = {{{0}}};
 
+	prefetch_patch(products + i * width + j, width, BAND_ROWS, nvectors);
 	for (size_t row = 0; row < tile->nrows * tile->row_step; row += tile->row_step)
 	{
 		UNROLLED
@@ -361,15 +409,16 @@ product_patch(const Tile *tile, int i, int j, int nvectors, double *products)
 }
 
 static TARGET void
-tile_products(const Tile *tile, int first, double *products)
+tile_products(const Tile *tile, TileBand band, double *products)
 {
-	for (int i = first; i < first + KERNEL_PADDING; i += BAND_ROWS)
+	for (int i = band.row; i < band.row + KERNEL_PADDING; i += BAND_ROWS)
 	{
-		int j = 0;
+		int end = LESSER(band.end, i + BAND_ROWS);
+		int j = band.start;
 
-		for (; j + LANES < i + BAND_ROWS; j += 2 * LANES)
+		for (; j + LANES < end; j += 2 * LANES)
 			product_patch(tile, i, j, 2, products);
-		if (j < i + BAND_ROWS)
+		if (j < end)
 			product_patch(tile, i, j, 1, products);
 	}
 }
@@ -388,6 +437,8 @@ precise_patch(const Tile *tile, int i, int j, int nvectors, const double *norms,
 	Vector sums[4][PRECISE_VECTORS];
 	Vector errors[4][PRECISE_VECTORS] = {{{0}}};
 
+	prefetch_patch(hi + i * width + j, width, 4, nvectors);
+	prefetch_patch(lo + i * width + j, width, 4, nvectors);
 	UNROLLED
 	for (int a = 0; a < 4; a++)
 	{
@@ -428,15 +479,16 @@ precise_patch(const Tile *tile, int i, int j, int nvectors, const double *norms,
 }
 
 static TARGET void
-tile_products_precise(const Tile *tile, int first, const double *norms, double *hi, double *lo)
+tile_products_precise(const Tile *tile, TileBand band, const double *norms, double *hi, double *lo)
 {
-	for (int i = first; i < first + KERNEL_PADDING; i += 4)
+	for (int i = band.row; i < band.row + KERNEL_PADDING; i += 4)
 	{
-		int j = 0;
+		int end = LESSER(band.end, i + 4);
+		int j = band.start;
 
-		for (; j + (PRECISE_VECTORS - 1) * LANES < i + 4; j += PRECISE_VECTORS * LANES)
+		for (; j + (PRECISE_VECTORS - 1) * LANES < end; j += PRECISE_VECTORS * LANES)
 			precise_patch(tile, i, j, PRECISE_VECTORS, norms, hi, lo);
-		if (j < i + 4)
+		if (j < end)
 			precise_patch(tile, i, j, 1, norms, hi, lo);
 	}
 }
@@ -570,10 +622,12 @@ dot_precise(int n, const double *a_hi, const double *a_lo, const double *b_hi, c
 const Kernels KERNELS = {
 	.name = KERNELS_NAME,
 	.in_range = in_range,
+	.copy_in_range = copy_in_range,
 	.find_nonzero = find_nonzero,
 	.dense_scores = dense_scores,
 	.dense_sums = dense_sums,
 	.dense_squares = dense_squares,
+	.square_roots = square_roots,
 	.dense_to_tile = dense_to_tile,
 	.logistic = logistic,
 	.exp_nonpositive = exp_nonpositive,

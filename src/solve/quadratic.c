@@ -7,9 +7,9 @@
  */
 #include "solve/quadratic.h"
 
-#include <cblas.h>
 #include <string.h>
 
+#include "solve/blas.h"
 #include "solve/kernels.h"
 
 typedef struct Quadratic
@@ -26,7 +26,8 @@ static double
 quadratic_form(const Symmetric *matrix, const double *v, double *product)
 {
 	host_check_interrupts();
-	cblas_dspmv(CblasRowMajor, CblasLower, matrix->order, 1, matrix->hi, v, 1, 0, product, 1);
+	host_blas()->dspmv(CblasRowMajor, CblasLower, matrix->order, 1, matrix->hi, v, 1, 0, product,
+					   1);
 	return kernels->dot(matrix->order, v, product) / 2;
 }
 

@@ -11,7 +11,6 @@
  */
 #include "solve/threads.h"
 
-#include <cblas.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -44,26 +43,13 @@ static ThreadTask run_task;
 static void *run_argument;
 static int run_shares;
 
-/* Exported by OpenBLAS's threaded builds only. */
-extern int blas_thread_shutdown_(void) __attribute__((weak));
-
 static bool threads_running;
-
-/* End the pool that OpenBLAS starts on loading: its threads would take the host's signals. */
-void
-threads_tame_blas(void)
-{
-	openblas_set_num_threads(1);
-	if (blas_thread_shutdown_)
-		blas_thread_shutdown_();
-}
 
 /* How many threads to give work that takes one about so many nanoseconds. */
 int
 threads_for(double cost)
 {
-	/* OpenBLAS's serial build returns wrong numbers when two threads call it. */
-	if (threads_running || cost < 2 * THREAD_TIME || openblas_get_parallel() == 0)
+	if (threads_running || cost < 2 * THREAD_TIME)
 		return 1;
 	return (int) LESSER(cost / THREAD_TIME, LESSER(host_thread_limit(), MAX_THREADS));
 }

@@ -11,7 +11,6 @@
 
 typedef void (*ThreadTask)(void *argument, int share, int nshares);
 
-extern void threads_tame_blas(void);
 extern int threads_for(double cost);
 extern void threads_run(int nshares, ThreadTask task, void *argument);
 extern void threads_dismiss(void);

@@ -2,7 +2,7 @@
  * finish.c
  *	  From a group's state to its model.
  *
- * Nothing here changes the state, so a window can go on adding rows to it.
+ * Nothing here changes what the state holds, so a window can go on adding rows to it.
  */
 #include "postgres.h"
 
@@ -206,6 +206,7 @@ finish_model(State *state, Source *remote, ModelWriter *writer, MemoryContext qu
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	Datum model;
 
+	state_settle(state);
 	progress_begin_fit(state->started, state->nrows);
 	model = model_write(writer, fit_model(state, remote, query_context), caller);
 	MemoryContextSwitchTo(caller);

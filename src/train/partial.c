@@ -385,6 +385,7 @@ partial_write(State *state)
 	MemoryContext caller = CurrentMemoryContext;
 	StringInfoData message;
 
+	state_settle(state);
 	wire_begin(&message, WIRE_PARTIAL);
 	MemoryContextSwitchTo(scratch);
 	write_spec(&message, state->spec);

@@ -19,6 +19,7 @@
 
 #include "server/calls.h"
 #include "server/progress.h"
+#include "server/whole_rows.h"
 #include "train/site.h"
 
 #define ARG_ROW 1
@@ -40,19 +41,19 @@ typedef struct Request
 	int32 row_typmod;
 } Request;
 
-typedef struct Plan
+typedef struct Setup
 {
 	Request request;
 	const Spec *spec;
 	Reader *reader;
 	Spelling **spellings;
-} Plan;
+} Setup;
 
-typedef struct PlanEntry
+typedef struct SetupEntry
 {
 	uint32 hash;
-	List *plans;
-} PlanEntry;
+	List *setups;
+} SetupEntry;
 
 typedef struct Site
 {
@@ -61,8 +62,8 @@ typedef struct Site
 	bool features_are_literal;
 	TimestampTz started;
 	int64 nrows;
-	Plan *first_plan;
-	HTAB *other_plans;
+	Setup *first_setup;
+	HTAB *other_setups;
 } Site;
 
 static Site *
@@ -77,6 +78,8 @@ create_site(FunctionCallInfo fcinfo, const SiteKind *kind)
 	site->features_are_literal =
 		kind->array_form && call_argument_type(fcinfo->flinfo, ARG_FEATURES) == UNKNOWNOID;
 	site->started = GetCurrentTimestamp();
+	if (!kind->array_form)
+		whole_rows_shorten(fcinfo->flinfo);
 	return fcinfo->flinfo->fn_extra = site;
 }
 
@@ -147,68 +150,68 @@ array_form_columns(FunctionCallInfo fcinfo, const Site *site)
 	return columns;
 }
 
-static Plan *
-create_plan(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
+static Setup *
+create_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
 {
 	const Site *site = fcinfo->flinfo->fn_extra;
 	const char *formula = request->formula ? text_to_cstring(request->formula) : NULL;
 	MemoryContext caller = MemoryContextSwitchTo(site->context);
-	Plan *plan = palloc(sizeof(Plan));
+	Setup *setup = palloc(sizeof(Setup));
 	Columns columns = kind->array_form ? array_form_columns(fcinfo, site)
 									   : columns_of_row(request->row_type, request->row_typmod);
 
-	plan->request = *request;
+	setup->request = *request;
 	if (formula)
-		plan->request.formula = cstring_to_text(formula);
+		setup->request.formula = cstring_to_text(formula);
 	if (formula && kind->formula_is_utf8)
 		formula = pg_any_to_server(formula, (int) strlen(formula), PG_UTF8);
-	plan->spec = spec_create(kind->logistic, formula, request->options, columns);
+	setup->spec = spec_create(kind->logistic, formula, request->options, columns);
 	if (request->options)
-		plan->request.options = DatumGetJsonbPCopy(PointerGetDatum(request->options));
-	plan->reader = reader_create(&plan->spec->formula, &plan->spec->options.text);
-	plan->spellings = palloc(plan->spec->formula.nvariables * sizeof(Spelling *));
+		setup->request.options = DatumGetJsonbPCopy(PointerGetDatum(request->options));
+	setup->reader = reader_create(&setup->spec->formula, &setup->spec->options.text);
+	setup->spellings = palloc(setup->spec->formula.nvariables * sizeof(Spelling *));
 	for (int v = 0; kind->array_form && v < columns.count; v++)
-		reader_bind(plan->reader, v, &columns.items[v]);
+		reader_bind(setup->reader, v, &columns.items[v]);
 	MemoryContextSwitchTo(caller);
-	return plan;
+	return setup;
 }
 
-/* Groups nearly always share one plan, but each may have its own formula or options. */
-static Plan *
-find_plan(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
+/* Groups nearly always share one setup, but each may have its own formula or options. */
+static Setup *
+find_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
 {
 	Site *site = fcinfo->flinfo->fn_extra;
 	HASHCTL control = {
-		.keysize = sizeof(uint32), .entrysize = sizeof(PlanEntry), .hcxt = site->context};
+		.keysize = sizeof(uint32), .entrysize = sizeof(SetupEntry), .hcxt = site->context};
 	MemoryContext caller;
-	PlanEntry *entry;
+	SetupEntry *entry;
 	ListCell *cell;
-	Plan *plan;
+	Setup *setup;
 	uint32 hash;
 	bool found;
 
-	if (!site->first_plan)
-		site->first_plan = create_plan(fcinfo, kind, request);
-	if (same_request(&site->first_plan->request, request))
-		return site->first_plan;
+	if (!site->first_setup)
+		site->first_setup = create_setup(fcinfo, kind, request);
+	if (same_request(&site->first_setup->request, request))
+		return site->first_setup;
 
-	if (!site->other_plans)
-		site->other_plans =
-			hash_create("pgfit plans", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	if (!site->other_setups)
+		site->other_setups =
+			hash_create("pgfit setups", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	hash = hash_combine(hash_contents(request->formula), hash_contents(request->options));
-	entry = hash_search(site->other_plans, &hash, HASH_ENTER, &found);
+	entry = hash_search(site->other_setups, &hash, HASH_ENTER, &found);
 	if (!found)
-		entry->plans = NIL;
-	foreach (cell, entry->plans)
+		entry->setups = NIL;
+	foreach (cell, entry->setups)
 	{
-		if (same_request(&((Plan *) lfirst(cell))->request, request))
+		if (same_request(&((Setup *) lfirst(cell))->request, request))
 			return lfirst(cell);
 	}
-	plan = create_plan(fcinfo, kind, request);
+	setup = create_setup(fcinfo, kind, request);
 	caller = MemoryContextSwitchTo(site->context);
-	entry->plans = lappend(entry->plans, plan);
+	entry->setups = lappend(entry->setups, setup);
 	MemoryContextSwitchTo(caller);
-	return plan;
+	return setup;
 }
 
 static pg_noinline void
@@ -219,19 +222,20 @@ start_group(State *state, FunctionCallInfo fcinfo, const SiteKind *kind, HeapTup
 	/* A NULL of an anonymous row type tells nothing about its columns. */
 	if (request.row_type == RECORDOID && !row)
 		return;
-	state->plan = find_plan(fcinfo, kind, &request);
-	state_set_spec(state, state->plan->spec);
+	state->setup = find_setup(fcinfo, kind, &request);
+	state_set_spec(state, state->setup->spec);
 	if (kind->start)
 		kind->start(state, fcinfo);
 }
 
 static pg_noinline void
-check_request(const Plan *plan, FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
+check_request(const Setup *setup, FunctionCallInfo fcinfo, const SiteKind *kind,
+			  HeapTupleHeader row)
 {
 	Request request = read_request(fcinfo, kind, row);
 
-	if (!same_contents(request.formula, plan->request.formula) ||
-		!same_contents(request.options, plan->request.options))
+	if (!same_contents(request.formula, setup->request.formula) ||
+		!same_contents(request.options, setup->request.options))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("formula and options must be the same for all rows of a group"),
 				errhint("Add them to GROUP BY."));
@@ -254,8 +258,8 @@ read_arguments(const Site *site, Reader *reader, FunctionCallInfo fcinfo)
 static void
 skip_null_row(State *state)
 {
-	if (state->plan && state->spec->options.nulls == NULLS_ERROR)
-		report_missing(state->plan->reader, state->spec->formula.ninputs);
+	if (state->setup && state->spec->options.nulls == NULLS_ERROR)
+		report_missing(state->setup->reader, state->spec->formula.ninputs);
 	state->nskipped++;
 }
 
@@ -271,24 +275,25 @@ site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
 
 	if (unlikely(PG_ARGISNULL(0)))
 		state = state_create(aggregate_context(fcinfo), site->started);
-	if (unlikely(!state->plan))
+	if (unlikely(!state->setup))
 		start_group(state, fcinfo, kind, row);
 	else if (!site->constant)
-		check_request(state->plan, fcinfo, kind, row);
+		check_request(state->setup, fcinfo, kind, row);
 	if (unlikely(++site->nrows % ROWS_BETWEEN_CLOCK_READINGS == 0))
 		progress_reading(site->started, site->nrows);
-	if (!state->plan || (!kind->array_form && !row))
+	if (!state->setup || (!kind->array_form && !row))
 	{
 		skip_null_row(state);
 		return state;
 	}
 
-	reader = state->plan->reader;
+	reader = state->setup->reader;
 	reader_begin(reader);
 	if (kind->array_form)
 		read_arguments(site, reader, fcinfo);
 	else
 		reader_read_row(reader, row);
-	state_add_row(state, reader, state->plan->spellings);
+	if (!state_add_plain_row(state, reader))
+		state_add_row(state, reader, state->setup->spellings);
 	return state;
 }

@@ -122,9 +122,10 @@ fold_is_due(const State *state)
 
 	if (bytes < Max(products, FOLD_LEAST_BYTES))
 		return false;
-	if (bytes >= Max(FOLD_USUAL_BYTES, Min(24 * products, FOLD_CACHE_BYTES)))
+	if (bytes >= Max(FOLD_USUAL_BYTES, Min(24 * products, Max(4 * products, FOLD_CACHE_BYTES))))
 		return true;
-	return budget_used() > Min(FOLD_CROWDED_BYTES, budget_limit() / 2) && bytes >= 2 * products;
+	return budget_used() > Min(FOLD_CROWDED_BYTES + 5 * (Size) products, budget_limit() / 2) &&
+		   (bytes >= 2 * products || bytes >= FOLD_CACHE_BYTES);
 }
 
 static void
@@ -247,10 +248,50 @@ state_add_encoded(State *state, const Reader *reader, Spelling *const *spellings
 		packer_init(&state->rows, state->pool, record_fields(state->spec), encoder->nnumbers,
 					reader->formula->ncategorical_effects > 0);
 	}
-	encoder_encode(encoder, reader, spellings, row);
-	packer_append(&state->rows, row);
 	if (state->folds && fold_is_due(state))
 		fold(state);
+	encoder_encode(encoder, reader, spellings, row);
+	packer_append(&state->rows, row);
+}
+
+/* Bring the counts up to date with the plain rows. */
+void
+state_settle(State *state)
+{
+	store_close_lane(&state->rows.store);
+	for (int class = 0; class < 2; class ++)
+	{
+		Spelling *label = state->encoder.binary_labels[class];
+
+		state->nrows += state->uncounted[class];
+		state->weight += state->uncounted[class];
+		if (label)
+		{
+			label->count += state->uncounted[class];
+			label->weight += state->uncounted[class];
+		}
+		state->uncounted[class] = 0;
+	}
+}
+
+/* Prepare for state_add_plain_row(), if the row just added suggests that it would succeed. */
+static void
+expect_plain_rows(State *state, const Reader *reader)
+{
+	const Formula *formula = reader->formula;
+	int label = formula->ninputs;
+
+	if (formula->ncategorical > 0 || label > formula->npredictors || state->keeps_checksum ||
+		!(formula->numbers_are_scalars || formula->numbers_are_array) ||
+		(formula->variables[label].categorical && !category_is_binary(&reader->categories[label])))
+		return;
+	for (int class = 0; class < 2; class ++)
+	{
+		const Spelling *spelling = state->encoder.binary_labels[class];
+
+		state->binary_codes[class] = (int16) (spelling ? spelling->code : -1);
+	}
+	store_open_lane(&state->rows.store);
 }
 
 /* Take in the row just read.  "spellings" is scratch space, by variable. */
@@ -261,6 +302,8 @@ state_add_row(State *state, Reader *reader, Spelling **spellings)
 	const Formula *formula = &spec->formula;
 	Row row;
 
+	if (state->rows.store.lane.next || state->uncounted[0] > 0 || state->uncounted[1] > 0)
+		state_settle(state);
 	encoder_look_up(&state->encoder, reader, spellings);
 	if (formula->cluster >= 0 && !reader->missing[formula->cluster] &&
 		category_is_missing(&reader->categories[formula->cluster],
@@ -291,6 +334,7 @@ state_add_row(State *state, Reader *reader, Spelling **spellings)
 		state_add_encoded(state, reader, spellings, &row);
 	if (unlikely(state->encoder.dictionary.bytes != state->charged_bytes))
 		state_charge_dictionary(state);
+	expect_plain_rows(state, reader);
 }
 
 void

@@ -9,12 +9,20 @@
 
 #include "input/encoder.h"
 #include "rows/packer.h"
+#include "solve/kernels.h"
 
 typedef struct State
 {
-	const Spec *spec;		 /* NULL while every row has been a NULL record */
-	const struct Plan *plan; /* how its call site reads rows */
-	struct Answer *answer;	 /* on a shard, what it has been asked */
+	/* A plain row touches only these, and the lane at the start of "rows". */
+	const struct Setup *setup; /* how its call site reads rows */
+	int32 uncounted[2];		   /* plain rows, by binary label, that state_settle() will count */
+	int16 binary_codes[2];	   /* the stored response for those labels; -1 until met */
+
+	/* Rows not yet folded; rows.store.pool is NULL until the first. */
+	Packer rows;
+
+	const Spec *spec;	   /* NULL while every row has been a NULL record */
+	struct Answer *answer; /* on a shard, what it has been asked */
 	TimestampTz started;
 	MemoryContext context;
 	Pool *pool;
@@ -31,9 +39,6 @@ typedef struct State
 	bool keeps_checksum;
 	uint64 checksum;
 
-	/* Rows not yet folded; rows.store.pool is NULL until the first. */
-	Packer rows;
-
 	/* If "folds", rows become precise cross-products, by feature, once they outweigh them. */
 	bool folds;
 	Symmetric products;
@@ -45,10 +50,51 @@ extern void state_set_spec(State *state, const Spec *spec);
 extern void state_add_row(State *state, Reader *reader, Spelling **spellings);
 extern void state_add_encoded(State *state, const Reader *reader, Spelling *const *spellings,
 							  Row *row);
+extern void state_settle(State *state);
 extern void state_charge_dictionary(State *state);
 extern void state_grow_products(State *state);
 extern void state_add_products(State *state, const int *column_of, Symmetric *products,
 							   double *peaks);
 extern void state_report_skipped(const State *state, MemoryContext query_context);
+
+/*
+ * A shorter way for the commonest row: plain numbers, none missing, with a number or a known 0 or 1
+ * as its label.  Returns false, having done nothing, for any other.
+ */
+static inline bool
+state_add_plain_row(State *state, const Reader *reader)
+{
+	const Formula *formula = reader->formula;
+	Lane *lane = &state->rows.store.lane;
+	int label = formula->ninputs;
+	int class = 0;
+
+	if (lane->room == 0 || reader->nmissing > 0 ||
+		(formula->numbers_are_array && reader->arrays[0].count != lane->ndense))
+		return false;
+	if (formula->variables[label].categorical)
+	{
+		if (!category_is_binary(&reader->categories[label]))
+			return false;
+		class = (int) reader->categories[label].number.integer;
+		if (state->binary_codes[class] < 0)
+			return false;
+		lane->next[0] = state->binary_codes[class];
+	}
+	else if (fabs(reader->numbers[label]) <= LARGEST_MAGNITUDE)
+		lane->next[0] = reader->numbers[label];
+	else
+		return false;
+	if (!kernels->copy_in_range(lane->next + 1, reader_numbers(reader, NULL), lane->ndense))
+		return false;
+
+	lane->next += 1 + lane->ndense;
+	lane->room--;
+
+	/* When many groups take turns, a store that missed the cache would hold up all later ones. */
+	__builtin_prefetch(lane->next + lane->ndense, 1, 2);
+	state->uncounted[class]++;
+	return true;
+}
 
 #endif

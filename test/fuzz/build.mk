@@ -7,7 +7,7 @@ CFLAGS = -g1 -fPIC -ffp-contract=off -fno-strict-aliasing -pthread $(SANITIZE) \
 	--param asan-instrumentation-with-call-threshold=0
 CPPFLAGS := -Isrc -D_GNU_SOURCE -MMD -MP $(shell pkg-config --cflags openblas) \
 	-isystem $(shell $(PG_CONFIG) --includedir-server)
-LDLIBS := $(shell pkg-config --libs openblas) -lm
+LDLIBS := -ldl -lm
 
 all: $(BUILD)/pgfit.so $(BUILD)/first.so
 

@@ -7,9 +7,6 @@ use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-# Each thread reserves address space, so their number must not depend on the machine.
-$ENV{OPENBLAS_NUM_THREADS} = 1;
-
 my $node = PostgreSQL::Test::Cluster->new('main');
 $node->init;
 $node->append_conf(

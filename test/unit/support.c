@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "solve/blas.h"
 #include "solve/kernels.h"
 #include "solve/local.h"
-#include "solve/threads.h"
 
 #define BLOCK_ROWS 700
 #define BATCH_BLOCKS 16
@@ -40,7 +40,7 @@ start(void)
 {
 	main_thread = pthread_self();
 	kernels = kernels_find(KERNELS_BEST);
-	threads_tame_blas();
+	openblas_set_num_threads(1);
 }
 
 static void
@@ -140,6 +140,16 @@ host_free_all(void)
 {
 	while (nallocations > 0)
 		free(allocations[--nallocations]);
+}
+
+const Blas *
+host_blas(void)
+{
+	static const Blas blas = {cblas_dgemm, cblas_dsyrk, cblas_dtrsm,
+							  cblas_dspmv, cblas_dnrm2, true};
+
+	require_main_thread();
+	return &blas;
 }
 
 int thread_limit = 1;

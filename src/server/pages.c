@@ -1,6 +1,6 @@
 /*
  * pages.c
- *	  Huge pages for the blocks of large stores.
+ *	  Huge pages for large stores of rows, and for large matrices.
  *
  * Faulting in ordinary pages would take longer than copying the rows into them.  Touching pages
  * ahead from another thread is slower than this: the scan then misses the cache on every line.
@@ -9,10 +9,22 @@
 
 #include <sys/mman.h>
 
-#include "rows/pages.h"
+#include "server/pages.h"
 
 /* A store that is spilling takes a page for each one that it frees. */
 static void *spare;
+
+/* For memory that is about to be touched, all of it. */
+void
+pages_prefer_huge(char *memory, Size size)
+{
+#ifdef MADV_HUGEPAGE
+	Size skipped = TYPEALIGN(HUGE_PAGE_BYTES, memory) - (uintptr_t) memory;
+
+	if (size >= skipped + HUGE_PAGE_BYTES)
+		madvise(memory + skipped, TYPEALIGN_DOWN(HUGE_PAGE_BYTES, size - skipped), MADV_HUGEPAGE);
+#endif
+}
 
 void *
 page_allocate(void)
@@ -33,9 +45,7 @@ page_allocate(void)
 	if (page > mapped)
 		munmap(mapped, page - mapped);
 	munmap(page + HUGE_PAGE_BYTES, mapped + HUGE_PAGE_BYTES - page);
-#ifdef MADV_HUGEPAGE
-	madvise(page, HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-#endif
+	pages_prefer_huge(page, HUGE_PAGE_BYTES);
 	return page;
 }
 

@@ -1,0 +1,29 @@
+/*
+ * blas.h
+ *	  The parts of OpenBLAS that the numerical core uses.
+ *
+ * Loading the library takes longer than most small queries, and scoring, small fits and parallel
+ * workers have no use for it.  So the host provides it on demand.
+ */
+#ifndef PGFIT_BLAS_H
+#define PGFIT_BLAS_H
+
+#include <cblas.h>
+#include <stdbool.h>
+
+typedef struct Blas
+{
+	__typeof__(cblas_dgemm) *dgemm;
+	__typeof__(cblas_dsyrk) *dsyrk;
+	__typeof__(cblas_dtrsm) *dtrsm;
+	__typeof__(cblas_dspmv) *dspmv;
+	__typeof__(cblas_dnrm2) *dnrm2;
+
+	/* OpenBLAS's serial build returns wrong numbers when two threads call it. */
+	bool thread_safe;
+} Blas;
+
+/* One more of the host's functions, as in host.h.  The library must start no threads. */
+extern const Blas *host_blas(void);
+
+#endif

@@ -92,6 +92,26 @@ PREPARE whole AS
 SELECT same_fit(logreg_train(t.*, 'z ~ a + g + sparse'), (SELECT m FROM by_site WHERE site IS NULL)) FROM big t WHERE md5(g) <> '';
 EXPLAIN (COSTS off) SELECT logreg_train(t.*, 'z ~ a + g + sparse') FROM big t WHERE md5(g) <> '';
 EXECUTE whole;
+
+-- A linear fit is split among workers unless its options need the rows, or cannot be foreseen
+CREATE FUNCTION is_split(call text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE plan json;
+BEGIN
+    EXECUTE format('EXPLAIN (FORMAT json) SELECT %s FROM big t', call) INTO plan;
+    RETURN plan::text LIKE '%"Finalize"%';
+END $$;
+CREATE FUNCTION in_parallel(terms text, options jsonb) RETURNS linreg_model LANGUAGE plpgsql AS $$
+DECLARE l linreg_model;
+BEGIN
+    EXECUTE format('SELECT (linreg_fit(t.*, %L, %L)).* FROM big t', 'y ~ ' || terms, options) INTO l;
+    RETURN l;
+END $$;
+SELECT name, is_split(format('linreg_fit(t.*, %L, %L)', 'y ~ ' || terms, options)), same_fit(l, in_parallel(terms, options))
+FROM usual;
+SELECT call, is_split(call)
+FROM unnest(ARRAY[$$linreg_fit(y, dense, '{"l2": 1}', w)$$, $$linreg_fit(y, dense, '{"errors": "hc1"}', w)$$,
+                  $$linreg_fit(y, dense, jsonb_build_object('l2', w / w))$$,
+                  $$linreg_fit(y, dense), linreg_fit(y, dense, '{"l1": "cv"}')$$]) call;
 SET max_parallel_workers_per_gather = 0;
 
 -- A window's result is a fresh fit on its frame, whether that grows or slides, and though its rows spill

@@ -79,7 +79,7 @@ def groups(family: Family, inputs: Inputs) -> Rows:
     problem = Problem(Data(table, x, labels), family)
 
     seconds, loss = inputs.db.time(f"SELECT sum(loss) FROM ({problem.query()} GROUP BY grp) fits")
-    scan, _ = inputs.db.time_serially(f"SELECT count(*) FROM ({problem.scan()} GROUP BY grp) g")
+    scan, _ = inputs.db.time_serially(f"SELECT count(sum) FROM ({problem.scan()} GROUP BY grp) g")
     parts = [(sm.add_constant(x[g::count]), problem.y[g::count].copy()) for g in range(count)]
     loop, their_loss = best(lambda: once(lambda: statsmodels_loop(family, parts)))
     require_same("the total loss", loss, their_loss)

@@ -84,7 +84,7 @@ pgfit_statistics(PG_FUNCTION_ARGS)
 		result_add_number(&row, statistics->null_deviance);
 		result_add_number(&row, goodness.r2);
 	}
-	return result_as_datum(&row, fcinfo);
+	return result_as_datum(&row, result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
 Datum

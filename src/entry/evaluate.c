@@ -10,14 +10,13 @@
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/tuplestore.h"
-#include "utils/typcache.h"
 
 #include "model/cache.h"
 #include "report/curve.h"
 #include "report/tally.h"
 #include "server/calls.h"
+#include "server/results.h"
 #include "server/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(logreg_evaluate_transition);
@@ -130,26 +129,14 @@ linreg_evaluate_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(state);
 }
 
-static TupleDesc
-result_descriptor(FmgrInfo *flinfo)
-{
-	if (!flinfo->fn_extra)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(flinfo->fn_mcxt);
-
-		flinfo->fn_extra = lookup_rowtype_tupdesc_copy(get_func_rettype(flinfo->fn_oid), -1);
-		MemoryContextSwitchTo(caller);
-	}
-	return flinfo->fn_extra;
-}
-
 Datum
 logreg_evaluate_final(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = (EvaluateState *) PG_GETARG_POINTER(0);
 	LogisticEvaluation evaluation = logistic_tally_evaluate(state->logistic, state->n_skipped);
 
-	return logistic_evaluation_write(&evaluation, result_descriptor(fcinfo->flinfo));
+	return logistic_evaluation_write(&evaluation,
+									 result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
 Datum
@@ -158,30 +145,28 @@ linreg_evaluate_final(PG_FUNCTION_ARGS)
 	EvaluateState *state = (EvaluateState *) PG_GETARG_POINTER(0);
 	LinearEvaluation evaluation = linear_tally_evaluate(state->linear, state->n_skipped);
 
-	return linear_evaluation_write(&evaluation, result_descriptor(fcinfo->flinfo));
+	return linear_evaluation_write(&evaluation,
+								   result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
 static void
-put_curve_point(ReturnSetInfo *result, const CurvePoint *point)
+append_curve_point(const CurvePoint *point, FunctionCallInfo fcinfo)
 {
 	const Band *band = &point->band;
-	Datum values[] = {Float8GetDatum(band->threshold),
-					  Int32GetDatum(point->percentile),
-					  Int64GetDatum((int64) band->n),
-					  Int64GetDatum((int64) band->positives),
-					  Float8GetDatum(band->predicted),
-					  Float8GetDatum(band->positives / band->n),
-					  Float8GetDatum(point->share),
-					  Float8GetDatum(point->true_positive_rate),
-					  Float8GetDatum(point->false_positive_rate),
-					  Float8GetDatum(point->precision),
-					  Float8GetDatum(point->lift)};
-	bool nulls[lengthof(values)];
+	ResultRow row = {0};
 
-	for (int i = 0; i < (int) lengthof(values); i++)
-		nulls[i] = TupleDescAttr(result->setDesc, i)->atttypid == FLOAT8OID &&
-				   isnan(DatumGetFloat8(values[i]));
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	result_add_number(&row, band->threshold);
+	result_add(&row, Int32GetDatum(point->percentile), false);
+	result_add(&row, Int64GetDatum((int64) band->n), false);
+	result_add(&row, Int64GetDatum((int64) band->positives), false);
+	result_add_number(&row, band->predicted);
+	result_add_number(&row, band->positives / band->n);
+	result_add_number(&row, point->share);
+	result_add_number(&row, point->true_positive_rate);
+	result_add_number(&row, point->false_positive_rate);
+	result_add_number(&row, point->precision);
+	result_add_number(&row, point->lift);
+	result_append_to_set(&row, fcinfo);
 }
 
 Datum
@@ -192,6 +177,6 @@ logreg_curve(PG_FUNCTION_ARGS)
 
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < curve.count; i++)
-		put_curve_point((ReturnSetInfo *) fcinfo->resultinfo, &curve.points[i]);
+		append_curve_point(&curve.points[i], fcinfo);
 	return (Datum) 0;
 }

@@ -12,32 +12,21 @@
 #include "report/explain.h"
 #include "report/export.h"
 #include "report/sql_values.h"
-#include "server/calls.h"
 #include "server/results.h"
 
 PG_FUNCTION_INFO_V1(pgfit_explain);
 PG_FUNCTION_INFO_V1(pgfit_to_sql);
 
-/* Find the class that an argument names.  Returns false if it counts as a missing value. */
-static bool
-read_class(Scorer *scorer, FunctionCallInfo fcinfo, int argument, int *class)
-{
-	Column column = column_of_type("class", call_argument_type(fcinfo->flinfo, argument), argument);
-
-	scorer_read_label(scorer, PG_GETARG_DATUM(argument), &column);
-	*class = scorer_find_class(scorer);
-	return *class >= 0;
-}
-
 Datum
 pgfit_explain(PG_FUNCTION_ARGS)
 {
 	Scorer *scorer = scorer_for_call(fcinfo, true);
+	ScoreSite *site = fcinfo->flinfo->fn_extra;
 	int class = DEFAULT_CLASS;
 	Explanation explanation = {0};
 
 	if (scorer_read(scorer, PG_GETARG_DATUM(1)) &&
-		(PG_NARGS() < 3 || read_class(scorer, fcinfo, 2, &class)))
+		(PG_NARGS() < 3 || read_class(scorer, fcinfo, &site->class_column, &class)))
 		explanation = explain_row(scorer, class);
 
 	InitMaterializedSRF(fcinfo, 0);
@@ -64,7 +53,7 @@ pgfit_to_sql(PG_FUNCTION_ARGS)
 
 	if (PG_NARGS() < 2)
 		require_two_classes(model, "Pass the class as a second argument.");
-	if (!scorer->can_score || (PG_NARGS() > 1 && !read_class(scorer, fcinfo, 1, &class)))
+	if (!scorer->can_score || (PG_NARGS() > 1 && !read_class(scorer, fcinfo, &(Column){0}, &class)))
 		PG_RETURN_TEXT_P(cstring_to_text(SQL_NULL));
 	PG_RETURN_TEXT_P(cstring_to_text(export_sql(scorer, class)));
 }

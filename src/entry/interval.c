@@ -17,9 +17,9 @@ PG_FUNCTION_INFO_V1(logreg_interval);
 static IntervalKind
 parse_kind(const char *name)
 {
-	if (strcmp(name, "prediction") == 0)
+	if (pg_strcasecmp(name, "prediction") == 0)
 		return INTERVAL_PREDICTION;
-	if (strcmp(name, "confidence") == 0)
+	if (pg_strcasecmp(name, "confidence") == 0)
 		return INTERVAL_CONFIDENCE;
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("unrecognized kind of interval: \"%s\"", name),
@@ -41,12 +41,13 @@ read_arguments(FunctionCallInfo fcinfo)
 static Datum
 bounds_as_datum(Bounds bounds, FunctionCallInfo fcinfo)
 {
+	ScoreSite *site = fcinfo->flinfo->fn_extra;
 	ResultRow row = {0};
 
 	result_add_number(&row, bounds.fit);
 	result_add_number(&row, bounds.low);
 	result_add_number(&row, bounds.high);
-	return result_as_datum(&row, fcinfo);
+	return result_as_datum(&row, result_descriptor(fcinfo, &site->result));
 }
 
 Datum

@@ -16,12 +16,6 @@ PG_FUNCTION_INFO_V1(logreg_predict);
 PG_FUNCTION_INFO_V1(logreg_predict_class);
 PG_FUNCTION_INFO_V1(logreg_classify);
 
-typedef struct ScoreSite
-{
-	ScorerCache *cache;
-	Column class_column; /* of logreg_predict's third argument */
-} ScoreSite;
-
 /* The scorer for a function whose first arguments are a model and what to score. */
 Scorer *
 scorer_for_call(FunctionCallInfo fcinfo, bool whole)
@@ -40,6 +34,19 @@ scorer_for_call(FunctionCallInfo fcinfo, bool whole)
 			whole_rows_shorten(flinfo);
 	}
 	return scorer_cache_get(site->cache, PG_GETARG_DATUM(0));
+}
+
+/* Find the class that the last argument names.  Returns false if it counts as a missing value. */
+bool
+read_class(Scorer *scorer, FunctionCallInfo fcinfo, Column *kept, int *class)
+{
+	int last = PG_NARGS() - 1;
+
+	if (!kept->name)
+		*kept = column_of_type("class", call_argument_type(fcinfo->flinfo, last), last);
+	scorer_read_label(scorer, PG_GETARG_DATUM(last), kept);
+	*class = scorer_find_class(scorer);
+	return *class >= 0;
 }
 
 void
@@ -78,13 +85,8 @@ logreg_predict_class(PG_FUNCTION_ARGS)
 	ScoreSite *site = fcinfo->flinfo->fn_extra;
 	int class;
 
-	if (!site->class_column.name)
-		site->class_column = column_of_type("class", call_argument_type(fcinfo->flinfo, 2), 2);
-	if (!scorer_read(scorer, PG_GETARG_DATUM(1)))
-		PG_RETURN_NULL();
-	scorer_read_label(scorer, PG_GETARG_DATUM(2), &site->class_column);
-	class = scorer_find_class(scorer);
-	if (class < 0)
+	if (!scorer_read(scorer, PG_GETARG_DATUM(1)) ||
+		!read_class(scorer, fcinfo, &site->class_column, &class))
 		PG_RETURN_NULL();
 	PG_RETURN_FLOAT8(scorer_probabilities(scorer)[class]);
 }

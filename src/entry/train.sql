@@ -72,7 +72,7 @@ CREATE FUNCTION pgfit_linreg_final(internal) RETURNS linreg_model
 COMMENT ON FUNCTION pgfit_linreg_final(internal) IS 'aggregate final function';
 
 CREATE FUNCTION pgfit_linreg_transition(internal, record, text) RETURNS internal
-	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 25;
 COMMENT ON FUNCTION pgfit_linreg_transition(internal, record, text)
 	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_fit(data record, formula text) (
@@ -83,7 +83,7 @@ COMMENT ON AGGREGATE linreg_fit(record, text)
 	IS 'fit a linear regression to rows';
 
 CREATE FUNCTION pgfit_linreg_transition(internal, record, text, jsonb) RETURNS internal
-	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5
+	AS 'MODULE_PATHNAME', 'linreg_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 25
 	SUPPORT pgfit_options_support;
 COMMENT ON FUNCTION pgfit_linreg_transition(internal, record, text, jsonb)
 	IS 'aggregate transition function';
@@ -137,7 +137,7 @@ CREATE FUNCTION pgfit_accumulate_final(internal) RETURNS linreg_partial
 COMMENT ON FUNCTION pgfit_accumulate_final(internal) IS 'aggregate final function';
 
 CREATE FUNCTION pgfit_accumulate_transition(internal, record, text) RETURNS internal
-	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 25;
 COMMENT ON FUNCTION pgfit_accumulate_transition(internal, record, text)
 	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_accumulate(data record, formula text) (
@@ -148,7 +148,7 @@ COMMENT ON AGGREGATE linreg_accumulate(record, text)
 	IS 'sum rows up for linreg_merge';
 
 CREATE FUNCTION pgfit_accumulate_transition(internal, record, text, jsonb) RETURNS internal
-	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 5;
+	AS 'MODULE_PATHNAME', 'accumulate_row_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 25;
 COMMENT ON FUNCTION pgfit_accumulate_transition(internal, record, text, jsonb)
 	IS 'aggregate transition function';
 CREATE AGGREGATE linreg_accumulate(data record, formula text, options jsonb) (

@@ -164,7 +164,7 @@ category_key(int variable, const Category *category)
 {
 	if (category->form == CATEGORY_TEXT)
 		return make_key(TAG(variable, CATEGORY_TEXT), category->text, category->length);
-	return (Key){.words[0] = category->number.integer, .tag = TAG(variable, category->form)};
+	return (Key){.words[0] = category->integer, .tag = TAG(variable, category->form)};
 }
 
 static pg_attribute_always_inline Spelling *

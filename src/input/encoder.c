@@ -180,7 +180,7 @@ encoder_look_up(Encoder *encoder, Reader *reader, Spelling **spellings)
 	if (!formula->variables[label].categorical)
 		return;
 	spellings[label] = category_is_binary(&reader->categories[label])
-						   ? encoder->binary_labels[reader->categories[label].number.integer]
+						   ? encoder->binary_labels[reader->categories[label].integer]
 						   : NULL;
 	if (!spellings[label])
 		spellings[label] = dictionary_look_up(&encoder->dictionary, reader, label);
@@ -207,7 +207,7 @@ admit_new_spelling(Encoder *encoder, const Reader *reader, int v)
 				errhint("Compare it with a threshold in a subquery, or use linreg_fit."));
 	entry = encoder_add_spelling(encoder, v, category, spelling, order);
 	if (is_label && category_is_binary(category))
-		encoder->binary_labels[category->number.integer] = entry;
+		encoder->binary_labels[category->integer] = entry;
 	return entry;
 }
 

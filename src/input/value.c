@@ -231,7 +231,7 @@ category_of_number(double number, const Variable *variable)
 				errhint("Filter such rows out, or turn the value into NULL with NULLIF."));
 	if (fabs(number) < 0x1p63 && number == (double) (int64) number)
 		return category_of_integer((int64) number);
-	return (Category){.form = CATEGORY_REAL, .number.real = number};
+	return (Category){.form = CATEGORY_REAL, .real = number};
 }
 
 /* Text as a category of any variable. */
@@ -251,7 +251,7 @@ category_parse(const char *text, int length, const Variable *variable)
 		int64 integer = strtoi64(pnstrdup(text, length), &end, 10);
 
 		if (*end == '\0')
-			category.number.integer = integer;
+			category.integer = integer;
 	}
 	return category;
 }
@@ -293,7 +293,7 @@ value_category(Datum datum, Oid type, const Variable *variable)
 													: bpchartruelen(VARDATA_ANY(value), length));
 		}
 		case ANYENUMOID:
-			return (Category){.form = CATEGORY_ENUM, .number.integer = DatumGetObjectId(datum)};
+			return (Category){.form = CATEGORY_ENUM, .integer = DatumGetObjectId(datum)};
 		case INT4OID:
 			return category_of_integer(DatumGetInt32(datum));
 		case INT8OID:
@@ -349,17 +349,16 @@ category_spelling(const Category *category, const Variable *variable, double *or
 	if (category->form == CATEGORY_TEXT)
 		return pnstrdup(category->text, category->length);
 	if (category->form == CATEGORY_ENUM)
-		return enum_spelling((Oid) category->number.integer, order);
+		return enum_spelling((Oid) category->integer, order);
 
-	*order =
-		category->form == CATEGORY_REAL ? category->number.real : (double) category->number.integer;
+	*order = category->form == CATEGORY_REAL ? category->real : (double) category->integer;
 	if (variable->kind == KIND_BOOLEAN && (*order == 0 || *order == 1))
 		return pstrdup(*order == 1 ? "true" : "false");
 	if (variable->kind > KIND_BOOLEAN && variable->kind <= KIND_INTERVAL)
 		return time_spelling(*order, variable->kind);
 	if (category->form == CATEGORY_REAL)
 		return double_text(*order);
-	return psprintf(INT64_FORMAT, category->number.integer);
+	return psprintf(INT64_FORMAT, category->integer);
 }
 
 /* Is this text, or something that will be taken as text, that means a missing value? */

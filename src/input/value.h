@@ -60,12 +60,12 @@ typedef struct Category
 {
 	CategoryForm form;
 	int length;
-	const char *text; /* not terminated */
 	union
 	{
-		int64 integer; /* or an enum's OID */
+		const char *text; /* not terminated */
+		int64 integer;	  /* or an enum's OID */
 		double real;
-	} number;
+	};
 } Category;
 
 static inline bool
@@ -83,13 +83,13 @@ category_of_text(const char *text, size_t length)
 static inline Category
 category_of_integer(int64 integer)
 {
-	return (Category){.form = CATEGORY_INTEGER, .number.integer = integer};
+	return (Category){.form = CATEGORY_INTEGER, .integer = integer};
 }
 
 static inline bool
 category_is_binary(const Category *category)
 {
-	return category->form == CATEGORY_INTEGER && (uint64) category->number.integer <= 1;
+	return category->form == CATEGORY_INTEGER && (uint64) category->integer <= 1;
 }
 
 extern ValueKind value_kind_of(Oid type, Oid *read_as);

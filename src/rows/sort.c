@@ -2,26 +2,24 @@
  * sort.c
  *	  Rows in the order of their keys, for clusters and folds.
  *
- * Each row goes through the server's sort as a bytea that starts with its key, big-endian, and
- * holds its own layout, since rows of different blocks end up side by side.
+ * Each row goes through the server's sort as its key and a FlatRow.  That holds its own layout,
+ * since rows of different blocks end up side by side.
  */
 #include "postgres.h"
 
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
+#include "executor/tuptable.h"
 #include "miscadmin.h"
-#include "port/pg_bswap.h"
 #include "utils/tuplesort.h"
 
 #include "rows/sort.h"
-#include "server/compat.h"
 #include "server/settings.h"
 
 /* Followed by the dense values, the entries' values, then the features of both. */
 typedef struct FlatRow
 {
 	int32 varlena_header;
-	char key[sizeof(uint64)];
 	uint16 ndense;
 	uint16 nvalued;
 	int64 nones;
@@ -34,6 +32,7 @@ typedef struct FlatRow
 typedef struct Sorter
 {
 	Tuplesortstate *sort;
+	TupleTableSlot *slot;
 	FlatRow *flat;
 } Sorter;
 
@@ -49,7 +48,6 @@ put_row(const RowBlock *block, const Row *row, void *argument)
 	Sorter *sorter = argument;
 	FlatRow *flat = sorter->flat;
 	const Entries *entries = &row->entries;
-	uint64 key = pg_hton64(row->key);
 	char *at = (char *) flat->values;
 
 	*flat = (FlatRow){.ndense = block->ndense,
@@ -58,25 +56,29 @@ put_row(const RowBlock *block, const Row *row, void *argument)
 					  .response = row->response,
 					  .weight = row->weight,
 					  .offset = row->offset};
-	memcpy(flat->key, &key, sizeof(key));
 	at = put(at, row->dense, block->ndense * sizeof(double));
 	at = put(at, entries->values, entries->nvalued * sizeof(double));
 	at = put(at, block->dense_features, block->ndense * sizeof(Feature));
 	at = put(at, entries->valued, (entries->nvalued + entries->nones) * sizeof(Feature));
 	SET_VARSIZE(flat, at - (char *) flat);
-	tuplesort_putdatum(sorter->sort, PointerGetDatum(flat), false);
+
+	ExecClearTuple(sorter->slot);
+	sorter->slot->tts_values[0] = UInt64GetDatum(row->key);
+	sorter->slot->tts_values[1] = PointerGetDatum(flat);
+	memset(sorter->slot->tts_isnull, false, 2 * sizeof(bool));
+	tuplesort_puttupleslot(sorter->sort, ExecStoreVirtualTuple(sorter->slot));
 }
 
 /* Sort the row's values back into numbers and entries, the latter in place. */
 static void
-append_flat_row(Packer *packer, FlatRow *flat, double *numbers)
+append_flat_row(Packer *packer, uint64 key, FlatRow *flat, double *numbers)
 {
 	int nvalues = flat->ndense + flat->nvalued;
 	Feature *features = (Feature *) (flat->values + nvalues);
-	Row row = {flat->response, flat->weight, flat->offset, .dense = numbers,
-			   .entries = {0, 0, flat->values, features, features + nvalues}};
+	Row row = {flat->response,	 flat->weight,
+			   flat->offset,	 key,
+			   .dense = numbers, .entries = {0, 0, flat->values, features, features + nvalues}};
 
-	memcpy(&row.key, flat->key, sizeof(row.key));
 	memset(numbers, 0, packer->nnumbers * sizeof(double));
 	for (int i = 0; i < nvalues + flat->nones; i++)
 	{
@@ -95,30 +97,45 @@ append_flat_row(Packer *packer, FlatRow *flat, double *numbers)
 	packer_append(packer, &row);
 }
 
+static Sorter
+create_sorter(void)
+{
+	TupleDesc descriptor = CreateTemplateTupleDesc(2);
+	AttrNumber key = 1;
+	Oid less = Int8LessOperator;
+	Oid collation = InvalidOid;
+	bool nulls_first = false;
+
+	/* Unlike a bytea, an oidvector is never given a short header, and so stays aligned. */
+	TupleDescInitEntry(descriptor, 1, "key", INT8OID, -1, 0);
+	TupleDescInitEntry(descriptor, 2, "row", OIDVECTOROID, -1, 0);
+	return (Sorter){tuplesort_begin_heap(descriptor, 1, &key, &less, &collation, &nulls_first,
+										 Max(pgfit_work_mem / 2, 64), NULL, TUPLESORT_NONE),
+					MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple),
+					palloc(sizeof(FlatRow) + MAX_FEATURES * (sizeof(double) + sizeof(Feature)))};
+}
+
 /* A sorted copy, which lasts as long as the current memory context. */
 RowStore *
 rows_sorted_by_key(Packer *packer)
 {
 	Packer *sorted = palloc(sizeof(Packer));
 	double *numbers = palloc(packer->nnumbers * sizeof(double));
-	Sorter sorter;
-	Datum datum;
-	bool isnull;
+	Sorter sorter = create_sorter();
 
-	sorter.flat = palloc(sizeof(FlatRow) + MAX_FEATURES * (sizeof(double) + sizeof(Feature)));
-	sorter.sort = tuplesort_begin_datum(BYTEAOID, ByteaLessOperator, InvalidOid, false,
-										Max(pgfit_work_mem / 2, 64), NULL, TUPLESORT_NONE);
 	store_visit(&packer->store, put_row, &sorter);
 	tuplesort_performsort(sorter.sort);
 
 	packer_init(sorted, pool_for(CurrentMemoryContext), packer->store.fields, packer->nnumbers,
 				packer->has_levels);
-	while (tuplesort_next_datum(sorter.sort, &datum, &isnull))
+	while (tuplesort_gettupleslot(sorter.sort, true, false, sorter.slot, NULL))
 	{
 		CHECK_FOR_INTERRUPTS();
-		append_flat_row(sorted, (FlatRow *) DatumGetPointer(datum), numbers);
-		pfree(DatumGetPointer(datum));
+		slot_getallattrs(sorter.slot);
+		append_flat_row(sorted, DatumGetUInt64(sorter.slot->tts_values[0]),
+						(FlatRow *) DatumGetPointer(sorter.slot->tts_values[1]), numbers);
 	}
+	ExecDropSingleTupleTableSlot(sorter.slot);
 	tuplesort_end(sorter.sort);
 	return &sorted->store;
 }

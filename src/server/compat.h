@@ -13,7 +13,7 @@
 #include "varatt.h"
 #endif
 
-/* The next datum of a sort, which the caller frees if it is passed by reference. */
+/* The next datum of a sort. */
 #if PG_VERSION_NUM >= 160000
 #define tuplesort_next_datum(sort, datum, isnull) \
 	tuplesort_getdatum(sort, true, true, datum, isnull, NULL)

@@ -37,19 +37,32 @@ result_add_text(ResultRow *row, const char *string)
 static void
 check_columns(const ResultRow *row, TupleDesc descriptor)
 {
-	if (!descriptor || descriptor->natts != row->ncolumns)
+	if (descriptor->natts != row->ncolumns)
 		elog(ERROR, "function is declared with the wrong result type");
 }
 
-/* For a function that returns one row. */
-Datum
-result_as_datum(ResultRow *row, FunctionCallInfo fcinfo)
+/* For a function that returns one row.  *kept belongs to the call site, and starts as NULL. */
+TupleDesc
+result_descriptor(FunctionCallInfo fcinfo, void **kept)
 {
-	TupleDesc descriptor;
+	if (!*kept)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+		TupleDesc descriptor;
 
-	get_call_result_type(fcinfo, NULL, &descriptor);
+		if (get_call_result_type(fcinfo, NULL, &descriptor) != TYPEFUNC_COMPOSITE)
+			elog(ERROR, "return type must be a row type");
+		*kept = BlessTupleDesc(descriptor);
+		MemoryContextSwitchTo(caller);
+	}
+	return *kept;
+}
+
+Datum
+result_as_datum(ResultRow *row, TupleDesc descriptor)
+{
 	check_columns(row, descriptor);
-	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(descriptor), row->values, row->nulls));
+	return HeapTupleGetDatum(heap_form_tuple(descriptor, row->values, row->nulls));
 }
 
 /* For a function that has called InitMaterializedSRF(). */

@@ -21,7 +21,8 @@ extern void result_add(ResultRow *row, Datum value, bool isnull);
 extern void result_add_number(ResultRow *row, double number);
 extern void result_add_text(ResultRow *row, const char *string);
 
-extern Datum result_as_datum(ResultRow *row, FunctionCallInfo fcinfo);
+extern TupleDesc result_descriptor(FunctionCallInfo fcinfo, void **kept);
+extern Datum result_as_datum(ResultRow *row, TupleDesc descriptor);
 extern void result_append_to_set(ResultRow *row, FunctionCallInfo fcinfo);
 
 #endif

@@ -29,17 +29,6 @@ steady_sample(const Problem *problem, const double *parameters, PassResult *resu
 	return penalty;
 }
 
-static void
-scale_products(Symmetric *products, double scale)
-{
-	for (int i = 0; i < products->order; i++)
-	{
-		host_check_interrupts();
-		for (size_t at = triangle(i); at < triangle(i + 1); at++)
-			products->hi[at] *= scale;
-	}
-}
-
 /*
  * Firth's penalty is minus half the log determinant of the Hessian, and its gradient depends on
  * each row's leverage, so it takes a second pass.  Replaces the result's gradient and products,
@@ -104,7 +93,7 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 	if (pass.every > 1 || pass.nfolds > 0)
 	{
 		scale = problem->data->weight / result.weight;
-		scale_products(&result.products, scale);
+		symmetric_scale(&result.products, scale);
 	}
 
 	for (int i = 0; i < problem->nparameters; i++)

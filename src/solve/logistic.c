@@ -50,39 +50,47 @@ sample_spacing(const Problem *problem)
 	return spacing < 3 ? 1 : (int) LESSER(spacing, 32);
 }
 
-/* Factor the design's cross-products in float8, and say if that proves them of full rank. */
-static bool
-rows_have_full_rank(Problem *problem, int every, Factor *factor)
+/* The design's cross-products, from about one row in "every" but scaled to all of them. */
+static Symmetric
+design_products(const Problem *problem, int every, bool precise)
 {
 	Source *source = problem->data->source;
 	Pass pass = problem_pass(problem, NULL, PRODUCTS_DESIGN);
 	PassResult result;
-	FactorInput input = {
-		.matrix = &result.products, .order = problem->nterms, .fixed = problem->fixed};
-	bool full;
 
+	pass.every = every;
+	pass.precise = precise;
+	source->run(source, &pass, &result);
+	if (every > 1)
+		symmetric_scale(&result.products, problem->data->weight / result.weight);
+	return result.products;
+}
+
+static bool
+has_constant_term(const Problem *problem)
+{
 	for (int term = 1; term < problem->nterms; term++)
 	{
 		if (problem->sd[term] == 0)
-			return false;
+			return true;
 	}
-	pass.every = every;
-	source->run(source, &pass, &result);
-	full = factor_if_comfortable(factor, &input, problem->norms);
-	symmetric_free(&result.products);
-	return full;
+	return false;
 }
 
-/* Describe the terms and alias the dependent ones.  Says if the rest are ill-conditioned. */
+/*
+ * Describe the terms and alias the dependent ones.  Says if the rest are ill-conditioned.  Any
+ * cross-products that this had to take are left in *design.
+ */
 static bool
-settle_rank(Problem *problem, int every)
+settle_rank(Problem *problem, int every, Symmetric *design)
 {
 	const FitData *data = problem->data;
 	Factor *factor = factor_create(problem->nterms);
-	PassResult result = {0};
-	FactorInput input = {
-		.matrix = data->products, .order = problem->nterms, .fixed = problem->fixed};
-	bool full_rank, ill_conditioned;
+	FactorInput input = {.matrix = data->products ? data->products : design,
+						 .order = problem->nterms,
+						 .fixed = problem->fixed};
+	bool full_rank = false;
+	bool ill_conditioned;
 
 	if (data->products)
 	{
@@ -93,16 +101,20 @@ settle_rank(Problem *problem, int every)
 	{
 		/* What has full rank on a sample has it on all the rows. */
 		problem_describe_rows(problem, every);
-		full_rank = problem->fit->tiny_term < 0 && rows_have_full_rank(problem, every, factor);
+		if (problem->fit->tiny_term < 0 && !has_constant_term(problem))
+		{
+			*design = design_products(problem, every, false);
+			full_rank = factor_if_comfortable(factor, &input, problem->norms);
+		}
 		if (!full_rank)
 		{
-			Pass pass = problem_pass(problem, NULL, PRODUCTS_DESIGN);
-
-			problem->fit->tiny_term = -1;
-			problem_describe_rows(problem, 1);
-			pass.precise = true;
-			data->source->run(data->source, &pass, &result);
-			input.matrix = &result.products;
+			symmetric_free(design);
+			if (every > 1)
+			{
+				problem->fit->tiny_term = -1;
+				problem_describe_rows(problem, 1);
+			}
+			*design = design_products(problem, 1, true);
 		}
 	}
 	if (!full_rank)
@@ -110,9 +122,28 @@ settle_rank(Problem *problem, int every)
 
 	problem_fix_dependent(problem, factor);
 	ill_conditioned = factor->least_pivot < 100 * ACCURATE_PIVOT;
-	symmetric_free(&result.products);
 	factor_free(factor);
 	return ill_conditioned;
+}
+
+/* Where all rows have one probability, the Hessian is a multiple of the design's products. */
+static void
+reuse_as_null_hessian(Newton *newton, Symmetric *design, bool precise)
+{
+	const FitData *data = newton->problem->data;
+	const FitOptions *options = newton->problem->options;
+	double share = options->intercept ? data->class_weights[0] / data->weight : 0.5;
+
+	if (!design->hi || precise || options->family != FAMILY_LOGISTIC || options->firth ||
+		data->source->has_offsets)
+	{
+		symmetric_free(design);
+		return;
+	}
+	if (design->lo)
+		host_free(design->lo);
+	newton->hessian = (Symmetric){design->order, design->hi, NULL};
+	symmetric_scale(&newton->hessian, share * (1 - share));
 }
 
 /* Move to the best model that has nothing but intercepts, and return its deviance. */
@@ -228,7 +259,12 @@ fit_logistic(const FitOptions *options, const FitData *data)
 	double loss;
 
 	if (fit_is_exact(options))
-		likelihood->precise = settle_rank(problem, every);
+	{
+		Symmetric design = {0};
+
+		likelihood->precise = settle_rank(problem, every, &design);
+		reuse_as_null_hessian(newton, &design, likelihood->precise);
+	}
 	else
 	{
 		if (data->products)

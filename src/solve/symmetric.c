@@ -4,6 +4,8 @@
  */
 #include "solve/symmetric.h"
 
+#include "solve/kernels.h"
+
 Symmetric
 symmetric_create(int order, bool precise)
 {
@@ -24,6 +26,18 @@ symmetric_free(Symmetric *matrix)
 	*matrix = (Symmetric){0};
 }
 
+/* For a matrix that is not precise. */
+void
+symmetric_scale(Symmetric *matrix, double scale)
+{
+	for (int i = 0; i < matrix->order; i++)
+	{
+		host_check_interrupts();
+		for (size_t at = triangle(i); at < triangle(i + 1); at++)
+			matrix->hi[at] *= scale;
+	}
+}
+
 /*
  * sum += addend.  Index i of the addend goes to map[i], or nowhere if that is negative;
  * no two may go to the same place.  A NULL map is the identity.
@@ -36,6 +50,11 @@ symmetric_add(Symmetric *sum, const Symmetric *addend, const int *map)
 		int row = map ? map[i] : i;
 
 		host_check_interrupts();
+		if (!map && !sum->lo)
+		{
+			kernels->axpy(i + 1, 1, addend->hi + triangle(i), sum->hi + triangle(i));
+			continue;
+		}
 		for (int j = 0; j <= i && row >= 0; j++)
 		{
 			int column = map ? map[j] : j;

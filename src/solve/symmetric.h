@@ -60,6 +60,7 @@ symmetric_increase(Symmetric *matrix, int i, int j, DD value)
 
 extern Symmetric symmetric_create(int order, bool precise);
 extern void symmetric_free(Symmetric *matrix);
+extern void symmetric_scale(Symmetric *matrix, double scale);
 extern void symmetric_add(Symmetric *sum, const Symmetric *addend, const int *map);
 extern void symmetric_center(Symmetric *products, const double *center);
 

@@ -172,7 +172,7 @@ cluster_key(const Reader *reader)
 	const char *key;
 
 	if (category->form != CATEGORY_TEXT)
-		return (uint64) category->number.integer;
+		return (uint64) category->integer;
 	key = level_key(pnstrdup(category->text, category->length), reader->rules);
 	return hash_bytes_extended((const unsigned char *) key, (int) strlen(key), 0);
 }

@@ -76,7 +76,7 @@ state_add_plain_row(State *state, const Reader *reader)
 	{
 		if (!category_is_binary(&reader->categories[label]))
 			return false;
-		class = (int) reader->categories[label].number.integer;
+		class = (int) reader->categories[label].integer;
 		if (state->binary_codes[class] < 0)
 			return false;
 		lane->next[0] = state->binary_codes[class];

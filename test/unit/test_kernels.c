@@ -55,16 +55,33 @@ test_in_range(int n)
 {
 	static const double bad[] = {NAN, INFINITY, -INFINITY, 1.1 * LARGEST_MAGNITUDE, -1e300};
 	double *x = unpadded(n);
+	double *copy = ALLOCATE(double, n);
 	int wrong = !kernels->in_range(x, n);
 
 	for (int i = 0; i < n; i++)
 	{
 		x[i] = bad[i % COUNT(bad)];
-		wrong += kernels->in_range(x, n);
+		wrong += kernels->in_range(x, n) + kernels->copy_in_range(copy, x, n);
 		x[i] = i % 2 ? LARGEST_MAGNITUDE : -LARGEST_MAGNITUDE;
-		wrong += !kernels->in_range(x, n);
+		wrong += !kernels->in_range(x, n) + !kernels->copy_in_range(copy, x, n);
+		wrong += memcmp(copy, x, n * sizeof(double)) != 0;
 	}
 	return wrong;
+}
+
+static double
+test_square_roots(int n)
+{
+	double *x = unpadded(n);
+	double *roots = ALLOCATE(double, n);
+	double worst = 0;
+
+	for (int i = 0; i < n; i++)
+		x[i] = fabs(x[i]);
+	kernels->square_roots(n, x, roots);
+	for (int i = 0; i < n; i++)
+		track_error(&worst, (Quad) roots[i] * roots[i], x[i], x[i]);
+	return worst;
 }
 
 static double
@@ -213,15 +230,22 @@ tile_products_error(int nrows, int width, bool precise)
 		norms[i % width] = hypot(norms[i % width], tile[i]);
 	}
 
-	/* Twice, to see that they add. */
-	for (int first = 0; first < 2 * width; first += KERNEL_PADDING)
+	/* Twice, to see that they add: in whole bands, and then in pieces. */
+	for (int piece = width, round = 0; round < 2; round++, piece = 3 * KERNEL_PADDING)
 	{
-		if (precise)
-			kernels->tile_products_precise(&(Tile){tile, nrows, width, width, KERNEL_PADDING},
-										   first % width, norms, hi, lo);
-		else
-			kernels->tile_products(&(Tile){tile, nrows, width, width, KERNEL_PADDING},
-								   first % width, hi);
+		for (TileBand band = {0, 0, piece}; band.start < width;
+			 band.start += piece, band.end += piece)
+		{
+			Tile whole = {tile, nrows, width, width, KERNEL_PADDING};
+
+			for (band.row = 0; band.row < width; band.row += KERNEL_PADDING)
+			{
+				if (precise)
+					kernels->tile_products_precise(&whole, band, norms, hi, lo);
+				else
+					kernels->tile_products(&whole, band, hi);
+			}
+		}
 	}
 	for (int i = 0; i < width; i++)
 	{
@@ -358,7 +382,8 @@ main(void)
 	{
 		if (!(kernels = kernels_find(set)))
 			continue;
-		check_sizes(test_in_range, 0, "in_range");
+		check_sizes(test_in_range, 0, "in_range and copy_in_range");
+		check_sizes(test_square_roots, ROUNDING, "square_roots");
 		check_sizes(test_find_nonzero, 0, "find_nonzero");
 		check_sizes(test_dense_scores, ROUNDING, "dense_scores");
 		check_sizes(test_dense_sums_and_squares, ROUNDING, "dense_sums and dense_squares");

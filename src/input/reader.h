@@ -11,6 +11,7 @@
 
 #include "input/formula.h"
 #include "input/tuple.h"
+#include "server/prefetch.h"
 #include "server/settings.h"
 
 typedef struct Elements
@@ -136,6 +137,8 @@ reader_read_plain_array(Reader *reader, int variable, const char *array)
 	data = VARDATA_ANY(array) + (ARR_OVERHEAD_NONULLS(1) - VARHDRSZ);
 	if (is_short)
 		data = memcpy(reader->bindings[variable].aligned, data, bytes);
+	else
+		prefetch_rows_below(data, bytes);
 	reader->arrays[variable] = (Elements){(const double *) data, (int) (bytes / sizeof(double))};
 	return true;
 }

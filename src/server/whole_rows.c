@@ -23,6 +23,7 @@
 #include "utils/syscache.h"
 
 #include "server/executor.h"
+#include "server/prefetch.h"
 #include "server/whole_rows.h"
 
 typedef struct Rewrite
@@ -39,6 +40,8 @@ whole_rows_copy(ExprContext *context)
 	TupleTableSlot *slot = context->ecxt_scantuple;
 	TupleDesc descriptor = slot->tts_tupleDescriptor;
 	HeapTuple tuple = ExecFetchSlotHeapTuple(slot, false, NULL);
+
+	prefetch_rows_below(tuple->t_data, tuple->t_len);
 
 	/* A row that is older than a column lacks its default. */
 	if (HeapTupleHeaderGetNatts(tuple->t_data) < descriptor->natts)

@@ -21,6 +21,9 @@
 #define PANEL 64
 #define UPDATE_ROWS 192
 
+/* So many columns are done without BLAS, which a small fit then need not load. */
+#define LAST_PANEL 112
+
 /* Rows eliminated together, so that each earlier row is fetched once for all of them. */
 #define PRECISE_ROWS 16
 
@@ -230,6 +233,8 @@ eliminate_diagonal(Factor *factor)
 bool
 factor_fast(Factor *factor, const FactorInput *input, double damping)
 {
+	int first;
+
 	choose_columns(factor, input);
 	if (input->only_to_solve)
 		lead_with_diagonal(factor, input->matrix);
@@ -250,14 +255,13 @@ factor_fast(Factor *factor, const FactorInput *input, double damping)
 
 	if (!eliminate_diagonal(factor))
 		return false;
-	for (int first = factor->ndiagonal; first < factor->size; first += PANEL)
+	for (first = factor->ndiagonal; factor->size - first > LAST_PANEL; first += PANEL)
 	{
-		if (!factor_panel(factor, first, LESSER(PANEL, factor->size - first)))
+		if (!factor_panel(factor, first, PANEL))
 			return false;
-		if (first + PANEL < factor->size)
-			eliminate_panel(factor, first);
+		eliminate_panel(factor, first);
 	}
-	return true;
+	return factor_panel(factor, first, factor->size - first);
 }
 
 /* Factor in float8, with as little damping as it takes. */
@@ -481,7 +485,7 @@ divide_by_corner(const Factor *factor, int first, int count, double *panel)
 {
 	int width = factor->size - first;
 
-	if (width > PANEL)
+	if (width > LAST_PANEL)
 	{
 		host_blas()->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count,
 						   width, 1, row_of(factor, first) + first, factor->order, panel, width);
@@ -491,7 +495,7 @@ divide_by_corner(const Factor *factor, int first, int count, double *panel)
 	{
 		const double *lower = row_of(factor, first + j) + first;
 
-		for (int i = 0; i <= j; i++)
+		for (int i = 0; i < LESSER(j + 1, count); i++)
 		{
 			double *row = panel + (size_t) i * width;
 

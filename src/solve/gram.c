@@ -7,7 +7,7 @@
  * each add a multiple of its tile row to one row of a rectangle, and multiply each other one by
  * one.  So the cost follows the non-zeros, whichever way the blocks happen to store them.
  *
- * Only gram_plan(), gram_begin() and gram_end() call the host.
+ * Adding rows, unlike the rest, never calls the host from a helper thread.
  */
 #include "solve/gram.h"
 
@@ -30,6 +30,11 @@
 
 /* A row with this many cold values is far denser than the plan expected, and slow. */
 #define SLOW_COLD_VALUES 256
+
+/* A survey reads about one row in SURVEY_SPACING, within these limits. */
+#define SURVEY_SPACING 64
+#define SURVEY_LEAST_ROWS 32
+#define SURVEY_MOST_ROWS 1024
 
 struct Gram
 {
@@ -54,6 +59,39 @@ struct Gram
 
 	ColdValues cold; /* of the row being unpacked */
 };
+
+/*
+ * The share of rows in which each feature is not zero, judged from the start of each block; or NULL
+ * if the features are too few for that to matter.
+ */
+double *
+gram_survey(BlockReader *reader, int nfeatures)
+{
+	int64_t wanted =
+		LESSER(GREATER(reader->nrows / SURVEY_SPACING, SURVEY_LEAST_ROWS), SURVEY_MOST_ROWS);
+	int every = (int) LESSER(reader->nrows / wanted + 1, INT32_MAX / 2);
+	int *counts;
+	double *density;
+	const RowBlock *const *batch;
+	double nrows = 0;
+	int nblocks;
+
+	if (nfeatures <= 4 * KERNEL_PADDING)
+		return NULL;
+	counts = ALLOCATE(int, 2 * nfeatures);
+	density = ALLOCATE(double, nfeatures);
+	reader->rewind(reader, every);
+	while ((nblocks = reader->next(reader, &batch)) > 0)
+	{
+		for (int i = 0; i < nblocks; i++)
+			nrows += block_count_features(batch[i], block_sample_rows(batch[i], every), nfeatures,
+										  counts, counts + nfeatures);
+	}
+	for (int feature = 0; feature < nfeatures; feature++)
+		density[feature] = counts[feature] / GREATER(nrows, 1);
+	host_free(counts);
+	return density;
+}
 
 /*
  * A negative column leaves a feature out.  "density" is the share of rows in which each feature is
@@ -120,8 +158,8 @@ gram_row_cost(const GramPlan *plan)
 }
 
 /*
- * Start adding about nrows rows to "products", precisely if it is precise.  In that case "peaks",
- * unless NULL, is raised to the largest weighted magnitude in each column.
+ * Start adding about nrows rows to "products", precisely if it is precise.  "peaks", unless NULL,
+ * is raised to the largest weighted magnitude in each column.
  */
 Gram *
 gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nrows)
@@ -217,7 +255,7 @@ multiply_tile(Gram *gram)
 {
 	int width = gram->plan->width;
 
-	if (gram->hot_lo)
+	if (gram->hot_lo || gram->peaks)
 		measure_tile(gram);
 	gram->multiplied = gram->panels
 						   ? copy_to_panels(gram)
@@ -277,13 +315,11 @@ multiply_cold(Gram *gram, const double *tile_row)
 	if (cold->count > SLOW_COLD_VALUES)
 		threads_check_interrupts();
 	sort_cold(cold);
-	if (!gram->mixed_lo)
-	{
+	if (gram->mixed_lo)
+		kernels->cold_products_precise(cold, tile_row, width, gram->mixed_hi, gram->mixed_lo,
+									   gram->products);
+	else
 		kernels->cold_products(cold, tile_row, width, gram->mixed_hi, gram->products->hi);
-		return;
-	}
-	kernels->cold_products_precise(cold, tile_row, width, gram->mixed_hi, gram->mixed_lo,
-								   gram->products);
 	for (int i = 0; gram->peaks && i < cold->count; i++)
 		gram->peaks[cold->columns[i]] =
 			GREATER(gram->peaks[cold->columns[i]], fabs(cold->values[i]));

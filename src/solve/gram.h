@@ -35,6 +35,7 @@ typedef struct GramPlan
 
 typedef struct Gram Gram;
 
+extern double *gram_survey(BlockReader *reader, int nfeatures);
 extern void gram_plan(GramPlan *plan, int order, int nfeatures, const int *column_of,
 					  const double *density, const double *center);
 extern double gram_row_cost(const GramPlan *plan);

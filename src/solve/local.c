@@ -15,11 +15,6 @@
 #define SPAN_BYTES (128 * 1024)
 #define ROUND_SPANS 4096
 
-/* A survey reads about one row in SURVEY_SPACING, within these limits. */
-#define SURVEY_SPACING 64
-#define SURVEY_LEAST_ROWS 32
-#define SURVEY_MOST_ROWS 1024
-
 /* The longest round for each thread, in estimated nanoseconds. */
 #define ROUND_TIME 20e6
 
@@ -32,7 +27,7 @@ typedef struct LocalSource
 	LocalRows rows;
 	LocalPass local;
 
-	double *density; /* by feature; NULL for rows too few to survey */
+	double *density; /* by feature; NULL if there are few */
 	double row_cost;
 	int *column_of; /* term_of, with a column for the response */
 
@@ -47,83 +42,6 @@ typedef struct LocalSource
 	int nspans;
 	int span_capacity;
 } LocalSource;
-
-/* The share of rows in which each feature is not zero, judged from the start of each block. */
-static double *
-survey_density(BlockReader *reader, int nfeatures)
-{
-	int64_t wanted =
-		LESSER(GREATER(reader->nrows / SURVEY_SPACING, SURVEY_LEAST_ROWS), SURVEY_MOST_ROWS);
-	int every = (int) LESSER(reader->nrows / wanted + 1, INT32_MAX / 2);
-	int *counts = ALLOCATE(int, 2 * nfeatures);
-	double *density = ALLOCATE(double, nfeatures);
-	const RowBlock *const *batch;
-	double nrows = 0;
-	int nblocks;
-
-	reader->rewind(reader, every);
-	while ((nblocks = reader->next(reader, &batch)) > 0)
-	{
-		for (int i = 0; i < nblocks; i++)
-			nrows += block_count_features(batch[i], block_sample_rows(batch[i], every), nfeatures,
-										  counts, counts + nfeatures);
-	}
-	for (int feature = 0; feature < nfeatures; feature++)
-		density[feature] = counts[feature] / GREATER(nrows, 1);
-	host_free(counts);
-	return density;
-}
-
-static bool
-worth_surveying(int nfeatures)
-{
-	return nfeatures > 4 * KERNEL_PADDING;
-}
-
-/* Add the rows' precise cross-products, as gram.c describes; by feature if column_of is NULL. */
-void
-local_add_products(BlockReader *reader, int nfeatures, const int *column_of, Symmetric *products,
-				   double *peaks)
-{
-	double weights[MAX_SPAN_ROWS];
-	const RowBlock *const *batch;
-	GramPlan plan;
-	Gram *gram;
-	int nblocks;
-
-	if (!column_of)
-	{
-		int *identity = ALLOCATE(int, nfeatures);
-
-		for (int i = 0; i < nfeatures; i++)
-			identity[i] = i;
-		column_of = identity;
-	}
-	gram_plan(&plan, products->order, nfeatures, column_of,
-			  worth_surveying(nfeatures) ? survey_density(reader, nfeatures) : NULL, NULL);
-	gram = gram_begin(&plan, products, peaks, reader->nrows);
-
-	reader->rewind(reader, 1);
-	while ((nblocks = reader->next(reader, &batch)) > 0)
-	{
-		for (int b = 0; b < nblocks; b++)
-		{
-			const RowBlock *block = batch[b];
-			Span span = {.block = block};
-
-			for (; span.first < (int) block->nrows; span.first += span.count)
-			{
-				span.count = LESSER(MAX_SPAN_ROWS, (int) block->nrows - span.first);
-				for (int i = 0; i < span.count; i++)
-					weights[i] = block->weight_at
-									 ? block_record(block, span.first + i)[block->weight_at]
-									 : 1;
-				gram_add_span(gram, &span, weights);
-			}
-		}
-	}
-	gram_end(gram);
-}
 
 static void
 to_features(const LocalRows *rows, int nscores, const double *by_term, double *by_feature)
@@ -339,8 +257,7 @@ local_source(const LocalRows *rows)
 	source->vectors.peaks = ALLOCATE(double, rows->nterms);
 	source->span_capacity = (int) LESSER(rows->reader->nrows / 16 + 1, ROUND_SPANS);
 	source->spans = ALLOCATE(Span, source->span_capacity);
-	if (worth_surveying(nfeatures))
-		source->density = survey_density(rows->reader, nfeatures);
+	source->density = gram_survey(rows->reader, nfeatures);
 	estimate_costs(source);
 	return &source->source;
 }

@@ -19,7 +19,5 @@ typedef struct LocalRows
 } LocalRows;
 
 extern Source *local_source(const LocalRows *rows);
-extern void local_add_products(BlockReader *reader, int nfeatures, const int *column_of,
-							   Symmetric *products, double *peaks);
 
 #endif

@@ -50,9 +50,14 @@ symmetric_add(Symmetric *sum, const Symmetric *addend, const int *map)
 		int row = map ? map[i] : i;
 
 		host_check_interrupts();
-		if (!map && !sum->lo)
+		if (!map && !addend->lo)
 		{
-			kernels->axpy(i + 1, 1, addend->hi + triangle(i), sum->hi + triangle(i));
+			size_t at = triangle(i);
+
+			if (sum->lo)
+				kernels->axpy_precise(i + 1, 1, addend->hi + at, sum->hi + at, sum->lo + at);
+			else
+				kernels->axpy(i + 1, 1, addend->hi + at, sum->hi + at);
 			continue;
 		}
 		for (int j = 0; j <= i && row >= 0; j++)

@@ -16,7 +16,7 @@
 #include "server/mix.h"
 #include "server/notices.h"
 #include "solve/kernels.h"
-#include "solve/local.h"
+#include "solve/sums.h"
 #include "train/impute.h"
 #include "train/state.h"
 
@@ -92,8 +92,8 @@ static void
 add_unfolded(State *state, const int *column_of, Symmetric *products, double *peaks)
 {
 	if (state->rows.store.nrows > 0)
-		local_add_products(store_reader(&state->rows.store), state->encoder.nfeatures, column_of,
-						   products, peaks);
+		sums_add_rows(store_reader(&state->rows.store), state->encoder.nfeatures, column_of,
+					  products, peaks, &state->needs_precision);
 }
 
 /*

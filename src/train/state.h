@@ -41,6 +41,7 @@ typedef struct State
 
 	/* If "folds", rows become precise cross-products, by feature, once they outweigh them. */
 	bool folds;
+	bool needs_precision; /* see sums_add_rows() */
 	Symmetric products;
 	double *peaks;
 } State;

@@ -12,6 +12,7 @@
 #include "solve/blas.h"
 #include "solve/kernels.h"
 #include "solve/local.h"
+#include "solve/sums.h"
 
 #define BLOCK_ROWS 700
 #define BATCH_BLOCKS 16
@@ -349,7 +350,8 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 	if (!linear)
 		return fit_logistic(options, &data);
 
-	local_add_products(rows.reader, rows.nfeatures, table_columns(table, true), &products, peaks);
+	sums_add_rows(rows.reader, rows.nfeatures, table_columns(table, true), &products, peaks,
+				  &(bool){false});
 	data.products = &products;
 	data.peaks = peaks;
 	return fit_linear(options, &data);

@@ -3,6 +3,7 @@
  *	  Cross-products and passes over rows, in every storage, against sums taken one by one.
  */
 #include "solve/local.h"
+#include "solve/sums.h"
 #include "support.h"
 
 static double
@@ -79,8 +80,8 @@ test_precise_products(int nrows, int nterms)
 	{
 		Symmetric products = symmetric_create(nterms + 1, true);
 
-		local_add_products(table_reader(&table, storage), nterms + 1, table_columns(&table, true),
-						   &products, ALLOCATE(double, nterms + 1));
+		sums_add_rows(table_reader(&table, storage), nterms + 1, table_columns(&table, true),
+					  &products, ALLOCATE(double, nterms + 1), &(bool){false});
 		check_error(products_error(&products, raw), 1e-27, "%d by %d, %s: precise products", nrows,
 					nterms, storage_names[storage]);
 		if (storage != STORE_DENSE || nrows == 1)

@@ -19,7 +19,7 @@
 #include "solve/threads.h"
 
 #define PANEL 64
-#define UPDATE_ROWS 192
+#define UPDATE_ROWS 64
 
 /* So many columns are done without BLAS, which a small fit then need not load. */
 #define LAST_PANEL 112
@@ -160,7 +160,7 @@ eliminate_panel(const Factor *factor, int first)
 	host_blas()->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, below,
 					   PANEL, 1, row_of(factor, first) + first, factor->order,
 					   row_of(factor, first + PANEL) + first, factor->order);
-	threads_run(panel.blas->thread_safe ? threads_for((double) below * below * PANEL / 50) : 1,
+	threads_run(panel.blas->thread_safe ? threads_for((double) below * below * PANEL / 12) : 1,
 				update_below, &panel);
 }
 

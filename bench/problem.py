@@ -77,7 +77,8 @@ class Problem:
         return "count(t.*)" if self.data.terms else "sum(cardinality(x))"
 
     def scan(self) -> str:
-        return f"SELECT {self.fetch} FROM {self.data.table} t"
+        """The floor for a fit.  Our scans copy whole rows, which costs less than count(t.*)."""
+        return f"SELECT {'count(*)' if self.data.terms else self.fetch} FROM {self.data.table} t"
 
     @cached_property
     def x(self) -> Any:

@@ -53,7 +53,8 @@ def read(source: Callable[[Inputs], Data], inputs: Inputs) -> Rows:
         )
         db.run(f"ANALYZE {fit}, {fit}_e")
 
-        base = Timing("fetching", db.time_serially(problem.scan())[0])
+        fetch = f"SELECT {problem.fetch} FROM {problem.data.table} t"
+        base = Timing("fetching", db.time_serially(fetch)[0])
         for name, call in per_row(problem).items():
             seconds, _ = db.time_serially(f"SELECT {call} FROM {rows}, {fit}")
             yield costs(f"{problem.describe()}, {name}", seconds, base)

@@ -38,7 +38,7 @@ columns_of_row(Oid type, int32 typmod)
 
 /* Are the names the same, or different only in the case of ASCII letters? */
 bool
-names_differ_in_case(const char *name, const char *other, size_t other_length)
+names_match_loosely(const char *name, const char *other, size_t other_length)
 {
 	for (size_t i = 0; i < other_length; i++)
 	{
@@ -87,7 +87,7 @@ columns_find(const Columns *columns, const char *name, bool exactly)
 		{
 			const char *other = columns->items[i].name;
 
-			if (loosely ? !names_differ_in_case(name, other, strlen(other))
+			if (loosely ? !names_match_loosely(name, other, strlen(other))
 						: name[0] != other[0] || strcmp(name, other) != 0)
 				continue;
 			if (found >= 0)

@@ -96,14 +96,14 @@ find_name(const char *const *names, const JsonbValue *string)
 {
 	for (int i = 0; string->type == jbvString && names[i]; i++)
 	{
-		if (names_differ_in_case(names[i], string->val.string.val, string->val.string.len))
+		if (names_match_loosely(names[i], string->val.string.val, string->val.string.len))
 			return i;
 	}
 	return -1;
 }
 
 static NORETURN void
-report_unknown_key(const JsonbValue *key)
+report_unrecognized_key(const JsonbValue *key)
 {
 	const char *name = pnstrdup(key->val.string.val, key->val.string.len);
 	const char *nearest = key_names[0];
@@ -120,7 +120,8 @@ report_unknown_key(const JsonbValue *key)
 			nearest = key_names[i];
 		}
 	}
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown option \"%s\"", name),
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("unrecognized option \"%s\"", name),
 			errhint("Perhaps you meant \"%s\".", nearest));
 }
 
@@ -150,7 +151,7 @@ collect(Given given, Jsonb *object)
 			continue;
 		key = find_name(key_names, &value);
 		if (key < 0)
-			report_unknown_key(&value);
+			report_unrecognized_key(&value);
 		if (is_given(given, key))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("option \"%s\" is given twice", key_names[key]),

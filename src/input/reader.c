@@ -278,16 +278,6 @@ reader_read_row(Reader *reader, HeapTupleHeader row)
 }
 
 void
-report_out_of_range(const char *name, double value)
-{
-	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-			errmsg("column \"%s\" contains %s", name, double_text(value)),
-			isfinite(value)
-				? errhint("Rescale it: a fit takes magnitudes up to %g.", LARGEST_MAGNITUDE)
-				: errhint("Filter such rows out, or turn the value into NULL with NULLIF."));
-}
-
-void
 report_missing(const Reader *reader, int variable)
 {
 	ereport(

@@ -110,7 +110,6 @@ extern void reader_read_json(Reader *reader, int variable, const JsonbValue *val
 extern void reader_read_object(Reader *reader, Jsonb *object);
 
 extern void reader_check_range(const Reader *reader, double limit);
-extern NORETURN void report_out_of_range(const char *name, double value);
 extern NORETURN void report_missing(const Reader *reader, int variable);
 extern NORETURN void report_array_length(const Variable *variable, int count, int expected);
 extern int reader_first_missing(const Reader *reader, int from);

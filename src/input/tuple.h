@@ -26,8 +26,7 @@ typedef struct TupleLayout
 	TypeCacheEntry *entry; /* NULL for an anonymous record */
 	uint64 version;
 
-	/* So many columns at the start have the same offsets in the last tuple as in any without NULLs.
-	 */
+	/* So many leading columns are where they would be in any tuple without NULLs. */
 	int nplaced;
 	int placed_bytes;
 

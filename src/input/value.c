@@ -23,6 +23,7 @@
 
 #include "input/times.h"
 #include "input/value.h"
+#include "solve/kernels.h"
 
 const char *const value_kind_names[] = {"number",	"boolean", "date", "timestamp", "timestamptz",
 										"interval", "text",	   "enum", "array",		"other"};
@@ -198,6 +199,24 @@ double_text(double value)
 	return double_to_shortest_decimal(value);
 }
 
+void
+report_out_of_range(const char *name, double value)
+{
+	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg("column \"%s\" contains %s", name, double_text(value)),
+			isfinite(value)
+				? errhint("Rescale it: a fit takes magnitudes up to %g.", LARGEST_MAGNITUDE)
+				: errhint("Filter such rows out, or turn the value into NULL with NULLIF."));
+}
+
+void
+report_too_small(const char *name)
+{
+	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg("column \"%s\" has no magnitude above %g", name, SMALLEST_MAGNITUDE),
+			errhint("Rescale it."));
+}
+
 /* Text that stands for a value of a variable that is not text. */
 double
 value_parse(const char *text, int length, const Variable *variable)
@@ -226,9 +245,7 @@ static Category
 category_of_number(double number, const Variable *variable)
 {
 	if (!isfinite(number))
-		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-				errmsg("column \"%s\" contains %s", variable->name, double_text(number)),
-				errhint("Filter such rows out, or turn the value into NULL with NULLIF."));
+		report_out_of_range(variable->name, number);
 	if (fabs(number) < 0x1p63 && number == (double) (int64) number)
 		return category_of_integer((int64) number);
 	return (Category){.form = CATEGORY_REAL, .real = number};

@@ -89,6 +89,13 @@ model_family(const Model *model)
 	return model_options(model)->fit.family;
 }
 
+static inline bool
+model_has_estimates(const Model *model)
+{
+	return model->status != FIT_NO_ROWS && model->status != FIT_ONE_CLASS &&
+		   model->status != FIT_DIVERGED;
+}
+
 extern ModelWriter *model_writer_create(Oid type, MemoryContext context);
 extern Datum model_write(ModelWriter *writer, const Model *model, MemoryContext result_context);
 

@@ -112,7 +112,7 @@ read_status(const ModelFields *fields)
 			(fields->logistic || status != FIT_ONE_CLASS))
 			return status;
 	}
-	report_malformed_model("Its status is unknown.");
+	report_malformed_model("Its status is not recognized.");
 }
 
 static void
@@ -264,7 +264,7 @@ model_read_fields(const ModelFields *fields, bool whole, const Design *design)
 					   MODEL_FORMAT),
 				errhint("Upgrade pgfit."));
 	if (format < 1)
-		report_malformed_model("Its format is unknown.");
+		report_malformed_model("Its format is not recognized.");
 
 	model->status = read_status(fields);
 	if (design)

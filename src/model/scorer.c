@@ -174,8 +174,8 @@ scorer_create(const Model *model, const Input *input, const Scorer *sibling)
 	scorer->model = model;
 	if (!sibling)
 		prepare_reading(scorer);
-	scorer->can_score = model->status != FIT_NO_ROWS && model->status != FIT_DIVERGED &&
-						!(model->status == FIT_ONE_CLASS && isnan(model->certainty));
+	scorer->can_score =
+		model_has_estimates(model) || (model->status == FIT_ONE_CLASS && !isnan(model->certainty));
 	scorer->takes_float8s =
 		scorer->can_score && input->form == INPUT_ARRAY && input->column.read_as == FLOAT8OID;
 	tabulate_numbers(scorer);
@@ -437,15 +437,14 @@ read_any_input(Scorer *scorer, Datum x)
 bool
 scorer_read(Scorer *scorer, Datum x)
 {
-	const ArrayType *array = (const ArrayType *) DatumGetPointer(x);
+	Reader *reader = scorer->reader;
 
 	/* A plain array of the right length is so quick to fetch that reading it must cost nothing. */
-	if (!scorer->takes_float8s || VARATT_IS_EXTENDED(array) || ARR_NDIM(array) != 1 ||
-		ARR_HASNULL(array) || ARR_DIMS(array)[0] != scorer->nslots)
+	if (!scorer->takes_float8s || !reader_read_plain_array(reader, 0, DatumGetPointer(x)) ||
+		reader->arrays[0].count != scorer->nslots)
 		return read_any_input(scorer, x);
-	reader_begin(scorer->reader);
-	scorer->values = (const double *) ((const char *) array + ARR_OVERHEAD_NONULLS(1));
-	scorer->reader->arrays[0] = (Elements){scorer->values, scorer->nslots};
+	reader_begin(reader);
+	scorer->values = reader->arrays[0].values;
 	return true;
 }
 

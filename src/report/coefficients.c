@@ -18,13 +18,6 @@ check_confidence_level(double level)
 				errhint("For a 95%% interval, pass 0.95."));
 }
 
-bool
-model_has_estimates(const Model *model)
-{
-	return model->status != FIT_NO_ROWS && model->status != FIT_ONE_CLASS &&
-		   model->status != FIT_DIVERGED;
-}
-
 /* Are the first class's coefficients zero by convention, rather than estimated? */
 bool
 model_has_base_class(const Model *model)

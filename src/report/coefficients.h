@@ -32,7 +32,6 @@ typedef struct CoefficientTable
 } CoefficientTable;
 
 extern CoefficientTable coefficient_table(const Model *model, double level);
-extern bool model_has_estimates(const Model *model);
 extern bool model_has_base_class(const Model *model);
 extern void check_confidence_level(double level);
 

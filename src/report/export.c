@@ -234,8 +234,7 @@ append_weight(StringInfo sql, const Exporter *exporter, Slot *slot, int position
 	}
 }
 
-/* A slot's value, as in reader_effect_values(), and a multiplication sign; or nothing if it is 1.
- */
+/* A slot's value, as in reader_effect_values(), and a times sign; or nothing if it is 1. */
 static void
 append_factors(StringInfo sql, const Exporter *exporter, const Slot *slot)
 {

@@ -142,9 +142,7 @@ linear_tally_evaluate(LinearTally *tally, int64 n_skipped)
 	const SamplePoint *points = sample_points(&tally->sample, &count);
 
 	if (tally->label_peak > 0 && tally->label_peak < SMALLEST_MAGNITUDE)
-		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-				errmsg("column \"%s\" has no magnitude above %g", tally->label, SMALLEST_MAGNITUDE),
-				errhint("Rescale it."));
+		report_too_small(tally->label);
 	return (LinearEvaluation){.n = tally->n,
 							  .n_skipped = n_skipped,
 							  .rmse = sqrt(mean_squared_error),

@@ -94,8 +94,7 @@ check_classes(const LogisticTally *tally, const Model *model)
 				errhint("Use GROUP BY to evaluate each model apart."));
 }
 
-/* The loss comes from the score, since a probability rounds to 0 or 1 long before that overflows.
- */
+/* The loss comes from the score, since the probability soon rounds to 0 or 1. */
 static inline Outcome
 binary_outcome(LogisticTally *tally, const Scorer *scorer, int actual)
 {
@@ -205,9 +204,9 @@ measure_macro_averages(const LogisticTally *tally, LogisticEvaluation *evaluatio
 	double precision = 0, recall = 0, f1 = 0;
 	int present = 0;
 
-	for (int class = 0; class < tally->nclasses; class ++)
+	for (int k = 0; k < tally->nclasses; k++)
 	{
-		ClassCounts counts = count_class(tally, class);
+		ClassCounts counts = count_class(tally, k);
 
 		present += counts.actual + counts.predicted > 0;
 		if (counts.hits == 0)
@@ -249,8 +248,8 @@ logistic_tally_evaluate(LogisticTally *tally, int64 n_skipped)
 		.confusion = confusion_array(tally)};
 	int64 hits = 0;
 
-	for (int class = 0; class < tally->nclasses; class ++)
-		hits += count_class(tally, class).hits;
+	for (int k = 0; k < tally->nclasses; k++)
+		hits += count_class(tally, k).hits;
 	evaluation.accuracy = ratio(hits, tally->n);
 	if (tally->multinomial)
 		measure_macro_averages(tally, &evaluation);

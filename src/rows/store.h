@@ -65,8 +65,7 @@ extern void store_clear(RowStore *store);
 extern BlockReader *store_reader(RowStore *store);
 extern void store_visit(RowStore *store, RowVisitor visit, void *argument);
 
-/* Add a row in the open block's layout, with no lane open.  Returns false if it needs a new block.
- */
+/* Add a row in the open block's layout; no lane may be open.  False if it needs a new block. */
 static inline bool
 store_append(RowStore *store, const Row *row)
 {

@@ -64,7 +64,7 @@ column_is_used(const Formula *formula, const char *name)
 	return false;
 }
 
-/* A column that the formula only leaves out must exist, but need not be read. */
+/* A column that the formula only leaves out must exist, but need not be read.  NULLs are slower. */
 static char *
 row_of_columns(const Spec *spec, const char *schema, int first, int end)
 {
@@ -86,7 +86,7 @@ row_of_columns(const Spec *spec, const char *schema, int first, int end)
 		else if (column_is_used(&spec->formula, name))
 			appendStringInfo(&values, ", t.%s", quote_identifier(name));
 		else
-			appendStringInfoString(&values, ", NULL::integer");
+			appendStringInfoString(&values, ", 0");
 	}
 	appendStringInfoChar(&names, ']');
 	return psprintf("%s.pgfit_row(%s%s)", schema, jsonb_literal(names.data), values.data);

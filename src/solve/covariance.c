@@ -18,7 +18,7 @@
 static double *
 multiply(int order, CBLAS_TRANSPOSE transpose_left, const double *left, double *right)
 {
-	double *product = ALLOCATE(double, (size_t) order *order);
+	double *product = ALLOCATE(double, ((size_t) order * order));
 
 	for (int first = 0; first < order; first += PANEL)
 	{
@@ -41,7 +41,7 @@ root_of_meat(const Problem *problem, Symmetric *meat)
 	int order = problem->nterms;
 	FactorInput input = {.matrix = meat, .order = order, .fixed = problem->fixed};
 	Factor *factor = factor_create(order);
-	double *root = ALLOCATE(double, (size_t) order *order);
+	double *root = ALLOCATE(double, ((size_t) order * order));
 	double *norms = ALLOCATE(double, order);
 
 	for (int i = 0; i < order; i++)

@@ -52,7 +52,7 @@ lasso_create(const Problem *problem, Factor *factor)
 	lasso->problem = problem;
 	lasso->count = problem->nparameters;
 	lasso->factor = factor;
-	lasso->square = ALLOCATE(double, count *count);
+	lasso->square = ALLOCATE(double, (count * count));
 	lasso->inactive = ALLOCATE(bool, count);
 	lasso->ridge = ALLOCATE(double, 6 * count);
 	lasso->point = lasso->ridge + count;

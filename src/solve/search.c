@@ -112,7 +112,7 @@ search_penalty(Newton *newton)
 	int nfolds = (int) LESSER(problem->options->folds, problem->data->nrows);
 	size_t count = problem->nparameters;
 	double *start = ALLOCATE(double, count);
-	double *path = ALLOCATE(double, count *SEARCH_POINTS);
+	double *path = ALLOCATE(double, (count * SEARCH_POINTS));
 	double weight = 0;
 	int best = 0;
 

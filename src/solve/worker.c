@@ -60,7 +60,7 @@ worker_create(const LocalPass *local)
 	worker->scores = vectors;
 	worker->residuals = vectors + nvectors;
 	worker->margins = vectors + 2 * nvectors;
-	worker->sums.gradient = ALLOCATE(double, nvectors *nfeatures);
+	worker->sums.gradient = ALLOCATE(double, (nvectors * nfeatures));
 	worker->sums.squares = ALLOCATE(double, nfeatures);
 	worker->sums.peaks = ALLOCATE(double, nfeatures);
 	worker->products = ALLOCATE(Symmetric, triangle((int) nvectors));

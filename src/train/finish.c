@@ -78,12 +78,9 @@ solve(State *state, const Ordering *ordering, Source *remote)
 
 	fit = linear ? fit_linear(&fit_options, &data) : fit_logistic(&fit_options, &data);
 	if (fit->tiny_term >= 0)
-		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-				errmsg("column \"%s\" has no magnitude above %g",
-					   fit->tiny_term < design->nterms ? design_term_names(design)[fit->tiny_term]
-													   : formula_label(&state->spec->formula)->name,
-					   SMALLEST_MAGNITUDE),
-				errhint("Rescale it."));
+		report_too_small(fit->tiny_term < design->nterms
+							 ? design_term_names(design)[fit->tiny_term]
+							 : formula_label(&state->spec->formula)->name);
 	return fit;
 }
 

@@ -259,18 +259,18 @@ void
 state_settle(State *state)
 {
 	store_close_lane(&state->rows.store);
-	for (int class = 0; class < 2; class ++)
+	for (int k = 0; k < 2; k++)
 	{
-		Spelling *label = state->encoder.binary_labels[class];
+		Spelling *label = state->encoder.binary_labels[k];
 
-		state->nrows += state->uncounted[class];
-		state->weight += state->uncounted[class];
+		state->nrows += state->uncounted[k];
+		state->weight += state->uncounted[k];
 		if (label)
 		{
-			label->count += state->uncounted[class];
-			label->weight += state->uncounted[class];
+			label->count += state->uncounted[k];
+			label->weight += state->uncounted[k];
 		}
-		state->uncounted[class] = 0;
+		state->uncounted[k] = 0;
 	}
 }
 
@@ -285,11 +285,11 @@ expect_plain_rows(State *state, const Reader *reader)
 		!(formula->numbers_are_scalars || formula->numbers_are_array) ||
 		(formula->variables[label].categorical && !category_is_binary(&reader->categories[label])))
 		return;
-	for (int class = 0; class < 2; class ++)
+	for (int k = 0; k < 2; k++)
 	{
-		const Spelling *spelling = state->encoder.binary_labels[class];
+		const Spelling *spelling = state->encoder.binary_labels[k];
 
-		state->binary_codes[class] = (int16) (spelling ? spelling->code : -1);
+		state->binary_codes[k] = (int16) (spelling ? spelling->code : -1);
 	}
 	store_open_lane(&state->rows.store);
 }

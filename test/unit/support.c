@@ -201,8 +201,8 @@ uniforms(int count)
 Table
 table_create(int nrows, int nterms)
 {
-	Table table = {nrows, nterms, ALLOCATE(double, (size_t) nrows *nterms), ALLOCATE(double, nrows),
-				   ALLOCATE(double, nrows)};
+	Table table = {nrows, nterms, ALLOCATE(double, ((size_t) nrows * nterms)),
+				   ALLOCATE(double, nrows), ALLOCATE(double, nrows)};
 
 	for (int i = 0; i < nrows; i++)
 		X(&table, i, 0) = table.weights[i] = 1;

@@ -84,7 +84,7 @@ static double
 optimality_gap(const Table *table, const FitOptions *options, const Fit *fit)
 {
 	int nterms = table->nterms;
-	double *gradient = ALLOCATE(double, MAX_SCORES *nterms);
+	double *gradient = ALLOCATE(double, (MAX_SCORES * nterms));
 	double slopes[MAX_SCORES] = {0};
 	double weight = 0, worst = 0;
 

@@ -220,8 +220,8 @@ tile_products_error(int nrows, int width, bool precise)
 {
 	double *tile = uniforms(nrows * width);
 	double *norms = ALLOCATE(double, width);
-	double *hi = ALLOCATE(double, width *width);
-	double *lo = ALLOCATE(double, width *width);
+	double *hi = ALLOCATE(double, (width * width));
+	double *lo = ALLOCATE(double, (width * width));
 	double worst = 0;
 
 	for (int i = 0; i < nrows * width; i++)

@@ -16,8 +16,11 @@
 -- The lines of an uploaded UTF-8 file, which is then deleted.
 CREATE OR REPLACE FUNCTION pg_temp.csv_lines(file oid) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
-    content text := convert_from(ltrim(lo_get(file), '\xefbbbf'), 'UTF8');
+    mark_bytes int := CASE WHEN lo_get(file, 0, 3) = '\xefbbbf' THEN 3 ELSE 0 END;
+    content text := convert_from(substr(lo_get(file), mark_bytes + 1), 'UTF8');
 BEGIN
+    -- Text from web pages and spreadsheets is padded with no-break spaces.
+    content := regexp_replace(content, '\u00a0', ' ', 'g');
     PERFORM lo_unlink(file);
     RETURN QUERY
     SELECT string_to_table(replace(replace(content, E'\r\n', E'\n'), E'\r', E'\n'), E'\n');
@@ -55,6 +58,10 @@ BEGIN
     FOR line IN SELECT pg_temp.csv_lines(file) LOOP
         line_number := line_number + 1;
         CONTINUE WHEN ltrim(line, E', \t"') = '' OR starts_with(ltrim(line, ' "'), '|');
+        IF strpos(line, '"') > 0 AND length(replace(line, '"', '')) % 2 <> length(line) % 2 THEN
+            RAISE 'line % has a quote that is not closed', line_number
+                USING HINT = 'Remove any line break inside a field.';
+        END IF;
         fields := pg_temp.csv_fields(line);
         IF width IS NULL AND cardinality(array_remove(fields, NULL)) < 2 THEN
             RAISE 'line % is not a row of comma-separated fields', line_number
@@ -94,10 +101,14 @@ BEGIN
                     USING DETAIL = format('It begins with "%s".', fields[1]),
                           HINT = 'The file must begin with its header.';
             END IF;
-        ELSIF cardinality(fields) <> cardinality(names) THEN
+        ELSIF cardinality(fields) < cardinality(names) OR
+              array_remove(fields[cardinality(names) + 1:], NULL) <> '{}' THEN
             RAISE 'the file has % columns, not %', cardinality(fields), cardinality(names);
         ELSE
-            RETURN NEXT json_populate_record(shape, json_object(names, fields));
+            RETURN NEXT json_populate_record(shape, json_object(names, fields[:cardinality(names)]));
         END IF;
     END LOOP;
+EXCEPTION WHEN invalid_text_representation THEN
+    RAISE 'row % of the data: %', n, SQLERRM
+        USING ERRCODE = SQLSTATE, HINT = 'Correct the cell, or leave it blank if it has no value.';
 END $$;

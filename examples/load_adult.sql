@@ -4,9 +4,9 @@
 \ir csv.sql
 
 CREATE TABLE adult (
-    age int, workclass text, fnlwgt int, education text, education_num int, marital_status text,
-    occupation text, relationship text, race text, sex text, capital_gain int, capital_loss int,
-    hours_per_week int, native_country text, income text
+    age float8, workclass text, fnlwgt float8, education text, education_num float8,
+    marital_status text, occupation text, relationship text, race text, sex text,
+    capital_gain float8, capital_loss float8, hours_per_week float8, native_country text, income text
 );
 CREATE TABLE adult_test (LIKE adult);
 

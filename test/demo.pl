@@ -93,6 +93,7 @@ my %harmless = (
 	'quoted fields' => sub { s/([^,\n]+)/"$1"/g },
 	'blank lines and rows' => sub { s/\n/\n\n,,\n/g },
 	'padding' => sub { s/([^,\n]+)/ $1\t /g },
+	'no-break spaces' => sub { s/,/\xc2\xa0,\xc2\xa0/g },
 	'another letter case' => sub { tr/a-zA-Z/A-Za-z/ });
 my %refused = (
 	'semicolons' => sub { tr/,/;/ },
@@ -119,6 +120,14 @@ for my $name (sort keys %inputs)
 
 my ($blank) = demo(folder($inputs{census}[1], sub { s/^3,\d+,/3, ,/m }));
 like($blank, qr/^2,[01]\n3,\n4,[01]$/m, 'a blank cell leaves its row without a prediction');
+
+my ($adult) = demo(folder($inputs{adult}[1], sub { }));
+is((demo(folder($inputs{adult}[1], sub { s/^(\d+)(.*)/$1.0$2,/mg })))[0],
+	$adult, 'whole numbers with a point, and a comma at the end of each line');
+like((golf(folder($inputs{golf}[1], sub { s/\n\d+/\nn.a./ })))[1],
+	qr/row 1 of the data: .*"n\.a\."/, 'a cell that is not a number');
+like((golf(folder($inputs{golf}[1], sub { s/\n(\d+)/\n"$1\n"/ })))[1],
+	qr/line 2 has a quote that is not closed/, 'a line break in a field');
 
 like((demo(scratch()))[1], qr/is not a folder with/, 'a folder without the files');
 

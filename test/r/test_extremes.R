@@ -19,6 +19,21 @@ for (logistic in c(FALSE, TRUE)) {
     })
 }
 
+# Enough rows and columns that sums are taken in float8 wherever that is safe.
+for (kind in c("tame", "nearly collinear", "collinear", "collinear in the later rows")) {
+    test(sprintf("a linear fit on 130 columns that are %s", kind), {
+        x <- matrix(rnorm(6000 * 130), 6000)
+        rows <- if (kind == "collinear in the later rows") 3001:6000 else 1:6000
+        if (kind != "tame")
+            x[rows, 130] <- x[rows, 1] + x[rows, 2] + (kind == "nearly collinear") * 1e-5 * x[rows, 130]
+        data <- data.frame(y = drop(x %*% rnorm(130)) + rnorm(6000), x)
+        got <- ask(data, fit_call(FALSE, "y"), "SELECT estimate, std_err FROM fit, linreg_coefficients(model)")[[1]]
+        want <- lm(y ~ ., data)
+        expect_close("coef", got$estimate, coef(want), 1e-9, floor = 0.1)
+        expect_close("std_err", got$std_err, sqrt(diag(vcov(want))), 1e-9)
+    })
+}
+
 p_value <- function(data, logistic, options = list())
     ask(data, fit_call(logistic, "y ~ x", options),
         sprintf("SELECT p_value FROM fit, %s_coefficients(model) WHERE term = 'x'",

@@ -3,7 +3,7 @@
  *	  Factors solve their systems, and find which columns are dependent.
  */
 #include "solve/factor.h"
-#include "solve/local.h"
+#include "solve/sums.h"
 #include "support.h"
 
 static Symmetric
@@ -11,8 +11,8 @@ products_of(const Table *table)
 {
 	Symmetric products = symmetric_create(table->nterms, true);
 
-	local_add_products(table_reader(table, STORE_DENSE), table->nterms + 1,
-					   table_columns(table, false), &products, ALLOCATE(double, table->nterms));
+	sums_add_rows(table_reader(table, STORE_DENSE), table->nterms + 1, table_columns(table, false),
+				  &products, ALLOCATE(double, table->nterms), &(bool){false});
 	return products;
 }
 

@@ -93,6 +93,43 @@ test_precise_products(int nrows, int nterms)
 	host_free_all();
 }
 
+/*
+ * Each column is noise plus a multiple of the last one's noise.  Past 1, that leaves every pivot
+ * comfortable and the matrix all but singular.
+ */
+static void
+test_choice_of_precision(double carried, double mean, bool precise)
+{
+	enum
+	{
+		NROWS = 400,
+		NTERMS = 70
+	};
+	Table table = table_create(NROWS, NTERMS);
+	Symmetric products = symmetric_create(NTERMS + 1, true);
+	double *peaks = ALLOCATE(double, (NTERMS + 1));
+	double peak = 0;
+	bool needs_precision = false;
+
+	for (int i = 0; i < NROWS; i++)
+	{
+		const double *noise = uniforms(NTERMS);
+
+		for (int j = 1; j < NTERMS; j++)
+			X(&table, i, j) = mean + noise[j] + (j > 1 ? carried * noise[j - 1] : 0);
+		table.y[i] = noise[0];
+		peak = fmax(peak, fabs(table.y[i]));
+	}
+	sums_add_rows(table_reader(&table, STORE_DENSE), NTERMS + 1, table_columns(&table, true),
+				  &products, peaks, &needs_precision);
+	check(needs_precision == precise && peaks[NTERMS] == peak, "carrying %g about %g takes %s",
+		  carried, mean, precise ? "double-double" : "float8");
+	check_error(products_error(&products, reference_products(&table, NTERMS + 1, table.weights,
+															 ALLOCATE(double, (NTERMS + 1)))),
+				precise ? 1e-27 : 2e-15, "and has that precision");
+	host_free_all();
+}
+
 static void
 test_logistic_pass(int nrows, int nterms)
 {
@@ -163,5 +200,8 @@ main(void)
 		test_logistic_pass(shapes[i][0], shapes[i][1]);
 	}
 	test_logistic_pass(30000, 18);
+	test_choice_of_precision(0.5, 1, false);
+	test_choice_of_precision(2, 0, true);
+	test_choice_of_precision(0, 1e4, true);
 	return done_testing();
 }

@@ -132,7 +132,7 @@ reuse_as_null_hessian(Newton *newton, Symmetric *design, bool precise)
 {
 	const FitData *data = newton->problem->data;
 	const FitOptions *options = newton->problem->options;
-	double share = options->intercept ? data->class_weights[0] / data->weight : 0.5;
+	double variance = data->class_weights[0] / data->weight * data->class_weights[1] / data->weight;
 
 	if (!design->hi || precise || options->family != FAMILY_LOGISTIC || options->firth ||
 		data->source->has_offsets)
@@ -143,7 +143,7 @@ reuse_as_null_hessian(Newton *newton, Symmetric *design, bool precise)
 	if (design->lo)
 		host_free(design->lo);
 	newton->hessian = (Symmetric){design->order, design->hi, NULL};
-	symmetric_scale(&newton->hessian, share * (1 - share));
+	symmetric_scale(&newton->hessian, options->intercept ? variance : 0.25);
 }
 
 /* Move to the best model that has nothing but intercepts, and return its deviance. */

@@ -119,13 +119,14 @@ fold_is_due(const State *state)
 {
 	int64 bytes = store_bytes(&state->rows.store);
 	int64 products = (int64) (2 * sizeof(double) * triangle(state->encoder.nfeatures));
+	int64 usual = Max(Max(FOLD_USUAL_BYTES, 4 * products), Min(24 * products, FOLD_CACHE_BYTES));
 
-	if (bytes < Max(products, FOLD_LEAST_BYTES))
+	if (bytes < Max(2 * products, FOLD_LEAST_BYTES))
 		return false;
-	if (bytes >= Max(FOLD_USUAL_BYTES, Min(24 * products, Max(4 * products, FOLD_CACHE_BYTES))))
-		return true;
-	return budget_used() > Min(FOLD_CROWDED_BYTES + 5 * (Size) products, budget_limit() / 2) &&
-		   (bytes >= 2 * products || bytes >= FOLD_CACHE_BYTES);
+
+	/* Fold sooner if memory is short, or if other groups hold much of it. */
+	return bytes >= usual ||
+		   budget_used() > Min(FOLD_CROWDED_BYTES + (Size) (usual + products), budget_limit() / 2);
 }
 
 static void

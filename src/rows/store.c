@@ -15,7 +15,7 @@
 
 #define FIRST_BLOCK_BYTES ((Size) 512)
 
-/* Blocks get huge pages once a store has this much; the last one may be mostly empty. */
+/* Blocks get huge pages by the time a store has this much; the last may be mostly empty. */
 #define HUGE_STORE_BYTES (4 * HUGE_PAGE_BYTES)
 
 /* Less than this is not worth a write. */
@@ -202,18 +202,32 @@ store_append_growing(RowStore *store, const Row *row)
 	return true;
 }
 
+static bool
+memory_is_plentiful(void)
+{
+	return budget_used() < budget_limit() / 16;
+}
+
+/* A store that is cleared again and again would have to wait for new pages each time. */
+static bool
+wants_huge_pages(const RowStore *store)
+{
+	Size limit = store->private_limit > 0 ? store->private_limit : budget_limit();
+	bool early = !store->was_large && memory_is_plentiful();
+
+	return limit >= 4 * HUGE_STORE_BYTES &&
+		   store->sealed_bytes >= (int64) (early ? HUGE_PAGE_BYTES / 2 : HUGE_STORE_BYTES);
+}
+
 static Size
 new_block_bytes(const RowStore *store, Size needed)
 {
-	Size limit = store->private_limit > 0 ? store->private_limit : budget_limit();
 	Size size = FIRST_BLOCK_BYTES;
 
 	/* A store that lost its open block is one of many competing for memory. */
 	if (store->newest)
-		size = store->sealed_bytes >= (int64) HUGE_STORE_BYTES && limit >= 4 * HUGE_STORE_BYTES
-				   ? HUGE_PAGE_BYTES
-				   : full_block_bytes();
-	else if (store->was_large && budget_used() < budget_limit() / 16)
+		size = wants_huge_pages(store) ? HUGE_PAGE_BYTES : full_block_bytes();
+	else if (store->was_large && memory_is_plentiful())
 		size = full_block_bytes();
 	while (size < needed)
 		size *= 2;

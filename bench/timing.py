@@ -27,7 +27,7 @@ def best(run: Callable[[], tuple[float, T]]) -> tuple[float, T]:
     start = time.perf_counter()
     fastest, result = run()
     runs = 1
-    while time.perf_counter() - start < (8 if runs < 3 else 0.5):
+    while time.perf_counter() - start < (8 if runs < 3 else 2):
         fastest = min(fastest, run()[0])
         runs += 1
     return fastest, result

@@ -17,10 +17,10 @@
 CREATE OR REPLACE FUNCTION pg_temp.csv_lines(file oid) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     mark_bytes int := CASE WHEN lo_get(file, 0, 3) = '\xefbbbf' THEN 3 ELSE 0 END;
-    content text := convert_from(substr(lo_get(file), mark_bytes + 1), 'UTF8');
+    content text := encode(substr(lo_get(file), mark_bytes + 1), 'escape');
 BEGIN
-    -- Text from web pages and spreadsheets is padded with no-break spaces.
-    content := regexp_replace(content, '\u00a0', ' ', 'g');
+    -- Text from web pages is padded with no-break spaces, which not every database can hold.
+    content := convert_from(decode(replace(content, '\302\240', ' '), 'escape'), 'UTF8');
     PERFORM lo_unlink(file);
     RETURN QUERY
     SELECT string_to_table(replace(replace(content, E'\r\n', E'\n'), E'\r', E'\n'), E'\n');

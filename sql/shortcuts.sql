@@ -52,11 +52,28 @@ UPDATE aged t SET y = linreg_predict(:'l', t.*);
 SELECT count(*) FROM aged JOIN expected USING (id) WHERE y IS NOT DISTINCT FROM fitted;
 ROLLBACK;
 
--- A user who may not call the copying function gets the long way.
+-- Compressed values stay compressed.
+CREATE TABLE packed AS SELECT y, a, b, g, 2 AS late, repeat('long', 200000) AS note FROM sample(5);
+SELECT count(linreg_predict(:'l', t.*)), max(pg_column_size(t.*)) < 100000 AS small FROM packed t;
+
+-- A cursor's scan is set up again just once, however often it is fetched.
+BEGIN;
+DECLARE scores CURSOR FOR SELECT linreg_predict(:'l', t.*) FROM aged t;
+MOVE 1 IN scores \; MOVE 1 IN scores \; MOVE 1 IN scores \; MOVE 1 IN scores \; MOVE 1 IN scores;
+SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'pgfit models';
+ROLLBACK;
+
+-- A user who may not call the copying function, or one in a cursor that they are given, gets the long way.
 BEGIN;
 CREATE ROLE regress_pgfit_reader;
 GRANT USAGE ON SCHEMA checks TO regress_pgfit_reader;
 GRANT SELECT ON agreement TO regress_pgfit_reader;
+CREATE FUNCTION private(int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN -$1; END';
+REVOKE ALL ON FUNCTION private FROM PUBLIC;
+DECLARE given CURSOR FOR SELECT private(id), linreg_predict(:'l', t.*) IS NULL FROM aged t WHERE id < 4;
+SET ROLE regress_pgfit_reader;
+FETCH ALL IN given;
+RESET ROLE;
 REVOKE ALL ON FUNCTION pgfit_scanned_row FROM PUBLIC;
 SET ROLE regress_pgfit_reader;
 TABLE agreement;

@@ -6,9 +6,8 @@
 
 #include <math.h>
 
-#include "mb/pg_wchar.h"
-
 #include "input/ordering.h"
+#include "server/encoding.h"
 #include "server/notices.h"
 
 typedef struct SortedLevel
@@ -40,11 +39,7 @@ summarize_level(const Settler *settler, const Variable *variable, const Level *l
 {
 	const Spelling *commonest = level->spellings;
 	const Spelling *runner_up = NULL;
-	SortedLevel sorted = {
-		.level = level,
-		.utf8_key = GetDatabaseEncoding() == PG_SQL_ASCII
-						? level->key
-						: pg_server_to_any(level->key, (int) strlen(level->key), PG_UTF8)};
+	SortedLevel sorted = {.level = level, .utf8_key = portable_text(level->key)};
 
 	sorted.weight = commonest->weight;
 	for (const Spelling *spelling = commonest->next; spelling; spelling = spelling->next)

@@ -10,6 +10,7 @@
 #include "mb/pg_wchar.h"
 
 #include "report/svg.h"
+#include "server/encoding.h"
 
 #define ELLIPSIS 0x2026
 #define CONTROL_PICTURES 0x2400
@@ -26,9 +27,7 @@ typedef struct Characters
 static Characters
 decode(const char *text)
 {
-	const char *next = GetDatabaseEncoding() == PG_SQL_ASCII
-						   ? text
-						   : pg_server_to_any(text, (int) strlen(text), PG_UTF8);
+	const char *next = portable_text(text);
 	const char *end = next + strlen(next);
 	Characters characters = {palloc((end - next) * sizeof(pg_wchar)), 0};
 

@@ -12,22 +12,22 @@
 
 static ExecutorRun_hook_type next_executor_run;
 
-/* The innermost running query, until its plan is claimed. */
-static QueryDesc *unclaimed;
+/* The innermost one. */
+static QueryDesc *running;
 
 static void
 run_query(EXECUTOR_RUN_PARAMETERS)
 {
-	QueryDesc *outer = unclaimed;
+	QueryDesc *outer = running;
 
-	unclaimed = query;
+	running = query;
 	PG_TRY();
 	{
 		(next_executor_run ? next_executor_run : standard_ExecutorRun)(EXECUTOR_RUN_ARGUMENTS);
 	}
 	PG_FINALLY();
 	{
-		unclaimed = outer;
+		running = outer;
 	}
 	PG_END_TRY();
 
@@ -42,14 +42,28 @@ executor_install(void)
 	ExecutorRun_hook = run_query;
 }
 
+/* A callback that does nothing marks a query for exactly as long as it lives, over all its fetches.
+ */
+static void
+mark_claimed(void *argument pg_attribute_unused())
+{
+}
+
 /* The running plan that a call is part of, for the first such call to ask; otherwise NULL. */
 PlanState *
 executor_claim_plan(const FmgrInfo *flinfo)
 {
-	QueryDesc *query = unclaimed;
+	MemoryContextCallback *mark;
 
-	if (!query || query->estate->es_query_cxt != flinfo->fn_mcxt)
+	if (!running || running->estate->es_query_cxt != flinfo->fn_mcxt)
 		return NULL;
-	unclaimed = NULL;
-	return query->planstate;
+	for (mark = flinfo->fn_mcxt->reset_cbs; mark; mark = mark->next)
+	{
+		if (mark->func == mark_claimed)
+			return NULL;
+	}
+	mark = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(MemoryContextCallback));
+	mark->func = mark_claimed;
+	MemoryContextRegisterResetCallback(flinfo->fn_mcxt, mark);
+	return running->planstate;
 }

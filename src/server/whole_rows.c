@@ -11,13 +11,13 @@
  */
 #include "postgres.h"
 
+#include "access/heaptoast.h"
 #include "access/htup_details.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -43,6 +43,14 @@ whole_rows_copy(ExprContext *context)
 
 	prefetch_rows_below(tuple->t_data, tuple->t_len);
 
+	/* Copying would also expand what is compressed, so this is the executor's way. */
+	if (HeapTupleHasExternal(tuple))
+	{
+		slot_getallattrs(slot);
+		tuple = toast_build_flattened_tuple(descriptor, slot->tts_values, slot->tts_isnull);
+		return PointerGetDatum(tuple->t_data);
+	}
+
 	/* A row that is older than a column lacks its default. */
 	if (HeapTupleHeaderGetNatts(tuple->t_data) < descriptor->natts)
 		tuple = heap_expand_tuple(tuple, descriptor);
@@ -66,14 +74,34 @@ replace_whole_rows(Node *node, Rewrite *rewrite)
 								 InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
-/* NIL if nothing changes.  A subplan has state, and cannot be set up a second time. */
+static bool
+is_forbidden(Oid function, void *context pg_attribute_unused())
+{
+	return !DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(function),
+											 CStringGetTextDatum("execute")));
+}
+
+/*
+ * A subplan has state.  And setting an expression up checks the right to call its functions, and
+ * those of its domains, though a cursor may be fetched by another user than the one who opened it.
+ */
+static bool
+cannot_be_set_up_again(Node *node, void *context)
+{
+	return node && (IsA(node, SubPlan) || IsA(node, CoerceToDomain) ||
+					check_functions_in_node(node, is_forbidden, context) ||
+					expression_tree_walker(node, cannot_be_set_up_again, context));
+}
+
+/* NIL if they are to stay as they are. */
 static List *
 rewritten(List *expressions, Rewrite *rewrite)
 {
+	Node *result;
+
 	rewrite->changed = false;
-	if (!contain_subplans((Node *) expressions))
-		expressions = (List *) replace_whole_rows((Node *) expressions, rewrite);
-	return rewrite->changed ? expressions : NIL;
+	result = replace_whole_rows((Node *) expressions, rewrite);
+	return rewrite->changed && !cannot_be_set_up_again(result, NULL) ? (List *) result : NIL;
 }
 
 /* The new expressions have no parent, which spares them the JIT. */
@@ -103,21 +131,15 @@ shorten_scans(PlanState *node, Oid *copy_function)
 	return planstate_tree_walker(node, shorten_scans, copy_function);
 }
 
-/* The SQL name of whole_rows_copy(), beside another of our functions, if the user may call it. */
+/* The SQL name of whole_rows_copy(), beside another of our functions. */
 static Oid
 find_copy_function(Oid neighbor)
 {
 	Oid argument = INTERNALOID;
-	Oid function =
-		GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("pgfit_scanned_row"),
-						PointerGetDatum(buildoidvector(&argument, 1)),
-						ObjectIdGetDatum(get_func_namespace(neighbor)));
 
-	if (OidIsValid(function) &&
-		DatumGetBool(DirectFunctionCall2(has_function_privilege_id, ObjectIdGetDatum(function),
-										 CStringGetTextDatum("execute"))))
-		return function;
-	return InvalidOid;
+	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("pgfit_scanned_row"),
+						   PointerGetDatum(buildoidvector(&argument, 1)),
+						   ObjectIdGetDatum(get_func_namespace(neighbor)));
 }
 
 /* To be called once from each call site that takes rows. */

@@ -16,13 +16,13 @@
 #include "executor/spi.h"
 #include "foreign/fdwapi.h"
 #include "foreign/foreign.h"
-#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rls.h"
 
 #include "model/datums.h"
+#include "server/encoding.h"
 #include "shard/engine.h"
 
 /* A function takes at most FUNC_MAX_ARGS arguments, so wider rows are made in parts. */
@@ -96,7 +96,7 @@ static char *
 aggregate_call(const Spec *spec, Oid schema_oid)
 {
 	const char *schema = quote_identifier(get_namespace_name(schema_oid));
-	const char *formula = pg_server_to_any(spec->text, (int) strlen(spec->text), PG_UTF8);
+	const char *formula = portable_text(spec->text);
 
 	return psprintf(
 		"%s.pgfit_answer(%s, %s, %s", schema, row_of_columns(spec, schema, 0, spec->columns.count),

@@ -2,8 +2,8 @@
  * blas.h
  *	  The parts of OpenBLAS that the numerical core uses.
  *
- * Loading the library takes longer than most small queries, and scoring, small fits and parallel
- * workers have no use for it.  So the host provides it on demand.
+ * Loading the library takes longer than most small queries, and scoring and most small fits have
+ * no use for it.  So the host provides it on demand.
  */
 #ifndef PGFIT_BLAS_H
 #define PGFIT_BLAS_H

@@ -4,8 +4,8 @@
  *
  * Double-double takes three times as long as float8, and with many dense columns that is most of a
  * fit.  But rounding errs by a share of the diagonal.  If some rows' products exceed a fair share
- *of their own diagonal in every direction, the error is small beside them in every direction, and
- *it stays so whatever other rows are added.  Such rows need only float8.
+ * of their own diagonal in every direction, the error is small beside them in every direction, and
+ * it stays so whatever other rows are added.  Such rows need only float8.
  */
 #include "solve/sums.h"
 

@@ -10,7 +10,6 @@
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
-#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/hsearch.h"
@@ -18,6 +17,7 @@
 #include "utils/timestamp.h"
 
 #include "server/calls.h"
+#include "server/encoding.h"
 #include "server/progress.h"
 #include "server/whole_rows.h"
 #include "train/site.h"
@@ -164,7 +164,7 @@ create_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *reque
 	if (formula)
 		setup->request.formula = cstring_to_text(formula);
 	if (formula && kind->formula_is_utf8)
-		formula = pg_any_to_server(formula, (int) strlen(formula), PG_UTF8);
+		formula = pg_any_to_server(formula, (int) strlen(formula), portable_encoding());
 	setup->spec = spec_create(kind->logistic, formula, request->options, columns);
 	if (request->options)
 		setup->request.options = DatumGetJsonbPCopy(PointerGetDatum(request->options));

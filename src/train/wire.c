@@ -7,10 +7,10 @@
 #include <limits.h>
 #include <math.h>
 
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "port/pg_crc32c.h"
 
+#include "server/encoding.h"
 #include "train/wire.h"
 
 #define WIRE_MAGIC "pgfit"
@@ -43,11 +43,11 @@ wire_begin(StringInfo message, WireKind kind)
 void
 wire_put_text(StringInfo message, const char *text)
 {
-	const char *utf8 = pg_server_to_any(text, (int) strlen(text), PG_UTF8);
-	int length = (int) strlen(utf8);
+	const char *bytes = portable_text(text);
+	int length = (int) strlen(bytes);
 
 	pq_sendint32(message, length);
-	pq_sendbytes(message, utf8, length);
+	pq_sendbytes(message, bytes, length);
 }
 
 void
@@ -149,10 +149,10 @@ char *
 wire_get_text(StringInfo message)
 {
 	int length = wire_get_int(message, 0, INT_MAX);
-	const char *utf8 = wire_get_bytes(message, length);
-	char *converted = pg_any_to_server(utf8, length, PG_UTF8);
+	const char *bytes = wire_get_bytes(message, length);
+	char *converted = pg_any_to_server(bytes, length, portable_encoding());
 
-	return converted == utf8 ? pnstrdup(utf8, length) : converted;
+	return converted == bytes ? pnstrdup(bytes, length) : converted;
 }
 
 /* The message reads from the bytes in place. */

@@ -1,4 +1,4 @@
-# A plot names the same characters whatever the database's encoding.
+# Plots and partials keep the same characters whatever the database's encoding.
 use strict;
 use warnings;
 use PostgreSQL::Test::Cluster;
@@ -26,6 +26,14 @@ for (
 						   'coefficients')
 		FROM generate_series(1, 3) i, convert_from('\\x$bytes', '$encoding') name;
 		SQL
-	like($svg, qr/>&#$code;</, "bytes $bytes in $encoding");
+	like($svg, qr/>&#$code;</, "a plot of bytes $bytes in $encoding");
+
+	my $term = $node->safe_psql($database, <<~"SQL");
+		SELECT (linreg_merge(partial)).terms[2] = 'g=' || min(name)
+		FROM (SELECT linreg_accumulate(t.*, 'y ~ g') AS partial
+			  FROM (VALUES (1, 'a'), (2, 'a'), (4, convert_from('\\x$bytes', '$encoding'))) t (y, g)) p,
+			 convert_from('\\x$bytes', '$encoding') name;
+		SQL
+	is($term, 't', "a partial with bytes $bytes in $encoding");
 }
 done_testing;

@@ -10,8 +10,8 @@
 #define LANES 2
 #define BAND_ROWS 4
 #define PRECISE_VECTORS 1
-#define FUSED(a, b, c) ((Vector){fma((a)[0], (b)[0], (c)[0]), fma((a)[1], (b)[1], (c)[1])})
 #ifdef FP_FAST_FMA
+#define FUSED(a, b, c) ((Vector){fma((a)[0], (b)[0], (c)[0]), fma((a)[1], (b)[1], (c)[1])})
 #define MULTIPLY_ADD(a, b, c) FUSED(a, b, c)
 #else
 #define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))

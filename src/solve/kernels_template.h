@@ -8,7 +8,7 @@
  *	  LANES                  doubles in a vector
  *	  BAND_ROWS              rows of a product that fit in registers, at two vectors each
  *	  PRECISE_VECTORS        vectors of four precise rows that fit in registers
- *	  FUSED(a, b, c)         a * b + c with one rounding
+ *   FUSED(a, b, c)         a * b + c with one rounding, if the processor has that
  *	  MULTIPLY_ADD(a, b, c)  a * b + c, whichever way is faster
  *	  SPLAT, NONZERO_LANES, SUM_LANES
  */
@@ -66,6 +66,34 @@ load_centered(const DenseRows *rows, int row, int j, Mask inside)
 	return (Vector) ((Mask) value & inside);
 }
 
+/* What rounding took from a product.  Without the instruction, fma() is a hundred times slower. */
+INLINE Vector
+product_error(Vector a, Vector b, Vector product)
+{
+#ifdef FUSED
+	return FUSED(a, b, -product);
+#else
+	/* Dekker's method: halves of 26 bits multiply exactly. */
+	Vector a_spread = a * SPLAT(0x1p27 + 1);
+	Vector b_spread = b * SPLAT(0x1p27 + 1);
+	Vector a_hi = a_spread - (a_spread - a);
+	Vector b_hi = b_spread - (b_spread - b);
+
+	return (((a_hi * b_hi - product) + a_hi * (b - b_hi)) + (a - a_hi) * b_hi) +
+		   (a - a_hi) * (b - b_hi);
+#endif
+}
+
+INLINE double
+scalar_product_error(double a, double b, double product)
+{
+#ifdef FUSED
+	return fma(a, b, -product);
+#else
+	return product_error(SPLAT(a), SPLAT(b), SPLAT(product))[0];
+#endif
+}
+
 /* hi + lo += value + error */
 INLINE void
 accumulate(Vector *hi, Vector *lo, Vector value, Vector error)
@@ -96,7 +124,7 @@ accumulate_product(double *hi, double *lo, double a, double b)
 {
 	double product = a * b;
 	DD sum = dd_sum(*hi, product);
-	double error = sum.lo + (*lo + fma(a, b, -product));
+	double error = sum.lo + (*lo + scalar_product_error(a, b, product));
 
 	*hi = sum.hi + error;
 	*lo = error - (*hi - sum.hi);
@@ -428,6 +456,19 @@ tile_products(const Tile *tile, TileBand band, double *products)
  * the sum is exact at every step, and one more fused operation recovers what was rounded away.
  */
 INLINE void
+add_to_biased(Vector *sum, Vector *error, Vector a, Vector b)
+{
+	Vector before = *sum;
+
+	*sum = MULTIPLY_ADD(a, b, before);
+#ifdef FUSED
+	*error += FUSED(a, b, before - *sum);
+#else
+	*error += ((before - *sum) + a * b) + product_error(a, b, a * b);
+#endif
+}
+
+INLINE void
 precise_patch(const Tile *tile, int i, int j, int nvectors, const double *norms, double *hi,
 			  double *lo)
 {
@@ -453,15 +494,8 @@ precise_patch(const Tile *tile, int i, int j, int nvectors, const double *norms,
 		{
 			UNROLLED
 			for (int b = 0; b < nvectors; b++)
-			{
-				Vector left = SPLAT(lefts[row + a]);
-				Vector right = load(rights[b] + row);
-				Vector sum = FUSED(left, right, sums[a][b]);
-				Vector change = sums[a][b] - sum;
-
-				errors[a][b] += FUSED(left, right, change);
-				sums[a][b] = sum;
-			}
+				add_to_biased(&sums[a][b], &errors[a][b], SPLAT(lefts[row + a]),
+							  load(rights[b] + row));
 		}
 	}
 	UNROLLED
@@ -515,7 +549,7 @@ axpy_precise(int n, double a, const double *x, double *hi, double *lo)
 		Vector value = load(x + i);
 		Vector product = factor * value;
 
-		accumulate_at(hi + i, lo + i, product, FUSED(factor, value, -product));
+		accumulate_at(hi + i, lo + i, product, product_error(factor, value, product));
 	}
 	for (; i < n; i++)
 		accumulate_product(hi + i, lo + i, a, x[i]);
@@ -595,7 +629,7 @@ dot_precise(int n, const double *a_hi, const double *a_lo, const double *b_hi, c
 		Vector a = load(a_hi + i);
 		Vector b = load(b_hi + i);
 		Vector product = a * b;
-		Vector rest = MULTIPLY_ADD(a, load(b_lo + i), FUSED(a, b, -product));
+		Vector rest = MULTIPLY_ADD(a, load(b_lo + i), product_error(a, b, product));
 
 		accumulate(&hi, &lo, product, MULTIPLY_ADD(load(a_lo + i), b, rest));
 	}
@@ -613,8 +647,8 @@ dot_precise(int n, const double *a_hi, const double *a_lo, const double *b_hi, c
 		DD step = dd_sum(sum, product);
 
 		sum = step.hi;
-		error +=
-			step.lo + (fma(a_hi[i], b_hi[i], -product) + (a_hi[i] * b_lo[i] + a_lo[i] * b_hi[i]));
+		error += step.lo + (scalar_product_error(a_hi[i], b_hi[i], product) +
+							(a_hi[i] * b_lo[i] + a_lo[i] * b_hi[i]));
 	}
 	return dd_sum(sum, error);
 }

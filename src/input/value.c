@@ -89,10 +89,7 @@ double
 numeric_to_double(Datum numeric)
 {
 	static const double powers[] = {1, 1e4, 1e8, 1e12, 1e16, 1e20};
-	const struct varlena *given = (const struct varlena *) DatumGetPointer(numeric);
-	const struct varlena *packed = likely(VARATT_IS_SHORT(given) && !VARATT_IS_EXTERNAL(given))
-									   ? given
-									   : PG_DETOAST_DATUM_PACKED(numeric);
+	const struct varlena *packed = PG_DETOAST_DATUM_PACKED(numeric);
 	int ndigits = (int) (VARSIZE_ANY_EXHDR(packed) / sizeof(uint16)) - 1;
 	const char *data = VARDATA_ANY(packed);
 	uint16 header;

@@ -75,9 +75,12 @@ append_flat_row(Packer *packer, uint64 key, FlatRow *flat, double *numbers)
 {
 	int nvalues = flat->ndense + flat->nvalued;
 	Feature *features = (Feature *) (flat->values + nvalues);
-	Row row = {flat->response,	 flat->weight,
-			   flat->offset,	 key,
-			   .dense = numbers, .entries = {0, 0, flat->values, features, features + nvalues}};
+	Row row = {.response = flat->response,
+			   .weight = flat->weight,
+			   .offset = flat->offset,
+			   .key = key,
+			   .dense = numbers,
+			   .entries = {0, 0, flat->values, features, features + nvalues}};
 
 	memset(numbers, 0, packer->nnumbers * sizeof(double));
 	for (int i = 0; i < nvalues + flat->nones; i++)

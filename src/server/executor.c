@@ -42,8 +42,7 @@ executor_install(void)
 	ExecutorRun_hook = run_query;
 }
 
-/* A callback that does nothing marks a query for exactly as long as it lives, over all its fetches.
- */
+/* A callback that does nothing marks a query for as long as it lives, over all its fetches. */
 static void
 mark_claimed(void *argument pg_attribute_unused())
 {

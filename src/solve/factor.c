@@ -157,9 +157,9 @@ eliminate_panel(const Factor *factor, int first)
 	int below = factor->size - first - PANEL;
 
 	host_check_interrupts();
-	host_blas()->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, below,
-					   PANEL, 1, row_of(factor, first) + first, factor->order,
-					   row_of(factor, first + PANEL) + first, factor->order);
+	panel.blas->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, below, PANEL,
+					  1, row_of(factor, first) + first, factor->order,
+					  row_of(factor, first + PANEL) + first, factor->order);
 	threads_run(panel.blas->thread_safe ? threads_for((double) below * below * PANEL / 12) : 1,
 				update_below, &panel);
 }

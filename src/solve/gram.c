@@ -7,7 +7,7 @@
  * each add a multiple of its tile row to one row of a rectangle, and multiply each other one by
  * one.  So the cost follows the non-zeros, whichever way the blocks happen to store them.
  *
- * Adding rows, unlike the rest, never calls the host from a helper thread.
+ * Only gram_add_span() and gram_add_vector() may run in a helper thread.
  */
 #include "solve/gram.h"
 
@@ -128,10 +128,10 @@ gram_plan(GramPlan *plan, int order, int nfeatures, const int *column_of, const 
 			plan->cold_per_row += density[feature];
 	}
 
-	plan->width = padded(plan->nhot);
-
 	/* No block stores the constant, so it reads as 0, and this centre makes it 1. */
 	plan->hot_center[plan->slot_of[column_of[FEATURE_CONSTANT]]] = -1;
+
+	plan->width = padded(plan->nhot);
 	for (int feature = 0; feature < nfeatures; feature++)
 	{
 		int column = column_of[feature];

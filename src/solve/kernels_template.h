@@ -8,7 +8,7 @@
  *	  LANES                  doubles in a vector
  *	  BAND_ROWS              rows of a product that fit in registers, at two vectors each
  *	  PRECISE_VECTORS        vectors of four precise rows that fit in registers
- *   FUSED(a, b, c)         a * b + c with one rounding, if the processor has that
+ *	  FUSED(a, b, c)         a * b + c with one rounding, if the processor has that
  *	  MULTIPLY_ADD(a, b, c)  a * b + c, whichever way is faster
  *	  SPLAT, NONZERO_LANES, SUM_LANES
  */
@@ -66,7 +66,7 @@ load_centered(const DenseRows *rows, int row, int j, Mask inside)
 	return (Vector) ((Mask) value & inside);
 }
 
-/* What rounding took from a product.  Without the instruction, fma() is a hundred times slower. */
+/* What rounding took from a product.  Without the instruction, fma() is emulated, slowly. */
 INLINE Vector
 product_error(Vector a, Vector b, Vector product)
 {

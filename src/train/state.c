@@ -265,11 +265,11 @@ state_settle(State *state)
 		Spelling *label = state->encoder.binary_labels[k];
 
 		state->nrows += state->uncounted[k];
-		state->weight += state->uncounted[k];
+		state->weight += (double) state->uncounted[k];
 		if (label)
 		{
 			label->count += state->uncounted[k];
-			label->weight += state->uncounted[k];
+			label->weight += (double) state->uncounted[k];
 		}
 		state->uncounted[k] = 0;
 	}
@@ -303,8 +303,7 @@ state_add_row(State *state, Reader *reader, Spelling **spellings)
 	const Formula *formula = &spec->formula;
 	Row row;
 
-	if (state->rows.store.lane.next || state->uncounted[0] > 0 || state->uncounted[1] > 0)
-		state_settle(state);
+	store_close_lane(&state->rows.store);
 	encoder_look_up(&state->encoder, reader, spellings);
 	if (formula->cluster >= 0 && !reader->missing[formula->cluster] &&
 		category_is_missing(&reader->categories[formula->cluster],

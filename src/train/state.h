@@ -15,7 +15,7 @@ typedef struct State
 {
 	/* A plain row touches only these, and the lane at the start of "rows". */
 	const struct Setup *setup; /* how its call site reads rows */
-	int32 uncounted[2];		   /* plain rows, by binary label, that state_settle() will count */
+	int64 uncounted[2];		   /* plain rows, by binary label, that state_settle() will count */
 	int16 binary_codes[2];	   /* the stored response for those labels; -1 until met */
 
 	/* Rows not yet folded; rows.store.pool is NULL until the first. */

@@ -322,6 +322,7 @@ parse_fit(Options *options, const Given given, bool logistic)
 	fit->l2 = get_penalty(given, KEY_L2, fit);
 	fit->folds = get_integer(given, KEY_FOLDS, 5, 2, MAX_FOLDS);
 	fit->frequency_weights = get_choice(given, KEY_WEIGHT_TYPE, weight_type_names, logistic);
+	fit->weights_repeat_rows = fit->frequency_weights;
 
 	fit->clustered = is_given(given, KEY_CLUSTER);
 	fit->errors = !fit->clustered ? ERRORS_CLASSICAL : (logistic ? ERRORS_HC0 : ERRORS_HC1);

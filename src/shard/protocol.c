@@ -37,7 +37,7 @@ pass_write(StringInfo message, const Pass *pass, int nterms)
 Pass
 pass_read(StringInfo message, Family family, int nclasses, int nterms)
 {
-	Pass pass = {.family = family, .nclasses = nclasses, .frequency_weights = true, .every = 1};
+	Pass pass = {.family = family, .nclasses = nclasses, .weights_repeat_rows = true, .every = 1};
 	bool has_step;
 
 	wire_get_int(message, nterms, nterms);

@@ -48,7 +48,8 @@ typedef struct FitOptions
 
 	ErrorKind errors;
 	bool clustered;
-	bool frequency_weights;
+	bool frequency_weights;	  /* the weights add up to the number of observations */
+	bool weights_repeat_rows; /* robust errors take a row of weight w as w rows, not as one */
 	bool covariance;
 } FitOptions;
 
@@ -125,6 +126,17 @@ typedef struct Fit
 	 */
 	double *center;
 	double *covariance_root;
+
+	/*
+	 * With the covariance come the directions in which the data leave the coefficients free.  Each
+	 * is a vector d over the terms, and then a tolerance for rounding.  The data determine a
+	 * prediction at x only if d'(x - center) is within the tolerance for all of them.
+	 */
+	int nfree;
+	double *free_directions;
+
+	/* With robust errors, the Wald F statistic of all the terms but the intercept; else NaN. */
+	double robust_f;
 
 	double loss;
 	int iterations;

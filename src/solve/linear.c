@@ -121,6 +121,7 @@ solve_directly(Problem *problem, Solution *v)
 			(factor->least_pivot < FLAWLESS_PIVOT && problem->nterms <= CHEAP_PRECISE_TERMS))
 			factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
 		problem_fix_dependent(problem, factor);
+		covariance_note_free_directions(problem, factor);
 	}
 	else if (!factor_fast(factor, &input, 0) || factor->least_pivot < REFINABLE_PIVOT)
 		factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);

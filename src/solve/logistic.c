@@ -121,6 +121,7 @@ settle_rank(Problem *problem, int every, Symmetric *design)
 		factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
 
 	problem_fix_dependent(problem, factor);
+	covariance_note_free_directions(problem, factor);
 	ill_conditioned = factor->least_pivot < 100 * ACCURATE_PIVOT;
 	factor_free(factor);
 	return ill_conditioned;

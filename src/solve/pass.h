@@ -43,7 +43,7 @@ typedef struct Pass
 	Family family;
 	int nclasses;
 	int nscores;
-	bool frequency_weights;
+	bool weights_repeat_rows; /* see FitOptions */
 
 	const double *center; /* by term, and one more for a linear response */
 	const double *coef;	  /* NULL for moments, or design products, alone */

@@ -48,6 +48,7 @@ problem_create(const FitOptions *options, const FitData *data, int nscores)
 		problem->fixed[k * data->nterms] = !options->intercept;
 
 	fit->tiny_term = -1;
+	fit->robust_f = NAN;
 	fit->nscores = nscores;
 	fit->coef = allocate_missing(count);
 	fit->std_err = allocate_missing(count);
@@ -63,7 +64,7 @@ problem_pass(const Problem *problem, const double *parameters, PassProducts prod
 	return (Pass){.family = problem->options->family,
 				  .nclasses = problem->data->nclasses,
 				  .nscores = parameters ? problem->nscores : 1,
-				  .frequency_weights = problem->options->frequency_weights,
+				  .weights_repeat_rows = problem->options->weights_repeat_rows,
 				  .center = problem->center,
 				  .coef = parameters,
 				  .products = products,

@@ -12,6 +12,8 @@
 
 #include <string.h>
 
+#include "solve/covariance.h"
+
 /* A term's part in a free direction, relative to the whole, below which it is rounding. */
 #define INVOLVED 1e-7
 
@@ -101,6 +103,8 @@ separation_examine(Newton *newton, void *argument)
 			mark_direction(problem, factor->kept[i], newton->trial);
 		}
 	}
+
+	covariance_note_free_directions(problem, factor);
 
 	/* The last step takes the other terms to their limit. */
 	for (int i = 0; i < problem->nparameters; i++)

@@ -332,7 +332,7 @@ apply_leverages(Worker *worker)
 			worker->variances[i] *= 1 + leverage;
 			continue;
 		}
-		if (!pass->frequency_weights)
+		if (!pass->weights_repeat_rows)
 			leverage *= worker->weights[i];
 
 		if (leverage < 1 - 1e-10)
@@ -406,7 +406,7 @@ add_products(Worker *worker)
 			{
 				for (int i = 0; i < worker->count; i++)
 					weights[i] = worker->weights[i] * residuals[i] * residuals[i] *
-								 (pass->frequency_weights ? 1 : worker->weights[i]);
+								 (pass->weights_repeat_rows ? 1 : worker->weights[i]);
 			}
 			gram_add_span(*gram++, &worker->view.span, weights);
 		}

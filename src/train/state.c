@@ -143,12 +143,15 @@ fold(State *state)
 	MemoryContextDelete(scratch);
 }
 
-/* A hash of everything that the fit reads from the row, the same in any order of rows. */
+/*
+ * A hash of the row's values, the same in any order of rows.  It leaves the weight out, so that a
+ * row with a count sorts where its repetitions would.
+ */
 static uint64
 hash_row(const Reader *reader, Spelling *const *spellings)
 {
 	const Formula *formula = reader->formula;
-	uint64 hash = mix_bytes(0, reader->numbers, reader->nvariables * sizeof(double));
+	uint64 hash = mix_bytes(0, reader->numbers, (formula->ninputs + 1) * sizeof(double));
 
 	for (int i = 0; i < formula->narrays; i++)
 	{
@@ -326,7 +329,10 @@ state_add_row(State *state, Reader *reader, Spelling **spellings)
 	if (formula->cluster >= 0)
 		row.key = cluster_key(reader);
 	else if (state->keeps_checksum || spec->options.fit.search != SEARCH_NONE)
-		state->checksum += row.key = hash_row(reader, spellings);
+	{
+		row.key = hash_row(reader, spellings);
+		state->checksum += mix_bytes(row.key, &row.weight, sizeof(row.weight));
+	}
 
 	if (spec->options.nulls == NULLS_IMPUTE)
 		impute_keep_row(state, record_fields(spec), reader, spellings, &row);

@@ -21,8 +21,8 @@ override with_llvm = no
 ifneq ($(filter demo test lint ci bench dist deb,$(MAKECMDGOALS)),)
 include scripts/dev.mk
 else
-# PGXS would install the folder of "make demo DATA=folder".
-override DATA =
+# Without "override", PGXS would install the folder of "make demo DATA=folder".
+override DATA = $(wildcard src/upgrade/*.sql)
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)

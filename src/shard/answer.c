@@ -8,8 +8,11 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "utils/guc.h"
 #include "utils/memutils.h"
 
+#include "server/settings.h"
 #include "shard/answer.h"
 #include "shard/protocol.h"
 #include "train/finish.h"
@@ -18,6 +21,7 @@
 
 #define ARG_REQUEST 4
 
+/* Enough rows to repay the setting up of a pass, and few enough to stay in cache. */
 #define BATCH_BYTES (6 * 1024 * 1024)
 
 typedef struct Answer
@@ -29,12 +33,35 @@ typedef struct Answer
 	Reply reply;
 } Answer;
 
-static RequestKind
+static RequestHeader
 open_request(StringInfo message, FunctionCallInfo fcinfo)
 {
 	wire_require(!PG_ARGISNULL(ARG_REQUEST), "It is NULL.");
-	wire_open(message, PG_GETARG_BYTEA_PP(ARG_REQUEST), WIRE_REQUEST);
-	return wire_get_int(message, 0, REQUEST_PASS);
+	return request_open(message, PG_GETARG_BYTEA_PP(ARG_REQUEST));
+}
+
+/*
+ * Act as SET LOCAL would, for postgres_fdw has no way to send that.  If the user may not change
+ * the setting on this server, it keeps its value.
+ */
+static void
+adopt_setting(const char *name, int value, int present_value)
+{
+	if (value != present_value)
+		set_config_option(name, psprintf("%d", value), superuser() ? PGC_SUSET : PGC_USERSET,
+						  PGC_S_SESSION, GUC_ACTION_LOCAL, true, DEBUG1, false);
+}
+
+/* Take on the coordinator's limits, which already apply to the parsing of the formula. */
+static RequestKind
+accept_request(FunctionCallInfo fcinfo)
+{
+	StringInfoData message;
+	RequestHeader header = open_request(&message, fcinfo);
+
+	adopt_setting("pgfit.work_mem", header.work_mem, pgfit_work_mem);
+	adopt_setting("pgfit.max_terms", header.max_terms, pgfit_max_terms);
+	return header.kind;
 }
 
 static int
@@ -56,7 +83,7 @@ start_answer(State *state, FunctionCallInfo fcinfo)
 	Ordering ordering;
 
 	partial_require_options(&state->spec->options, "a sharded fit");
-	answer->kind = open_request(&message, fcinfo);
+	answer->kind = open_request(&message, fcinfo).kind;
 	state->folds = answer->kind != REQUEST_PASS;
 	state->keeps_checksum = answer->kind != REQUEST_LINEAR_PARTIAL;
 	if (answer->kind == REQUEST_PASS)
@@ -96,6 +123,7 @@ pass_over_batch(State *state)
 	MemoryContextDelete(scratch);
 }
 
+/* The transition function of pgfit_answer. */
 State *
 answer_add_row(FunctionCallInfo fcinfo)
 {
@@ -103,9 +131,7 @@ answer_add_row(FunctionCallInfo fcinfo)
 	static const SiteKind logistic = {
 		.logistic = true, .formula_is_utf8 = true, .start = start_answer};
 	State *state = PG_ARGISNULL(0) ? NULL : (State *) PG_GETARG_POINTER(0);
-	StringInfoData message;
-	RequestKind kind =
-		state && state->answer ? state->answer->kind : open_request(&message, fcinfo);
+	RequestKind kind = state && state->answer ? state->answer->kind : accept_request(fcinfo);
 	Answer *answer;
 
 	state = site_add_row(fcinfo, kind == REQUEST_LINEAR_PARTIAL ? &linear : &logistic);

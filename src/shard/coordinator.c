@@ -50,8 +50,7 @@ run_round(Source *source, const Pass *pass, PassResult *result)
 	const State *state = coordinator->state;
 	StringInfoData request;
 
-	wire_begin(&request, WIRE_REQUEST);
-	pq_sendint32(&request, REQUEST_PASS);
+	request_begin(&request, REQUEST_PASS);
 	partial_write_domains(&request, &state->encoder);
 	pass_write(&request, pass, source->nterms);
 
@@ -77,8 +76,7 @@ coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, MemoryCon
 							   .state = state_create(CurrentMemoryContext, GetCurrentTimestamp())};
 	StringInfoData request;
 
-	wire_begin(&request, WIRE_REQUEST);
-	pq_sendint32(&request, logistic ? REQUEST_LOGISTIC_PARTIAL : REQUEST_LINEAR_PARTIAL);
+	request_begin(&request, logistic ? REQUEST_LOGISTIC_PARTIAL : REQUEST_LINEAR_PARTIAL);
 	engine_run(engine, wire_end(&request), merge_partial, &coordinator);
 	if (!coordinator.state->spec)
 		return false;

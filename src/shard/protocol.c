@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
+#include "server/settings.h"
 #include "shard/protocol.h"
 
 void
@@ -15,17 +18,46 @@ report_changed_rows(void)
 			errhint("Train while nothing writes to the table, or on a copy of it."));
 }
 
+/* Start a request of this kind, with this session's settings.  wire_end() finishes it. */
+void
+request_begin(StringInfo message, RequestKind kind)
+{
+	wire_begin(message, WIRE_REQUEST);
+	pq_sendint32(message, kind);
+	pq_sendint32(message, pgfit_work_mem);
+	pq_sendint32(message, pgfit_max_terms);
+}
+
+/* Check a request and read its header, leaving "message" at what follows. */
+RequestHeader
+request_open(StringInfo message, const bytea *request)
+{
+	RequestHeader header;
+
+	wire_open(message, request, WIRE_REQUEST);
+	header.kind = wire_get_int(message, 0, REQUEST_PASS);
+	header.work_mem = wire_get_int(message, 1, INT_MAX);
+	header.max_terms = wire_get_int(message, 1, MAX_TERMS_LIMIT);
+	return header;
+}
+
+/*
+ * Append a pass to a request.  It must read every row at given coefficients, without leverages.
+ * Its products, if any, are the Hessian or, for a binary fit's robust errors, those of the scores.
+ */
 void
 pass_write(StringInfo message, const Pass *pass, int nterms)
 {
 	Size count = (Size) pass->nscores * nterms;
 
 	Assert(pass->coef && pass->every == 1 && pass->nfolds == 0 && !pass->leverage_root);
+	Assert(pass->products != PRODUCTS_DESIGN && pass->products != PRODUCTS_CLUSTERS);
 	pq_sendint32(message, nterms);
 	pq_sendint32(message, pass->nclasses);
 	pq_sendint32(message, pass->nscores);
-	pq_sendint32(message, pass->products == PRODUCTS_CURVATURE);
+	pq_sendint32(message, pass->products);
 	pq_sendint32(message, pass->precise);
+	pq_sendint32(message, pass->weights_repeat_rows);
 	pq_sendint32(message, pass->step != NULL);
 	wire_put_doubles(message, pass->center, nterms);
 	wire_put_doubles(message, pass->coef, count);
@@ -33,18 +65,22 @@ pass_write(StringInfo message, const Pass *pass, int nterms)
 		wire_put_doubles(message, pass->step, count);
 }
 
-/* The arguments are what the shard makes of the request's domains. */
+/* Read a pass, which must fit the classes and terms that the shard made of the request's levels. */
 Pass
 pass_read(StringInfo message, Family family, int nclasses, int nterms)
 {
-	Pass pass = {.family = family, .nclasses = nclasses, .weights_repeat_rows = true, .every = 1};
+	Pass pass = {.family = family, .nclasses = nclasses, .every = 1};
 	bool has_step;
 
 	wire_get_int(message, nterms, nterms);
 	wire_get_int(message, Max(nclasses, 2), nclasses);
 	pass.nscores = wire_get_int(message, nclasses - 1, nclasses - (family == FAMILY_LOGISTIC));
-	pass.products = wire_get_int(message, 0, 1) ? PRODUCTS_CURVATURE : PRODUCTS_NONE;
+	pass.products = wire_get_int(message, PRODUCTS_NONE, PRODUCTS_SCORES);
 	pass.precise = wire_get_int(message, 0, 1);
+	pass.weights_repeat_rows = wire_get_int(message, 0, 1);
+	wire_require(pass.products != PRODUCTS_DESIGN && (pass.products != PRODUCTS_SCORES ||
+													  (family == FAMILY_LOGISTIC && pass.precise)),
+				 "It asks for cross-products that a shard does not take.");
 	has_step = wire_get_int(message, 0, 1);
 	pass.center = wire_get_doubles(message, nterms);
 	pass.coef = wire_get_doubles(message, (Size) pass.nscores * nterms);

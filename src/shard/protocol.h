@@ -11,13 +11,22 @@
 #include "solve/pass.h"
 #include "train/wire.h"
 
-/* A request starts with one of these. */
 typedef enum RequestKind
 {
 	REQUEST_LINEAR_PARTIAL,
 	REQUEST_LOGISTIC_PARTIAL,
 	REQUEST_PASS /* then the domains, and the pass */
 } RequestKind;
+
+/* What every request starts with. */
+typedef struct RequestHeader
+{
+	RequestKind kind;
+
+	/* The coordinator's values of the settings that limit a fit. */
+	int work_mem;
+	int max_terms;
+} RequestHeader;
 
 /* The sums over some shards' rows. */
 typedef struct Reply
@@ -27,6 +36,8 @@ typedef struct Reply
 	PassResult result;
 } Reply;
 
+extern void request_begin(StringInfo message, RequestKind kind);
+extern RequestHeader request_open(StringInfo message, const bytea *request);
 extern void pass_write(StringInfo message, const Pass *pass, int nterms);
 extern Pass pass_read(StringInfo message, Family family, int nclasses, int nterms);
 extern Reply reply_create(const Pass *pass, int nterms);

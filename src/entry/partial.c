@@ -44,7 +44,7 @@ accumulate_final(PG_FUNCTION_ARGS)
 {
 	State *state = (State *) PG_GETARG_POINTER(0);
 
-	state_report_skipped(state, fcinfo->flinfo->fn_mcxt);
+	state_report_skipped(state, aggregate_query_context(fcinfo));
 	PG_RETURN_BYTEA_P(partial_write(state));
 }
 
@@ -66,7 +66,19 @@ partial_deserialize(PG_FUNCTION_ARGS)
 	PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_PP(0));
 }
 
-/* This is also the combine function, given the above. */
+/* The states point to the specs that the merger has parsed, so it must last as long as the query.
+ */
+static Merger *
+find_merger(FunctionCallInfo fcinfo)
+{
+	void **merger = aggregate_cache(fcinfo);
+
+	if (!*merger)
+		*merger = merger_create(false, aggregate_query_context(fcinfo));
+	return *merger;
+}
+
+/* This is also the combine function, since a deserialized state is a partial. */
 Datum
 merge_transition(PG_FUNCTION_ARGS)
 {
@@ -75,7 +87,7 @@ merge_transition(PG_FUNCTION_ARGS)
 								   : (State *) PG_GETARG_POINTER(0);
 
 	if (!flinfo->fn_extra)
-		flinfo->fn_extra = merger_create(false, flinfo->fn_mcxt);
+		flinfo->fn_extra = find_merger(fcinfo);
 	if (!PG_ARGISNULL(1))
 		partial_merge(flinfo->fn_extra, state, PG_GETARG_BYTEA_PP(1));
 	PG_RETURN_POINTER(state);

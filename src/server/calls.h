@@ -11,5 +11,7 @@ extern Oid call_argument_type(FmgrInfo *flinfo, int number);
 extern bool call_argument_is_constant(FmgrInfo *flinfo, int number);
 extern bool aggregate_argument_is_constant(FunctionCallInfo fcinfo, int number);
 extern MemoryContext aggregate_context(FunctionCallInfo fcinfo);
+extern MemoryContext aggregate_query_context(FunctionCallInfo fcinfo);
+extern void **aggregate_cache(FunctionCallInfo fcinfo);
 
 #endif

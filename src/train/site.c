@@ -69,9 +69,10 @@ typedef struct Site
 static Site *
 create_site(FunctionCallInfo fcinfo, const SiteKind *kind)
 {
-	Site *site = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(Site));
+	MemoryContext context = aggregate_query_context(fcinfo);
+	Site *site = MemoryContextAllocZero(context, sizeof(Site));
 
-	site->context = fcinfo->flinfo->fn_mcxt;
+	site->context = context;
 	site->constant =
 		(kind->array_form || aggregate_argument_is_constant(fcinfo, ARG_FORMULA)) &&
 		(PG_NARGS() <= ARG_OPTIONS || aggregate_argument_is_constant(fcinfo, ARG_OPTIONS));
@@ -80,7 +81,27 @@ create_site(FunctionCallInfo fcinfo, const SiteKind *kind)
 	site->started = GetCurrentTimestamp();
 	if (!kind->array_form)
 		whole_rows_shorten(fcinfo->flinfo);
-	return fcinfo->flinfo->fn_extra = site;
+	return site;
+}
+
+/* The states point to the site's setups, so it lasts as long as the query, whatever fn_mcxt is. */
+static pg_noinline Site *
+find_site(FunctionCallInfo fcinfo, const SiteKind *kind)
+{
+	void **site = aggregate_cache(fcinfo);
+
+	if (!*site)
+		*site = create_site(fcinfo, kind);
+	return fcinfo->flinfo->fn_extra = *site;
+}
+
+/* RECORDOID if the row is of an anonymous type, or if the caller does not tell its type. */
+static Oid
+type_of_null_row(FunctionCallInfo fcinfo)
+{
+	Oid type = get_fn_expr_argtype(fcinfo->flinfo, ARG_ROW);
+
+	return OidIsValid(type) ? getBaseType(type) : RECORDOID;
 }
 
 /* "row" is NULL in the array form, and for a NULL row. */
@@ -98,8 +119,7 @@ read_request(FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("formula must not be NULL"),
 				errhint("Write it as in 'label ~ a + b'."));
 	request.formula = PG_GETARG_TEXT_PP(ARG_FORMULA);
-	request.row_type = row ? HeapTupleHeaderGetTypeId(row)
-						   : getBaseType(call_argument_type(fcinfo->flinfo, ARG_ROW));
+	request.row_type = row ? HeapTupleHeaderGetTypeId(row) : type_of_null_row(fcinfo);
 	request.row_typmod = row ? HeapTupleHeaderGetTypMod(row) : -1;
 	return request;
 }
@@ -267,7 +287,7 @@ skip_null_row(State *state)
 State *
 site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
 {
-	Site *site = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : create_site(fcinfo, kind);
+	Site *site = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : find_site(fcinfo, kind);
 	State *state = (State *) PG_GETARG_POINTER(0);
 	HeapTupleHeader row =
 		kind->array_form || PG_ARGISNULL(ARG_ROW) ? NULL : PG_GETARG_HEAPTUPLEHEADER(ARG_ROW);

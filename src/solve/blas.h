@@ -13,8 +13,11 @@
 
 typedef struct Blas
 {
+	/* If thread_safe is set, these two may be called within threads_run(). */
 	__typeof__(cblas_dgemm) *dgemm;
 	__typeof__(cblas_dsyrk) *dsyrk;
+
+	/* These are for the main thread, outside threads_run(). */
 	__typeof__(cblas_dtrsm) *dtrsm;
 	__typeof__(cblas_dspmv) *dspmv;
 	__typeof__(cblas_dnrm2) *dnrm2;
@@ -23,7 +26,11 @@ typedef struct Blas
 	bool thread_safe;
 } Blas;
 
-/* One more of the host's functions, as in host.h.  The library must start no threads. */
+/*
+ * One more of the host's functions, as in host.h.  It raises an error if the library cannot be
+ * loaded or has no room to work.  Otherwise the functions returned cannot fail and start no
+ * threads.  That holds until the caller next allocates memory, after which it must ask again.
+ */
 extern const Blas *host_blas(void);
 
 #endif

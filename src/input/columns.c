@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "utils/typcache.h"
 #include "utils/varlena.h"
 
@@ -75,28 +76,66 @@ suggest_column(const Columns *columns, const char *name)
 	return errhint("Pass a row that has this column, as in t.*.");
 }
 
-/* The column of this name or, unless "exactly", the only one that differs from it in case. */
-int
-columns_find(const Columns *columns, const char *name, bool exactly)
+/* How many bytes of a name SQL would keep. */
+static int
+identifier_length(const char *name)
 {
+	int length = (int) strnlen(name, NAMEDATALEN + MAX_MULTIBYTE_CHAR_LEN);
+
+	return length < NAMEDATALEN ? length : pg_mbcliplen(name, length, NAMEDATALEN - 1);
+}
+
+static NORETURN void
+report_ambiguous_name(const char *name, const char *first, const char *second)
+{
+	if (Max(strlen(first), strlen(second)) >= NAMEDATALEN)
+		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+				errmsg("the row has more than one column named \"%s\"", name),
+				errdetail("Both \"%s\" and \"%s\" match, since a name is cut to %d bytes.", first,
+						  second, NAMEDATALEN - 1),
+				errhint("Remove the one that is not meant."));
+	ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+			errmsg("the row has more than one column named \"%s\"", name),
+			errhint("Give the columns different names in a subquery."));
+}
+
+/*
+ * The index of the column of this name or, unless "exactly", of the one that differs from it only
+ * in case; or -1.  It is an error if several match.  SQL cuts a long identifier, but nothing has
+ * cut a JSON key or an option's value, so names are compared as SQL would cut them.
+ */
+int
+columns_search(const Columns *columns, const char *name, bool exactly)
+{
+	int length = identifier_length(name);
+	char cut[NAMEDATALEN];
 	int found = -1;
 
+	strlcpy(cut, name, length + 1);
 	for (int loosely = 0; loosely <= !exactly && found < 0; loosely++)
 	{
 		for (int i = 0; i < columns->count; i++)
 		{
 			const char *other = columns->items[i].name;
 
-			if (loosely ? !names_match_loosely(name, other, strlen(other))
-						: name[0] != other[0] || strcmp(name, other) != 0)
+			if (loosely ? !names_match_loosely(cut, other, identifier_length(other))
+						: cut[0] != other[0] || strncmp(cut, other, length) != 0 ||
+							  identifier_length(other) != length)
 				continue;
 			if (found >= 0)
-				ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
-						errmsg("the row has more than one column named \"%s\"", name),
-						errhint("Give the columns different names in a subquery."));
+				report_ambiguous_name(cut, columns->items[found].name, other);
 			found = i;
 		}
 	}
+	return found;
+}
+
+/* As columns_search(), but it is an error if there is no such column. */
+int
+columns_find(const Columns *columns, const char *name, bool exactly)
+{
+	int found = columns_search(columns, name, exactly);
+
 	if (found < 0)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("the row has no column \"%s\"", name), suggest_column(columns, name));

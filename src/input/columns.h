@@ -27,6 +27,7 @@ typedef struct Columns
 extern Column column_of_type(const char *name, Oid type, int position);
 extern Columns columns_of_row(Oid type, int32 typmod);
 extern bool names_match_loosely(const char *name, const char *other, size_t other_length);
+extern int columns_search(const Columns *columns, const char *name, bool exactly);
 extern int columns_find(const Columns *columns, const char *name, bool exactly);
 
 #endif

@@ -16,6 +16,10 @@
 #include "server/settings.h"
 #include "solve/kernels.h"
 
+/* Within these, a weight times the square of any accepted value is far from float8's limits. */
+#define LARGEST_WEIGHT 1e30
+#define SMALLEST_WEIGHT 1e-30
+
 Reader *
 reader_create(const Formula *formula, const TextRules *rules)
 {
@@ -96,6 +100,19 @@ find_runs(Reader *reader)
 	}
 }
 
+/* Bind the optional weight if it is among the columns, and return whether it is. */
+static bool
+bind_optional_weight(Reader *reader, const Columns *columns)
+{
+	int weight = reader->formula->weight;
+	int found = columns_search(columns, reader->formula->variables[weight].name, false);
+
+	Assert(weight >= reader->nvariables);
+	if (found >= 0)
+		reader_bind(reader, weight, &columns->items[found]);
+	return found >= 0;
+}
+
 /* Find the variables among the columns of a row type, by name. */
 static pg_noinline void
 bind_row(Reader *reader, Oid type, int32 typmod)
@@ -113,6 +130,9 @@ bind_row(Reader *reader, Oid type, int32 typmod)
 		reader_bind(reader, v, &columns.items[columns_find(&columns, name, false)]);
 		count = Max(count, reader->bindings[v].position + 1);
 	}
+	reader->has_weight = reader->weight_is_optional && bind_optional_weight(reader, &columns);
+	if (reader->has_weight)
+		count = Max(count, reader->bindings[reader->formula->weight].position + 1);
 	find_runs(reader);
 	reader->layout = tuple_layout_create(type, typmod, count, reader->context);
 }
@@ -240,6 +260,21 @@ reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 		reader->numbers[variable] = value_number(datum, binding->read_as);
 }
 
+static pg_noinline void
+read_optional_weight(Reader *reader, const char *data)
+{
+	int weight = reader->formula->weight;
+	const TupleColumn *column = &reader->layout->columns[reader->bindings[weight].position];
+
+	if (column->offset == TUPLE_NULL)
+		reader_set_missing(reader, weight);
+	else
+		reader_read_datum(reader, weight,
+						  fetch_att(data + column->offset, column->by_value, column->length),
+						  false);
+}
+
+/* Read the variables from the columns of their names.  It is an error if a row lacks one. */
 void
 reader_read_row(Reader *reader, HeapTupleHeader row)
 {
@@ -275,6 +310,25 @@ reader_read_row(Reader *reader, HeapTupleHeader row)
 		else
 			reader_read_datum(reader, v, fetch_att(at, column->by_value, column->length), false);
 	}
+	if (reader->has_weight)
+		read_optional_weight(reader, data);
+}
+
+/* The weight last read, which must not be missing.  It is an error if it is out of range. */
+double
+reader_weight(const Reader *reader)
+{
+	const Formula *formula = reader->formula;
+	double weight = reader->numbers[formula->weight];
+
+	if (weight != 0 && !(weight >= SMALLEST_WEIGHT && weight <= LARGEST_WEIGHT))
+		ereport(ERROR,
+				errcode(weight < 0 ? ERRCODE_INVALID_PARAMETER_VALUE
+								   : ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("column \"%s\" contains the weight %s",
+					   formula->variables[formula->weight].name, double_text(weight)),
+				errhint("A weight must be 0, or from %g to %g.", SMALLEST_WEIGHT, LARGEST_WEIGHT));
+	return weight;
 }
 
 void

@@ -55,6 +55,13 @@ typedef struct Reader
 	int nvariables; /* to read from a row; the caller may lower it */
 
 	/*
+	 * If the caller sets weight_is_optional, the formula's weight, which must then lie beyond
+	 * nvariables, is read from the inputs that have its column.  has_weight says if the last did.
+	 */
+	bool weight_is_optional;
+	bool has_weight;
+
+	/*
 	 * The last values read, by variable; they may point into the input or the current memory
 	 * context.  A missing number is NaN.  Text that only looks like a category but means a missing
 	 * value is not noticed here: see dictionary_look_up().
@@ -109,6 +116,7 @@ extern void reader_read_row(Reader *reader, HeapTupleHeader row);
 extern void reader_read_json(Reader *reader, int variable, const JsonbValue *value);
 extern void reader_read_object(Reader *reader, Jsonb *object);
 
+extern double reader_weight(const Reader *reader);
 extern void reader_check_range(const Reader *reader, double limit);
 extern NORETURN void report_missing(const Reader *reader, int variable);
 extern NORETURN void report_array_length(const Variable *variable, int count, int expected);

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
 #include "input/reader.h"
@@ -102,6 +103,38 @@ keys_of(Jsonb *object)
 	return keys;
 }
 
+/*
+ * Read a variable from the member that has its name.  If there is none, return false or, if it is
+ * "required", raise an error.  "keys" starts empty, and is filled in when it is first needed.
+ */
+static inline bool
+read_member(Reader *reader, int variable, Jsonb *object, Columns *keys, bool required)
+{
+	const char *name = reader->formula->variables[variable].name;
+	int length = (int) strlen(name);
+	JsonbValue value;
+
+	/* SQL may have cut a name this long, so a longer key may match even if an equal one does. */
+	bool may_be_cut = length >= NAMEDATALEN - MAX_MULTIBYTE_CHAR_LEN;
+
+	if (may_be_cut || !getKeyJsonValueFromContainer(&object->root, name, length, &value))
+	{
+		int found;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!keys->items)
+			*keys = keys_of(object);
+		found = required ? columns_find(keys, name, false) : columns_search(keys, name, false);
+		if (found < 0)
+			return false;
+		name = keys->items[found].name;
+		getKeyJsonValueFromContainer(&object->root, name, (int) strlen(name), &value);
+	}
+	reader_read_json(reader, variable, &value);
+	return true;
+}
+
+/* As reader_read_row(), with the object's keys as the names of its columns. */
 void
 reader_read_object(Reader *reader, Jsonb *object)
 {
@@ -113,18 +146,7 @@ reader_read_object(Reader *reader, Jsonb *object)
 				errhint("Write it as in '{\"age\": 30}'."));
 
 	for (int v = 0; v < reader->nvariables; v++)
-	{
-		const char *name = reader->formula->variables[v].name;
-		JsonbValue value;
-
-		if (!getKeyJsonValueFromContainer(&object->root, name, (int) strlen(name), &value))
-		{
-			CHECK_FOR_INTERRUPTS();
-			if (!keys.items)
-				keys = keys_of(object);
-			name = keys.items[columns_find(&keys, name, false)].name;
-			getKeyJsonValueFromContainer(&object->root, name, (int) strlen(name), &value);
-		}
-		reader_read_json(reader, v, &value);
-	}
+		read_member(reader, v, object, &keys, true);
+	if (reader->weight_is_optional)
+		reader->has_weight = read_member(reader, reader->formula->weight, object, &keys, false);
 }

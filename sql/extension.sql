@@ -20,7 +20,7 @@ CREATE TEMP TABLE fits AS SELECT logreg_train(t.*, 'y ~ x') AS logistic, linreg_
 CREATE SCHEMA "Far away";
 ALTER EXTENSION pgfit SET SCHEMA "Far away";
 SET LOCAL search_path = '';
-SELECT DISTINCT schema FROM members;
+SELECT DISTINCT schema FROM members WHERE classid <> 'pg_event_trigger'::regclass;
 
 -- Each way to train gives the model that was made before the move.
 SELECT way, round(coef[2]::numeric, 6)

@@ -81,6 +81,12 @@ coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, MemoryCon
 	if (!coordinator.state->spec)
 		return false;
 
+	/* A shard converts its columns to ours, unless we declare a type that is not built in. */
+	if (!formula_equal(&spec->formula, &coordinator.state->spec->formula))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("the types of the columns differ between this server and the shards"),
+				errhint("Declare the columns here with built-in types."));
+
 	coordinator.source = (Source){.nrows = coordinator.state->nrows,
 								  .has_offsets = spec->formula.ninputs > spec->formula.npredictors,
 								  .costs.gradient = ROUND_COST,

@@ -9,10 +9,10 @@
 
 typedef struct Engine Engine;
 
-/* Called for each shard that has rows, in a memory context that is then reset. */
+/* Called for each answer that covers any rows, in a memory context that is then reset. */
 typedef void (*AnswerHandler)(const bytea *answer, void *argument);
 
-/* These need an SPI connection.  "schema" is the extension's. */
+/* These need an SPI connection. */
 extern Engine *engine_open(Oid table, const Spec *spec, Oid schema);
 extern void engine_run(Engine *engine, const bytea *request, AnswerHandler handle, void *argument);
 

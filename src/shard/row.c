@@ -2,25 +2,30 @@
  * row.c
  *	  Building a row with named columns from arguments, which postgres_fdw will ship.
  *
- * The first argument is a JSON array with a name for each of the others.  An empty name marks an
- * argument that is itself a row, whose columns are taken in its place.
+ * The first argument is a JSON array with an entry for each of the others.  An entry is the
+ *column's name, or an array of its name and then a description of the type that it is to have; see
+ * conversion.c.  An empty name marks an argument that is itself a row, whose columns are taken in
+ * its place.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/jsonb.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "server/calls.h"
+#include "shard/conversion.h"
 #include "shard/row.h"
 
 typedef struct RowMaker
 {
 	TupleDesc descriptor;
-	TupleDesc parts[FUNC_MAX_ARGS]; /* by argument; NULL for a plain column */
+	TupleDesc parts[FUNC_MAX_ARGS];			/* by argument; NULL for a plain column */
+	Conversion *conversions[FUNC_MAX_ARGS]; /* by argument; NULL if it has the right type */
 	Datum values[MaxTupleAttributeNumber];
 	bool nulls[MaxTupleAttributeNumber];
 } RowMaker;
@@ -53,6 +58,29 @@ add_column(List **names, List **types, const char *name, Oid type)
 	*types = lappend_oid(*types, type);
 }
 
+static char *
+entry_string(const JsonbValue *value)
+{
+	require(value->type == jbvString);
+	return pnstrdup(value->val.string.val, value->val.string.len);
+}
+
+/* An entry as a list of strings, of which the first is the name. */
+static List *
+read_entry(const JsonbValue *entry)
+{
+	List *strings = NIL;
+
+	if (entry->type != jbvBinary)
+		return list_make1(entry_string(entry));
+	require(JsonContainerIsArray(entry->val.binary.data) &&
+			JsonContainerSize(entry->val.binary.data) > 0);
+	for (uint32 i = 0; i < JsonContainerSize(entry->val.binary.data); i++)
+		strings = lappend(strings,
+						  entry_string(getIthJsonbValueFromContainer(entry->val.binary.data, i)));
+	return strings;
+}
+
 static RowMaker *
 create_maker(FunctionCallInfo fcinfo)
 {
@@ -68,14 +96,19 @@ create_maker(FunctionCallInfo fcinfo)
 
 	for (int i = 1; i < PG_NARGS(); i++)
 	{
-		const JsonbValue *name = getIthJsonbValueFromContainer(&given->root, i - 1);
-		Oid type = call_argument_type(fcinfo->flinfo, i);
+		List *entry = read_entry(getIthJsonbValueFromContainer(&given->root, i - 1));
+		const char *name = linitial(entry);
+		const Node *argument = list_nth(castNode(FuncExpr, fcinfo->flinfo->fn_expr)->args, i);
+		Oid type = exprType(argument);
 		TupleDesc part;
 
-		require(name->type == jbvString && name->val.string.len < NAMEDATALEN);
-		if (name->val.string.len > 0)
+		require(strlen(name) < NAMEDATALEN);
+		if (name[0] != '\0')
 		{
-			add_column(&names, &types, pnstrdup(name->val.string.val, name->val.string.len), type);
+			if (list_length(entry) > 1)
+				maker->conversions[i] =
+					conversion_create(name, list_delete_first(entry), &type, exprTypmod(argument));
+			add_column(&names, &types, name, type);
 			continue;
 		}
 		require(type == RECORDOID);
@@ -94,6 +127,7 @@ create_maker(FunctionCallInfo fcinfo)
 	return maker;
 }
 
+/* The body of pgfit_row(). */
 Datum
 row_of_arguments(FunctionCallInfo fcinfo)
 {
@@ -113,7 +147,9 @@ row_of_arguments(FunctionCallInfo fcinfo)
 
 		if (!maker->parts[i])
 		{
-			maker->values[count] = PG_GETARG_DATUM(i);
+			maker->values[count] = unlikely(maker->conversions[i] != NULL) && !PG_ARGISNULL(i)
+									   ? conversion_apply(maker->conversions[i], PG_GETARG_DATUM(i))
+									   : PG_GETARG_DATUM(i);
 			maker->nulls[count++] = PG_ARGISNULL(i);
 			continue;
 		}

@@ -5,9 +5,10 @@ use strict;
 use warnings;
 use Exporter 'import';
 use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT = qw(start_node $columns load_rows check_models check_traffic);
+our @EXPORT = qw(start_node $columns load_rows check_models check_traffic check_settings);
 
 # The quotes and the percent sign must reach the shards as text.
 our $columns = q{shard int, x float8, "it's 100%s" float8, at timestamptz, "re""gion" text,
@@ -112,6 +113,36 @@ sub check_traffic
 	is(scalar @{ $after[1] }, 1, 'a linear fit takes one round');
 	is("@{ $after[0] }[0, 1] @{ $after[1] }", "@{ $before[0] }[0, 1] @{ $before[1] }",
 		'ten times the rows send the same bytes');
+	return;
+}
+
+sub count_spilling
+{
+	return scalar grep { slurp_file($_->logfile) =~ /temporary file:/ } @_;
+}
+
+# The session's limits apply on the workers.  The role "reader" must be able to read the table.
+sub check_settings
+{
+	my ($node, $workers) = @_;
+	my $fit = q{SELECT (logreg_train_sharded('sharded', 'sold ~ x + factor(w)')).status};
+
+	for my $worker (@$workers)
+	{
+		$worker->append_conf('postgresql.conf', "pgfit.max_terms = 2\nlog_temp_files = 0");
+		$worker->restart;
+	}
+	is($node->safe_psql('postgres', $fit), 'converged', 'pgfit.max_terms reaches the shards');
+	is(count_spilling(@$workers), 0, 'the shards need no temporary file');
+	is($node->safe_psql('postgres', "SET pgfit.work_mem = '64kB'; $fit"), 'converged', 'a fit in little memory');
+	is(count_spilling(@$workers), scalar @$workers, 'pgfit.work_mem reaches the shards');
+	like(($node->psql('postgres', "SET ROLE reader; $fit"))[2],
+		qr/more than 2 terms/, "an ordinary user cannot raise a shard's pgfit.max_terms");
+	for my $worker (@$workers)
+	{
+		$worker->adjust_conf('postgresql.conf', 'pgfit.max_terms', undef);
+		$worker->restart;
+	}
 	return;
 }
 

@@ -40,6 +40,42 @@ load_rows($coordinator, 2000);
 check_models($coordinator);
 check_traffic($coordinator, 2000);
 
+$_->safe_psql('postgres', 'CREATE ROLE reader LOGIN IN ROLE pg_read_all_data') for $coordinator, @workers;
+$coordinator->safe_psql('postgres',
+	"CREATE USER MAPPING FOR reader SERVER worker$_ OPTIONS (user 'reader', password_required 'false')")
+  for 0, 1;
+check_settings($coordinator, \@workers);
+
+# Nothing that the planner believes makes it fetch rows.  Analysed, "part 4" is known to be empty.
+for my $setup (
+	'ANALYZE sharded',
+	q{DELETE FROM "part 1" WHERE x < 0.9999999; ANALYZE sharded},
+	q{ALTER TABLE "part 4" ADD CHECK (x > 1 AND x < 0), ADD CHECK (false); SET constraint_exclusion = on},
+	q{ALTER SERVER worker0 OPTIONS (use_remote_estimate 'true')},
+	q{ALTER SERVER worker0 OPTIONS (fdw_startup_cost '1e9', fdw_tuple_cost '0'); ANALYZE sharded},
+	'SET cpu_operator_cost = 0; SET cpu_tuple_cost = 0; SET seq_page_cost = 0',
+	'SET cpu_operator_cost = 1e6',
+	'SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0',
+	q{SELECT FROM pg_settings, set_config(name, (setting = 'off')::text, true)
+	  WHERE name LIKE 'enable\_%' AND name <> 'enable_async_append'})
+{
+	my ($status, $output, $messages) = $coordinator->psql(
+		'postgres', qq{
+		BEGIN;
+		$setup;
+		SELECT (logreg_train_sharded('sharded', 'sold ~ x')).n = count(*) FROM sharded});
+
+	is("$output $messages" =~ s/^\s+//r, 't ', $setup =~ s/\s+/ /gr);
+}
+
+# Two hundred partitions on two servers take two connections.
+$coordinator->safe_psql('postgres', join ';', 'CREATE TABLE many (LIKE sharded)',
+	map { "CREATE FOREIGN TABLE many$_ () INHERITS (many) SERVER worker@{[ $_ % 2 ]} OPTIONS (table_name 'part @{[ 3 * ($_ % 2) ]}')" } 1 .. 200);
+is( $coordinator->safe_psql(
+		'postgres', q{
+		SELECT (linreg_fit_sharded('many', 'y ~ x')).n = 100 * count(*) FROM sharded WHERE shard IN (0, 3)}),
+	't', '200 partitions');
+
 # More columns than a function has arguments.
 my $wide = join ', ', map { "sin(i * $_.5 + $_) AS c$_" } 1 .. 150;
 $_->safe_psql('postgres', "CREATE TABLE wide AS SELECT $wide FROM generate_series(1, 400) i")

@@ -1,0 +1,151 @@
+/*
+ * conversion.c
+ *	  Reading a shard's column as the type that the coordinator declares for it.
+ *
+ * A foreign table's column need not have the type of the column behind it.  When postgres_fdw
+ * fetches a value, the shard writes it with its type's output function, and the coordinator reads
+ * that text with the declared type's input function, under its own settings.  A sharded fit must
+ * see the same values, so its shards take both steps.  A cast would not do: it gives "true" where
+ * the output function gives "t", and makes the real 0.1 into 0.10000000149.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_type.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "input/value.h"
+#include "shard/conversion.h"
+
+/* The settings on which the input functions of dates, timestamps and intervals depend. */
+static const char *const time_settings[] = {"TimeZone", "DateStyle", "IntervalStyle",
+											"timezone_abbreviations"};
+
+#define NUM_TIME_SETTINGS ((int) lengthof(time_settings))
+
+struct Conversion
+{
+	const char *column;
+	FmgrInfo output;
+	FmgrInfo input;
+	Oid input_parameter;
+	int32 typmod;
+
+	/* The coordinator's value of each of time_settings, where it matters and differs from ours. */
+	const char *settings[NUM_TIME_SETTINGS];
+	bool has_settings;
+};
+
+static bool
+is_built_in(Oid type)
+{
+	return type < FirstGenbkiObjectId;
+}
+
+/*
+ * On the coordinator, describe a column's type as a list of strings: the name of a built-in type
+ * that a fit reads in the same way, then for a time the values of time_settings.  Returns NIL if
+ * there is no such type, as for an enum.
+ */
+List *
+conversion_describe(Oid type, int32 typmod)
+{
+	Oid read_as;
+	ValueKind kind = value_kind_of(type, &read_as);
+	List *description;
+
+	type = getBaseTypeAndTypmod(type, &typmod);
+	if (!is_built_in(type))
+		return kind == KIND_TEXT ? list_make1(pstrdup("pg_catalog.text")) : NIL;
+
+	description = list_make1(
+		format_type_extended(type, typmod, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+	for (int i = 0; kind >= KIND_DATE && kind <= KIND_INTERVAL && i < NUM_TIME_SETTINGS; i++)
+		description = lappend(description, GetConfigOptionByName(time_settings[i], NULL, false));
+	return description;
+}
+
+/*
+ * On a shard, prepare to read a column that has *type and this typmod as conversion_describe()
+ * asked, and set *type to the described type.  Returns NULL if the values serve as they are.
+ * The arguments must last as long as the result.
+ */
+Conversion *
+conversion_create(const char *column, const List *description, Oid *type, int32 typmod)
+{
+	Oid stored = getBaseTypeAndTypmod(*type, &typmod);
+	Conversion *conversion = palloc0(sizeof(Conversion));
+	Oid function;
+	bool is_varlena;
+
+	parseTypeString(linitial(description), type, &conversion->typmod, 0);
+	if (!is_built_in(*type) || get_typtype(*type) != TYPTYPE_BASE)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("cannot read column \"%s\" as type %s", column, format_type_be(*type)));
+	if (conversion->typmod < 0 ? IsBinaryCoercible(stored, *type)
+							   : stored == *type && typmod == conversion->typmod)
+		return NULL;
+
+	conversion->column = column;
+	getTypeOutputInfo(stored, &function, &is_varlena);
+	fmgr_info(function, &conversion->output);
+	getTypeInputInfo(*type, &function, &conversion->input_parameter);
+	fmgr_info(function, &conversion->input);
+
+	for (int i = 0; i < Min(list_length(description) - 1, NUM_TIME_SETTINGS); i++)
+	{
+		const char *value = list_nth(description, i + 1);
+
+		if (strcmp(value, GetConfigOptionByName(time_settings[i], NULL, false)) == 0)
+			continue;
+		conversion->settings[i] = value;
+		conversion->has_settings = true;
+	}
+	return conversion;
+}
+
+static void
+report_column(void *argument)
+{
+	errcontext("column \"%s\" of a shard, read as the type that the coordinator declares",
+			   ((const Conversion *) argument)->column);
+}
+
+/* Change the settings as a function's SET clause does.  Returns the level to give AtEOXact_GUC().
+ */
+static int
+enter_settings(const Conversion *conversion)
+{
+	int level = NewGUCNestLevel();
+
+	for (int i = 0; i < NUM_TIME_SETTINGS; i++)
+	{
+		if (conversion->settings[i])
+			set_config_option(time_settings[i], conversion->settings[i], PGC_USERSET, PGC_S_SESSION,
+							  GUC_ACTION_SAVE, true, 0, false);
+	}
+	return level;
+}
+
+/* Convert a value that is not NULL.  It is an error if the declared type does not accept it. */
+Datum
+conversion_apply(Conversion *conversion, Datum value)
+{
+	ErrorContextCallback callback = {
+		.previous = error_context_stack, .callback = report_column, .arg = conversion};
+	char *text = OutputFunctionCall(&conversion->output, value);
+	int level;
+
+	error_context_stack = &callback;
+	level = conversion->has_settings ? enter_settings(conversion) : 0;
+	value = InputFunctionCall(&conversion->input, text, conversion->input_parameter,
+							  conversion->typmod);
+	if (conversion->has_settings)
+		AtEOXact_GUC(true, level);
+	error_context_stack = callback.previous;
+	return value;
+}

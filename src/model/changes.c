@@ -71,26 +71,6 @@ literal_model(const StoredCall *call)
 	return IsA(model, Const) && !model->constisnull ? model_read(model->constvalue) : NULL;
 }
 
-/* The indexes of the columns that columns_find() would choose among.  A NULL name is passed over.
- */
-static Bitmapset *
-columns_matching(const Columns *columns, const char *name)
-{
-	Bitmapset *exact = NULL;
-	Bitmapset *loose = NULL;
-
-	for (int i = 0; i < columns->count; i++)
-	{
-		const char *other = columns->items[i].name;
-
-		if (other && strcmp(name, other) == 0)
-			exact = bms_add_member(exact, i);
-		else if (other && names_match_loosely(name, other, strlen(other)))
-			loose = bms_add_member(loose, i);
-	}
-	return exact ? exact : loose;
-}
-
 /* The number of the level that a label spells, or LABEL_UNSEEN or LABEL_MISSING. */
 static int
 label_meaning(const char *label, const char *const *levels, int nlevels, const TextRules *rules)
@@ -177,9 +157,9 @@ levels_change(const StoredCall *call, const LabelChange *change)
 	{
 		int v = formula->categorical[i];
 		const Domain *domain = &model->design.domains[v];
+		int column = columns_search(&columns, formula->variables[v].name, false);
 
-		if ((!descriptor ||
-			 bms_overlap(enums, columns_matching(&columns, formula->variables[v].name))) &&
+		if ((!descriptor || (column >= 0 && bms_is_member(column, enums))) &&
 			meaning_changes(change, model, domain->levels, domain->nlevels))
 			return true;
 	}
@@ -210,13 +190,13 @@ column_index(const Columns *columns, const char *name)
 {
 	for (int i = 0; i < columns->count; i++)
 	{
-		if (columns->items[i].name && strcmp(columns->items[i].name, name) == 0)
+		if (strcmp(columns->items[i].name, name) == 0)
 			return i;
 	}
 	return -1;
 }
 
-/* The names that the columns would have.  Each keeps its index, and a dropped one has no name. */
+/* The names that the columns would have.  Each keeps its index, and a dropped one is named "". */
 static Columns
 columns_after(const Columns *before, const RowChange *change)
 {
@@ -233,7 +213,7 @@ columns_after(const Columns *before, const RowChange *change)
 		int index = column->old_name ? column_index(&after, column->old_name) : -1;
 
 		if (index >= 0)
-			after.items[index].name = column->new_name;
+			after.items[index].name = column->new_name ? column->new_name : "";
 	}
 	foreach (cell, change->columns)
 	{
@@ -266,7 +246,7 @@ row_change_alters(const StoredCall *call, const void *row_change)
 	{
 		for (int i = 0; i < before.count; i++)
 		{
-			if (!bms_is_member(i, columns_matching(&after, before.items[i].name)))
+			if (columns_search(&after, before.items[i].name, false) != i)
 				return true;
 		}
 		return false;
@@ -276,7 +256,7 @@ row_change_alters(const StoredCall *call, const void *row_change)
 	{
 		const char *name = formula->variables[v].name;
 
-		if (!bms_equal(columns_matching(&before, name), columns_matching(&after, name)))
+		if (columns_search(&before, name, false) != columns_search(&after, name, false))
 			return true;
 	}
 	return false;

@@ -5,8 +5,9 @@
 #ifndef PGFIT_COMPAT_H
 #define PGFIT_COMPAT_H
 
-#if PG_VERSION_NUM < 150000
-#error "pgfit needs PostgreSQL 15 or later"
+/* InitMaterializedSRF() got its name in 15.1. */
+#if PG_VERSION_NUM < 150001
+#error "pgfit needs PostgreSQL 15.1 or later"
 #endif
 
 #if PG_VERSION_NUM >= 160000

@@ -6,7 +6,7 @@ OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
 DATA_built = pgfit--$(EXTVERSION).sql
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=pgfit --encoding=UTF8 --no-locale
-EXTRA_CLEAN = $(OBJS:.o=.d)
+EXTRA_CLEAN = $(OBJS:.o=.d) pg_config.stamp
 
 BLAS_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --cflags openblas))
 
@@ -34,6 +34,12 @@ $(DATA_built): src/pgfit.sql $(sort $(wildcard src/entry/*.sql))
 
 # Before PostgreSQL 16 a module exports every name, and ours could clash with another's.
 $(filter-out src/pgfit.o src/entry/%,$(OBJS)): override CFLAGS += -fvisibility=hidden
+
+# Objects that were built for one installation would crash another.
+$(OBJS): pg_config.stamp
+pg_config.stamp: FORCE
+	@$(PG_CONFIG) | cmp -s - $@ || $(PG_CONFIG) >$@
+.PHONY: FORCE
 
 -include $(OBJS:.o=.d)
 endif

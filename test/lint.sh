@@ -28,7 +28,7 @@ check clang-format on_files '*.c *.h' clang-format --dry-run --Werror
 check 'compiler warnings' on_files 'src/*.c' -n 1 gcc "${flags[@]}" "${warnings[@]}" -S -o /dev/null
 check arm64 on_files 'src/*.c' aarch64-linux-gnu-gcc "${flags[@]}" "${warnings[@]}" -fsyntax-only
 check clang-tidy on_files '*.c' -P 2 -I {} clang-tidy --quiet {} -- "${flags[@]}" -fno-caret-diagnostics
-check shellcheck on_files '*.sh .ci/run scripts test/with-database :!*.mk' shellcheck
+check shellcheck on_files '*.sh .ci/run scripts test/elsewhere test/with-database :!*.mk' shellcheck -x
 check 'ruff check' scripts/with-python ruff check --quiet
 check 'ruff format' scripts/with-python ruff format --quiet --diff bench
 check mypy scripts/with-python mypy --no-error-summary

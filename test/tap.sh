@@ -5,7 +5,8 @@
 # read the checkout.  It gets a copy of test/ as its current folder.
 set -euo pipefail
 
-pgxs_tests=$(dirname "$("$PG_CONFIG" --pgxs)")/../test
+# The pg_config in PATH is that of with-server's copy, which every user can read.
+pgxs_tests=$(dirname "$(pg_config --pgxs)")/../test
 if [[ ! -d $pgxs_tests/perl ]]; then
 	echo "1..0 # SKIP this PostgreSQL was built without the TAP modules"
 	exit

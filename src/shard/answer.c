@@ -11,7 +11,9 @@
 #include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 
+#include "server/calls.h"
 #include "server/settings.h"
 #include "shard/answer.h"
 #include "shard/protocol.h"
@@ -123,6 +125,19 @@ pass_over_batch(State *state)
 	MemoryContextDelete(scratch);
 }
 
+/*
+ * The executor keeps an aggregate's memory until the query ends, and one process may answer for
+ * hundreds of partitions.  So each state has a context of its own, for answer_finish() to delete.
+ */
+static State *
+create_state(FunctionCallInfo fcinfo)
+{
+	MemoryContext context =
+		AllocSetContextCreate(aggregate_context(fcinfo), "pgfit answer", ALLOCSET_DEFAULT_SIZES);
+
+	return state_create(context, GetCurrentTimestamp());
+}
+
 /* The transition function of pgfit_answer. */
 State *
 answer_add_row(FunctionCallInfo fcinfo)
@@ -134,6 +149,8 @@ answer_add_row(FunctionCallInfo fcinfo)
 	RequestKind kind = state && state->answer ? state->answer->kind : accept_request(fcinfo);
 	Answer *answer;
 
+	if (!state)
+		fcinfo->args[0] = (NullableDatum){.value = PointerGetDatum(create_state(fcinfo))};
 	state = site_add_row(fcinfo, kind == REQUEST_LINEAR_PARTIAL ? &linear : &logistic);
 	answer = state->answer;
 	if (answer && answer->kind == REQUEST_PASS &&
@@ -143,9 +160,8 @@ answer_add_row(FunctionCallInfo fcinfo)
 	return state;
 }
 
-/* NULL if the shard has no rows. */
-bytea *
-answer_finish(State *state)
+static bytea *
+write_answer(State *state)
 {
 	Answer *answer = state->answer;
 
@@ -158,4 +174,14 @@ answer_finish(State *state)
 	answer->reply.nrows = state->nrows;
 	answer->reply.checksum = state->checksum;
 	return reply_write(&answer->reply, answer->pass.nscores * answer->nterms);
+}
+
+/* Returns the answer, or NULL if the shard has no rows, and frees the state. */
+bytea *
+answer_finish(State *state)
+{
+	bytea *answer = write_answer(state);
+
+	MemoryContextDelete(state->context);
+	return answer;
 }

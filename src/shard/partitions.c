@@ -116,7 +116,7 @@ explain_fetching(const ShardQuery *query)
 		errdetail("Column \"%s\" is of type %s, which is not built in.", column->name,
 				  format_type_be(column->type));
 		return errhint(
-			"Declare the column here as text if it is an enum, or as the base type if it is a domain; the shard can keep its type. The server's option \"extensions\" must also list pgfit.");
+			"Declare it here with a built-in type, such as text for an enum; the shard can keep its type. The server's option \"extensions\" must also list pgfit.");
 	}
 	return errhint("Add pgfit to its server's option \"extensions\".");
 }

@@ -76,6 +76,18 @@ is( $coordinator->safe_psql(
 		SELECT (linreg_fit_sharded('many', 'y ~ x')).n = 100 * count(*) FROM sharded WHERE shard IN (0, 3)}),
 	't', '200 partitions');
 
+# Each partition's one row says how many of our memory contexts its server has at the time.
+$workers[0]->safe_psql('postgres',
+	q{CREATE VIEW contexts AS SELECT count(*) AS y FROM pg_backend_memory_contexts WHERE name LIKE 'pgfit%'});
+is( $coordinator->safe_psql(
+		'postgres',
+		join ';',
+		'CREATE TABLE contexts (y bigint)',
+		(map { "CREATE FOREIGN TABLE contexts$_ () INHERITS (contexts) SERVER worker0 OPTIONS (table_name 'contexts')" } 1 .. 5),
+		q{SELECT n, coef FROM linreg_fit_sharded('contexts', 'y ~ 1')}),
+	'5|{0}',
+	"a partition's state is freed when it has answered");
+
 # More columns than a function has arguments.
 my $wide = join ', ', map { "sin(i * $_.5 + $_) AS c$_" } 1 .. 150;
 $_->safe_psql('postgres', "CREATE TABLE wide AS SELECT $wide FROM generate_series(1, 400) i")

@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 
 #include "report/coefficients.h"
+#include "report/odds_ratios.h"
 #include "report/statistics.h"
 #include "report/summary.h"
 #include "server/results.h"
@@ -22,6 +23,8 @@ pgfit_coefficients(PG_FUNCTION_ARGS)
 {
 	const Model *model = model_read(PG_GETARG_DATUM(0));
 	CoefficientTable table = coefficient_table(model, PG_GETARG_FLOAT8(1));
+	const double *odds_ratios =
+		model_family(model) == FAMILY_LINEAR ? NULL : model_odds_ratios(model);
 
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < table.nrows; i++)
@@ -38,10 +41,10 @@ pgfit_coefficients(PG_FUNCTION_ARGS)
 		result_add_number(&row, coefficient->conf_low);
 		result_add_number(&row, coefficient->conf_high);
 		result_add_text(&row, coefficient->note);
-		if (model_family(model) != FAMILY_LINEAR)
+		if (odds_ratios)
 		{
 			result_add_text(&row, coefficient->class);
-			result_add_number(&row, exp(coefficient->estimate));
+			result_add_number(&row, odds_ratios[coefficient->position]);
 		}
 		result_append_to_set(&row, fcinfo);
 	}

@@ -66,6 +66,7 @@ describe_coefficient(const Model *model, int score, int term, double critical_va
 	Size at = (Size) score * model->design.nterms + term;
 	Coefficient row = {.class = class_of_score(model, score),
 					   .term = model->terms[term],
+					   .position = at,
 					   .is_intercept = term == 0,
 					   .estimate = model->coef[at],
 					   .std_err = model->std_err[at]};

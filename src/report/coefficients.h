@@ -14,6 +14,7 @@ typedef struct Coefficient
 {
 	const char *class; /* NULL for a linear model */
 	const char *term;
+	Size position; /* in the model's coef */
 	bool is_intercept;
 	double estimate;
 	double std_err;

@@ -1,0 +1,12 @@
+/*
+ * odds_ratios.h
+ *	  The odds ratios of a logistic model's terms.
+ */
+#ifndef PGFIT_ODDS_RATIOS_H
+#define PGFIT_ODDS_RATIOS_H
+
+#include "model/model.h"
+
+extern double *model_odds_ratios(const Model *model);
+
+#endif

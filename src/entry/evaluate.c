@@ -3,7 +3,7 @@
  *	  The aggregates that evaluate a model, and the curve of an evaluation.
  *
  * The transition functions' arguments are the state and a model, then either a row that holds the
- * label, or a label and the features.
+ * label, or a label and the features.  In both forms, a row may also hold the model's weight.
  */
 #include "postgres.h"
 
@@ -36,7 +36,7 @@ typedef struct EvaluateSite
 
 typedef struct EvaluateState
 {
-	int64 n_skipped;
+	RowCounts rows;
 	union
 	{
 		LogisticTally *logistic;
@@ -53,6 +53,7 @@ create_site(FunctionCallInfo fcinfo)
 	Input *input = input_describe(type == UNKNOWNOID ? TEXTOID : type, flinfo->fn_mcxt);
 
 	input->with_label = PG_NARGS() - 1 == ARG_LABEL;
+	input->with_weight = true;
 	if (!input->with_label)
 		site->label =
 			column_of_type(ARRAY_FORM_LABEL, call_argument_type(flinfo, ARG_LABEL), ARG_LABEL);
@@ -64,26 +65,36 @@ create_site(FunctionCallInfo fcinfo)
 	return flinfo->fn_extra = site;
 }
 
-/* A scorer that has read the row and its label, or NULL if the row has no score. */
 static Scorer *
-read_labelled_row(FunctionCallInfo fcinfo)
+skip_row(RowCounts *rows, const Scorer *scorer)
+{
+	row_counts_skip(rows, scorer);
+	return NULL;
+}
+
+/* A scorer that has read the row and its label.  A row with no score is skipped, and gives NULL. */
+static Scorer *
+read_labelled_row(FunctionCallInfo fcinfo, RowCounts *rows)
 {
 	EvaluateSite *site = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : create_site(fcinfo);
 	Datum features = PG_GETARG_DATUM(PG_NARGS() - 1);
 	Scorer *scorer;
 
-	if (PG_ARGISNULL(ARG_MODEL) || PG_ARGISNULL(ARG_LABEL) || PG_ARGISNULL(PG_NARGS() - 1))
-		return NULL;
+	if (PG_ARGISNULL(ARG_MODEL) || PG_ARGISNULL(PG_NARGS() - 1))
+		return skip_row(rows, NULL);
 	scorer = scorer_cache_get(site->cache, PG_GETARG_DATUM(ARG_MODEL));
 	if (scorer->input->with_label && scorer->model->design.spec->array_form)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("the model was trained on arrays, and needs the label as an argument"),
 				errhint("Pass the model, the label and the features, in that order."));
 
+	/* Without a label, the features are worth reading only for the weight of what is skipped. */
+	if (PG_ARGISNULL(ARG_LABEL) && !scorer->reader->weight_is_optional)
+		return skip_row(rows, NULL);
 	if (unlikely(site->features_are_literal))
 		features = CStringGetTextDatum(DatumGetCString(features));
-	if (!scorer_read(scorer, features))
-		return NULL;
+	if (!scorer_read(scorer, features) || PG_ARGISNULL(ARG_LABEL))
+		return skip_row(rows, scorer);
 	if (!scorer->input->with_label)
 		scorer_read_label(scorer, PG_GETARG_DATUM(ARG_LABEL), &site->label);
 	return scorer;
@@ -110,10 +121,17 @@ Datum
 logreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = group_state(fcinfo, true);
-	Scorer *scorer = read_labelled_row(fcinfo);
+	Scorer *scorer = read_labelled_row(fcinfo, &state->rows);
+	int actual;
 
-	if (!scorer || !logistic_tally_add(state->logistic, scorer))
-		state->n_skipped++;
+	if (!scorer)
+		PG_RETURN_POINTER(state);
+	actual = scorer_find_class(scorer);
+	if (actual < 0)
+		row_counts_skip(&state->rows, scorer);
+	else
+		logistic_tally_add(state->logistic, scorer, actual,
+						   row_counts_measure(&state->rows, scorer));
 	PG_RETURN_POINTER(state);
 }
 
@@ -121,10 +139,15 @@ Datum
 linreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = group_state(fcinfo, false);
-	Scorer *scorer = read_labelled_row(fcinfo);
+	Scorer *scorer = read_labelled_row(fcinfo, &state->rows);
 
-	if (!scorer || !linear_tally_add(state->linear, scorer, PG_GETARG_DATUM(ARG_MODEL)))
-		state->n_skipped++;
+	if (!scorer)
+		PG_RETURN_POINTER(state);
+	if (scorer->reader->missing[scorer->reader->formula->ninputs])
+		row_counts_skip(&state->rows, scorer);
+	else
+		linear_tally_add(state->linear, scorer, PG_GETARG_DATUM(ARG_MODEL),
+						 row_counts_measure(&state->rows, scorer));
 	PG_RETURN_POINTER(state);
 }
 
@@ -132,7 +155,8 @@ Datum
 logreg_evaluate_final(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = (EvaluateState *) PG_GETARG_POINTER(0);
-	LogisticEvaluation evaluation = logistic_tally_evaluate(state->logistic, state->n_skipped);
+	LogisticEvaluation evaluation =
+		logistic_tally_evaluate(state->logistic, row_counts_totals(&state->rows));
 
 	return logistic_evaluation_write(&evaluation,
 									 result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
@@ -142,24 +166,31 @@ Datum
 linreg_evaluate_final(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = (EvaluateState *) PG_GETARG_POINTER(0);
-	LinearEvaluation evaluation = linear_tally_evaluate(state->linear, state->n_skipped);
+	LinearEvaluation evaluation =
+		linear_tally_evaluate(state->linear, row_counts_totals(&state->rows));
 
 	return linear_evaluation_write(&evaluation,
 								   result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
 static void
-append_curve_point(const CurvePoint *point, FunctionCallInfo fcinfo)
+add_count(ResultRow *row, double weight, bool is_count)
+{
+	result_add(row, Int64GetDatum(is_count ? (int64) weight : 0), !is_count);
+}
+
+static void
+append_curve_point(const CurvePoint *point, bool weights_are_counts, FunctionCallInfo fcinfo)
 {
 	const Band *band = &point->band;
 	ResultRow row = {0};
 
 	result_add_number(&row, band->threshold);
 	result_add(&row, Int32GetDatum(point->percentile), false);
-	result_add(&row, Int64GetDatum((int64) band->n), false);
-	result_add(&row, Int64GetDatum((int64) band->positives), false);
+	add_count(&row, band->weight, weights_are_counts);
+	add_count(&row, band->positives, weights_are_counts);
 	result_add_number(&row, band->predicted);
-	result_add_number(&row, band->positives / band->n);
+	result_add_number(&row, band->positives / band->weight);
 	result_add_number(&row, point->share);
 	result_add_number(&row, point->true_positive_rate);
 	result_add_number(&row, point->false_positive_rate);
@@ -176,6 +207,6 @@ logreg_curve(PG_FUNCTION_ARGS)
 
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < curve.count; i++)
-		append_curve_point(&curve.points[i], fcinfo);
+		append_curve_point(&curve.points[i], curve.weights_are_counts, fcinfo);
 	return (Datum) 0;
 }

@@ -130,15 +130,32 @@ tabulate_main_effects(Scorer *scorer)
 	}
 }
 
+/* A stored formula has only the inputs and the label.  Make a copy that has a weight too. */
+static const Formula *
+formula_with_weight(const Formula *stored, const char *name)
+{
+	Formula *formula = palloc(sizeof(Formula));
+
+	*formula = *stored;
+	formula->weight = formula->nvariables++;
+	formula->variables = palloc(formula->nvariables * sizeof(Variable));
+	memcpy(formula->variables, stored->variables, stored->nvariables * sizeof(Variable));
+	formula->variables[formula->weight] = (Variable){.name = name, .kind = KIND_NUMBER};
+	return formula;
+}
+
 /* Set up the parts that depend only on the design and the classes. */
 static void
 prepare_reading(Scorer *scorer)
 {
 	const Model *model = scorer->model;
 	const Spec *spec = model->design.spec;
-	const Formula *formula = &spec->formula;
+	bool weighted = scorer->input->with_weight && spec->options.weights;
+	const Formula *formula =
+		weighted ? formula_with_weight(&spec->formula, spec->options.weights) : &spec->formula;
 
 	scorer->reader = reader_create(formula, &spec->options.text);
+	scorer->reader->weight_is_optional = weighted;
 	scorer->reader->nvariables =
 		formula->ninputs + (scorer->input->with_label && !spec->array_form);
 	check_input(scorer);
@@ -292,6 +309,21 @@ settle_missing(Scorer *scorer)
 	return true;
 }
 
+/*
+ * Returns false if the row's weight is 0 or missing.  Training passed over such rows, so their
+ * levels may be unknown, and must not be looked up.
+ */
+static pg_noinline bool
+settle_weight(const Scorer *scorer)
+{
+	const Reader *reader = scorer->reader;
+	int weight = reader->formula->weight;
+
+	if (reader->missing[weight] && model_options(scorer->model)->nulls == NULLS_ERROR)
+		report_missing(reader, weight);
+	return !reader->missing[weight] && reader->numbers[weight] != 0;
+}
+
 static void
 visit_cell(const Design *design, int e, int *levels, int from, double share, TermVisitor visit,
 		   void *argument)
@@ -402,7 +434,7 @@ read_any_input(Scorer *scorer, Datum x)
 		read_json(scorer, DatumGetJsonbP(x));
 	else
 		read_literal(scorer, TextDatumGetCString(x));
-	if (!scorer->can_score)
+	if (!scorer->can_score || (reader->has_weight && !settle_weight(scorer)))
 		return false;
 
 	if (formula->ncategorical > 0)
@@ -433,7 +465,7 @@ read_any_input(Scorer *scorer, Datum x)
 	return true;
 }
 
-/* Read a row, which must not be NULL.  Returns false if its score is NULL. */
+/* Read a row, which must not be NULL.  Returns false if its score is NULL or it weighs nothing. */
 bool
 scorer_read(Scorer *scorer, Datum x)
 {

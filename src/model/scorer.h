@@ -35,6 +35,7 @@ typedef struct Input
 	InputForm form;
 	Column column;
 	bool with_label;			 /* read the label too, as evaluation does */
+	bool with_weight;			 /* likewise the model's weight, if the input has that column */
 	MemoryContext query_context; /* for the warning about unseen levels */
 } Input;
 

@@ -25,8 +25,10 @@ typedef struct Curve
 {
 	int count;
 	CurvePoint *points;
+	bool weights_are_counts; /* a band's weight is a number of rows */
 } Curve;
 
+extern ArrayType *curve_write(const Band *bands, int count, bool weights_are_counts);
 extern Curve curve_of(const LogisticEvaluation *evaluation);
 
 #endif

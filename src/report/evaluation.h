@@ -17,6 +17,9 @@
 
 #define NO_COUNT (-1)
 
+/* Below this a double holds every whole number, so a sum of counts is exact. */
+#define MAX_EXACT_COUNT 0x1p53
+
 typedef struct LogisticEvaluation
 {
 	int64 n;
@@ -33,8 +36,8 @@ typedef struct LogisticEvaluation
 	int64 true_negatives;
 	int64 false_negatives;
 	ArrayType *classes;
-	ArrayType *confusion; /* by actual class, then predicted */
-	ArrayType *curve;	  /* of Band; NULL if multinomial */
+	ArrayType *confusion; /* by actual class, then predicted; NULL unless weights are counts */
+	ArrayType *curve;	  /* see curve_write(); NULL if multinomial */
 } LogisticEvaluation;
 
 typedef struct LinearEvaluation
@@ -57,9 +60,27 @@ ratio(double part, double whole)
 
 /* The mean of numbers that are not negative.  A double-double sum that overflows turns to NaN. */
 static inline double
-mean_of_sum(DD sum, int64 count)
+mean_of_sum(DD sum, DD weight)
 {
-	return ratio(isfinite(sum.hi) ? sum.hi : INFINITY, (double) count);
+	return ratio(isfinite(sum.hi) ? sum.hi : INFINITY, weight.hi);
+}
+
+/*
+ * Add to a sum of finite numbers of one sign.  This is quicker than dd_add(), since the rounding
+ * errors are only collected in "lo"; so the sum must be read with accumulated().
+ */
+static inline void
+accumulate(DD *sum, double value)
+{
+	DD step = dd_sum(sum->hi, value);
+
+	*sum = (DD){step.hi, sum->lo + step.lo};
+}
+
+static inline double
+accumulated(DD sum)
+{
+	return sum.hi + sum.lo;
 }
 
 extern Datum logistic_evaluation_write(const LogisticEvaluation *evaluation, TupleDesc descriptor);

@@ -19,7 +19,8 @@
 /* Bands that are taken together. */
 typedef struct Group
 {
-	double n;
+	double weight;
+	double squared_weights;
 	double positives;
 	double probability_sum;
 } Group;
@@ -28,6 +29,13 @@ static char *
 describe_rows(int64 n)
 {
 	return psprintf("%s %s", format_grouped((double) Max(n, 0), 0), n == 1 ? "row" : "rows");
+}
+
+static char *
+describe_ranked_rows(const LogisticEvaluation *evaluation, Curve curve)
+{
+	return psprintf("%s%s", describe_rows(evaluation->n),
+					curve.weights_are_counts ? "" : ", weighted");
 }
 
 static char *
@@ -43,7 +51,8 @@ two_class_curve(const LogisticEvaluation *evaluation)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("the evaluation has no curve to plot"),
 				errdetail("A multinomial model has no positive class."),
-				errhint("Read its field \"confusion\" instead."));
+				errhint("Read its field \"%s\" instead.",
+						evaluation->confusion ? "confusion" : "accuracy"));
 	return curve_of(evaluation);
 }
 
@@ -55,7 +64,7 @@ plot_roc(const LogisticEvaluation *evaluation)
 	Chart chart = {.title = "ROC curve",
 				   .subtitle = psprintf("%s on %s; the dashed line is chance",
 										describe_measure("AUC", evaluation->auc),
-										describe_rows(evaluation->n)),
+										describe_ranked_rows(evaluation, curve)),
 				   .x = {.title = "False positive rate"},
 				   .y = {.title = "True positive rate"}};
 
@@ -72,10 +81,14 @@ plot_roc(const LogisticEvaluation *evaluation)
 	return chart;
 }
 
-/* Wilson's interval for the share of positives, which holds up near 0 and 1. */
+/*
+ * Wilson's interval for the share of positives, which holds up near 0 and 1.  It takes Kish's
+ * effective number of rows, which does not depend on the scale of weights that are not counts.
+ */
 static void
-add_share_interval(Chart *chart, Position point, double n)
+add_share_interval(Chart *chart, Position point, const Group *group)
 {
+	double n = group->weight * ratio(group->weight, group->squared_weights);
 	double z2 = Z_95 * Z_95;
 	double center = (n * point.y + z2 / 2) / (n + z2);
 	double half = Z_95 * sqrt(n * point.y * (1 - point.y) + z2 / 4) / (n + z2);
@@ -92,31 +105,33 @@ group_bands(Curve curve, Group *groups)
 		const Band *band = &curve.points[i].band;
 		Group *group = &groups[(curve.points[i].percentile - 1) * CALIBRATION_GROUPS / 100];
 
-		group->n += band->n;
+		group->weight += band->weight;
+		group->squared_weights += band->squared_weights;
 		group->positives += band->positives;
-		group->probability_sum += band->n * band->predicted;
+		group->probability_sum += band->weight * band->predicted;
 	}
 }
 
 Chart
 plot_calibration(const LogisticEvaluation *evaluation)
 {
+	Curve curve = two_class_curve(evaluation);
 	Group groups[CALIBRATION_GROUPS] = {0};
 	Position points[CALIBRATION_GROUPS];
 	double top;
 	Chart chart = {.title = "Calibration",
 				   .subtitle = psprintf("%s on %s; deciles with 95%% intervals",
 										describe_measure("Brier score", evaluation->brier),
-										describe_rows(evaluation->n)),
+										describe_ranked_rows(evaluation, curve)),
 				   .x = {.title = "Mean predicted probability"},
 				   .y = {.title = "Observed share of positives"}};
 
-	group_bands(two_class_curve(evaluation), groups);
+	group_bands(curve, groups);
 	for (int i = 0; i < CALIBRATION_GROUPS; i++)
 	{
-		points[i] = (Position){ratio(groups[i].probability_sum, groups[i].n),
-							   ratio(groups[i].positives, groups[i].n)};
-		add_share_interval(&chart, points[i], groups[i].n);
+		points[i] = (Position){ratio(groups[i].probability_sum, groups[i].weight),
+							   ratio(groups[i].positives, groups[i].weight)};
+		add_share_interval(&chart, points[i], &groups[i]);
 	}
 
 	/* The axes stop short of 1 for a rare class, whose points would all sit in the corner. */
@@ -136,7 +151,7 @@ plot_lift(const LogisticEvaluation *evaluation)
 	Chart chart = {
 		.title = "Lift",
 		.subtitle = psprintf("%s; how many times likelier a positive is than among all",
-							 describe_rows(evaluation->n)),
+							 describe_ranked_rows(evaluation, curve)),
 		.x = {.title = "Share of rows, highest probability first", .scale = AXIS_PERCENT},
 		.y = {.title = "Lift"}};
 

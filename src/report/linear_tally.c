@@ -10,17 +10,19 @@
 #include "report/tally.h"
 #include "solve/kernels.h"
 
-/* Sums of squares of these cannot overflow. */
-#define LARGEST_FITTED 1e140
+/* Sums of weighted squares up to this cannot overflow. */
+#define LARGEST_SQUARE 1e280
 
 struct LinearTally
 {
-	int64 n;
 	DD absolute_error;
 	DD squared_error;
 
-	/* Labels are measured from the first, so that their variance does not cancel. */
+	/* Labels are measured from the first of the heaviest, so that their variance does not cancel.
+	 */
 	double origin;
+	double origin_weight; /* 0 before the first row */
+	DD weight_sum;		  /* see accumulate() */
 	DD label_sum;
 	DD label_squares;
 	double label_peak;
@@ -69,11 +71,10 @@ describe_predictor(const Spec *spec, Datum model)
 }
 
 static pg_noinline void
-start(LinearTally *tally, const Scorer *scorer, Datum model, double observed)
+start(LinearTally *tally, const Scorer *scorer, Datum model)
 {
 	MemoryContext context = GetMemoryChunkContext(tally);
 
-	tally->origin = observed;
 	tally->label = MemoryContextStrdup(context, formula_label(scorer->reader->formula)->name);
 	if (!is_line(scorer))
 		return;
@@ -83,71 +84,89 @@ start(LinearTally *tally, const Scorer *scorer, Datum model, double observed)
 	tally->slope = scorer->weights[0];
 }
 
-static inline void
-add_to_sums(LinearTally *tally, const SamplePoint *point)
+/* Restate the labels' sums as if they had been measured from another label. */
+static pg_noinline void
+move_origin(LinearTally *tally, double label, double weight)
 {
-	double error = point->observed - point->fitted;
-	DD from_origin = dd_sum(point->observed, -tally->origin);
+	DD shift = dd_sum(tally->origin, -label);
+	DD sum = dd_add(tally->label_sum, dd_mul(shift, tally->weight_sum));
 
-	tally->n++;
-	tally->label_peak = Max(tally->label_peak, fabs(point->observed));
-	tally->absolute_error = dd_add(tally->absolute_error, dd_from(fabs(error)));
-	tally->squared_error = dd_add(tally->squared_error, dd_from(error * error));
-	tally->label_sum = dd_add(tally->label_sum, from_origin);
-	tally->label_squares = dd_add(tally->label_squares, dd_mul(from_origin, from_origin));
+	/* The sum of w (d + shift)^2 exceeds that of w d^2 by shift times the old and new sums. */
+	tally->label_squares =
+		dd_add(tally->label_squares, dd_mul(shift, dd_add(tally->label_sum, sum)));
+	tally->label_sum = sum;
+	tally->origin = label;
+	tally->origin_weight = weight;
 }
 
-bool
-linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model)
+static inline void
+add_to_sums(LinearTally *tally, const SamplePoint *point, double weight)
+{
+	double error = point->observed - point->fitted;
+	DD from_origin, weighted;
+
+	if (unlikely(weight > tally->origin_weight))
+		move_origin(tally, point->observed, weight);
+	from_origin = dd_sum(point->observed, -tally->origin);
+	weighted = weight == 1 ? from_origin : dd_mul(from_origin, dd_from(weight));
+
+	accumulate(&tally->weight_sum, weight);
+	tally->label_peak = Max(tally->label_peak, fabs(point->observed));
+	tally->absolute_error = dd_add(tally->absolute_error, dd_from(weight * fabs(error)));
+	tally->squared_error = dd_add(tally->squared_error, dd_from(weight * error * error));
+	tally->label_sum = dd_add(tally->label_sum, weighted);
+	tally->label_squares = dd_add(tally->label_squares, dd_mul(weighted, from_origin));
+}
+
+void
+linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double weight)
 {
 	const Reader *reader = scorer->reader;
 	int label = reader->formula->ninputs;
 	SamplePoint point;
 
-	if (reader->missing[label])
-		return false;
+	Assert(!reader->missing[label]);
 	point = (SamplePoint){reader->numbers[label], scorer_score(scorer, 0),
 						  is_line(scorer) ? scorer->values[0] : NAN};
 	if (!(fabs(point.observed) <= LARGEST_MAGNITUDE))
 		report_out_of_range(formula_label(reader->formula)->name, point.observed);
-	if (fabs(point.fitted) > LARGEST_FITTED)
+	if (Max(weight, 1) * point.fitted * point.fitted > LARGEST_SQUARE)
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 				errmsg("the fitted value %g is too large to evaluate", point.fitted),
 				errhint("Check that the row is in the units that the model was trained on."));
 
-	if (unlikely(tally->n == 0))
-		start(tally, scorer, model, point.observed);
+	if (unlikely(tally->origin_weight == 0))
+		start(tally, scorer, model);
 	if (!is_line(scorer) || scorer->intercepts[0] != tally->intercept ||
 		scorer->weights[0] != tally->slope)
 		tally->predictor = NULL;
-	add_to_sums(tally, &point);
+	add_to_sums(tally, &point, weight);
 	sample_add(&tally->sample, &point);
-	return true;
 }
 
 static double
-label_variance(const LinearTally *tally)
+label_variance(const LinearTally *tally, DD weight)
 {
-	DD n = dd_from((double) tally->n);
-	DD mean = dd_div(tally->label_sum, n);
+	DD mean = dd_div(tally->label_sum, weight);
 
-	return dd_sub(dd_div(tally->label_squares, n), dd_mul(mean, mean)).hi;
+	return dd_sub(dd_div(tally->label_squares, weight), dd_mul(mean, mean)).hi;
 }
 
 LinearEvaluation
-linear_tally_evaluate(LinearTally *tally, int64 n_skipped)
+linear_tally_evaluate(LinearTally *tally, RowTotals totals)
 {
-	double mean_squared_error = mean_of_sum(tally->squared_error, tally->n);
+	double mean_squared_error = mean_of_sum(tally->squared_error, totals.weight);
 	int count;
 	const SamplePoint *points = sample_points(&tally->sample, &count);
 
 	if (tally->label_peak > 0 && tally->label_peak < SMALLEST_MAGNITUDE)
 		report_too_small(tally->label);
-	return (LinearEvaluation){.n = tally->n,
-							  .n_skipped = n_skipped,
+	return (LinearEvaluation){.n = totals.n,
+							  .n_skipped = totals.n_skipped,
 							  .rmse = sqrt(mean_squared_error),
-							  .mae = mean_of_sum(tally->absolute_error, tally->n),
-							  .r2 = 1 - ratio(mean_squared_error, label_variance(tally)),
+							  .mae = mean_of_sum(tally->absolute_error, totals.weight),
+							  .r2 = 1 -
+									ratio(mean_squared_error, label_variance(tally, totals.weight)),
 							  .label = tally->label,
 							  .predictor = tally->predictor,
 							  .sample = records_to_array(points, sizeof(SamplePoint), count)};

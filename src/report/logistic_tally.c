@@ -11,15 +11,17 @@
 
 #include "model/datums.h"
 #include "model/sigmoid.h"
-#include "report/ranking.h"
+#include "report/curve.h"
 #include "report/tally.h"
 
 /* The confusion matrix grows with the square of this. */
 #define MAX_EVALUATED_CLASSES 2000
 
+/* A probability within this of 1 has kept fewer than 13 digits of its distance from 1. */
+#define NEARLY_CERTAIN 1e-3
+
 struct LogisticTally
 {
-	int64 n;
 	DD log_loss;
 	DD squared_error;
 	Ranking ranking; /* empty if multinomial */
@@ -28,7 +30,8 @@ struct LogisticTally
 	bool multinomial;
 	int nclasses;
 	const char **classes;
-	int64 *confusion; /* by actual class, then predicted */
+	double *confusion;	  /* the rows' weight, by actual class, then predicted */
+	double *confusion_lo; /* the rounding errors of those sums; NULL until a row has a weight */
 };
 
 /* One row's part in the totals. */
@@ -39,12 +42,12 @@ typedef struct Outcome
 	double squared_error;
 } Outcome;
 
-/* One class against all the others. */
+/* The weights of one class against all the others. */
 typedef struct ClassCounts
 {
-	int64 hits;
-	int64 actual;
-	int64 predicted;
+	double hits;
+	double actual;
+	double predicted;
 } ClassCounts;
 
 LogisticTally *
@@ -68,7 +71,7 @@ adopt_classes(LogisticTally *tally, const Model *model)
 				errhint("Compare logreg_classify() with the label instead."));
 	tally->multinomial = model_family(model) == FAMILY_MULTINOMIAL;
 	tally->nclasses = model->nclasses;
-	tally->confusion = MemoryContextAllocZero(context, count * count * sizeof(int64));
+	tally->confusion = MemoryContextAllocZero(context, count * count * sizeof(double));
 	tally->classes = MemoryContextAlloc(context, count * sizeof(char *));
 	for (Size k = 0; k < count; k++)
 		tally->classes[k] = MemoryContextStrdup(context, model->classes[k]);
@@ -94,9 +97,12 @@ check_classes(const LogisticTally *tally, const Model *model)
 				errhint("Use GROUP BY to evaluate each model apart."));
 }
 
-/* The loss comes from the score, since the probability soon rounds to 0 or 1. */
+/*
+ * The loss and the rank come from the score, since the probability soon rounds to 0 or 1.  The
+ * class that is called must be the one that logreg_classify() gives.
+ */
 static inline Outcome
-binary_outcome(LogisticTally *tally, const Scorer *scorer, int actual)
+binary_outcome(LogisticTally *tally, const Scorer *scorer, int actual, double weight)
 {
 	const Model *model = scorer->model;
 	bool positive = actual == model->nclasses - 1;
@@ -109,7 +115,7 @@ binary_outcome(LogisticTally *tally, const Scorer *scorer, int actual)
 	against = positive ? -score : score;
 	error = sigmoid(against);
 
-	ranking_add(&tally->ranking, probability, positive);
+	ranking_add(&tally->ranking, score, positive, weight);
 	return (Outcome){.predicted = probability >= 0.5 ? model->nclasses - 1 : 0,
 					 .log_loss = Max(against, 0) + log1p(portable_exp(-fabs(score))),
 					 .squared_error = error * error};
@@ -121,15 +127,24 @@ multinomial_outcome(Scorer *scorer, int actual)
 	const double *probabilities = scorer_probabilities(scorer);
 	Outcome outcome = {0};
 
+	/* This is 1 - probabilities[actual], but keeps its digits when that rounds to 1. */
+	double others = 0;
+
 	for (int k = 0; k < scorer->model->nclasses; k++)
 	{
-		double error = probabilities[k] - (k == actual);
+		double wrong = k == actual ? 0 : probabilities[k];
 
-		outcome.squared_error += error * error;
+		others += wrong;
+		outcome.squared_error += wrong * wrong;
 		if (probabilities[k] > probabilities[outcome.predicted])
 			outcome.predicted = k;
 	}
-	if (probabilities[actual] >= DBL_MIN)
+	outcome.squared_error += others * others;
+
+	/* Near 1, the logarithm of a rounded probability has lost the digits that "others" has. */
+	if (others < NEARLY_CERTAIN)
+		outcome.log_loss = -log1p(-others);
+	else if (probabilities[actual] >= DBL_MIN)
 		outcome.log_loss = -log(probabilities[actual]);
 	else
 		outcome.log_loss = scorer_score(scorer, outcome.predicted) - scorer_score(scorer, actual) -
@@ -137,36 +152,60 @@ multinomial_outcome(Scorer *scorer, int actual)
 	return outcome;
 }
 
-bool
-logistic_tally_add(LogisticTally *tally, Scorer *scorer)
+/* Set aside the memory that only rows with weights need. */
+static pg_noinline void
+expect_weights(LogisticTally *tally)
 {
-	int actual = scorer_find_class(scorer);
+	tally->confusion_lo = MemoryContextAllocZero(
+		GetMemoryChunkContext(tally), (Size) tally->nclasses * tally->nclasses * sizeof(double));
+	ranking_keep_weights(&tally->ranking);
+}
+
+static inline void
+add_to_confusion(LogisticTally *tally, int actual, int predicted, double weight)
+{
+	int cell = actual * tally->nclasses + predicted;
+
+	if (tally->confusion_lo)
+		tally->confusion_lo[cell] += dd_sum(tally->confusion[cell], weight).lo;
+	tally->confusion[cell] += weight;
+}
+
+static double
+confusion_weight(const LogisticTally *tally, int actual, int predicted)
+{
+	int cell = actual * tally->nclasses + predicted;
+
+	return tally->confusion[cell] + (tally->confusion_lo ? tally->confusion_lo[cell] : 0);
+}
+
+void
+logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight)
+{
 	Outcome outcome;
 
-	if (actual < 0)
-		return false;
-	if (unlikely(tally->n == 0))
+	if (unlikely(tally->nclasses == 0))
 		adopt_classes(tally, scorer->model);
 	check_classes(tally, scorer->model);
+	if (unlikely(scorer->reader->has_weight && !tally->confusion_lo))
+		expect_weights(tally);
 
 	outcome = tally->multinomial ? multinomial_outcome(scorer, actual)
-								 : binary_outcome(tally, scorer, actual);
-	tally->n++;
-	tally->confusion[actual * tally->nclasses + outcome.predicted]++;
-	tally->log_loss = dd_add(tally->log_loss, dd_from(outcome.log_loss));
-	tally->squared_error = dd_add(tally->squared_error, dd_from(outcome.squared_error));
-	return true;
+								 : binary_outcome(tally, scorer, actual, weight);
+	add_to_confusion(tally, actual, outcome.predicted, weight);
+	tally->log_loss = dd_add(tally->log_loss, dd_from(weight * outcome.log_loss));
+	tally->squared_error = dd_add(tally->squared_error, dd_from(weight * outcome.squared_error));
 }
 
 static ClassCounts
 count_class(const LogisticTally *tally, int class)
 {
-	ClassCounts counts = {.hits = tally->confusion[class * tally->nclasses + class]};
+	ClassCounts counts = {.hits = confusion_weight(tally, class, class)};
 
 	for (int other = 0; other < tally->nclasses; other++)
 	{
-		counts.actual += tally->confusion[class * tally->nclasses + other];
-		counts.predicted += tally->confusion[other * tally->nclasses + class];
+		counts.actual += confusion_weight(tally, class, other);
+		counts.predicted += confusion_weight(tally, other, class);
 	}
 	return counts;
 }
@@ -178,23 +217,28 @@ f1_of(ClassCounts counts)
 }
 
 static void
-measure_positive_class(LogisticTally *tally, LogisticEvaluation *evaluation)
+measure_positive_class(LogisticTally *tally, bool weights_are_counts,
+					   LogisticEvaluation *evaluation)
 {
 	ClassCounts positive =
-		tally->n > 0 ? count_class(tally, tally->nclasses - 1) : (ClassCounts){0};
+		tally->nclasses > 0 ? count_class(tally, tally->nclasses - 1) : (ClassCounts){0};
 	RankingSummary summary;
 
 	evaluation->precision = ratio(positive.hits, positive.predicted);
 	evaluation->recall = ratio(positive.hits, positive.actual);
 	evaluation->f1 = f1_of(positive);
-	evaluation->true_positives = positive.hits;
-	evaluation->false_positives = positive.predicted - positive.hits;
-	evaluation->false_negatives = positive.actual - positive.hits;
-	evaluation->true_negatives = tally->n - positive.actual - evaluation->false_positives;
+	if (weights_are_counts)
+	{
+		evaluation->true_positives = (int64) positive.hits;
+		evaluation->false_positives = (int64) (positive.predicted - positive.hits);
+		evaluation->false_negatives = (int64) (positive.actual - positive.hits);
+		evaluation->true_negatives =
+			evaluation->n - (int64) positive.actual - evaluation->false_positives;
+	}
 
 	ranking_summarize(&tally->ranking, &summary);
 	evaluation->auc = summary.auc;
-	evaluation->curve = records_to_array(summary.bands, sizeof(Band), summary.nbands);
+	evaluation->curve = curve_write(summary.bands, summary.nbands, weights_are_counts);
 }
 
 /* As in scikit-learn: over the classes that occur or are predicted, with 0/0 taken as 0. */
@@ -219,8 +263,6 @@ measure_macro_averages(const LogisticTally *tally, LogisticEvaluation *evaluatio
 	evaluation->recall = ratio(recall, present);
 	evaluation->f1 = ratio(f1, present);
 	evaluation->auc = NAN;
-	evaluation->true_positives = evaluation->false_positives = NO_COUNT;
-	evaluation->true_negatives = evaluation->false_negatives = NO_COUNT;
 }
 
 static ArrayType *
@@ -231,29 +273,39 @@ confusion_array(const LogisticTally *tally)
 	Datum *counts = palloc((Size) shape[0] * shape[1] * sizeof(Datum));
 
 	for (int i = 0; i < shape[0] * shape[1]; i++)
-		counts[i] = Int64GetDatum(tally->confusion[i]);
+		counts[i] = Int64GetDatum((int64) tally->confusion[i]);
 	return construct_md_array(counts, NULL, 2, shape, lower_bounds, INT8OID, sizeof(int64),
 							  FLOAT8PASSBYVAL, TYPALIGN_DOUBLE);
 }
 
 LogisticEvaluation
-logistic_tally_evaluate(LogisticTally *tally, int64 n_skipped)
+logistic_tally_evaluate(LogisticTally *tally, RowTotals totals)
 {
 	LogisticEvaluation evaluation = {
-		.n = tally->n,
-		.n_skipped = n_skipped,
-		.log_loss = mean_of_sum(tally->log_loss, tally->n),
-		.brier = mean_of_sum(tally->squared_error, tally->n),
+		.n = totals.n,
+		.n_skipped = totals.n_skipped,
+		.log_loss = mean_of_sum(tally->log_loss, totals.weight),
+		.brier = mean_of_sum(tally->squared_error, totals.weight),
+		.true_positives = NO_COUNT,
+		.false_positives = NO_COUNT,
+		.true_negatives = NO_COUNT,
+		.false_negatives = NO_COUNT,
 		.classes = DatumGetArrayTypeP(texts_to_array(tally->classes, tally->nclasses)),
-		.confusion = confusion_array(tally)};
-	int64 hits = 0;
+		.confusion = totals.weights_are_counts ? confusion_array(tally) : NULL};
+	double hits = 0, all = 0;
 
+	/* Summing both alike makes the accuracy exactly 1 if every row is right. */
 	for (int k = 0; k < tally->nclasses; k++)
-		hits += count_class(tally, k).hits;
-	evaluation.accuracy = ratio(hits, tally->n);
+	{
+		ClassCounts counts = count_class(tally, k);
+
+		hits += counts.hits;
+		all += counts.actual;
+	}
+	evaluation.accuracy = ratio(hits, all);
 	if (tally->multinomial)
 		measure_macro_averages(tally, &evaluation);
 	else
-		measure_positive_class(tally, &evaluation);
+		measure_positive_class(tally, totals.weights_are_counts, &evaluation);
 	return evaluation;
 }

@@ -1,155 +1,276 @@
 /*
  * ranking.c
- *	  Rows in order of probability: the area under their ROC curve, and the bands that outline it.
+ *	  Rows in order of log odds: the area under their ROC curve, and the bands that outline it.
  *
- * A row is kept as one double: its probability, with the sign set if its class is negative.  The
- * sort works on a copy, since a window may add more rows afterwards.  Equal probabilities are only
- * ever taken together, so nothing depends on the order in which the rows came.
+ * Probabilities would not do for the order, since all log odds above 37 have the probability 1.
+ * A row is kept as a key of eight bytes, and its weight if it has one.  The sort works on a copy,
+ * since a window may add more rows afterwards.  Equal log odds are only ever taken together, so
+ * nothing depends on the order in which the rows came.
  */
 #include "postgres.h"
 
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
+#include "executor/tuptable.h"
 #include "miscadmin.h"
 #include "utils/tuplesort.h"
 
+#include "model/sigmoid.h"
 #include "report/evaluation.h"
 #include "report/ranking.h"
 
 /* What the sort may use even if the rows have taken all of work_mem, in kB. */
 #define LEAST_SORT_MEMORY 8192
 
-typedef struct Counts
-{
-	int64 positives;
-	int64 negatives;
-} Counts;
+/* The bits of the float8 values 2^-256 and 2^256; see make_key(). */
+#define EXACT_LOW ((int64) (1023 - 256) << 52)
+#define EXACT_HIGH ((int64) (1023 + 256) << 52)
 
-/* The way down from the highest probability. */
+/* Keys alone sort much faster as datums than as tuples, so only weighted rows are tuples. */
+typedef struct RowSort
+{
+	Tuplesortstate *state;
+	TupleTableSlot *slot; /* a key and a weight; NULL if all weights are 1 */
+} RowSort;
+
+/* The way through some rows' weight, in hundredths. */
+typedef struct Steps
+{
+	double total;
+	int next;	/* the hundredth that is yet to be completed, from 1 */
+	int last;	/* the last that ends a band */
+	double end; /* the weight that completes the next */
+} Steps;
+
+/* The way down from the highest log odds.  Pairs are by class: negative, then positive. */
 typedef struct Descent
 {
 	RankingSummary *summary;
-	Counts total;
-	Counts passed;
-	Counts banded;			/* passed before the open band */
-	Counts band_end;		/* it ends on passing either of these, */
-	int64 band_end_rows;	/* or this */
-	double probability_sum; /* in the open band */
-	DD pairs_in_order;		/* of a positive and a negative row; a tie is half of one */
+	DD passed[2];
+	Steps class_steps[2];
+	Steps row_steps;
+	DD pairs_in_order; /* the weight of pairs of a positive above a negative; a tie is half */
+
+	/* The open band. */
+	DD band[2];
+	double probability_sum;
+	double squared_weights;
 } Descent;
 
 void
 ranking_init(Ranking *ranking, Pool *pool)
 {
+	*ranking = (Ranking){0};
 	store_init(&ranking->store, pool, (RecordFields){0});
 	ranking->store.private_limit = (Size) work_mem * 1024;
-	ranking->positives = 0;
 }
 
+/* Allow the rows that are added from now on a weight other than 1, at eight more bytes each. */
 void
-ranking_add(Ranking *ranking, double probability, bool positive)
+ranking_keep_weights(Ranking *ranking)
 {
-	static const Feature none[1];
-	Row row = {.response = copysign(probability, positive - 0.5)};
-
-	if (unlikely(!store_append(&ranking->store, &row)))
-		store_append_to_new_block(&ranking->store, &(Layout){.dense = none}, &row);
-	ranking->positives += positive;
+	ranking->store.fields.weight = true;
 }
 
 /*
- * The bits of a probability rise with it.  A key holds them above the class, and is inverted so
- * that the highest comes first.
+ * An integer that falls as the log odds rise, with the class in its lowest bit.
+ *
+ * The bits of a float8's magnitude rise with it, but leave no room for the class.  Magnitudes from
+ * 2^-256 to 2^256 are a quarter of the patterns, and are kept exactly.  The others, far outside any
+ * real model's scores, lose their last two bits, so that all fit in half of the patterns.
  */
-static void
-put_key(const RowBlock *block pg_attribute_unused(), const Row *row, void *sort)
+static inline int64
+make_key(double log_odds, bool positive)
 {
-	uint64 bits;
+	double magnitude = fabs(log_odds);
+	int64 bits, exact, code;
 
-	memcpy(&bits, &row->response, sizeof(bits));
-	tuplesort_putdatum(sort, UInt64GetDatum(~(bits << 1 | bits >> 63)), false);
+	memcpy(&bits, &magnitude, sizeof(bits));
+	exact = Min(Max(bits, EXACT_LOW), EXACT_HIGH) - EXACT_LOW;
+	code = exact + (bits - exact) / 4;
+	return 2 * (log_odds > 0 ? -code : code) + positive;
 }
 
 static inline bool
-key_is_positive(uint64 key)
+key_is_positive(int64 key)
 {
 	return key & 1;
 }
 
-static inline double
-key_probability(uint64 key)
+static inline bool
+keys_are_tied(int64 a, int64 b)
 {
-	uint64 bits = ~key >> 1;
-	double probability;
-
-	memcpy(&probability, &bits, sizeof(probability));
-	return probability;
+	return (a | 1) == (b | 1);
 }
 
-static Tuplesortstate *
-sort_keys(RowStore *store)
+/* A magnitude outside the exact range has the same probability as the range's nearer end. */
+static inline double
+key_probability(int64 key)
 {
-	int spare = work_mem - (int) (store->memory / 1024);
-	Tuplesortstate *sort =
-		tuplesort_begin_datum(INT8OID, Int8LessOperator, InvalidOid, false,
-							  Max(spare, LEAST_SORT_MEMORY), NULL, TUPLESORT_NONE);
+	int64 code = (key - key_is_positive(key)) / 2;
+	int64 bits = Max(code, -code) - EXACT_LOW / 4 + EXACT_LOW;
+	double magnitude;
 
-	store_visit(store, put_key, sort);
-	tuplesort_performsort(sort);
+	bits = Min(Max(bits, EXACT_LOW), EXACT_HIGH);
+	memcpy(&magnitude, &bits, sizeof(magnitude));
+	return sigmoid(copysign(magnitude, (double) -code));
+}
+
+/* Add a row.  Its log odds may be infinite, and its weight must be above 0. */
+void
+ranking_add(Ranking *ranking, double log_odds, bool positive, double weight)
+{
+	static const Feature none[1];
+	RowStore *store = &ranking->store;
+	int64 key = make_key(log_odds, positive);
+	Row row = {.weight = weight};
+
+	/* A block that was opened before ranking_keep_weights() has no room for a weight. */
+	bool fits_open_block = weight == 1 || (store->open && store->open->weight_at);
+
+	Assert(weight == 1 || store->fields.weight);
+	memcpy(&row.response, &key, sizeof(key));
+	if (unlikely(!fits_open_block || !store_append(store, &row)))
+		store_append_to_new_block(store, &(Layout){.dense = none}, &row);
+	accumulate(&ranking->weights[positive], weight);
+}
+
+static void
+put_row(const RowBlock *block pg_attribute_unused(), const Row *row, void *argument)
+{
+	RowSort *sort = argument;
+	int64 key;
+
+	memcpy(&key, &row->response, sizeof(key));
+	if (!sort->slot)
+	{
+		tuplesort_putdatum(sort->state, Int64GetDatum(key), false);
+		return;
+	}
+	ExecClearTuple(sort->slot);
+	sort->slot->tts_values[0] = Int64GetDatum(key);
+	sort->slot->tts_values[1] = Float8GetDatum(row->weight);
+	sort->slot->tts_isnull[0] = sort->slot->tts_isnull[1] = false;
+	tuplesort_puttupleslot(sort->state, ExecStoreVirtualTuple(sort->slot));
+}
+
+/* Fetch the next row, or return false at the end. */
+static inline bool
+next_row(RowSort *sort, int64 *key, double *weight)
+{
+	Datum datum;
+	bool isnull;
+
+	if (!sort->slot)
+	{
+		if (!tuplesort_next_datum(sort->state, &datum, &isnull))
+			return false;
+		*key = DatumGetInt64(datum);
+		*weight = 1;
+		return true;
+	}
+	if (!tuplesort_gettupleslot(sort->state, true, false, sort->slot, NULL))
+		return false;
+	slot_getallattrs(sort->slot);
+	*key = DatumGetInt64(sort->slot->tts_values[0]);
+	*weight = DatumGetFloat8(sort->slot->tts_values[1]);
+	return true;
+}
+
+/* Rows with equal keys are sorted by weight, so that their sum is always rounded alike. */
+static RowSort
+begin_weighted_sort(int memory)
+{
+	TupleDesc descriptor = CreateTemplateTupleDesc(2);
+	AttrNumber columns[] = {1, 2};
+	Oid operators[] = {Int8LessOperator, Float8LessOperator};
+	Oid collations[] = {InvalidOid, InvalidOid};
+	bool nulls_first[] = {false, false};
+
+	TupleDescInitEntry(descriptor, 1, "key", INT8OID, -1, 0);
+	TupleDescInitEntry(descriptor, 2, "weight", FLOAT8OID, -1, 0);
+	return (RowSort){tuplesort_begin_heap(descriptor, 2, columns, operators, collations,
+										  nulls_first, memory, NULL, TUPLESORT_NONE),
+					 MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple)};
+}
+
+static RowSort
+sort_rows(RowStore *store)
+{
+	int memory = Max(work_mem - (int) (store->memory / 1024), LEAST_SORT_MEMORY);
+	RowSort sort = {0};
+
+	if (store->fields.weight)
+		sort = begin_weighted_sort(memory);
+	else
+		sort.state = tuplesort_begin_datum(INT8OID, Int8LessOperator, InvalidOid, false, memory,
+										   NULL, TUPLESORT_NONE);
+	store_visit(store, put_row, &sort);
+	tuplesort_performsort(sort.state);
 	return sort;
 }
 
-static inline int64
-rows_in(Counts counts)
+/* Move on to the first hundredth that this much weight does not complete. */
+static void
+advance_steps(Steps *steps, double passed)
 {
-	return counts.positives + counts.negatives;
-}
-
-/* The least count that completes another step of the total. */
-static int64
-next_step(int64 count, int64 total)
-{
-	if (total == 0 || count == total)
-		return PG_INT64_MAX;
-	return ((count * BAND_STEPS / total + 1) * total + BAND_STEPS - 1) / BAND_STEPS;
+	while (passed >= steps->end)
+	{
+		steps->next++;
+		steps->end = steps->next > steps->last || steps->total == 0
+						 ? INFINITY
+						 : steps->next * steps->total / BAND_STEPS * (1 - STEP_SLACK);
+	}
 }
 
 static void
 open_band(Descent *descent)
 {
-	descent->banded = descent->passed;
-	descent->band_end = (Counts){next_step(descent->passed.positives, descent->total.positives),
-								 next_step(descent->passed.negatives, descent->total.negatives)};
-	descent->band_end_rows = next_step(rows_in(descent->passed), rows_in(descent->total));
-	descent->probability_sum = 0;
+	double negatives = accumulated(descent->passed[0]);
+	double positives = accumulated(descent->passed[1]);
+
+	advance_steps(&descent->class_steps[0], negatives);
+	advance_steps(&descent->class_steps[1], positives);
+	advance_steps(&descent->row_steps, negatives + positives);
+	descent->band[0] = descent->band[1] = dd_from(0);
+	descent->probability_sum = descent->squared_weights = 0;
 }
 
 static void
 close_band(Descent *descent, double threshold)
 {
-	double n = (double) (rows_in(descent->passed) - rows_in(descent->banded));
+	Band band = {.threshold = threshold,
+				 .negatives = accumulated(descent->band[0]),
+				 .positives = accumulated(descent->band[1]),
+				 .squared_weights = descent->squared_weights};
 
+	band.weight = band.negatives + band.positives;
+
+	/* The two sums are rounded differently, which could take a mean of ones above 1. */
+	band.predicted = Min(descent->probability_sum / band.weight, 1);
 	Assert(descent->summary->nbands < MAX_BANDS);
-	descent->summary->bands[descent->summary->nbands++] =
-		(Band){threshold, n, (double) (descent->passed.positives - descent->banded.positives),
-			   descent->probability_sum / n};
+	descent->summary->bands[descent->summary->nbands++] = band;
 }
 
-/* Pass all the rows that have one probability. */
+/* Pass all the rows that are tied with this key, given the weight of each class among them. */
 static inline void
-pass_tie(Descent *descent, double probability, Counts tie)
+pass_tie(Descent *descent, int64 key, double tied_negatives, double tied_positives, bool is_last)
 {
-	double above = (double) descent->passed.positives + 0.5 * (double) tie.positives;
+	double probability = key_probability(key);
+	double above = accumulated(descent->passed[1]) + 0.5 * tied_positives;
+	double negatives, positives;
 
-	descent->pairs_in_order =
-		dd_add(descent->pairs_in_order, dd_from(above * (double) tie.negatives));
-	descent->probability_sum += probability * (double) rows_in(tie);
-	descent->passed.positives += tie.positives;
-	descent->passed.negatives += tie.negatives;
+	accumulate(&descent->pairs_in_order, above * tied_negatives);
+	accumulate(&descent->passed[0], tied_negatives);
+	accumulate(&descent->passed[1], tied_positives);
+	accumulate(&descent->band[0], tied_negatives);
+	accumulate(&descent->band[1], tied_positives);
+	descent->probability_sum += probability * (tied_negatives + tied_positives);
 
-	if (descent->passed.positives >= descent->band_end.positives ||
-		descent->passed.negatives >= descent->band_end.negatives ||
-		rows_in(descent->passed) >= descent->band_end_rows)
+	negatives = accumulated(descent->passed[0]);
+	positives = accumulated(descent->passed[1]);
+	if (is_last || negatives >= descent->class_steps[0].end ||
+		positives >= descent->class_steps[1].end || negatives + positives >= descent->row_steps.end)
 	{
 		close_band(descent, probability);
 		open_band(descent);
@@ -157,42 +278,51 @@ pass_tie(Descent *descent, double probability, Counts tie)
 }
 
 static void
-descend(Descent *descent, Tuplesortstate *sort)
+descend(Descent *descent, RowSort *sort)
 {
-	Counts tie = {0};
-	double probability = 0;
-	Datum datum;
-	bool isnull;
+	int64 key = 0;
+	double weight = 0;
+	bool more = next_row(sort, &key, &weight);
 
 	open_band(descent);
-	while (tuplesort_next_datum(sort, &datum, &isnull))
+	while (more)
 	{
-		uint64 key = DatumGetUInt64(datum);
+		int64 first = key;
+		DD tied[2] = {0};
 
-		CHECK_FOR_INTERRUPTS();
-		if (key_probability(key) != probability)
+		do
 		{
-			pass_tie(descent, probability, tie);
-			probability = key_probability(key);
-			tie = (Counts){0};
-		}
-		tie.positives += key_is_positive(key);
-		tie.negatives += !key_is_positive(key);
+			CHECK_FOR_INTERRUPTS();
+			accumulate(&tied[key_is_positive(key)], weight);
+			descent->squared_weights += weight * weight;
+			more = next_row(sort, &key, &weight);
+		} while (more && keys_are_tied(key, first));
+		pass_tie(descent, first, accumulated(tied[0]), accumulated(tied[1]), !more);
 	}
-	pass_tie(descent, probability, tie);
 }
 
-/* This leaves the rows as they were. */
+/* Find the area, which is NaN unless both classes occur, and the bands.  The rows stay as they are.
+ */
 void
 ranking_summarize(Ranking *ranking, RankingSummary *summary)
 {
-	Counts total = {ranking->positives, ranking->store.nrows - ranking->positives};
-	Descent descent = {.summary = summary, .total = total};
-	Tuplesortstate *sort = sort_keys(&ranking->store);
+	double negatives = accumulated(ranking->weights[0]);
+	double positives = accumulated(ranking->weights[1]);
+	RowSort sort = sort_rows(&ranking->store);
+
+	/* The last row always ends a band, so the last hundredth of all rows need not. */
+	Descent descent = {.summary = summary,
+					   .class_steps = {{.total = negatives, .last = BAND_STEPS},
+									   {.total = positives, .last = BAND_STEPS}},
+					   .row_steps = {.total = negatives + positives, .last = BAND_STEPS - 1}};
 
 	summary->nbands = 0;
-	descend(&descent, sort);
-	tuplesort_end(sort);
-	summary->auc =
-		ratio(descent.pairs_in_order.hi, (double) total.positives * (double) total.negatives);
+	descend(&descent, &sort);
+	if (sort.slot)
+		ExecDropSingleTupleTableSlot(sort.slot);
+	tuplesort_end(sort.state);
+
+	/* Fractional weights are rounded as they are multiplied, which could take the area above 1. */
+	summary->auc = ratio(Min(accumulated(descent.pairs_in_order), positives * negatives),
+						 positives * negatives);
 }

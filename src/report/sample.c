@@ -2,8 +2,9 @@
  * sample.c
  *	  A bounded sample of a linear model's rows, which does not depend on their order.
  *
- * The sample is the distinct points with the least hashes.  Candidates wait in a row store, so
- * that many groups together keep to the budget, and are thinned whenever they have doubled.
+ * The sample is the distinct points with the least hashes.  Repeating a row does not change it, so
+ * neither does a weight.  Candidates wait in a row store, so that many groups together keep to the
+ * budget, and are thinned whenever they have doubled.
  */
 #include "postgres.h"
 

@@ -10,17 +10,19 @@
 
 #include "model/scorer.h"
 #include "report/evaluation.h"
+#include "report/row_counts.h"
 
 typedef struct LogisticTally LogisticTally;
 typedef struct LinearTally LinearTally;
 
-/* The add functions return false, and add nothing, if the label is missing. */
+/* A row that is added has a label, which is the class "actual" if logistic, and a weight above 0.
+ */
 extern LogisticTally *logistic_tally_create(MemoryContext context);
-extern bool logistic_tally_add(LogisticTally *tally, Scorer *scorer);
-extern LogisticEvaluation logistic_tally_evaluate(LogisticTally *tally, int64 n_skipped);
+extern void logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight);
+extern LogisticEvaluation logistic_tally_evaluate(LogisticTally *tally, RowTotals totals);
 
 extern LinearTally *linear_tally_create(MemoryContext context);
-extern bool linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model);
-extern LinearEvaluation linear_tally_evaluate(LinearTally *tally, int64 n_skipped);
+extern void linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double weight);
+extern LinearEvaluation linear_tally_evaluate(LinearTally *tally, RowTotals totals);
 
 #endif

@@ -70,6 +70,26 @@ test("the log loss of scores far beyond a probability's range", {
                  tapply(-plogis((2 * d$y - 1) * score, log.p = TRUE), d$part, mean), 1e-10, 0)
 })
 
+# Whichever class is positive, most of these probabilities round to 0 or 1, or else to one half.
+for (scale in c(1e4, 1e100, 1e-30, 1e-100)) for (positive in 0:1)
+    test(sprintf("the ranking of log odds near %g, with class %d positive", scale, positive), {
+        from <- sprintf("(SELECT part, y, %g * x AS x FROM t) t, fit", scale)
+        got <- ask(d, fit_call(TRUE, "y ~ x - 1", list(positive = positive)),
+                   measures = fields("logreg", "auc", from),
+                   curve = sprintf("SELECT * FROM logreg_curve((SELECT logreg_evaluate(model, t.*) FROM %s))", from))
+        expect_close("auc", got$measures$auc, sapply(split(d, d$part), with, auc(y, x)), 1e-12, 0)
+        hit <- (d$y == positive)[order(d$x, decreasing = positive == 1)]
+        stopifnot(nrow(got$curve) >= 100)
+        expect_close("curve", got$curve$true_positive_rate, cumsum(hit)[cumsum(got$curve$n)] / sum(hit), 1e-12)
+    })
+
+test("log odds that differ in their last bit", {
+    close <- data.frame(part = 1, x = c(-50, -1, 1, 50) %x% (1 + 0:7 * 2^-52), y = rbinom(32, 1, 0.5))
+    got <- ask(close, fit_call(TRUE, "y ~ offset(x)"), auc = fields("logreg", "auc",
+        "t, (SELECT jsonb_populate_record(model, '{\"coef\": [0]}') AS model FROM fit) fit"))
+    expect_close("auc", got$auc$auc, with(close, auc(y, x)), 1e-12, 0)
+})
+
 # The last class is too rare ever to be predicted, and one part lacks it.
 d$y <- as.character(cut(d$x + rnorm(n), c(-Inf, -0.5, 0.5, Inf), letters[1:3]))
 d$y[d$part > 1 & d$id %% 100 == 0] <- "d"
@@ -94,6 +114,19 @@ test("multinomial measures", {
           log_loss = -mean(log(p[actual])), brier = mean(rowSums((p - actual)^2)))
     })
     expect_close("confusion", got$measures$confusion, lapply(parts, confusion), 0)
+})
+
+test("a multinomial model that is all but certain", {
+    sure <- data.frame(part = 1, x = c(-1, 1) %x% c(40, 50), y = rep(c("a", "c"), each = 2))
+    from <- sprintf("(VALUES %s) t (part, x, y), fit", toString(with(sure, sprintf("(1, %g, '%s')", x, y))))
+    got <- ask(d[d$y != "d", ], fit_call(TRUE, "y ~ x", list(multinomial = TRUE)),
+               coef = "SELECT unnest((model).coef) FROM fit",
+               measures = fields("logreg", c("log_loss", "brier"), from))
+    score <- cbind(1, sure$x) %*% matrix(got$coef$unnest, 2)
+    odds <- exp(score - apply(score, 1, max)) * !outer(sure$y, letters[1:3], "==")
+    stopifnot(all(odds < 1e-17))
+    expect_close("measures", got$measures[c("log_loss", "brier")],
+                 c(mean(rowSums(odds)), mean(rowSums(odds)^2 + rowSums(odds^2))), 1e-10, 0)
 })
 
 test("R-squared of labels near 1e12", {

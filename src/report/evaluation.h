@@ -58,15 +58,8 @@ ratio(double part, double whole)
 	return whole > 0 ? part / whole : NAN;
 }
 
-/* The mean of numbers that are not negative.  A double-double sum that overflows turns to NaN. */
-static inline double
-mean_of_sum(DD sum, DD weight)
-{
-	return ratio(isfinite(sum.hi) ? sum.hi : INFINITY, weight.hi);
-}
-
 /*
- * Add to a sum of finite numbers of one sign.  This is quicker than dd_add(), since the rounding
+ * Add to a sum of numbers that are not negative.  This is quicker than dd_add(), since the rounding
  * errors are only collected in "lo"; so the sum must be read with accumulated().
  */
 static inline void
@@ -81,6 +74,13 @@ static inline double
 accumulated(DD sum)
 {
 	return sum.hi + sum.lo;
+}
+
+/* The mean of what was accumulated.  If the sum has overflowed, its rounding errors are NaN. */
+static inline double
+mean_of_sum(DD sum, DD weight)
+{
+	return ratio(isfinite(sum.hi) ? accumulated(sum) : INFINITY, weight.hi);
 }
 
 extern Datum logistic_evaluation_write(const LogisticEvaluation *evaluation, TupleDesc descriptor);

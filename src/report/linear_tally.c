@@ -15,6 +15,8 @@
 
 struct LinearTally
 {
+	/* Sums made by accumulate(). */
+	DD weight_sum;
 	DD absolute_error;
 	DD squared_error;
 
@@ -22,7 +24,6 @@ struct LinearTally
 	 */
 	double origin;
 	double origin_weight; /* 0 before the first row */
-	DD weight_sum;		  /* see accumulate() */
 	DD label_sum;
 	DD label_squares;
 	double label_peak;
@@ -112,8 +113,8 @@ add_to_sums(LinearTally *tally, const SamplePoint *point, double weight)
 
 	accumulate(&tally->weight_sum, weight);
 	tally->label_peak = Max(tally->label_peak, fabs(point->observed));
-	tally->absolute_error = dd_add(tally->absolute_error, dd_from(weight * fabs(error)));
-	tally->squared_error = dd_add(tally->squared_error, dd_from(weight * error * error));
+	accumulate(&tally->absolute_error, weight * fabs(error));
+	accumulate(&tally->squared_error, weight * error * error);
 	tally->label_sum = dd_add(tally->label_sum, weighted);
 	tally->label_squares = dd_add(tally->label_squares, dd_mul(weighted, from_origin));
 }

@@ -193,8 +193,8 @@ logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weig
 	outcome = tally->multinomial ? multinomial_outcome(scorer, actual)
 								 : binary_outcome(tally, scorer, actual, weight);
 	add_to_confusion(tally, actual, outcome.predicted, weight);
-	tally->log_loss = dd_add(tally->log_loss, dd_from(weight * outcome.log_loss));
-	tally->squared_error = dd_add(tally->squared_error, dd_from(weight * outcome.squared_error));
+	accumulate(&tally->log_loss, weight * outcome.log_loss);
+	accumulate(&tally->squared_error, weight * outcome.squared_error);
 }
 
 static ClassCounts

@@ -46,7 +46,7 @@ typedef struct Steps
 typedef struct Descent
 {
 	RankingSummary *summary;
-	DD passed[2];
+	double banded[2]; /* the weight above the open band */
 	Steps class_steps[2];
 	Steps row_steps;
 	DD pairs_in_order; /* the weight of pairs of a positive above a negative; a tie is half */
@@ -226,12 +226,12 @@ advance_steps(Steps *steps, double passed)
 static void
 open_band(Descent *descent)
 {
-	double negatives = accumulated(descent->passed[0]);
-	double positives = accumulated(descent->passed[1]);
-
-	advance_steps(&descent->class_steps[0], negatives);
-	advance_steps(&descent->class_steps[1], positives);
-	advance_steps(&descent->row_steps, negatives + positives);
+	for (int class = 0; class < 2; class ++)
+	{
+		descent->banded[class] += accumulated(descent->band[class]);
+		advance_steps(&descent->class_steps[class], descent->banded[class]);
+	}
+	advance_steps(&descent->row_steps, descent->banded[0] + descent->banded[1]);
 	descent->band[0] = descent->band[1] = dd_from(0);
 	descent->probability_sum = descent->squared_weights = 0;
 }
@@ -252,23 +252,27 @@ close_band(Descent *descent, double threshold)
 	descent->summary->bands[descent->summary->nbands++] = band;
 }
 
+static inline double
+passed_weight(const Descent *descent, bool positive)
+{
+	return descent->banded[positive] + accumulated(descent->band[positive]);
+}
+
 /* Pass all the rows that are tied with this key, given the weight of each class among them. */
 static inline void
 pass_tie(Descent *descent, int64 key, double tied_negatives, double tied_positives, bool is_last)
 {
 	double probability = key_probability(key);
-	double above = accumulated(descent->passed[1]) + 0.5 * tied_positives;
+	double above = passed_weight(descent, true) + 0.5 * tied_positives;
 	double negatives, positives;
 
 	accumulate(&descent->pairs_in_order, above * tied_negatives);
-	accumulate(&descent->passed[0], tied_negatives);
-	accumulate(&descent->passed[1], tied_positives);
 	accumulate(&descent->band[0], tied_negatives);
 	accumulate(&descent->band[1], tied_positives);
 	descent->probability_sum += probability * (tied_negatives + tied_positives);
 
-	negatives = accumulated(descent->passed[0]);
-	positives = accumulated(descent->passed[1]);
+	negatives = passed_weight(descent, false);
+	positives = passed_weight(descent, true);
 	if (is_last || negatives >= descent->class_steps[0].end ||
 		positives >= descent->class_steps[1].end || negatives + positives >= descent->row_steps.end)
 	{
@@ -288,16 +292,20 @@ descend(Descent *descent, RowSort *sort)
 	while (more)
 	{
 		int64 first = key;
-		DD tied[2] = {0};
+		DD negatives = {0}, positives = {0};
 
 		do
 		{
+			/* A branch on the class would often be mispredicted. */
+			double if_positive = weight * key_is_positive(key);
+
 			CHECK_FOR_INTERRUPTS();
-			accumulate(&tied[key_is_positive(key)], weight);
+			accumulate(&negatives, weight - if_positive);
+			accumulate(&positives, if_positive);
 			descent->squared_weights += weight * weight;
 			more = next_row(sort, &key, &weight);
 		} while (more && keys_are_tied(key, first));
-		pass_tie(descent, first, accumulated(tied[0]), accumulated(tied[1]), !more);
+		pass_tie(descent, first, accumulated(negatives), accumulated(positives), !more);
 	}
 }
 
@@ -309,6 +317,7 @@ ranking_summarize(Ranking *ranking, RankingSummary *summary)
 	double negatives = accumulated(ranking->weights[0]);
 	double positives = accumulated(ranking->weights[1]);
 	RowSort sort = sort_rows(&ranking->store);
+	double pairs;
 
 	/* The last row always ends a band, so the last hundredth of all rows need not. */
 	Descent descent = {.summary = summary,
@@ -323,6 +332,6 @@ ranking_summarize(Ranking *ranking, RankingSummary *summary)
 	tuplesort_end(sort.state);
 
 	/* Fractional weights are rounded as they are multiplied, which could take the area above 1. */
-	summary->auc = ratio(Min(accumulated(descent.pairs_in_order), positives * negatives),
-						 positives * negatives);
+	pairs = descent.banded[0] * descent.banded[1];
+	summary->auc = ratio(Min(accumulated(descent.pairs_in_order), pairs), pairs);
 }

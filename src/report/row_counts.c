@@ -49,12 +49,16 @@ row_counts_weigh(RowCounts *counts, const Scorer *scorer)
 void
 row_counts_skip(RowCounts *counts, const Scorer *scorer)
 {
-	double weight = 1;
+	double weight;
 
-	if (scorer && scorer->reader->has_weight)
-		weight = scorer->reader->numbers[scorer->reader->formula->weight];
+	if (!scorer || !scorer->reader->has_weight)
+	{
+		counts->skipped++;
+		return;
+	}
+	weight = scorer->reader->numbers[scorer->reader->formula->weight];
 	counts->skipped += weight != 0;
-	if (weight > 1 && is_count(scorer, weight))
+	if (is_count(scorer, weight))
 		counts->skipped_copies += weight - 1;
 }
 

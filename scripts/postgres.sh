@@ -34,5 +34,8 @@ find_pg_config() {
 
 # Prints the major version that the distribution installs by default.
 packaged_major() {
-	apt-cache depends --important postgresql | grep -Pom 1 ' postgresql-\K\d+$'
+	apt-cache depends --important postgresql | grep -Pom 1 ' postgresql-\K\d+$' || {
+		echo 'apt knows of no package named "postgresql": try apt-get update' >&2
+		return 1
+	}
 }

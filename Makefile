@@ -35,6 +35,10 @@ $(DATA_built): src/pgfit.sql $(sort $(wildcard src/entry/*.sql))
 # Before PostgreSQL 16 a module exports every name, and ours could clash with another's.
 $(filter-out src/pgfit.o src/entry/%,$(OBJS)): override CFLAGS += -fvisibility=hidden
 
+# Ubuntu's flag would prefer the stand-ins in src/pgfit.c to the server's own functions.
+comma = ,
+override LDFLAGS := $(filter-out -Wl$(comma)-Bsymbolic-functions,$(LDFLAGS))
+
 # Objects that were built for one installation would crash another.
 $(OBJS): pg_config.stamp
 pg_config.stamp: FORCE

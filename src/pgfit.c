@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "access/htup.h"
+#include "access/htup_details.h"
 #include "fmgr.h"
 
 #include "server/compat.h"
@@ -23,14 +23,23 @@ _PG_init(void)
 }
 
 /*
- * Minor releases such as 15.20 turned this macro into a function, so a library built with their
- * headers would not load in an earlier release, which lacks the symbol.  This definition does what
- * the macro did.  The dynamic linker searches the server first, so its own is used if it has one.
+ * Minor releases such as 15.20 give composite values a version, and their macros and inline
+ * functions call functions that earlier releases lack.  A library built with their headers would
+ * not load in an earlier release, so these stand-ins do what such a release did.  The dynamic
+ * linker searches the server first, so its own functions are used if it has them.
  */
-#ifndef DatumGetHeapTupleHeader
-__attribute__((weak, visibility("default"))) HeapTupleHeader
+#if defined(VersionedDatumOffsetNumber) && defined(__ELF__)
+#define STAND_IN __attribute__((weak, visibility("default")))
+
+STAND_IN HeapTupleHeader
 DatumGetHeapTupleHeader(Datum value)
 {
 	return (HeapTupleHeader) PG_DETOAST_DATUM(value);
+}
+
+/* heap_getattr() calls this.  An earlier release has no version to compare a value's with. */
+STAND_IN void
+heap_datum_check(HeapTupleHeader value, TupleDesc descriptor)
+{
 }
 #endif

@@ -100,7 +100,7 @@ move_origin(LinearTally *tally, double label, double weight)
 	tally->origin_weight = weight;
 }
 
-static inline void
+static pg_attribute_always_inline void
 add_to_sums(LinearTally *tally, const SamplePoint *point, double weight)
 {
 	double error = point->observed - point->fitted;
@@ -141,7 +141,12 @@ linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double w
 	if (!is_line(scorer) || scorer->intercepts[0] != tally->intercept ||
 		scorer->weights[0] != tally->slope)
 		tally->predictor = NULL;
-	add_to_sums(tally, &point, weight);
+
+	/* With a constant weight, the compiler drops the multiplications from the usual case. */
+	if (weight == 1)
+		add_to_sums(tally, &point, 1);
+	else
+		add_to_sums(tally, &point, weight);
 	sample_add(&tally->sample, &point);
 }
 

@@ -104,6 +104,16 @@ SELECT count(*) FROM t WHERE linreg_predict(:'m'::linreg_model, t.*) > 5;
 ROLLBACK;
 DROP INDEX by_score;
 
+-- A PL/pgSQL function keeps its scorer for a transaction, but not a label's old meaning.
+BEGIN;
+CREATE FUNCTION is_high(m linreg_model, f features) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN linreg_predict(m, f) > 5; END';
+SET LOCAL client_min_messages = error;
+SELECT g, is_high(models.m, ROW(g, 0, 0)) FROM models, unnest(enum_range(NULL::e)) g;
+ALTER TYPE e RENAME VALUE 'b' TO 'c';
+ALTER TYPE e RENAME VALUE 'a' TO 'b';
+SELECT g, is_high(models.m, ROW(g, 0, 0)) FROM models, unnest(enum_range(NULL::e)) g;
+ROLLBACK;
+
 -- Each kind of object that relies on a score, and each way for an enum to reach one.
 SELECT try(setup, $$ALTER TYPE e RENAME VALUE 'b' TO 'c'$$) FROM (VALUES
     ('CREATE INDEX partial ON t (x) WHERE linreg_predict(%1$L::linreg_model, t.*) > 5'),

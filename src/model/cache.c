@@ -12,7 +12,9 @@
 #include "access/detoast.h"
 #include "access/htup_details.h"
 #include "utils/expandedrecord.h"
+#include "utils/inval.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 
 #include "model/cache.h"
 #include "server/mix.h"
@@ -69,23 +71,50 @@ struct ScorerCache
 	slots_hash *models;
 	slots_hash *designs;
 	Cached *last;
+	uint64 enum_changes; /* as of when it was last empty */
 };
+
+/*
+ * A scorer remembers an enum's level by its OID, and PL/pgSQL keeps a call site for a whole
+ * transaction, in which a label may be renamed.  So caches start afresh after a change to pg_enum.
+ */
+static uint64 enum_changes;
+
+static void
+count_enum_change(Datum argument, int catalog_cache, uint32 hash)
+{
+	enum_changes++;
+}
+
+static pg_noinline void
+start_afresh(ScorerCache *cache)
+{
+	cache->last = NULL;
+	MemoryContextReset(cache->context);
+	cache->overflow =
+		AllocSetContextCreate(cache->context, "pgfit model", ALLOCSET_START_SMALL_SIZES);
+	cache->models = slots_create(cache->context, 4, NULL);
+	cache->designs = slots_create(cache->context, 4, NULL);
+	cache->enum_changes = enum_changes;
+}
 
 /* "constant" promises one model.  "whole" asks for all of each, not just what scoring needs. */
 ScorerCache *
 scorer_cache_create(const Input *input, bool constant, bool whole)
 {
+	static bool watching_enums;
 	ScorerCache *cache = MemoryContextAllocZero(input->query_context, sizeof(ScorerCache));
+
+	if (!watching_enums)
+		CacheRegisterSyscacheCallback(ENUMOID, count_enum_change, 0);
+	watching_enums = true;
 
 	cache->input = input;
 	cache->whole = whole;
 	cache->constant = constant;
 	cache->context =
 		AllocSetContextCreate(input->query_context, "pgfit models", ALLOCSET_DEFAULT_SIZES);
-	cache->overflow =
-		AllocSetContextCreate(cache->context, "pgfit model", ALLOCSET_START_SMALL_SIZES);
-	cache->models = slots_create(cache->context, 4, NULL);
-	cache->designs = slots_create(cache->context, 4, NULL);
+	start_afresh(cache);
 	return cache;
 }
 
@@ -255,6 +284,8 @@ find_or_decode(ScorerCache *cache, struct varlena *value)
 Scorer *
 scorer_cache_get(ScorerCache *cache, Datum model)
 {
+	if (unlikely(cache->enum_changes != enum_changes))
+		start_afresh(cache);
 	if (!cache->last || !cache->constant)
 	{
 		struct varlena *value = comparable_form(model);

@@ -63,7 +63,7 @@ SELECT options, (counted).n, same_numbers(counted, repeated), near((counted).los
        near((counted).statistics, (repeated).statistics) AS statistics
 FROM unnest(ARRAY['{"errors": "classical"}', '{"errors": "hc1"}', '{"errors": "hc3"}', '{"cluster": "site"}',
                   '{"l1": 2, "l2": 1}', '{"firth": true}']::jsonb[]) options,
-     LATERAL (SELECT logistic('z ~ a + g', options || '{"weights": "w"}') AS counted,
+     LATERAL (SELECT logistic('z ~ a + g', options || '{"weights": "w", "weight_type": "frequency"}') AS counted,
                      logreg_train(d.*, 'z ~ a + g', options) AS repeated FROM d, generate_series(1, w)) fits;
 SELECT errors, same_numbers(linreg_fit(d.*, 'y ~ a + g', jsonb_build_object('errors', errors)),
     linear('y ~ a + g', jsonb_build_object('errors', errors, 'weights', 'w', 'weight_type', 'frequency')))

@@ -89,7 +89,7 @@ SELECT logreg_train_sharded('sales', 'size ~ x', '{"firth": true}');
 \set VERBOSITY default
 SELECT linreg_merge(set_byte(of_arrays, 200, get_byte(of_arrays, 200) # 1)) FROM daily;
 SELECT linreg_merge(substr(of_arrays, 1, 8)) FROM daily;
-SELECT linreg_merge(set_byte(of_arrays, 9, 2)) FROM daily;
+SELECT linreg_merge(set_byte(of_arrays, 9, 3)) FROM daily;
 SELECT linreg_merge('hello, world');
 
 DROP TABLE sales, daily, serial, parallel, parted;

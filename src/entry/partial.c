@@ -42,10 +42,7 @@ accumulate_array_transition(PG_FUNCTION_ARGS)
 Datum
 accumulate_final(PG_FUNCTION_ARGS)
 {
-	State *state = (State *) PG_GETARG_POINTER(0);
-
-	state_report_skipped(state, aggregate_query_context(fcinfo));
-	PG_RETURN_BYTEA_P(partial_write(state));
+	PG_RETURN_BYTEA_P(partial_write((State *) PG_GETARG_POINTER(0), true));
 }
 
 Datum
@@ -56,7 +53,7 @@ partial_serialize(PG_FUNCTION_ARGS)
 	/* Only another extension's planner could have come here with such options. */
 	if (state->spec)
 		partial_require_options(&state->spec->options, "partial aggregation");
-	PG_RETURN_BYTEA_P(partial_write(state));
+	PG_RETURN_BYTEA_P(partial_write(state, false));
 }
 
 /* There is nothing to gain from building a state just to merge it, so the bytes stand for it. */

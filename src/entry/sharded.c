@@ -49,7 +49,7 @@ fit_sharded(FunctionCallInfo fcinfo, bool logistic)
 	partial_require_options(&spec->options, "a sharded fit");
 	writer = model_writer_create(get_func_rettype(flinfo->fn_oid), CurrentMemoryContext);
 	if (coordinator_fit(engine_open(PG_GETARG_OID(0), spec, get_func_namespace(flinfo->fn_oid)),
-						spec, writer, flinfo->fn_mcxt, &model))
+						spec, writer, &model))
 		model = SPI_datumTransfer(model, false, -1);
 	else
 		fcinfo->isnull = true;

@@ -57,5 +57,5 @@ model_final(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 	if (!flinfo->fn_extra)
 		flinfo->fn_extra = model_writer_create(get_func_rettype(flinfo->fn_oid), flinfo->fn_mcxt);
-	return finish_model(state, NULL, flinfo->fn_extra, flinfo->fn_mcxt);
+	return finish_model(state, NULL, flinfo->fn_extra);
 }

@@ -8,7 +8,7 @@
 
 #include "input/design.h"
 
-/* A long level is repeated in each term of an interaction. */
+/* A model holds each level's text several times, and once more for each term of an interaction. */
 #define MAX_NAME_BYTES (32 << 20)
 
 /* The terms in each cell.  Counts are doubles until they are known to be within the limit. */
@@ -127,6 +127,17 @@ term_name(const Design *design, const Effect *effect, int number, StringInfo nam
 	return pstrdup(name->data);
 }
 
+/* Refuse levels or terms whose texts take too many bytes, the last of them for this variable. */
+void
+check_name_bytes(Size bytes, const Variable *variable)
+{
+	if (bytes > MAX_NAME_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the names of the terms take more than %d MB", MAX_NAME_BYTES >> 20),
+				errdetail("The last is for column \"%s\".", variable->name),
+				errhint("Shorten the levels, or leave the column out."));
+}
+
 const char **
 design_term_names(const Design *design)
 {
@@ -147,12 +158,7 @@ design_term_names(const Design *design)
 			names[term] = given ? list_nth(given, term - 1)
 								: term_name(design, effect, term - design->first_term[e], &name);
 			total += name.len;
-			if (total > MAX_NAME_BYTES)
-				ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-						errmsg("the names of the terms take more than %d MB", MAX_NAME_BYTES >> 20),
-						errdetail("The last is for column \"%s\".",
-								  formula->variables[effect->variables[0]].name),
-						errhint("Shorten the levels, or leave the column out."));
+			check_name_bytes(total, &formula->variables[effect->variables[0]]);
 		}
 	}
 	return names;

@@ -53,6 +53,7 @@ extern double design_effect_width(const Design *design, const Effect *effect);
 extern double design_count_terms(const Design *design);
 extern void design_lay_out(Design *design);
 extern int design_cell_term(const Design *design, int effect_number, const int *levels);
+extern void check_name_bytes(Size bytes, const Variable *variable);
 extern const char **design_term_names(const Design *design);
 
 #endif

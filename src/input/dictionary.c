@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "input/dictionary.h"
 #include "server/mix.h"
 
@@ -30,6 +32,9 @@ typedef struct Key
 } Key;
 
 #define KEY_INLINE_BYTES 32
+
+/* In entries. */
+#define LARGEST_SPARSE_TABLE 32768
 
 typedef struct Entry
 {
@@ -115,17 +120,20 @@ dictionary_init(Dictionary *dictionary, const Formula *formula, const TextRules 
 	dictionary->levels = MemoryContextAllocZero(context, (formula->ninputs + 1) * sizeof(List *));
 }
 
-static void *
-allocate(Dictionary *dictionary, Size size)
+/* Zeroed memory that lasts as long as the dictionary, and counts toward its size. */
+void *
+dictionary_allocate(Dictionary *dictionary, Size size)
 {
-	dictionary->bytes += size;
-	return MemoryContextAllocZero(dictionary->context, size);
+	void *memory = MemoryContextAllocZero(dictionary->context, size);
+
+	dictionary->bytes += GetMemoryChunkSpace(memory);
+	return memory;
 }
 
 static char *
 keep_bytes(Dictionary *dictionary, const char *bytes, Size length)
 {
-	return memcpy(allocate(dictionary, length + 1), bytes, length);
+	return memcpy(dictionary_allocate(dictionary, length + 1), bytes, length);
 }
 
 static pg_attribute_always_inline void *
@@ -138,25 +146,27 @@ find(Dictionary *dictionary, Key key)
 	return entry ? entry->target : NULL;
 }
 
-/* Add an entry that is not there yet, and return its zeroed target. */
-static void *
-insert(Dictionary *dictionary, Key key, Size target_size)
+/*
+ * Add an entry that is not there yet.  A long key's bytes must last as long as the dictionary.  The
+ * target must be complete, since a scorer's dictionary can outlive an error.
+ */
+static void
+insert(Dictionary *dictionary, Key key, void *target)
 {
-	void *target = allocate(dictionary, target_size);
+	uint64 old_size = dictionary->table ? dictionary->table->size : 0;
+	entries_hash *table;
 	bool found;
 
 	if (!dictionary->table)
 		dictionary->table = entries_create(dictionary->context, 4, NULL);
-	key.bytes =
-		key.length > KEY_INLINE_BYTES ? keep_bytes(dictionary, key.bytes, key.length) : NULL;
-	entries_insert(dictionary->table, key, &found)->target = target;
-	dictionary->bytes += 2 * sizeof(Entry);
+	table = dictionary->table;
 
-	/* A sparse table saves mispredicted probes, which matters once there are many levels. */
-	if (dictionary->table->members > 8 &&
-		3 * (uint64) dictionary->table->members > dictionary->table->size)
-		entries_grow(dictionary->table, 2 * dictionary->table->size);
-	return target;
+	/* A sparse table saves mispredicted probes, until it is so large that it misses the cache. */
+	if (table->members >= 8 && 3 * (uint64) table->members >= table->size &&
+		table->size < LARGEST_SPARSE_TABLE)
+		entries_grow(table, 2 * table->size);
+	entries_insert(table, key, &found)->target = target;
+	dictionary->bytes += (table->size - old_size) * sizeof(Entry);
 }
 
 static pg_attribute_always_inline Key
@@ -216,7 +226,10 @@ dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling
 	return find(dictionary, key_of_level(dictionary, variable, spelling));
 }
 
-/* Find or add the level of a spelling. */
+/*
+ * Find or add the level of a spelling.  The spelling must last as long as the dictionary, since it
+ * serves as the level's key too where the two are the same.
+ */
 Level *
 dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling, double order)
 {
@@ -229,14 +242,17 @@ dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling,
 		level->order = Min(level->order, order);
 		return level;
 	}
-	level = insert(dictionary, key, sizeof(Level));
-	level->key = keep_bytes(dictionary, key.bytes, key.length);
+	key.bytes =
+		strcmp(key.bytes, spelling) == 0 ? spelling : keep_bytes(dictionary, key.bytes, key.length);
+	level = dictionary_allocate(dictionary, sizeof(Level));
+	level->key = key.bytes;
 	level->order = order;
 	level->code = list_length(dictionary->levels[variable]);
 	level->hash = mix_bytes(0, key.bytes, key.length);
 	caller = MemoryContextSwitchTo(dictionary->context);
 	dictionary->levels[variable] = lappend(dictionary->levels[variable], level);
 	MemoryContextSwitchTo(caller);
+	insert(dictionary, key, level);
 	return level;
 }
 
@@ -248,21 +264,25 @@ Spelling *
 dictionary_add(Dictionary *dictionary, int variable, const Category *category, const char *spelling,
 			   double order)
 {
+	Size length = strlen(spelling);
 	Key key = category ? category_key(variable, category)
-					   : make_key(TAG(variable, TAG_STORED_SPELLING), spelling, strlen(spelling));
+					   : make_key(TAG(variable, TAG_STORED_SPELLING), spelling, length);
 	Spelling *entry = find(dictionary, key);
-	Level *level;
 
 	if (entry)
 		return entry;
-	level = dictionary_add_level(dictionary, variable, spelling, order);
-	entry = insert(dictionary, key, sizeof(Spelling));
-	entry->level = level;
-	entry->code = level->code;
-	entry->text = keep_bytes(dictionary, spelling, strlen(spelling));
-	entry->next = level->spellings;
-	level->spellings = entry;
+
+	/* Only text makes a long key, and then the key is the spelling. */
+	Assert(key.length <= KEY_INLINE_BYTES || key.length == length);
+	entry = dictionary_allocate(dictionary, sizeof(Spelling));
+	entry->text = key.bytes = keep_bytes(dictionary, spelling, length);
+	entry->level = dictionary_add_level(dictionary, variable, entry->text, order);
+	entry->code = entry->level->code;
+	insert(dictionary, key, entry);
+	entry->next = entry->level->spellings;
+	entry->level->spellings = entry;
 	dictionary->nspellings++;
+	dictionary->text_bytes += length;
 	return entry;
 }
 
@@ -273,5 +293,8 @@ dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes
 	Key key = make_key(TAG(effect, TAG_CELL), (const char *) codes, ncodes * sizeof(int));
 	int *cell = find(dictionary, key);
 
-	return cell ? cell : insert(dictionary, key, sizeof(int));
+	StaticAssertStmt(MAX_ORDER * sizeof(int) <= KEY_INLINE_BYTES, "a cell's key must be inline");
+	if (!cell)
+		insert(dictionary, key, cell = dictionary_allocate(dictionary, sizeof(int)));
+	return cell;
 }

@@ -41,10 +41,12 @@ typedef struct Dictionary
 	List **levels; /* by variable, then code */
 	int nspellings;
 	Size bytes;
+	Size text_bytes; /* of all the spellings */
 } Dictionary;
 
 extern void dictionary_init(Dictionary *dictionary, const Formula *formula, const TextRules *rules,
 							MemoryContext context);
+extern void *dictionary_allocate(Dictionary *dictionary, Size size);
 extern Spelling *dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable);
 extern void dictionary_look_up_all(Dictionary *dictionary, Reader *reader, Spelling **spellings);
 extern Level *dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling);

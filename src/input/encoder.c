@@ -12,8 +12,13 @@
 #include "server/settings.h"
 #include "solve/kernels.h"
 
-/* A text column of nothing but numbers is taken for a mistake if it has more levels than this. */
+/*
+ * A text column is taken for numbers that were loaded as text if more than NUMERIC_TEXT_LEVELS of
+ * its levels are numbers, and there are so few others that they look like markers such as "N/A".
+ * Fewer numbers than that are often codes.
+ */
 #define NUMERIC_TEXT_LEVELS 20
+#define NUMBERS_PER_MARKER 5
 
 /* Reference levels are features too, and cross-products grow with the square of them all. */
 #define LEAST_FEATURE_LIMIT 4096
@@ -36,35 +41,81 @@ encoder_init(Encoder *encoder, const Spec *spec, MemoryContext context)
 	dictionary_init(&encoder->dictionary, formula, &spec->options.text, context);
 }
 
+/* Is this trimmed text a number as a spreadsheet might show it, such as 1,250, $3.50 or 12%? */
+static bool
+looks_like_number(const char *text, int length)
+{
+	char *bare = palloc(length + 1);
+	int count = 0;
+	double number;
+	bool found;
+
+	for (int i = 0; i < length; i++)
+	{
+		if (!strchr(",$%", text[i]))
+			bare[count++] = text[i];
+	}
+	bare[count] = '\0';
+	found = text_is_number(bare, &number);
+	pfree(bare);
+	return found;
+}
+
 /* Refuse a text column that should have been loaded as numbers. */
 void
 encoder_check_text(const Encoder *encoder, int variable)
 {
 	const Variable *column = &encoder->seen.spec->formula.variables[variable];
+	const List *levels = encoder->dictionary.levels[variable];
 	const char *name = quote_identifier(column->name);
-	int count = 0;
+	const char *marker = NULL;
+	const char *formatted = NULL;
+	int nnumbers = 0;
+	int nmarkers = 0;
 	ListCell *cell;
 
-	if (column->kind != KIND_TEXT || column->in_factor)
+	if (column->kind != KIND_TEXT || column->in_factor ||
+		list_length(levels) <= NUMERIC_TEXT_LEVELS)
 		return;
-	foreach (cell, encoder->dictionary.levels[variable])
+	foreach (cell, levels)
 	{
-		const char *key = ((Level *) lfirst(cell))->key;
-		int length = (int) strlen(key);
-		double number;
+		const char *text = ((Level *) lfirst(cell))->spellings->text;
+		int length = (int) strlen(text);
 
-		text_trim(&key, &length);
-		if (length > 0 && !text_is_number(pnstrdup(key, length), &number))
-			return;
-		count += length > 0;
+		text_trim(&text, &length);
+		if (looks_like_number(text, length))
+		{
+			nnumbers++;
+			if (!formatted && strpbrk(text, ",$%"))
+				formatted = pnstrdup(text, length);
+		}
+		else if (length > 0 && nmarkers++ == 0)
+			marker = pnstrdup(text, length);
 	}
-	if (count > NUMERIC_TEXT_LEVELS)
-		ereport(
-			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-			errmsg("text column \"%s\" holds only numbers", column->name),
-			errhint(
-				"Cast it in a subquery, as in %s::float8, or write factor(%s) to keep each value as a level.",
-				name, name));
+	if (nnumbers <= NUMERIC_TEXT_LEVELS || nmarkers * NUMBERS_PER_MARKER > nnumbers)
+		return;
+	ereport(
+		ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+		marker ? errmsg("text column \"%s\" holds numbers, apart from \"%s\"%s", column->name,
+						marker, nmarkers > 1 ? psprintf(" and %d more", nmarkers - 1) : "")
+			   : errmsg("text column \"%s\" holds only numbers", column->name),
+		formatted ? errdetail("Some are formatted, like \"%s\".", formatted) : 0,
+		errhint("Convert it in a subquery, %s, or write factor(%s) to keep each value as a level.",
+				formatted ? "with to_number() or replace()"
+						  : psprintf("as in NULLIF(trim(%s), %s)::float8", name,
+									 quote_literal_cstr(marker ? marker : "")),
+				name));
+}
+
+static const char *
+advise_fewer_terms(const Spec *spec, int variable)
+{
+	if (variable == spec->formula.ninputs)
+		return "Use a label with fewer classes, or linreg_fit if it is a quantity";
+	if (spec->array_form)
+		return "Pass a shorter array";
+	return psprintf("%s%s", advise_leaving_out(&spec->formula.variables[variable]),
+					spec->formula.variables[variable].categorical ? ", or group its values" : "");
 }
 
 static NORETURN void
@@ -88,14 +139,13 @@ report_too_many_terms(const Encoder *encoder)
 		encoder_check_text(encoder, largest);
 	else
 		most += 2;
-	ereport(
-		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		errmsg("column \"%s\" gives the model more than %d terms", formula->variables[largest].name,
-			   pgfit_max_terms),
-		formula->variables[largest].categorical ? errdetail("It has at least %d levels.", most) : 0,
-		errhint(
-			"Leave it out with \"- %s\" in the formula, or group its values. A superuser can raise pgfit.max_terms.",
-			quote_identifier(formula->variables[largest].name)));
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("column \"%s\" gives the model more than %d terms",
+				   formula->variables[largest].name, pgfit_max_terms),
+			formula->variables[largest].categorical ? errdetail("It has at least %d levels.", most)
+													: 0,
+			errhint("%s. A superuser can raise pgfit.max_terms.",
+					advise_fewer_terms(encoder->seen.spec, largest)));
 }
 
 static void
@@ -141,14 +191,18 @@ check_classes(const Encoder *encoder)
 
 	if (list_length(classes) <= 2 || spec->options.fit.family == FAMILY_MULTINOMIAL)
 		return;
-	ereport(
-		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		errmsg("label \"%s\" has more than two classes", formula_label(&spec->formula)->name),
-		errdetail("They include \"%s\", \"%s\" and \"%s\".",
-				  ((Level *) linitial(classes))->spellings->text,
-				  ((Level *) lsecond(classes))->spellings->text,
-				  ((Level *) lthird(classes))->spellings->text),
-		errhint("Set the option \"multinomial\", or make a label of two classes in a subquery."));
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("label \"%s\" has more than two classes", formula_label(&spec->formula)->name),
+			errdetail("They include \"%s\", \"%s\" and \"%s\".",
+					  ((Level *) linitial(classes))->spellings->text,
+					  ((Level *) lsecond(classes))->spellings->text,
+					  ((Level *) lthird(classes))->spellings->text),
+			errhint("Make a label of two classes in a subquery%s.",
+					spec->options.fit.firth || spec->options.positive ||
+							fit_has_robust_errors(&spec->options.fit) ||
+							spec->formula.ninputs > spec->formula.npredictors
+						? ""
+						: ", or set the option \"multinomial\""));
 }
 
 /* As dictionary_add(), within the limits on terms and classes. */
@@ -159,6 +213,8 @@ encoder_add_spelling(Encoder *encoder, int variable, const Category *category, c
 	int known = list_length(encoder->dictionary.levels[variable]);
 	Spelling *entry = dictionary_add(&encoder->dictionary, variable, category, spelling, order);
 
+	encoder->last_grown = &encoder->seen.spec->formula.variables[variable];
+	check_name_bytes(encoder->dictionary.text_bytes, encoder->last_grown);
 	if (entry->code < known)
 		return entry;
 	if (variable == encoder->seen.spec->formula.ninputs)
@@ -199,6 +255,9 @@ admit_new_spelling(Encoder *encoder, const Reader *reader, int v)
 	if (reader->missing[v])
 		return encoder_add_spelling(encoder, v, NULL, MISSING_LEVEL, DBL_MAX);
 
+	/* A text may be as long as a gigabyte, so check before making any copy. */
+	if (category->form == CATEGORY_TEXT)
+		check_name_bytes(encoder->dictionary.text_bytes + category->length, variable);
 	spelling = category_spelling(category, variable, &order);
 	if (is_label && category->form == CATEGORY_REAL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -275,7 +334,8 @@ encoder_cell_feature(Encoder *encoder, int effect_number, const int *codes)
 		if (encoder->nfeatures + width > Max(2 * pgfit_max_terms, LEAST_FEATURE_LIMIT))
 			report_too_many_terms(encoder);
 		caller = MemoryContextSwitchTo(encoder->dictionary.context);
-		cell = palloc(sizeof(Cell) + effect->ncategorical * sizeof(int));
+		cell = dictionary_allocate(&encoder->dictionary,
+								   sizeof(Cell) + effect->ncategorical * sizeof(int));
 		cell->effect = effect_number;
 		cell->first_feature = *feature = encoder->nfeatures;
 		memcpy(cell->codes, codes, effect->ncategorical * sizeof(int));

@@ -24,6 +24,7 @@ typedef struct Encoder
 {
 	Design seen; /* only its counts */
 	Dictionary dictionary;
+	const Variable *last_grown; /* the one that last gained a spelling, to blame for the size */
 	Spelling *binary_labels[2]; /* the spellings 0 and 1, to save looking them up */
 
 	int nnumbers;

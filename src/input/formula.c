@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
@@ -207,6 +208,10 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 	if (cluster >= 0 && columns->items[cluster].kind == KIND_ARRAY)
 		report_wrong_type(&columns->items[cluster], "a cluster", "Cast it to text in a subquery.");
 	formula->cluster = cluster < 0 ? -1 : add_variable(formula, columns, cluster, true);
+
+	/* A numeric id may have more digits than a double tells apart, so its text is compared. */
+	if (cluster >= 0 && columns->items[cluster].read_as == NUMERICOID)
+		formula->variables[formula->cluster].kind = KIND_TEXT;
 	formula_derive(formula);
 }
 

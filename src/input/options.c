@@ -12,6 +12,7 @@
 
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/formatting.h"
 #include "utils/varlena.h"
 
 #include "input/columns.h"
@@ -80,7 +81,7 @@ const char *const solver_names[] = {"auto", "gd", "adagrad", NULL};
 const char *const error_kind_names[] = {"classical", "hc0", "hc1", "hc3", "none", NULL};
 static const char *const null_rule_names[] = {"skip", "error", "impute", NULL};
 static const char *const unseen_rule_names[] = {"null", "error", "average", NULL};
-static const char *const weight_type_names[] = {"precision", "frequency", NULL};
+static const char *const weight_type_names[] = {"precision", "frequency", "sampling", NULL};
 
 /* The value given for each key; jbvNull if none. */
 typedef JsonbValue Given[NUM_KEYS];
@@ -102,19 +103,37 @@ find_name(const char *const *names, const JsonbValue *string)
 	return -1;
 }
 
+/* The names in double quotes, with commas between them and a conjunction before the last. */
+static char *
+list_names(const char *const *names, const char *conjunction)
+{
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (int i = 0; names[i]; i++)
+		appendStringInfo(&list, "%s\"%s\"", i == 0 ? "" : (names[i + 1] ? ", " : conjunction),
+						 names[i]);
+	return list.data;
+}
+
 static NORETURN void
 report_unrecognized_key(const JsonbValue *key)
 {
-	const char *name = pnstrdup(key->val.string.val, key->val.string.len);
-	const char *nearest = key_names[0];
+	int length = key->val.string.len;
+	const char *name = pnstrdup(key->val.string.val, length);
+	const char *folded = asc_tolower(name, length);
+	const char *nearest = NULL;
 	int least = INT_MAX;
 
-	for (int i = 0; i < NUM_KEYS && key->val.string.len < NAMEDATALEN; i++)
+	for (int i = 0; i < NUM_KEYS && length < NAMEDATALEN; i++)
 	{
-		int distance = varstr_levenshtein(name, key->val.string.len, key_names[i],
-										  (int) strlen(key_names[i]), 1, 1, 2, true);
+		int other_length = (int) strlen(key_names[i]);
+		int distance =
+			varstr_levenshtein(folded, length, key_names[i], other_length, 1, 1, 2, true);
 
-		if (distance < least)
+		/* This counts the letters that the two do not share.  Past a third, it is no misspelling.
+		 */
+		if (distance < least && 3 * distance <= length + other_length)
 		{
 			least = distance;
 			nearest = key_names[i];
@@ -122,7 +141,8 @@ report_unrecognized_key(const JsonbValue *key)
 	}
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("unrecognized option \"%s\"", name),
-			errhint("Perhaps you meant \"%s\".", nearest));
+			nearest ? errhint("Perhaps you meant \"%s\".", nearest)
+					: errhint("The options are %s.", list_names(key_names, " and ")));
 }
 
 static void
@@ -202,15 +222,10 @@ static int
 get_choice(const Given given, Key key, const char *const *names, int otherwise)
 {
 	int choice = is_given(given, key) ? find_name(names, &given[key]) : otherwise;
-	StringInfoData expected;
 
-	if (choice >= 0)
-		return choice;
-	initStringInfo(&expected);
-	for (int i = 0; names[i]; i++)
-		appendStringInfo(&expected, "%s\"%s\"", i == 0 ? "" : (names[i + 1] ? ", " : " or "),
-						 names[i]);
-	report_bad_value(key, expected.data);
+	if (choice < 0)
+		report_bad_value(key, list_names(names, " or "));
+	return choice;
 }
 
 /* The few bytes of 1e131071 or 0e-16383 would print as that many digits. */
@@ -303,7 +318,31 @@ parse_solver(Options *options, const Given given)
 	fit->tol = get_number(given, KEY_TOL, exact ? 0 : 1e-6);
 	if (!(fit->tol >= 0 && isfinite(fit->tol)))
 		report_bad_value(KEY_TOL, "a number, 0 or above");
-	options->runs_every_iteration = is_given(given, KEY_TOL) && fit->tol == 0;
+}
+
+/* The default kind of errors depends on the weights, the clusters and the kind of fit. */
+static void
+parse_errors(Options *options, const Given given, bool logistic)
+{
+	FitOptions *fit = &options->fit;
+	ErrorKind robust = logistic ? ERRORS_HC0 : ERRORS_HC1;
+	ErrorKind usual = ERRORS_CLASSICAL;
+
+	options->weight_type = get_choice(given, KEY_WEIGHT_TYPE, weight_type_names,
+									  logistic ? WEIGHTS_UNSTATED : WEIGHTS_PRECISION);
+	fit->weights_repeat_rows = options->weight_type == WEIGHTS_FREQUENCY;
+	fit->frequency_weights = fit->weights_repeat_rows || options->weight_type == WEIGHTS_UNSTATED;
+	fit->clustered = is_given(given, KEY_CLUSTER);
+
+	if (fit->clustered)
+		usual = robust;
+	else if (options->weight_type == WEIGHTS_SAMPLING && fit_is_exact(fit))
+	{
+		/* Classical errors would depend on the weights' scale, so it is better to have none. */
+		usual = fit->family == FAMILY_MULTINOMIAL || fit->firth ? ERRORS_NONE : robust;
+		options->lacks_robust_errors = usual == ERRORS_NONE && !is_given(given, KEY_ERRORS);
+	}
+	fit->errors = get_choice(given, KEY_ERRORS, error_kind_names, usual);
 }
 
 static void
@@ -321,16 +360,11 @@ parse_fit(Options *options, const Given given, bool logistic)
 	fit->l1 = get_penalty(given, KEY_L1, fit);
 	fit->l2 = get_penalty(given, KEY_L2, fit);
 	fit->folds = get_integer(given, KEY_FOLDS, 5, 2, MAX_FOLDS);
-	fit->frequency_weights = get_choice(given, KEY_WEIGHT_TYPE, weight_type_names, logistic);
-	fit->weights_repeat_rows = fit->frequency_weights;
-
-	fit->clustered = is_given(given, KEY_CLUSTER);
-	fit->errors = !fit->clustered ? ERRORS_CLASSICAL : (logistic ? ERRORS_HC0 : ERRORS_HC1);
-	fit->errors = get_choice(given, KEY_ERRORS, error_kind_names, fit->errors);
 	options->covariance_terms = 256;
 	if (is_given(given, KEY_COVARIANCE))
 		options->covariance_terms = get_boolean(given, KEY_COVARIANCE, true) ? INT_MAX : -1;
 	parse_solver(options, given);
+	parse_errors(options, given, logistic);
 }
 
 static void
@@ -347,6 +381,7 @@ parse_input(Options *options, const Given given)
 	options->reference_levels = get_texts(given, KEY_REFERENCE, &options->reference_columns,
 										  "an object such as {\"column\": \"level\"}");
 	options->text.exact = get_boolean(given, KEY_EXACT_TEXT, false);
+	options->text_rules_given = is_given(given, KEY_EXACT_TEXT);
 	options->text.missing = get_texts(given, KEY_MISSING, NULL, "an array such as [\"?\", \"NA\"]");
 	foreach (cell, options->text.missing)
 		lfirst(cell) = level_key(lfirst(cell), &options->text);
@@ -377,13 +412,14 @@ check_form(const Options *options, const Given given, bool logistic, bool array_
 			  "Pass the weight as the fourth argument.");
 	refuse_if(!array_form && is_given(given, KEY_NAMES), KEY_NAMES, "with a formula",
 			  "Terms are named after their columns.");
-	refuse_if(logistic && !options->fit.frequency_weights, KEY_WEIGHT_TYPE,
-			  "for precisions in a logistic fit", "Logistic weights are always counts.");
+	refuse_if(logistic && options->weight_type == WEIGHTS_PRECISION, KEY_WEIGHT_TYPE,
+			  "for precisions in a logistic fit", "Set it to \"frequency\" or \"sampling\".");
 }
 
 static void
 check_combination(const Options *options, const Given given)
 {
+	const char *use_exact_solver = "Leave out the options \"solver\" and \"learning_rate\".";
 	const FitOptions *fit = &options->fit;
 	bool descends = fit->solver != SOLVER_AUTO;
 	bool multinomial = fit->family == FAMILY_MULTINOMIAL;
@@ -395,15 +431,14 @@ check_combination(const Options *options, const Given given)
 	refuse_if(fit->search == SEARCH_NONE && is_given(given, KEY_FOLDS), KEY_FOLDS,
 			  "without cross-validation", "Set \"l1\" or \"l2\" to \"cv\".");
 	refuse_if(descends && (fit->l1 > 0 || fit->search == SEARCH_L1), KEY_L1,
-			  "with a gradient solver", "Leave \"solver\" at \"auto\".");
+			  "with a gradient solver", use_exact_solver);
 	refuse_if(descends && fit->search == SEARCH_L2, KEY_L2, "for \"cv\" with a gradient solver",
-			  "Leave \"solver\" at \"auto\".");
+			  use_exact_solver);
 	refuse_if(fit->firth && fit_is_penalized(fit), KEY_FIRTH, "with a penalty",
 			  "Either one alone gives finite estimates.");
-	refuse_if(fit->firth && descends, KEY_FIRTH, "with a gradient solver",
-			  "Leave \"solver\" at \"auto\".");
+	refuse_if(fit->firth && descends, KEY_FIRTH, "with a gradient solver", use_exact_solver);
 	refuse_if(fit->firth && multinomial, KEY_FIRTH, "in a multinomial fit",
-			  "Use \"l2\" for finite estimates.");
+			  "Use \"l2\" in its place for finite estimates.");
 	refuse_if(options->positive && multinomial, KEY_POSITIVE, "in a multinomial fit",
 			  "Pass the class to logreg_predict.");
 	refuse_if(fit->clustered && fit->errors != ERRORS_HC0 && fit->errors != ERRORS_HC1, KEY_CLUSTER,
@@ -428,14 +463,29 @@ options_parse(Options *options, Jsonb *object, bool logistic, bool array_form)
 	check_combination(options, given);
 }
 
+/* The options as given, or NULL for none, with "weight_type" set to "sampling". */
+Jsonb *
+options_with_sampling_weights(const Jsonb *object)
+{
+	Datum addition = DirectFunctionCall1(
+		jsonb_in, CStringGetDatum(psprintf("{\"%s\": \"%s\"}", key_names[KEY_WEIGHT_TYPE],
+										   weight_type_names[WEIGHTS_SAMPLING])));
+
+	return DatumGetJsonbP(
+		object ? DirectFunctionCall2(jsonb_concat, PointerGetDatum(object), addition) : addition);
+}
+
 /* An option, if there is one, for which cross-products and ordinary passes are not enough. */
 const char *
 options_needing_rows(const Options *options)
 {
 	if (options->fit.clustered)
 		return key_names[KEY_CLUSTER];
-	if (fit_has_robust_errors(&options->fit))
-		return key_names[KEY_ERRORS];
+
+	/* The shards of a logistic fit can make one more pass for the sandwich, but for leverages. */
+	if (fit_has_robust_errors(&options->fit) &&
+		(options->fit.family == FAMILY_LINEAR || options->fit.errors == ERRORS_HC3))
+		return key_names[options->weight_type == WEIGHTS_SAMPLING ? KEY_WEIGHT_TYPE : KEY_ERRORS];
 	if (options->fit.search != SEARCH_NONE)
 		return key_names[options->fit.search == SEARCH_L1 ? KEY_L1 : KEY_L2];
 	if (options->nulls == NULLS_IMPUTE)

@@ -26,13 +26,28 @@ typedef enum UnseenRule
 	UNSEEN_AVERAGE
 } UnseenRule;
 
+typedef enum WeightType
+{
+	WEIGHTS_PRECISION, /* inverse variances; the default for a linear fit */
+	WEIGHTS_FREQUENCY, /* each row stands for that many identical rows */
+	WEIGHTS_SAMPLING,  /* each row is one sampled unit, which represents that many */
+
+	/*
+	 * The default for a logistic fit.  As in R, weights are counts in the likelihood, but robust
+	 * errors take each row as one unit.  If they are not whole numbers, see Spec.as_sampling.
+	 */
+	WEIGHTS_UNSTATED
+} WeightType;
+
 typedef struct Options
 {
 	FitOptions fit;
 	int covariance_terms; /* keep the covariance of a model with up to this many */
-	bool runs_every_iteration;
+	WeightType weight_type;
+	bool lacks_robust_errors; /* sampling weights call for them, but this kind of fit has none */
 
 	TextRules text;
+	bool text_rules_given; /* "exact_text" is given, as true or as false */
 	NullRule nulls;
 	UnseenRule unseen;
 
@@ -48,6 +63,7 @@ extern const char *const solver_names[];
 extern const char *const error_kind_names[];
 
 extern void options_parse(Options *options, Jsonb *object, bool logistic, bool array_form);
+extern Jsonb *options_with_sampling_weights(const Jsonb *object);
 extern const char *options_needing_rows(const Options *options);
 extern bool options_may_need_rows(Jsonb *object);
 

@@ -22,7 +22,7 @@ typedef struct Settler
 {
 	const Encoder *encoder;
 	const Spec *spec;
-	MemoryContext notices; /* NULL to give none */
+	bool gives_notices;
 } Settler;
 
 /* Negative class first.  A lone 1 might be the first of 1 and 2, so it implies nothing. */
@@ -31,7 +31,7 @@ static const char *const known_pairs[][2] = {{"false", "true"}, {"no", "yes"}, {
 static bool
 notice_wanted(const Settler *settler, NoticeKind kind)
 {
-	return settler->notices && notice_count(kind, 1, settler->notices);
+	return settler->gives_notices && notice_count(kind, 1);
 }
 
 static SortedLevel
@@ -217,31 +217,49 @@ known_partner(const char *spelling, bool *is_positive)
 	return NULL;
 }
 
+/*
+ * Name the class that did not occur, and put the two in order, if it is known which one did.
+ *
+ * Usually there is then nothing to fit, since the intercept alone runs to infinity.  But a model
+ * without an intercept, as for paired comparisons, or with Firth's penalty has an estimate.
+ */
 static void
 settle_lone_class(const Settler *settler, Classes *classes, int named)
 {
-	const char *positive = settler->spec->options.positive;
+	const Options *options = &settler->spec->options;
+	const char *seen = classes->names[0];
+	bool has_estimate = options->fit.firth || !options->fit.intercept;
 	bool is_positive;
-	const char *partner = known_partner(classes->names[0], &is_positive);
+	const char *partner = known_partner(seen, &is_positive);
+	bool is_lone_one = partner && strcmp(partner, "0") == 0;
 
-	if (partner && strcmp(partner, "0") == 0)
-		partner = NULL;
-	if (positive)
-	{
+	if (options->positive)
 		is_positive = named == 0;
-		if (!is_positive)
-			partner = named_spelling(positive, formula_label(&settler->spec->formula));
-	}
-	else if (!partner)
+	else if (!partner || is_lone_one)
 		return;
 
-	classes->certainty = is_positive;
+	if (options->positive && !is_positive)
+		partner = named_spelling(options->positive, formula_label(&settler->spec->formula));
+	else if (has_estimate)
+		partner = partner ? partner : psprintf("not %s", seen);
+	else if (is_lone_one)
+		partner = NULL;
+
 	if (partner)
 	{
-		classes->names[is_positive] = classes->names[0];
-		classes->names[!is_positive] = partner;
 		classes->count = 2;
+		classes->names[is_positive] = seen;
+		classes->names[!is_positive] = partner;
 	}
+	if (has_estimate)
+	{
+		classes->nfitted = 2;
+		classes->class_of[0] = is_positive;
+		classes->weights[is_positive] = classes->weights[0];
+		classes->weights[!is_positive] = 0;
+	}
+	else
+		classes->certainty = is_positive;
 }
 
 /* Make sure that the positive one of two classes is the second. */
@@ -288,9 +306,9 @@ settle_classes(const Settler *settler, Classes *classes)
 		settle_pair(settler, sorted, named);
 	*classes = (Classes){.count = count,
 						 .names = palloc((count + 1) * sizeof(char *)),
-						 .weights = palloc(count * sizeof(double)),
+						 .weights = palloc((count + 1) * sizeof(double)),
 						 .class_of = palloc(count * sizeof(int)),
-						 .nseen = count,
+						 .nfitted = count,
 						 .certainty = binary ? NAN : 1};
 	for (int k = 0; k < count; k++)
 	{
@@ -302,11 +320,11 @@ settle_classes(const Settler *settler, Classes *classes)
 		settle_lone_class(settler, classes, named);
 }
 
-/* "notices" is the query's memory context, or NULL to keep quiet. */
+/* Sort the encoder's levels and classes, and give each of its features a term. */
 void
-ordering_settle(Ordering *ordering, const Encoder *encoder, MemoryContext notices)
+ordering_settle(Ordering *ordering, const Encoder *encoder, bool gives_notices)
 {
-	Settler settler = {encoder, encoder->seen.spec, notices};
+	Settler settler = {encoder, encoder->seen.spec, gives_notices};
 	const Formula *formula = &settler.spec->formula;
 	Design *design = &ordering->design;
 	Size bytes = formula->npredictors * sizeof(Domain);

@@ -15,10 +15,11 @@ typedef struct Classes
 	int *class_of; /* by code */
 
 	/*
-	 * With one class seen, "names" includes the other if it can be inferred, and this is the
-	 * probability of the positive class, or NaN if there is no telling which that is.
+	 * If only one class occurred, "names" includes the other where it can be inferred.  Where that
+	 * leaves nothing to fit, nfitted is 1 and "certainty" is the probability of the positive class,
+	 * or NaN if there is no telling which class that is.  Otherwise nfitted equals count.
 	 */
-	int nseen;
+	int nfitted;
 	double certainty;
 } Classes;
 
@@ -29,6 +30,6 @@ typedef struct Ordering
 	Classes classes;
 } Ordering;
 
-extern void ordering_settle(Ordering *ordering, const Encoder *encoder, MemoryContext notices);
+extern void ordering_settle(Ordering *ordering, const Encoder *encoder, bool gives_notices);
 
 #endif

@@ -24,5 +24,8 @@ spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns
 		spec->options.weights = ARRAY_FORM_WEIGHT;
 	formula_build(&spec->formula, spec->text, &columns, &spec->options);
 	spec->options.fit.intercept = spec->formula.intercept;
+	if (spec->options.weights && spec->options.weight_type == WEIGHTS_UNSTATED)
+		spec->as_sampling =
+			spec_create(logistic, text, options_with_sampling_weights(spec->given), columns);
 	return spec;
 }

@@ -21,6 +21,12 @@ typedef struct Spec
 
 	Options options;
 	Formula formula;
+
+	/*
+	 * The spec that takes this one's place if the weights turn out not to be whole numbers, and so
+	 * cannot be counts.  NULL unless there are weights of an unstated type.
+	 */
+	const struct Spec *as_sampling;
 } Spec;
 
 extern Spec *spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns);

@@ -214,6 +214,18 @@ report_too_small(const char *name)
 			errhint("Rescale it."));
 }
 
+/* How to take a predictor out of a formula, as a sentence without its full stop. */
+char *
+advise_leaving_out(const Variable *variable)
+{
+	const char *name = quote_identifier(variable->name);
+
+	/* A number is a category only inside factor(), and subtracting the number would leave that. */
+	if (variable->categorical && !kind_is_text(variable->kind))
+		name = psprintf("factor(%s)", name);
+	return psprintf("Leave it out with \"- %s\" in the formula", name);
+}
+
 /* Text that stands for a value of a variable that is not text. */
 double
 value_parse(const char *text, int length, const Variable *variable)

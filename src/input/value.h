@@ -105,6 +105,7 @@ extern bool text_is_number(const char *text, double *number);
 extern char *double_text(double value);
 extern NORETURN void report_out_of_range(const char *name, double value);
 extern NORETURN void report_too_small(const char *name);
+extern char *advise_leaving_out(const Variable *variable);
 
 extern char *category_spelling(const Category *category, const Variable *variable, double *order);
 extern bool category_is_missing(const Category *category, const Variable *variable,

@@ -10,7 +10,7 @@
 
 #include "input/design.h"
 
-#define MODEL_FORMAT 1
+#define MODEL_FORMAT 2
 
 /* The composite types' fields, in order.  A linear model has no classes. */
 typedef enum ModelField
@@ -61,6 +61,10 @@ typedef struct Model
 	FitStatistics statistics;
 	double *center; /* see Fit; NULL if the covariance was not kept */
 	double *covariance_root;
+	int nfree; /* see Fit; format 1 did not record these */
+	double *free_directions;
+	bool has_robust_f; /* nor this */
+	double robust_f;
 	List *separated;	   /* the names of the terms that have no finite estimate */
 	PenaltySearch *search; /* NULL unless cross-validated */
 } Model;

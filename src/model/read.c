@@ -49,7 +49,7 @@ report_altered_type(TupleDesc descriptor)
 {
 	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 			errmsg("type %s has been altered", format_type_be(descriptor->tdtypeid)),
-			errhint("Drop the extension and create it again."));
+			errhint("Give it back the fields that the extension created it with."));
 }
 
 /* The field that an attribute of either type holds. */
@@ -180,15 +180,19 @@ static void
 read_covariance(Model *model, ArrayType *array)
 {
 	Size nterms = model->design.nterms;
+	Size count = array_count(array);
+	Size root_end = nterms + triangle((int) nterms);
 	const double *next;
 
-	if (array_count(array) == 0)
+	if (count == 0)
 		return;
-	if ((Size) array_count(array) != nterms + triangle((int) nterms) || model->nscores != 1)
+	if (count < root_end || (count - root_end) % (nterms + 1) != 0 || model->nscores != 1)
 		report_malformed_model("Its covariance does not fit its terms.");
 	model->center = array_to_doubles(array);
 	model->covariance_root =
 		palloc_extended(nterms * nterms * sizeof(double), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	model->nfree = (int) ((count - root_end) / (nterms + 1));
+	model->free_directions = model->center + root_end;
 	next = model->center + nterms;
 	for (Size i = 0; i < nterms; next += nterms - i, i++)
 		memcpy(model->covariance_root + i * nterms + i, next, (nterms - i) * sizeof(double));
@@ -199,7 +203,10 @@ read_diagnoses(Model *model, JsonbContainer *extra)
 {
 	const JsonbValue *separated = member_find(extra, "separated");
 	const JsonbValue *search = member_find(extra, "cv");
+	const JsonbValue *robust_f = member_find(extra, "robust_f");
 
+	model->has_robust_f = robust_f != NULL;
+	model->robust_f = robust_f && robust_f->type != jbvNull ? as_number(robust_f, "robust_f") : NAN;
 	for (uint32 i = 0; separated && i < JsonContainerSize(as_array(separated, "separated")); i++)
 		model->separated = lappend(
 			model->separated,

@@ -261,7 +261,7 @@ settle_level(Scorer *scorer, int v)
 			errmsg("column \"%s\" has the level \"%s\", which training never saw", name, spelling),
 			errhint(
 				"Filter such rows out, or train with the option \"unseen\" set to \"average\"."));
-	if (notice_count(NOTICE_UNSEEN_LEVEL, 1, scorer->input->query_context))
+	if (notice_count(NOTICE_UNSEEN_LEVEL, 1))
 		notice_detail(NOTICE_UNSEEN_LEVEL,
 					  psprintf("Column \"%s\" has the level \"%s\".", name, spelling));
 	return false;

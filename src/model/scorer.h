@@ -36,7 +36,7 @@ typedef struct Input
 	Column column;
 	bool with_label;			 /* read the label too, as evaluation does */
 	bool with_weight;			 /* likewise the model's weight, if the input has that column */
-	MemoryContext query_context; /* for the warning about unseen levels */
+	MemoryContext query_context; /* holds the decoded models */
 } Input;
 
 typedef struct Scorer

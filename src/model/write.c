@@ -88,12 +88,13 @@ write_by_term(const Model *model, const double *by_term)
 	return doubles_to_array(shown, shape[1]);
 }
 
-/* The centre, then each row of the root from its diagonal on. */
+/* The centre, each row of the root from its diagonal on, and then the free directions. */
 static Datum
 write_covariance(const Model *model)
 {
 	int nterms = model->center ? model->design.nterms : 0;
-	double *packed = palloc((nterms + triangle(nterms)) * sizeof(double));
+	Size nfree_values = model->center ? (Size) model->nfree * (nterms + 1) : 0;
+	double *packed = palloc((nterms + triangle(nterms) + nfree_values) * sizeof(double));
 	double *next = packed + nterms;
 
 	for (int i = 0; i < nterms; i++)
@@ -102,7 +103,9 @@ write_covariance(const Model *model)
 		memcpy(next, model->covariance_root + (Size) i * nterms + i, (nterms - i) * sizeof(double));
 		next += nterms - i;
 	}
-	return doubles_to_array(packed, (int) (next - packed));
+	if (nfree_values > 0)
+		memcpy(next, model->free_directions, nfree_values * sizeof(double));
+	return doubles_to_array(packed, (int) (next + nfree_values - packed));
 }
 
 static Datum
@@ -112,7 +115,7 @@ write_extra(const ModelWriter *writer, const Model *model)
 	StringInfoData json;
 	ListCell *cell;
 
-	if (isnan(model->certainty) && !model->separated && !search)
+	if (isnan(model->certainty) && !model->separated && !search && !model->has_robust_f)
 		return writer->no_extra;
 
 	initStringInfo(&json);
@@ -121,6 +124,11 @@ write_extra(const ModelWriter *writer, const Model *model)
 	{
 		json_key(&json, "probability");
 		json_number(&json, model->certainty);
+	}
+	if (model->has_robust_f)
+	{
+		json_key(&json, "robust_f");
+		json_number(&json, model->robust_f);
 	}
 	if (model->separated)
 	{

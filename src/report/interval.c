@@ -11,6 +11,9 @@
 #include "report/interval.h"
 #include "report/statistics.h"
 
+/* A stored direction is rounded, so its tolerance grows by this share for a row that is far out. */
+#define DIRECTION_ROUNDING 1e-11
+
 static NORETURN void
 report_no_covariance(const char *detail, const char *hint)
 {
@@ -32,6 +35,9 @@ check_supports_intervals(const Model *model)
 	if (!fit_is_exact(&options->fit))
 		report_no_covariance("A gradient solver computes no standard errors.",
 							 "Train it without the option \"solver\".");
+	if (options->lacks_robust_errors)
+		report_no_covariance("A Firth fit has no standard errors under sampling weights.",
+							 "Train it without the option \"firth\".");
 	if (options->fit.errors == ERRORS_NONE)
 		report_no_covariance("Its option \"errors\" is \"none\".", "Train it without that option.");
 	if (nshown > options->covariance_terms)
@@ -58,7 +64,34 @@ critical_value(double level, double df)
 	return last_value;
 }
 
-/* |U'(x - center)|^2; see Fit. */
+/*
+ * Do the training data determine the score at these centred terms?  They do not if the score would
+ * change along a direction in which an aliased or separated term leaves the coefficients free.
+ */
+static bool
+is_determined(const Model *model, const double *centered)
+{
+	Size nterms = model->design.nterms;
+
+	for (int k = 0; k < model->nfree; k++)
+	{
+		const double *direction = model->free_directions + k * (nterms + 1);
+		double change = 0;
+		double size = 0;
+
+		CHECK_FOR_INTERRUPTS();
+		for (Size i = 0; i < nterms; i++)
+		{
+			change += direction[i] * centered[i];
+			size += fabs(direction[i] * centered[i]);
+		}
+		if (!(fabs(change) <= direction[nterms] + DIRECTION_ROUNDING * size))
+			return false;
+	}
+	return true;
+}
+
+/* |U'(x - center)|^2, as described at Fit; or NaN if the data do not determine the score. */
 static double
 score_variance(const Scorer *scorer)
 {
@@ -73,9 +106,13 @@ score_variance(const Scorer *scorer)
 	product = values + nterms;
 	scorer_term_values(scorer, values);
 	for (int i = 0; i < nterms; i++)
+		values[i] -= model->center[i];
+	if (!is_determined(model, values))
+		return NAN;
+	for (int i = 0; i < nterms; i++)
 	{
 		const double *row = model->covariance_root + (Size) i * nterms;
-		double centered = values[i] - model->center[i];
+		double centered = values[i];
 
 		CHECK_FOR_INTERRUPTS();
 		for (int j = i; j < nterms && centered != 0; j++)
@@ -86,13 +123,25 @@ score_variance(const Scorer *scorer)
 	return variance;
 }
 
-/* A prediction interval is for a new observation of weight 1. */
+/* The variance of a new observation about its mean. */
+static double
+noise_variance(const Model *model)
+{
+	const FitStatistics *statistics = &model->statistics;
+
+	/* Sampling weights say nothing about a row's variance, so their scale must not matter. */
+	if (model_options(model)->weight_type == WEIGHTS_SAMPLING)
+		return 2 * model->loss * statistics->observations / statistics->df_residual;
+	return residual_variance(statistics);
+}
+
+/* With precisions for weights, a prediction interval is for a new observation of weight 1. */
 Bounds
 linear_interval(const Scorer *scorer, double level, IntervalKind kind)
 {
 	const FitStatistics *statistics = &scorer->model->statistics;
 	double fit = scorer_score(scorer, 0);
-	double noise = kind == INTERVAL_PREDICTION ? residual_variance(statistics) : 0;
+	double noise = kind == INTERVAL_PREDICTION ? noise_variance(scorer->model) : 0;
 	double margin =
 		critical_value(level, statistics->df_test) * sqrt(score_variance(scorer) + noise);
 

@@ -37,7 +37,9 @@ model_goodness(const Model *model)
 	double df_model = statistics->rank - intercept;
 	double explained = explained_deviance(model, df_model);
 	double null_deviance = statistics->null_deviance > 0 ? statistics->null_deviance : NAN;
-	double f = df_model > 0 && null_deviance > 0 ? explained / df_model / variance : NAN;
+	double classical_f = df_model > 0 && null_deviance > 0 ? explained / df_model / variance : NAN;
+	double f = model->has_robust_f ? model->robust_f : classical_f;
+	double df_f = model->has_robust_f ? statistics->df_test : statistics->df_residual;
 
 	/* A linear model estimates sigma too. */
 	double nparameters = statistics->rank + (model_family(model) == FAMILY_LINEAR);
@@ -50,5 +52,6 @@ model_goodness(const Model *model)
 					  .sigma = sqrt(variance),
 					  .df_model = df_model,
 					  .f_statistic = f,
-					  .f_p_value = f_upper_tail(f, df_model, statistics->df_residual)};
+					  .df_f = df_f,
+					  .f_p_value = f_upper_tail(f, df_model, df_f)};
 }

@@ -18,7 +18,8 @@ typedef struct Goodness
 	double adjusted_r2;
 	double sigma;
 	double df_model;
-	double f_statistic;
+	double f_statistic; /* the robust one, if the model has it */
+	double df_f;		/* of its denominator */
 	double f_p_value;
 } Goodness;
 

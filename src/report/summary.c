@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 
+#include "model/diagnosis.h"
 #include "report/coefficients.h"
 #include "report/statistics.h"
 #include "report/summary.h"
@@ -23,19 +24,10 @@ static const char *const family_titles[] = {[FAMILY_LINEAR] = "Linear regression
 											[FAMILY_MULTINOMIAL] =
 												"Multinomial logistic regression"};
 
-static const char *const diagnoses[FIT_NO_ROWS + 1] = {
-	[FIT_UNDERDETERMINED] =
-		"No residual degrees of freedom are left, so there are no standard errors.\n"
-		"Use more rows or fewer terms, or set the option \"l2\".",
-	[FIT_SEPARATED] =
-		"The terms marked \"separated\" predict some rows perfectly, and have no finite estimate.\n"
-		"Set the option \"l2\" or \"firth\" to get one.",
-	[FIT_ITERATION_LIMIT] = "The solver stopped at \"max_iter\", perhaps short of the optimum.",
-	[FIT_STALLED] = "The loss stopped changing far from the optimum.\n"
-					"Raise \"learning_rate\" or lower \"tol\".",
-	[FIT_DIVERGED] = "The loss blew up, so every score is NULL.\nLower \"learning_rate\".",
-	[FIT_ONE_CLASS] = "Every row has the same class, so nothing was fitted.",
-	[FIT_NO_ROWS] = "Every row was skipped, so every score is NULL."};
+static const char *const weight_descriptions[] = {[WEIGHTS_PRECISION] = "precisions",
+												  [WEIGHTS_FREQUENCY] = "counts",
+												  [WEIGHTS_SAMPLING] = "sampling weights",
+												  [WEIGHTS_UNSTATED] = "counts"};
 
 static void
 append_fact(StringInfo out, const char *name, const char *value)
@@ -65,7 +57,7 @@ append_subject(StringInfo out, const Model *model)
 	if (spec->options.weights)
 		append_fact(out, "Weights",
 					psprintf("%s, as %s", spec->options.weights,
-							 spec->options.fit.frequency_weights ? "counts" : "precisions"));
+							 weight_descriptions[spec->options.weight_type]));
 }
 
 static void
@@ -113,14 +105,27 @@ append_method(StringInfo out, const Model *model)
 }
 
 static void
+append_diagnosis(StringInfo out, Diagnosis diagnosis)
+{
+	if (!diagnosis.cause)
+		return;
+	appendStringInfoChar(out, '\n');
+	append_printable(out, diagnosis.cause);
+	appendStringInfoChar(out, '\n');
+	append_printable(out, diagnosis.advice);
+	appendStringInfoChar(out, '\n');
+}
+
+static void
 append_status(StringInfo out, const Model *model)
 {
 	appendStringInfo(out, "Status: %s", fit_status_names[model->status]);
 	if (model->iterations > 1)
 		appendStringInfo(out, " after %d iterations", model->iterations);
 	appendStringInfoChar(out, '\n');
-	if (diagnoses[model->status])
-		appendStringInfo(out, "\n%s\n", diagnoses[model->status]);
+	append_diagnosis(out, diagnose_status(model, false));
+	if (model_has_estimates(model) && model->status != FIT_UNDERDETERMINED)
+		append_diagnosis(out, diagnose_key_column(model));
 }
 
 /* The decimals that all estimates and errors share, so that their points line up. */
@@ -254,8 +259,10 @@ end_statistics_line(StringInfo out, double df)
 }
 
 static void
-append_linear_statistics(StringInfo out, const FitStatistics *statistics, const Goodness *goodness)
+append_linear_statistics(StringInfo out, const Model *model, const Goodness *goodness)
 {
+	const FitStatistics *statistics = &model->statistics;
+
 	append_statistic(out, "Residual standard error", goodness->sigma, 4);
 	end_statistics_line(out, statistics->df_residual);
 	append_statistic(out, "R-squared", goodness->r2, 4);
@@ -263,9 +270,9 @@ append_linear_statistics(StringInfo out, const FitStatistics *statistics, const 
 	end_statistics_line(out, NAN);
 	if (!isnan(goodness->f_p_value))
 		appendStringInfo(out,
-						 "F statistic: %.4g on %.15g and %.15g degrees of freedom,  p-value: %s\n",
-						 goodness->f_statistic, goodness->df_model, statistics->df_residual,
-						 format_p_value(goodness->f_p_value));
+						 "%s statistic: %.4g on %.15g and %.15g degrees of freedom,  p-value: %s\n",
+						 model->has_robust_f ? "Robust F" : "F", goodness->f_statistic,
+						 goodness->df_model, goodness->df_f, format_p_value(goodness->f_p_value));
 }
 
 static void
@@ -287,7 +294,7 @@ append_statistics(StringInfo out, const Model *model)
 
 	appendStringInfoChar(out, '\n');
 	if (model_family(model) == FAMILY_LINEAR)
-		append_linear_statistics(out, &model->statistics, &goodness);
+		append_linear_statistics(out, model, &goodness);
 	else
 		append_logistic_statistics(out, &model->statistics, &goodness);
 	append_statistic(out, "Log-likelihood", model->statistics.log_likelihood, 7);

@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "commands/tablespace.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
@@ -17,8 +18,15 @@
 #include "server/settings.h"
 #include "solve/threads.h"
 
+/*
+ * Memory that cannot spill may take three quarters of the budget, which leaves rows some room.  A
+ * small budget is allowed this much, which holds the levels of any one model.
+ */
+#define LEAST_PINNED_LIMIT ((Size) 40 * 1024 * 1024)
+
 static dlist_head pools = DLIST_STATIC_INIT(pools);
 static Size bytes_in_all_pools;
+static Size pinned_in_all_pools;
 
 /* After an error the file's owner may close it before the pool goes, or after. */
 static void
@@ -36,6 +44,7 @@ forget_closed_files(ResourceReleasePhase phase, bool commit pg_attribute_unused(
 	}
 }
 
+/* A reset callback, so nothing here may raise an error. */
 static void
 destroy_pool(void *argument)
 {
@@ -45,6 +54,7 @@ destroy_pool(void *argument)
 
 	dlist_delete(&pool->link);
 	bytes_in_all_pools -= pool->bytes;
+	pinned_in_all_pools -= pool->pinned_bytes;
 	foreach (cell, pool->huge_pages)
 	{
 		if (lfirst(cell))
@@ -53,8 +63,12 @@ destroy_pool(void *argument)
 	page_release_spare();
 	threads_dismiss();
 	MemoryContextDelete(pool->context);
+
+	/* Closing may log the file's size, and any message would act on a pending cancel. */
+	HOLD_INTERRUPTS();
 	if (file >= 0)
 		FileClose(file);
+	RESUME_INTERRUPTS();
 }
 
 /* The pool that lasts as long as the contents of a memory context. */
@@ -94,6 +108,39 @@ pool_charge(Pool *pool, int64 bytes)
 {
 	pool->bytes += bytes;
 	bytes_in_all_pools += bytes;
+}
+
+static Size
+pinned_limit(void)
+{
+	return Max(budget_limit() / 4 * 3, LEAST_PINNED_LIMIT);
+}
+
+/*
+ * Note that some charged memory can never spill, and raise an error if there is too much of that.
+ * "column" is the one whose levels need it, or NULL.
+ */
+void
+pool_pin(Pool *pool, int64 bytes, const char *column)
+{
+	pool->pinned_bytes += bytes;
+	pinned_in_all_pools += bytes;
+	if (pinned_in_all_pools <= pinned_limit())
+		return;
+	ereport(
+		ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+		column ? errmsg("the levels of column \"%s\" do not fit in pgfit.work_mem", column)
+			   : errmsg("the sums of the groups do not fit in pgfit.work_mem"),
+		errdetail("What cannot go to a temporary file may take %zu MB.", pinned_limit() >> 20),
+		errhint("%sRaise pgfit.work_mem, or set enable_hashagg to off to fit one group at a time.",
+				column ? "If the column is a key or free text, leave it out. " : ""));
+}
+
+/* May a group choose to pin so much more?  Most of the limit is kept for those with no choice. */
+bool
+budget_can_pin(Size bytes)
+{
+	return pinned_in_all_pools + bytes <= pinned_limit() / 3;
 }
 
 static void *

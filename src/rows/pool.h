@@ -29,6 +29,10 @@ typedef struct Pool
 	Size bytes;			  /* counted against the budget */
 	Size spillable_bytes; /* the part of that in the stores below */
 	dlist_head spillable; /* of RowStore, next victim first */
+	Size pinned_bytes;	  /* the part that pool_pin() limits */
+
+	int64 ngroups;
+	struct shared_texts_hash *texts; /* see backlog.c */
 
 	ResourceOwner resource_owner; /* NULL once it has closed the file */
 	File file;
@@ -39,9 +43,11 @@ extern Pool *pool_for(MemoryContext owner);
 extern void *pool_allocate(Pool *pool, Size size);
 extern void pool_free(Pool *pool, void *memory, Size size);
 extern void pool_charge(Pool *pool, int64 bytes);
+extern void pool_pin(Pool *pool, int64 bytes, const char *column);
 
 extern Size budget_used(void);
 extern Size budget_limit(void);
+extern bool budget_can_pin(Size bytes);
 extern Pool *budget_pool_to_spill(void);
 
 extern void pool_write(Pool *pool, off_t offset, const void *data, Size size);

@@ -2,166 +2,148 @@
  * notices.c
  *	  Messages that come once for each statement, with a count.
  *
- * Each running query has its own tallies, reported when the executor has run it to the end.  Not
- * every call comes from the executor, so they are also reported when the query's memory goes away
- * or, since PL/pgSQL keeps that of simple expressions until the transaction ends, its portal's.
+ * A query may fit a million groups, and a warning for each would bury its result.  So occurrences
+ * are only counted, and executor.c has them reported when the outermost statement ends.  Sending a
+ * message can fail, for example if the client's encoding lacks one of its characters, so that is
+ * done only where an error is safe.
  */
 #include "postgres.h"
 
-#include "access/xact.h"
-#include "lib/ilist.h"
-#include "miscadmin.h"
-#include "tcop/pquery.h"
+#include "utils/memutils.h"
 
 #include "server/notices.h"
+
+typedef struct Wording
+{
+	int level;
+	const char *singular; /* these two are formats for the count */
+	const char *plural;
+	const char *hint; /* NULL if it depends on the occurrence */
+} Wording;
 
 typedef struct Tally
 {
 	int64 count;
-	char *detail; /* of the first occurrence */
+
+	/* The detail and the hint are those of the occurrence that added the most to the count. */
+	int64 largest;
+	char *detail;
+	char *hint;
 } Tally;
 
-/* Lives in the context that it watches, which is a query's or a portal's. */
-typedef struct Watch
-{
-	dlist_node link;
-	MemoryContext context;
-	MemoryContextCallback callback;
-	MemoryContext portal_context; /* in which the tallies were last added to */
-	Tally tallies[NUM_NOTICE_KINDS];
-} Watch;
+#define IN_FITS(text) text " in %lld fit", text " in %lld fits"
+#define FITS_THAT(text) "%lld fit " text, "%lld fits " text
 
-static dlist_head watches = DLIST_STATIC_INIT(watches);
-static Watch *last_counted;
+static const Wording wordings[NUM_NOTICE_KINDS] = {
+	[NOTICE_SKIPPED_ROWS] = {NOTICE, "skipped %lld row with a missing value",
+							 "skipped %lld rows with missing values", NULL},
+	[NOTICE_MERGED_SPELLINGS] = {NOTICE, "merged different spellings of %lld level",
+								 "merged different spellings of %lld levels",
+								 "The option \"exact_text\" keeps them apart."},
+	[NOTICE_POSITIVE_CLASS] = {NOTICE, IN_FITS("took the later class in sorted order as positive"),
+							   "The option \"positive\" chooses the class."},
+	[NOTICE_ABSENT_REFERENCE] = {NOTICE,
+								 "took the first level in place of %lld absent reference level",
+								 "took the first level in place of %lld absent reference levels",
+								 "Check the option \"reference\"."},
+	[NOTICE_SAMPLING_WEIGHTS] =
+		{NOTICE, IN_FITS("took the weights as sampling weights"),
+		 "Set the option \"weight_type\" to \"sampling\", or to \"frequency\" if they are counts."},
+	[NOTICE_ALIKE_LEVELS] = {WARNING, IN_FITS("levels that look alike were kept apart"), NULL},
+	[NOTICE_KEY_COLUMN] = {WARNING, IN_FITS("a category has nearly one level for each row"), NULL},
+	[NOTICE_UNDERDETERMINED] = {WARNING, IN_FITS("there are too few rows for the terms"), NULL},
+	[NOTICE_SEPARATED] = {WARNING, IN_FITS("the classes are separated"), NULL},
+	[NOTICE_ITERATION_LIMIT] = {WARNING, FITS_THAT("ran out of iterations"), NULL},
+	[NOTICE_STALLED] = {WARNING, FITS_THAT("stalled far from the optimum"), NULL},
+	[NOTICE_DIVERGED] = {WARNING, FITS_THAT("diverged"), NULL},
+	[NOTICE_ONE_CLASS] = {WARNING, IN_FITS("every row has the same class"), NULL},
+	[NOTICE_NO_ROWS] = {WARNING, IN_FITS("no row could be used"), NULL},
+	[NOTICE_NO_ERRORS] = {WARNING, IN_FITS("there are no standard errors"), NULL},
+	[NOTICE_FEW_CLUSTERS] = {WARNING,
+							 IN_FITS("there are too few clusters to trust the standard errors"),
+							 NULL},
+	[NOTICE_UNSEEN_LEVEL] =
+		{WARNING, "%lld row has no score because training never saw one of its levels",
+		 "%lld rows have no score because training never saw one of their levels",
+		 "Train with the option \"unseen\" set to \"average\" or \"error\"."},
+};
 
-#define REPORT(level, singular, plural, hint) \
-	ereport(level, errmsg_plural(singular, plural, tally->count, (long long) tally->count), \
-			tally->detail ? errdetail_internal("%s", tally->detail) : 0, errhint(hint))
+static Tally tallies[NUM_NOTICE_KINDS];
 
-static void
-report(NoticeKind kind, const Tally *tally)
-{
-	switch (kind)
-	{
-		case NOTICE_SKIPPED_ROWS:
-			REPORT(NOTICE, "skipped %lld row with a missing value",
-				   "skipped %lld rows with missing values",
-				   "The option \"nulls\" can impute missing values, or make them an error.");
-			break;
-		case NOTICE_MERGED_SPELLINGS:
-			REPORT(NOTICE, "merged different spellings of %lld level",
-				   "merged different spellings of %lld levels",
-				   "The option \"exact_text\" keeps them apart.");
-			break;
-		case NOTICE_POSITIVE_CLASS:
-			REPORT(NOTICE, "took the later class in sorted order as positive in %lld fit",
-				   "took the later class in sorted order as positive in %lld fits",
-				   "The option \"positive\" chooses the class.");
-			break;
-		case NOTICE_ABSENT_REFERENCE:
-			REPORT(NOTICE, "took the first level in place of %lld absent reference level",
-				   "took the first level in place of %lld absent reference levels",
-				   "Check the option \"reference\".");
-			break;
-		case NOTICE_SEPARATED:
-			REPORT(WARNING, "the classes are separated in %lld fit",
-				   "the classes are separated in %lld fits",
-				   "Scoring works. For finite estimates, set the option \"l2\" or \"firth\".");
-			break;
-		case NOTICE_ITERATION_LIMIT:
-			REPORT(WARNING, "%lld fit ran out of iterations", "%lld fits ran out of iterations",
-				   "Raise the option \"max_iter\".");
-			break;
-		case NOTICE_STALLED:
-			REPORT(WARNING, "%lld fit stalled far from the optimum",
-				   "%lld fits stalled far from the optimum",
-				   "Raise \"learning_rate\", lower \"tol\", or use the solver \"auto\".");
-			break;
-		case NOTICE_DIVERGED:
-			REPORT(WARNING, "%lld fit diverged", "%lld fits diverged",
-				   "Lower \"learning_rate\", or use the solver \"auto\".");
-			break;
-		case NOTICE_UNSEEN_LEVEL:
-			REPORT(WARNING, "%lld row has no score because training never saw one of its levels",
-				   "%lld rows have no score because training never saw one of their levels",
-				   "Train with the option \"unseen\" set to \"average\" or \"error\".");
-			break;
-		case NUM_NOTICE_KINDS:
-			break;
-	}
-}
-
-/* Report what was counted in a query or a portal, unless it has failed. */
-void
-notices_report(MemoryContext context)
-{
-	dlist_iter iter;
-
-	/* A cancel must not interrupt the deletion of a memory context. */
-	HOLD_INTERRUPTS();
-	dlist_foreach (iter, &watches)
-	{
-		Watch *watch = dlist_container(Watch, link, iter.cur);
-
-		if (watch->context != context && watch->portal_context != context)
-			continue;
-		for (int kind = 0; kind < NUM_NOTICE_KINDS; kind++)
-		{
-			Tally tally = watch->tallies[kind];
-
-			watch->tallies[kind] = (Tally){0};
-			if (tally.count > 0 && IsTransactionState())
-				report(kind, &tally);
-			if (tally.detail)
-				pfree(tally.detail);
-		}
-	}
-	RESUME_INTERRUPTS();
-}
-
-static void
-end_watch(void *argument)
-{
-	Watch *watch = argument;
-
-	notices_report(watch->context);
-	dlist_delete(&watch->link);
-}
-
-static Watch *
-watch_context(MemoryContext context)
-{
-	dlist_iter iter;
-	Watch *watch;
-
-	dlist_foreach (iter, &watches)
-	{
-		watch = dlist_container(Watch, link, iter.cur);
-		if (watch->context == context)
-			return watch;
-	}
-	watch = MemoryContextAllocZero(context, sizeof(Watch));
-	watch->context = context;
-	watch->callback = (MemoryContextCallback){.func = end_watch, .arg = watch};
-	MemoryContextRegisterResetCallback(context, &watch->callback);
-	dlist_push_head(&watches, &watch->link);
-	return watch;
-}
-
-/* Add to a tally.  Returns true the first time, when the caller may add a detail. */
+/*
+ * Count an occurrence.  Returns true if it is the one that the message should describe, which the
+ * caller may then do with notice_detail() or notice_explain().
+ */
 bool
-notice_count(NoticeKind kind, int64 count, MemoryContext query_context)
+notice_count(NoticeKind kind, int64 count)
 {
-	last_counted = watch_context(query_context);
-	if (ActivePortal)
-		last_counted->portal_context = watch_context(ActivePortal->portalContext)->context;
-	last_counted->tallies[kind].count += count;
-	return last_counted->tallies[kind].count == count;
+	Tally *tally = &tallies[kind];
+
+	/* A function may have silenced messages with a SET clause, which is undone when it returns. */
+	if (!message_level_is_interesting(wordings[kind].level))
+		return false;
+	tally->count += count;
+	if (count <= tally->largest)
+		return false;
+	tally->largest = count;
+	return true;
 }
 
-/* For the tally just counted. */
+static void
+replace_text(char **kept, const char *text)
+{
+	char *copy = text ? MemoryContextStrdup(TopMemoryContext, text) : NULL;
+
+	if (*kept)
+		pfree(*kept);
+	*kept = copy;
+}
+
+/* Describe the occurrence just counted.  The texts are copied, and either may be NULL. */
+void
+notice_explain(NoticeKind kind, const char *detail, const char *hint)
+{
+	replace_text(&tallies[kind].detail, detail);
+	replace_text(&tallies[kind].hint, hint);
+}
+
+/* The same, for a kind whose hint never varies. */
 void
 notice_detail(NoticeKind kind, const char *detail)
 {
-	last_counted->tallies[kind].detail = MemoryContextStrdup(last_counted->context, detail);
+	notice_explain(kind, detail, wordings[kind].hint);
+}
+
+/* Send the messages for all that has been counted.  This may raise an error. */
+void
+notices_report(void)
+{
+	for (int kind = 0; kind < NUM_NOTICE_KINDS; kind++)
+	{
+		const Wording *wording = &wordings[kind];
+		Tally *tally = &tallies[kind];
+		int64 count = tally->count;
+
+		if (count == 0)
+			continue;
+
+		/* Reset first, so that a message that cannot be sent is not tried again. */
+		tally->count = tally->largest = 0;
+		ereport(wording->level,
+				errmsg_plural(wording->singular, wording->plural, count, (long long) count),
+				tally->detail ? errdetail_internal("%s", tally->detail) : 0,
+				tally->hint ? errhint("%s", tally->hint) : 0);
+		notice_explain(kind, NULL, NULL);
+	}
+}
+
+/* Forget all that has been counted.  This cannot fail. */
+void
+notices_discard(void)
+{
+	for (int kind = 0; kind < NUM_NOTICE_KINDS; kind++)
+	{
+		tallies[kind].count = tallies[kind].largest = 0;
+		notice_explain(kind, NULL, NULL);
+	}
 }

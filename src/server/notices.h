@@ -11,16 +11,26 @@ typedef enum NoticeKind
 	NOTICE_MERGED_SPELLINGS,
 	NOTICE_POSITIVE_CLASS,
 	NOTICE_ABSENT_REFERENCE,
+	NOTICE_SAMPLING_WEIGHTS,
+	NOTICE_ALIKE_LEVELS,
+	NOTICE_KEY_COLUMN,
+	NOTICE_UNDERDETERMINED,
 	NOTICE_SEPARATED,
 	NOTICE_ITERATION_LIMIT,
 	NOTICE_STALLED,
 	NOTICE_DIVERGED,
+	NOTICE_ONE_CLASS,
+	NOTICE_NO_ROWS,
+	NOTICE_NO_ERRORS,
+	NOTICE_FEW_CLUSTERS,
 	NOTICE_UNSEEN_LEVEL,
 	NUM_NOTICE_KINDS
 } NoticeKind;
 
-extern bool notice_count(NoticeKind kind, int64 count, MemoryContext query_context);
+extern bool notice_count(NoticeKind kind, int64 count);
 extern void notice_detail(NoticeKind kind, const char *detail);
-extern void notices_report(MemoryContext context);
+extern void notice_explain(NoticeKind kind, const char *detail, const char *hint);
+extern void notices_report(void);
+extern void notices_discard(void);
 
 #endif

@@ -92,11 +92,11 @@ start_answer(State *state, FunctionCallInfo fcinfo)
 	{
 		wire_require(state->spec->options.fit.family != FAMILY_LINEAR, "It is for a logistic fit.");
 		partial_merge_domains(&message, &state->encoder);
-		ordering_settle(&ordering, &state->encoder, NULL);
+		ordering_settle(&ordering, &state->encoder, false);
 		answer->nlevels = count_levels(state);
 		answer->nterms = ordering.design.nterms;
-		answer->pass = pass_read(&message, state->spec->options.fit.family, ordering.classes.nseen,
-								 answer->nterms);
+		answer->pass = pass_read(&message, state->spec->options.fit.family,
+								 ordering.classes.nfitted, answer->nterms);
 		answer->reply = reply_create(&answer->pass, answer->nterms);
 	}
 	wire_close(&message);
@@ -116,7 +116,7 @@ pass_over_batch(State *state)
 
 	if (count_levels(state) != answer->nlevels)
 		report_changed_rows();
-	ordering_settle(&ordering, &state->encoder, NULL);
+	ordering_settle(&ordering, &state->encoder, false);
 	source = finish_local_source(state, &ordering);
 	source->run(source, &answer->pass, &result);
 	reply_add_result(&answer->reply, &result, answer->pass.nscores * answer->nterms);
@@ -168,7 +168,7 @@ write_answer(State *state)
 	if (!answer)
 		return NULL;
 	if (answer->kind != REQUEST_PASS)
-		return partial_write(state);
+		return partial_write(state, false);
 	if (state->rows.store.nrows > 0)
 		pass_over_batch(state);
 	answer->reply.nrows = state->nrows;

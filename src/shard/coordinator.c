@@ -67,8 +67,7 @@ run_round(Source *source, const Pass *pass, PassResult *result)
 
 /* Returns false if the table has no rows. */
 bool
-coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, MemoryContext query_context,
-				Datum *model)
+coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, Datum *model)
 {
 	bool logistic = spec->options.fit.family != FAMILY_LINEAR;
 	Coordinator coordinator = {.engine = engine,
@@ -91,7 +90,6 @@ coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, MemoryCon
 								  .has_offsets = spec->formula.ninputs > spec->formula.npredictors,
 								  .costs.gradient = ROUND_COST,
 								  .run = run_round};
-	*model = finish_model(coordinator.state, logistic ? &coordinator.source : NULL, writer,
-						  query_context);
+	*model = finish_model(coordinator.state, logistic ? &coordinator.source : NULL, writer);
 	return true;
 }

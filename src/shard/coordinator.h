@@ -8,7 +8,6 @@
 #include "model/model.h"
 #include "shard/engine.h"
 
-extern bool coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer,
-							MemoryContext query_context, Datum *model);
+extern bool coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, Datum *model);
 
 #endif

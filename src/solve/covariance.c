@@ -14,6 +14,9 @@
 
 #define PANEL 32
 
+/* A covariance with a pivot this small is singular but for rounding. */
+#define SINGULAR_PIVOT 1e-10
+
 /*
  * Fill in the direction that the dependent column at this position leaves free, and its tolerance.
  *
@@ -64,9 +67,10 @@ covariance_note_free_directions(Problem *problem, const Factor *factor)
 	}
 }
 
-/* A product of square row-major matrices, in pieces short enough to cancel.  Frees "right". */
+/* A product of square row-major matrices, in pieces short enough to cancel. */
 static double *
-multiply(int order, CBLAS_TRANSPOSE transpose_left, const double *left, double *right)
+multiply(int order, CBLAS_TRANSPOSE transpose_left, const double *left,
+		 CBLAS_TRANSPOSE transpose_right, const double *right)
 {
 	double *product = ALLOCATE(double, ((size_t) order * order));
 
@@ -75,12 +79,11 @@ multiply(int order, CBLAS_TRANSPOSE transpose_left, const double *left, double *
 		size_t start = (size_t) first * order;
 
 		host_check_interrupts();
-		host_blas()->dgemm(CblasRowMajor, transpose_left, CblasNoTrans,
+		host_blas()->dgemm(CblasRowMajor, transpose_left, transpose_right,
 						   LESSER(PANEL, order - first), order, order, 1,
 						   left + (transpose_left == CblasTrans ? (size_t) first : start), order,
 						   right, order, 0, product + start, order);
 	}
-	host_free(right);
 	return product;
 }
 
@@ -135,8 +138,52 @@ triangularize(int order, double *root)
 }
 
 /*
- * Replace the root of the inverse Hessian by that of the sandwich.  Returns the factor by which
- * to scale the variances, or NaN if there are none.
+ * The Wald statistic b' V^-1 b of all the coefficients but the intercept, over their number; or NaN
+ * if V is singular, as it is with fewer clusters than coefficients.
+ *
+ * V itself may be too ill-conditioned to invert.  But V = B W B', where the "bread" B is upper
+ * triangular and W = C C' is the covariance of z = B^-1 b, which is close to a multiple of the
+ * identity.  The intercept comes first, so the other coefficients are zero exactly when the other
+ * elements of z are, and testing those gives the same statistic.
+ */
+static double
+wald_f(const Problem *problem, const double *parameters, const double *bread,
+	   const double *whitened_root)
+{
+	size_t order = problem->nterms;
+	double *square = multiply((int) order, CblasNoTrans, whitened_root, CblasTrans, whitened_root);
+	double *z = ALLOCATE(double, order);
+	double *solved = ALLOCATE(double, order);
+	bool *untested = memcpy(ALLOCATE(bool, order), problem->fixed, order * sizeof(bool));
+	Symmetric covariance = symmetric_create((int) order, false);
+	FactorInput input = {.matrix = &covariance, .order = (int) order, .fixed = untested};
+	Factor *factor = factor_create((int) order);
+	double statistic = NAN;
+
+	untested[0] = true;
+	for (int i = (int) order - 1; i >= 0; i--)
+	{
+		const double *row = bread + i * order;
+
+		host_check_interrupts();
+		memcpy(covariance.hi + triangle(i), square + i * order, (i + 1) * sizeof(double));
+		if (!untested[i])
+			z[i] = (parameters[i] - kernels->dot((int) order, row, z)) / row[i];
+	}
+	host_free(square);
+	if (factor_fast(factor, &input, 0) && factor->size > 0 && factor->least_pivot > SINGULAR_PIVOT)
+	{
+		factor_solve(factor, z, solved);
+		statistic = kernels->dot((int) order, z, solved) / factor->size;
+	}
+	factor_free(factor);
+	symmetric_free(&covariance);
+	return statistic;
+}
+
+/*
+ * Replace the root of the inverse Hessian by that of the sandwich (White 1980; Zeileis 2006).
+ * Returns the factor by which to scale the variances, or NaN if there are none.
  */
 static double
 make_sandwich(Problem *problem, const double *parameters, double **root)
@@ -146,10 +193,16 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 	Source *source = problem->data->source;
 	Pass pass =
 		problem_pass(problem, parameters, options->clustered ? PRODUCTS_CLUSTERS : PRODUCTS_SCORES);
+	double nunits =
+		options->weights_repeat_rows ? problem->data->weight : (double) problem->data->nrows;
 	PassResult result;
 	double *bread = *root;
+	double *meat, *whitened;
 	double correction = 1;
 
+	/* With no more units than terms every residual is zero, and so would the errors be. */
+	if (nunits <= statistics->rank)
+		return NAN;
 	pass.precise = true;
 	pass.leverage_root = options->errors == ERRORS_HC3 ? bread : NULL;
 	source->run(source, &pass, &result);
@@ -157,7 +210,7 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 	if (result.has_full_leverage)
 		return NAN;
 	if (options->errors == ERRORS_HC1)
-		correction = (statistics->observations - options->clustered) / statistics->df_residual;
+		correction = (nunits - options->clustered) / (nunits - statistics->rank);
 	if (options->clustered)
 	{
 		if (result.nclusters < 2)
@@ -166,8 +219,13 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 		correction *= (double) result.nclusters / statistics->df_test;
 	}
 
-	*root = multiply(problem->nterms, CblasTrans, bread, root_of_meat(problem, &result.products));
-	*root = multiply(problem->nterms, CblasNoTrans, bread, *root);
+	meat = root_of_meat(problem, &result.products);
+	whitened = multiply(problem->nterms, CblasTrans, bread, CblasNoTrans, meat);
+	host_free(meat);
+	if (options->family == FAMILY_LINEAR)
+		problem->fit->robust_f = wald_f(problem, parameters, bread, whitened) / correction;
+	*root = multiply(problem->nterms, CblasNoTrans, bread, CblasNoTrans, whitened);
+	host_free(whitened);
 	host_free(bread);
 	if (options->covariance)
 		triangularize(problem->nterms, *root);
@@ -209,7 +267,7 @@ covariance_report(Problem *problem, const double *parameters, const Factor *hess
 			fit->std_err[i] = sqrt(kernels->dot(count, row, row));
 	}
 
-	if (problem->options->covariance && problem->nscores == 1 && fit->status == FIT_CONVERGED)
+	if (problem->options->covariance && problem->nscores == 1)
 	{
 		fit->center = problem->center;
 		fit->covariance_root = root;

@@ -6,7 +6,6 @@
  */
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
 #include "utils/memutils.h"
 
 #include "rows/sort.h"
@@ -16,8 +15,7 @@
 #include "solve/local.h"
 #include "train/finish.h"
 #include "train/impute.h"
-
-#define NAMED_TERMS 10
+#include "train/warnings.h"
 
 /* The state's own rows, of which there must be some. */
 Source *
@@ -54,8 +52,8 @@ take_products(State *state, const Ordering *ordering, FitData *data)
 static Fit *
 solve(State *state, const Ordering *ordering, Source *remote)
 {
-	const Options *options = &state->spec->options;
 	const Design *design = &ordering->design;
+	const Options *options = &design->spec->options;
 	FitOptions fit_options = options->fit;
 	bool linear = fit_options.family == FAMILY_LINEAR;
 	FitData data = {.nterms = design->nterms,
@@ -105,32 +103,6 @@ separated_terms(const Model *model, const Fit *fit)
 }
 
 static void
-report_status(const Model *model, MemoryContext query_context)
-{
-	StringInfoData detail;
-	ListCell *cell;
-
-	if (model->status == FIT_ITERATION_LIMIT && !model->design.spec->options.runs_every_iteration)
-		notice_count(NOTICE_ITERATION_LIMIT, 1, query_context);
-	if (model->status == FIT_STALLED)
-		notice_count(NOTICE_STALLED, 1, query_context);
-	if (model->status == FIT_DIVERGED)
-		notice_count(NOTICE_DIVERGED, 1, query_context);
-	if (model->status != FIT_SEPARATED || !notice_count(NOTICE_SEPARATED, 1, query_context))
-		return;
-
-	initStringInfo(&detail);
-	appendStringInfoString(&detail, "There is no finite estimate for ");
-	foreach (cell, list_truncate(list_copy(model->separated), NAMED_TERMS))
-		appendStringInfo(&detail, "%s\"%s\"", foreach_current_index(cell) > 0 ? ", " : "",
-						 (const char *) lfirst(cell));
-	if (list_length(model->separated) > NAMED_TERMS)
-		appendStringInfo(&detail, " and %d more", list_length(model->separated) - NAMED_TERMS);
-	appendStringInfoChar(&detail, '.');
-	notice_detail(NOTICE_SEPARATED, detail.data);
-}
-
-static void
 adopt_fit(Model *model, const Fit *fit)
 {
 	Size base = (Size) (model->nscores - fit->nscores) * model->design.nterms;
@@ -150,22 +122,49 @@ adopt_fit(Model *model, const Fit *fit)
 	model->statistics = fit->statistics;
 	model->center = fit->center;
 	model->covariance_root = fit->covariance_root;
+	model->nfree = fit->nfree;
+	model->free_directions = fit->free_directions;
+	model->has_robust_f =
+		model_family(model) == FAMILY_LINEAR && fit_has_robust_errors(&model_options(model)->fit);
+	model->robust_f = fit->robust_f;
 	model->search = fit->search;
 	if (fit->status == FIT_SEPARATED)
 		model->separated = separated_terms(model, fit);
 }
 
+/* The spec that the model gets, now that all the weights have been seen. */
+static const Spec *
+settle_weight_type(const State *state)
+{
+	const Spec *spec = state->spec;
+
+	if (!spec->as_sampling || !state->has_fractional_weights)
+		return spec;
+	if (fit_is_exact(&spec->options.fit) && notice_count(NOTICE_SAMPLING_WEIGHTS, 1))
+		notice_detail(NOTICE_SAMPLING_WEIGHTS,
+					  psprintf("Column \"%s\" has weights that are not whole numbers.",
+							   spec->formula.variables[spec->formula.weight].name));
+	return spec->as_sampling;
+}
+
 static Model *
-fit_model(State *state, Source *remote, MemoryContext query_context)
+fit_model(State *state, Source *remote)
 {
 	Model *model = palloc0(sizeof(Model));
-	const FitOptions *options = &state->spec->options.fit;
+	const FitOptions *options;
+	const Spec *spec;
 	Ordering ordering;
 
-	state_report_skipped(state, query_context);
-	if (state->spec->options.nulls == NULLS_IMPUTE)
+	state = state_caught_up(state);
+	progress_begin_fit(state->started, state->nrows);
+	state_report_skipped(state);
+	cluster_ids_check(&state->cluster_ids, state->spec->options.cluster);
+	spec = settle_weight_type(state);
+	options = &spec->options.fit;
+	if (spec->options.nulls == NULLS_IMPUTE)
 		state = impute_complete(state);
-	ordering_settle(&ordering, &state->encoder, query_context);
+	ordering_settle(&ordering, &state->encoder, true);
+	ordering.design.spec = spec;
 
 	model->n = state->nrows;
 	model->n_skipped = state->nskipped;
@@ -183,29 +182,27 @@ fit_model(State *state, Source *remote, MemoryContext query_context)
 		model->status = FIT_NO_ROWS;
 		model->loss = NAN;
 	}
-	else if (ordering.classes.nseen == 1)
+	else if (ordering.classes.nfitted == 1)
 	{
 		model->status = FIT_ONE_CLASS;
 		model->certainty = ordering.classes.certainty;
 	}
 	else
 		adopt_fit(model, solve(state, &ordering, remote));
-	report_status(model, query_context);
+	warn_about_model(model, &state->encoder, remote != NULL);
 	return model;
 }
 
 /* "remote", if given, makes the passes of a logistic fit whose state has only cross-products. */
 Datum
-finish_model(State *state, Source *remote, ModelWriter *writer, MemoryContext query_context)
+finish_model(State *state, Source *remote, ModelWriter *writer)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit solver", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	Datum model;
 
-	state_settle(state);
-	progress_begin_fit(state->started, state->nrows);
-	model = model_write(writer, fit_model(state, remote, query_context), caller);
+	model = model_write(writer, fit_model(state, remote), caller);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	return model;

@@ -10,7 +10,6 @@
 #include "train/state.h"
 
 extern Source *finish_local_source(State *state, const Ordering *ordering);
-extern Datum finish_model(State *state, Source *remote, ModelWriter *writer,
-						  MemoryContext query_context);
+extern Datum finish_model(State *state, Source *remote, ModelWriter *writer);
 
 #endif

@@ -376,27 +376,58 @@ merge_products(StringInfo message, State *state, int *const *code_of, double wei
 		merge_product_row(message, &state->products, feature_of, i);
 }
 
-/* This leaves the state as it was. */
+static void
+write_missing(StringInfo message, const State *state)
+{
+	int count = state->nmissing ? state->spec->formula.nvariables : 0;
+
+	pq_sendint32(message, count);
+	for (int v = 0; v < count; v++)
+		pq_sendint64(message, state->nmissing[v]);
+}
+
+static void
+merge_missing(StringInfo message, int format, State *state, int nvariables)
+{
+	int count = wire_get_int(message, format == 1 ? -1 : 0, nvariables - (format == 1));
+
+	/* Format 1 has no counts, but only the number of one variable that was missing, or -1. */
+	if (format == 1 && count >= 0)
+		state_count_missing(state, count, 1);
+	for (int v = 0; format > 1 && v < count; v++)
+	{
+		state_count_missing(state, v, 0);
+		add_count(&state->nmissing[v], wire_get_count(message));
+	}
+}
+
+/*
+ * The state's bytes; the state stays as it was.  "is_result" says that they go to the user, who is
+ * then told about skipped rows, rather than to another process that will merge them.
+ */
 bytea *
-partial_write(State *state)
+partial_write(State *state, bool is_result)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit partial", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = CurrentMemoryContext;
 	StringInfoData message;
 
-	state_settle(state);
 	wire_begin(&message, WIRE_PARTIAL);
 	MemoryContextSwitchTo(scratch);
+	state = state_caught_up(state);
+	if (is_result)
+		state_report_skipped(state);
 	write_spec(&message, state->spec);
 	pq_sendint64(&message, state->nskipped);
-	pq_sendint32(&message, state->first_missing == INT_MAX ? -1 : state->first_missing);
+	write_missing(&message, state);
 	pq_sendint64(&message, state->nrows);
 	if (state->nrows > 0)
 	{
 		pq_sendfloat8(&message, state->weight);
 		pq_sendfloat8(&message, state->log_weights);
 		pq_sendint64(&message, state->checksum);
+		pq_sendint32(&message, state->has_fractional_weights);
 		partial_write_domains(&message, &state->encoder);
 		write_products(&message, state);
 	}
@@ -421,10 +452,9 @@ partial_merge(Merger *merger, State *state, const bytea *partial)
 {
 	StringInfoData message;
 	const Spec *spec;
-	int first_missing;
+	int format = wire_open(&message, partial, WIRE_PARTIAL);
 	int64 nrows;
 
-	wire_open(&message, partial, WIRE_PARTIAL);
 	spec = find_spec(merger, &message);
 	if (spec && !state->spec)
 		state_set_spec(state, spec);
@@ -432,9 +462,7 @@ partial_merge(Merger *merger, State *state, const bytea *partial)
 		check_same_spec(state->spec, spec);
 
 	add_count(&state->nskipped, wire_get_count(&message));
-	first_missing = wire_get_int(&message, -1, spec ? spec->formula.nvariables - 1 : -1);
-	if (first_missing >= 0)
-		state->first_missing = Min(state->first_missing, first_missing);
+	merge_missing(&message, format, state, spec ? spec->formula.nvariables : 0);
 	nrows = wire_get_count(&message);
 	if (nrows > 0)
 	{
@@ -445,8 +473,9 @@ partial_merge(Merger *merger, State *state, const bytea *partial)
 		state->weight += weight;
 		state->log_weights += wire_get_double(&message);
 		state->checksum += wire_get_bits(&message);
+		state->has_fractional_weights |= format > 1 && wire_get_int(&message, 0, 1);
 		merge_products(&message, state, partial_merge_domains(&message, &state->encoder), weight);
-		state_charge_dictionary(state);
+		state_charge_memory(state);
 	}
 	wire_close(&message);
 }

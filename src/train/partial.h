@@ -12,7 +12,7 @@
 typedef struct Merger Merger;
 
 extern void partial_require_options(const Options *options, const char *function);
-extern bytea *partial_write(State *state);
+extern bytea *partial_write(State *state, bool is_result);
 extern Merger *merger_create(bool logistic, MemoryContext context);
 extern void partial_merge(Merger *merger, State *state, const bytea *partial);
 

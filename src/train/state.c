@@ -7,9 +7,6 @@
  */
 #include "postgres.h"
 
-#include <limits.h>
-
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
@@ -17,17 +14,27 @@
 #include "server/notices.h"
 #include "solve/kernels.h"
 #include "solve/sums.h"
+#include "train/backlog.h"
 #include "train/impute.h"
 #include "train/state.h"
-
-#define LARGEST_WEIGHT 1e30
-#define SMALLEST_WEIGHT 1e-30
 
 /* A fold has a fixed cost, and rows that wait for one should stay in cache. */
 #define FOLD_LEAST_BYTES 3072
 #define FOLD_USUAL_BYTES (500 * 1024)
 #define FOLD_CACHE_BYTES (4 * 1024 * 1024)
 #define FOLD_CROWDED_BYTES ((Size) 16 * 1024 * 1024)
+
+/* This many groups never wait, so that a query with a few fits and no GROUP BY loses no time. */
+#define EARLY_GROUPS 4
+
+/* A backlog of this size is worth encoding, since its group is likely to be a large one. */
+#define LONG_BACKLOG_BYTES (256 * 1024)
+
+/*
+ * This much of a group's memory is not pinned.  It is there from the group's first rows, so the
+ * server sees it and keeps the number of groups within work_mem.
+ */
+#define SMALL_GROUP_BYTES 4096
 
 State *
 state_create(MemoryContext context, TimestampTz started)
@@ -37,7 +44,7 @@ state_create(MemoryContext context, TimestampTz started)
 	state->started = started;
 	state->context = context;
 	state->pool = pool_for(context);
-	state->first_missing = INT_MAX;
+	state->is_early = state->pool->ngroups++ < EARLY_GROUPS;
 	return state;
 }
 
@@ -47,14 +54,46 @@ state_set_spec(State *state, const Spec *spec)
 	state->spec = spec;
 	state->folds =
 		spec->options.fit.family == FAMILY_LINEAR && !options_needing_rows(&spec->options);
+	state->waits = !state->is_early && (spec->formula.ncategorical > 0 ||
+										spec->options.fit.family == FAMILY_MULTINOMIAL);
 	encoder_init(&state->encoder, spec, state->context);
 }
 
-void
-state_charge_dictionary(State *state)
+static inline Size
+products_bytes(int order)
 {
-	pool_charge(state->pool, (int64) (state->encoder.dictionary.bytes - state->charged_bytes));
-	state->charged_bytes = state->encoder.dictionary.bytes;
+	return (2 * triangle(order) + order) * sizeof(double);
+}
+
+/*
+ * Charge for the dictionary, and for cross-products of this order.  An early group's cross-products
+ * are not pinned, since fitting it would take matrices of that size anyway.
+ */
+static void
+charge_memory(State *state, int order)
+{
+	Size levels = state->encoder.dictionary.bytes;
+	Size sums = products_bytes(order);
+	Size pinned = Max(levels + (state->is_early ? 0 : sums), SMALL_GROUP_BYTES) - SMALL_GROUP_BYTES;
+	int64 growth = (int64) (pinned - state->pinned_bytes);
+
+	pool_charge(state->pool, (int64) (levels + sums - state->charged_bytes));
+	state->charged_bytes = levels + sums;
+	state->pinned_bytes = pinned;
+	if (growth > 0)
+		pool_pin(state->pool, growth,
+				 (state->is_early || levels > sums) && state->encoder.last_grown
+					 ? state->encoder.last_grown->name
+					 : NULL);
+}
+
+/* To be called when the dictionary may have grown.  Raises an error if it does not fit. */
+void
+state_charge_memory(State *state)
+{
+	if (state->encoder.dictionary.bytes + products_bytes(state->products.order) !=
+		state->charged_bytes)
+		charge_memory(state, state->products.order);
 }
 
 static double *
@@ -69,7 +108,6 @@ extend(State *state, double *old, Size old_count, Size count)
 		memcpy(values, old, old_count * sizeof(double));
 		pfree(old);
 	}
-	pool_charge(state->pool, (int64) ((count - old_count) * sizeof(double)));
 	return values;
 }
 
@@ -82,6 +120,7 @@ state_grow_products(State *state)
 
 	if (order == products->order)
 		return;
+	charge_memory(state, order);
 	products->hi = extend(state, products->hi, triangle(products->order), triangle(order));
 	products->lo = extend(state, products->lo, triangle(products->order), triangle(order));
 	state->peaks = extend(state, state->peaks, products->order, order);
@@ -122,6 +161,13 @@ fold_is_due(const State *state)
 	int64 usual = Max(Max(FOLD_USUAL_BYTES, 4 * products), Min(24 * products, FOLD_CACHE_BYTES));
 
 	if (bytes < Max(2 * products, FOLD_LEAST_BYTES))
+		return false;
+
+	/* Rows can spill and cross-products cannot, so when those have no room the rows are kept. */
+	if (!state->is_early && products > SMALL_GROUP_BYTES &&
+		state->encoder.nfeatures > state->products.order &&
+		!budget_can_pin(products_bytes(state->encoder.nfeatures) -
+						products_bytes(state->products.order)))
 		return false;
 
 	/* Fold sooner if memory is short, or if other groups hold much of it. */
@@ -167,18 +213,14 @@ hash_row(const Reader *reader, Spelling *const *spellings)
 	return mix_word(hash, 0);
 }
 
-/* Clusters are told apart by 64 bits, so that any number of them takes no memory. */
-static uint64
-cluster_key(const Reader *reader)
+/* Count skipped rows in which a variable was missing. */
+void
+state_count_missing(State *state, int variable, int64 count)
 {
-	const Formula *formula = reader->formula;
-	const Category *category = &reader->categories[formula->cluster];
-	const char *key;
-
-	if (category->form != CATEGORY_TEXT)
-		return (uint64) category->integer;
-	key = level_key(pnstrdup(category->text, category->length), reader->rules);
-	return hash_bytes_extended((const unsigned char *) key, (int) strlen(key), 0);
+	if (!state->nmissing)
+		state->nmissing = dictionary_allocate(&state->encoder.dictionary,
+											  state->spec->formula.nvariables * sizeof(int64));
+	state->nmissing[variable] += count;
 }
 
 /* Apply the rule for missing values.  Returns false if the row is to be skipped. */
@@ -194,24 +236,12 @@ accept_missing(State *state, const Reader *reader)
 	if (first < 0)
 		return true;
 	state->nskipped++;
-	state->first_missing = Min(state->first_missing, first);
+	for (int v = first; v < formula->nvariables; v++)
+	{
+		if (reader->missing[v])
+			state_count_missing(state, v, 1);
+	}
 	return false;
-}
-
-static double
-read_weight(const Reader *reader)
-{
-	const Formula *formula = reader->formula;
-	double weight = reader->numbers[formula->weight];
-
-	if (weight != 0 && !(weight >= SMALLEST_WEIGHT && weight <= LARGEST_WEIGHT))
-		ereport(ERROR,
-				errcode(weight < 0 ? ERRCODE_INVALID_PARAMETER_VALUE
-								   : ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-				errmsg("column \"%s\" contains the weight %s",
-					   formula->variables[formula->weight].name, double_text(weight)),
-				errhint("A weight must be 0, or from %g to %g.", SMALLEST_WEIGHT, LARGEST_WEIGHT));
-	return weight;
 }
 
 static inline void
@@ -259,8 +289,8 @@ state_add_encoded(State *state, const Reader *reader, Spelling *const *spellings
 }
 
 /* Bring the counts up to date with the plain rows. */
-void
-state_settle(State *state)
+static void
+count_plain_rows(State *state)
 {
 	store_close_lane(&state->rows.store);
 	for (int k = 0; k < 2; k++)
@@ -298,9 +328,8 @@ expect_plain_rows(State *state, const Reader *reader)
 	store_open_lane(&state->rows.store);
 }
 
-/* Take in the row just read.  "spellings" is scratch space, by variable. */
-void
-state_add_row(State *state, Reader *reader, Spelling **spellings)
+static void
+encode_row(State *state, Reader *reader, Spelling **spellings)
 {
 	const Spec *spec = state->spec;
 	const Formula *formula = &spec->formula;
@@ -315,19 +344,23 @@ state_add_row(State *state, Reader *reader, Spelling **spellings)
 	if (unlikely(reader->nmissing > 0) && !accept_missing(state, reader))
 		return;
 
-	row.weight = formula->weight < 0 ? 1 : read_weight(reader);
+	row.weight = formula->weight < 0 ? 1 : reader_weight(reader);
 	if (row.weight == 0)
 		return;
 	state->nrows++;
 	state->weight += row.weight;
-	if (row.weight != 1 && !spec->options.fit.frequency_weights)
-		state->log_weights += log(row.weight);
+	if (row.weight != 1)
+	{
+		state->has_fractional_weights |= row.weight != rint(row.weight);
+		if (!spec->options.fit.frequency_weights)
+			state->log_weights += log(row.weight);
+	}
 
 	encoder_admit(&state->encoder, reader, spellings, row.weight);
 	read_response(reader, spellings, &row);
 	row.key = 0;
 	if (formula->cluster >= 0)
-		row.key = cluster_key(reader);
+		row.key = cluster_key(&state->cluster_ids, state->pool, reader, &spec->options);
 	else if (state->keeps_checksum || spec->options.fit.search != SEARCH_NONE)
 	{
 		row.key = hash_row(reader, spellings);
@@ -338,17 +371,107 @@ state_add_row(State *state, Reader *reader, Spelling **spellings)
 		impute_keep_row(state, record_fields(spec), reader, spellings, &row);
 	else
 		state_add_encoded(state, reader, spellings, &row);
-	if (unlikely(state->encoder.dictionary.bytes != state->charged_bytes))
-		state_charge_dictionary(state);
+	state_charge_memory(state);
 	expect_plain_rows(state, reader);
 }
 
-void
-state_report_skipped(const State *state, MemoryContext query_context)
+typedef struct Replay
 {
-	if (state->nskipped > 0 && notice_count(NOTICE_SKIPPED_ROWS, state->nskipped, query_context) &&
-		state->first_missing != INT_MAX)
-		notice_detail(NOTICE_SKIPPED_ROWS,
-					  psprintf("Column \"%s\" is one that has missing values.",
-							   state->spec->formula.variables[state->first_missing].name));
+	State *state;
+	Spelling **spellings;
+} Replay;
+
+static void
+encode_replayed_row(Reader *reader, void *argument)
+{
+	Replay *replay = argument;
+
+	encode_row(replay->state, reader, replay->spellings);
+}
+
+/* Encode the rows of a backlog into a state, which may be the backlog's own. */
+static void
+encode_backlog(State *state, Spool *backlog)
+{
+	const Spec *spec = state->spec;
+	Replay replay = {state, palloc(spec->formula.nvariables * sizeof(Spelling *))};
+
+	backlog_replay(backlog, reader_create(&spec->formula, &spec->options.text), encode_replayed_row,
+				   &replay);
+}
+
+/* Take in the row just read.  "spellings" is scratch space, by variable. */
+void
+state_add_row(State *state, Reader *reader, Spelling **spellings)
+{
+	if (!state->waits)
+	{
+		encode_row(state, reader, spellings);
+		return;
+	}
+	if (!state->backlog)
+		state->backlog = spool_create(state->pool);
+	backlog_add(state->backlog, reader);
+
+	/* Only a fit that folds gains by encoding early: from then on it need not keep its rows. */
+	if (state->folds && store_bytes(&state->backlog->words) > LONG_BACKLOG_BYTES &&
+		budget_can_pin(0))
+	{
+		state->waits = false;
+		encode_backlog(state, state->backlog);
+		store_clear(&state->backlog->words);
+	}
+}
+
+/*
+ * A state that has encoded and counted all the group's rows.  This is the state itself or, if its
+ * rows are waiting, a new one in the current memory context.
+ */
+State *
+state_caught_up(State *state)
+{
+	if (state->waits && state->backlog)
+	{
+		State *waiting = state;
+
+		state = state_create(CurrentMemoryContext, waiting->started);
+		state_set_spec(state, waiting->spec);
+		state->nskipped = waiting->nskipped;
+		encode_backlog(state, waiting->backlog);
+	}
+	count_plain_rows(state);
+	return state;
+}
+
+/* The variable that was missing in the most skipped rows, or -1 if only NULL records were skipped.
+ */
+static int
+most_often_missing(const State *state)
+{
+	int most = 0;
+
+	if (!state->nmissing)
+		return -1;
+	for (int v = 1; v < state->spec->formula.nvariables; v++)
+	{
+		if (state->nmissing[v] > state->nmissing[most])
+			most = v;
+	}
+	return most;
+}
+
+/* Count the notice about skipped rows.  The state must have caught up. */
+void
+state_report_skipped(const State *state)
+{
+	int v = most_often_missing(state);
+
+	if (state->nskipped == 0 || !notice_count(NOTICE_SKIPPED_ROWS, state->nskipped) || v < 0)
+		return;
+	notice_explain(
+		NOTICE_SKIPPED_ROWS,
+		psprintf("Column \"%s\" is missing most often.", state->spec->formula.variables[v].name),
+		v < state->spec->formula.npredictors
+			? "To use these rows, leave the column out, fill it in, or train with the option \"nulls\" set to \"impute\"."
+			: "It is not a predictor, so it cannot be imputed. Fill it in, or filter these rows out.");
 }

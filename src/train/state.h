@@ -10,6 +10,7 @@
 #include "input/encoder.h"
 #include "rows/packer.h"
 #include "solve/kernels.h"
+#include "train/clusters.h"
 
 typedef struct State
 {
@@ -27,13 +28,26 @@ typedef struct State
 	MemoryContext context;
 	Pool *pool;
 	Encoder encoder;
-	Size charged_bytes; /* of the dictionary */
+	ClusterIds cluster_ids;
+
+	/* The memory that cannot spill, as last told to the pool. */
+	Size charged_bytes;
+	Size pinned_bytes;
+
+	/*
+	 * The first few groups in a pool encode their rows at once.  Later groups that have levels keep
+	 * them in a backlog, and until state_caught_up() the fields below do not count those rows.
+	 */
+	bool is_early;
+	bool waits;
+	Spool *backlog;
 
 	int64 nrows;
 	int64 nskipped;
-	int first_missing; /* the lowest variable that has been missing */
+	int64 *nmissing; /* by variable, among the skipped rows; NULL until one is */
 	double weight;
 	double log_weights;
+	bool has_fractional_weights;
 
 	/* If wanted, the sum of the rows' hashes, which any change to them would alter. */
 	bool keeps_checksum;
@@ -51,12 +65,13 @@ extern void state_set_spec(State *state, const Spec *spec);
 extern void state_add_row(State *state, Reader *reader, Spelling **spellings);
 extern void state_add_encoded(State *state, const Reader *reader, Spelling *const *spellings,
 							  Row *row);
-extern void state_settle(State *state);
-extern void state_charge_dictionary(State *state);
+extern State *state_caught_up(State *state);
+extern void state_count_missing(State *state, int variable, int64 count);
+extern void state_charge_memory(State *state);
 extern void state_grow_products(State *state);
 extern void state_add_products(State *state, const int *column_of, Symmetric *products,
 							   double *peaks);
-extern void state_report_skipped(const State *state, MemoryContext query_context);
+extern void state_report_skipped(const State *state);
 
 /*
  * A shorter way for the commonest row: plain numbers, none missing, with a number or a known 0 or 1

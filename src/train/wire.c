@@ -15,7 +15,7 @@
 
 #define WIRE_MAGIC "pgfit"
 #define WIRE_MAGIC_BYTES 5
-#define WIRE_FORMAT 1
+#define WIRE_FORMAT 2
 
 /* Doubles to convert between checks for interrupts. */
 #define WIRE_CHUNK 65536
@@ -155,8 +155,8 @@ wire_get_text(StringInfo message)
 	return converted == bytes ? pnstrdup(bytes, length) : converted;
 }
 
-/* The message reads from the bytes in place. */
-void
+/* Check the bytes and return their format.  The message reads from them in place. */
+int
 wire_open(StringInfo message, const bytea *bytes, WireKind kind)
 {
 	const char *head;
@@ -180,6 +180,7 @@ wire_open(StringInfo message, const bytea *bytes, WireKind kind)
 	wire_require(message->len >= message->cursor &&
 					 pg_ntoh32(stored) == checksum(message->data, message->len),
 				 "Its checksum is wrong.");
+	return format;
 }
 
 void

@@ -22,7 +22,7 @@ extern void wire_put_doubles(StringInfo message, const double *values, Size coun
 extern bytea *wire_end(StringInfo message);
 
 /* Anyone can make up a message, so each of these checks what it reads. */
-extern void wire_open(StringInfo message, const bytea *bytes, WireKind kind);
+extern int wire_open(StringInfo message, const bytea *bytes, WireKind kind);
 extern const char *wire_get_bytes(StringInfo message, Size count);
 extern int wire_get_int(StringInfo message, int least, int most);
 extern int64 wire_get_count(StringInfo message);

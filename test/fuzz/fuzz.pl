@@ -153,12 +153,12 @@ sub pass_request
 	my ($scores, @classes) = @_;
 
 	return seal(
-		pack('a6 N3', 'pgfitQ', 1, 2, 2) . levels(qw(red green blue)) . levels(@classes)
-		  . pack('N6 d>*', 5, scalar @classes, $scores, 1, 1, 1, (0) x 5, (0.5) x (10 * $scores)));
+		pack('a6 N5', 'pgfitQ', 1, 2, 65536, 5000, 2) . levels(qw(red green blue)) . levels(@classes)
+		  . pack('N7 d>*', 5, scalar @classes, $scores, 2, 1, 1, 1, (0) x 5, (0.5) x (10 * $scores)));
 }
 
 my @requests = (
-	[ q{'y ~ v + g', '{}'}, seal(pack 'a6 N2', 'pgfitQ', 1, 0) ],
+	[ q{'y ~ v + g', '{}'}, seal(pack 'a6 N4', 'pgfitQ', 1, 0, 65536, 5000) ],
 	([ q{'z ~ v + g', '{}'}, pass_request(1, qw(false true)) ]) x 3,
 	([ q{'k ~ v + g', '{"multinomial": true}'}, pass_request(2, qw(k0 k1 k4)) ]) x 3);
 
@@ -169,7 +169,8 @@ fuzz 'shard requests' => 1500, sub {
 };
 
 fuzz pgfit_row => 200, sub {
-	my $names = literal(pick(mutate_json('["y", "a", ""]', '[]'), '["y", "a", ""]'));
+	my $names = literal(pick(mutate_json('[["y", "numeric(9, 2)"], ["a", "date", "UTC"], ""]', '[]'),
+			'["y", ["a", "text"], ""]', '["y", "a", ""]'));
 	my $column = pick(@columns, 'NULL', "'a'", 'd', 'ROW(a)', 'NULL::record');
 	my $part = pick((q{pgfit_row('["g"]', g)}) x 6, 'ROW()', "ROW('a', ROW(a))", 'd', 'NULL::record',
 		'CASE WHEN flag THEN ROW(a) ELSE ROW(g, v) END');

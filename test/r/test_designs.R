@@ -31,14 +31,15 @@ random_design <- function(logistic) {
     design$terms <- paste0(paste(sample(terms), collapse = " + "), if (!design$intercept) " - 1")
     design$formula <- paste0("y ~ ", design$terms, if (design$offset) " + offset(o)")
 
-    design$counts <- logistic || chance(0.3)
+    design$counts <- chance(if (logistic) 0.6 else 0.3)
     n <- nrow(design$data)
     design$data$w <- 1
     if (chance(0.4)) {
         design$data$w <- if (design$counts) sample(0:3, n, TRUE) else rexp(n) * (runif(n) > 0.05)
         design$options$weights <- "w"
-        if (design$counts && !logistic)
+        if (design$counts)
             design$options$weight_type <- "frequency"
+        design$sampling <- logistic && !design$counts
     }
     if (chance(0.2)) {
         design$options$cluster <- "site"
@@ -46,6 +47,9 @@ random_design <- function(logistic) {
             design$options$errors <- sample(c("hc0", "hc1"), 1)
     } else if (chance(0.4))
         design$options$errors <- sample(c("hc0", "hc1", "hc3"), 1)
+    # Whole numbers are counts in a logistic fit by default, except to robust errors.
+    else if (logistic)
+        design$options$weight_type <- NULL
     design
 }
 
@@ -65,7 +69,7 @@ r_fit <- function(design) {
     kept <- with(qr(full), seq_len(ncol(full)) %in% pivot[seq_len(rank)])
     x <- full[, kept, drop = FALSE]
     if (design$logistic) {
-        tight <- function(...) glm(d$y ~ x - 1, binomial, offset = d$o, epsilon = 1e-14, ...)
+        tight <- function(...) glm(d$y ~ x - 1, binomial, weights = d$w, offset = d$o, epsilon = 1e-14, ...)
         # glm's covariance is that of its last iteration but one, so start again from the optimum.
         model <- suppressWarnings(tight(start = coef(tight())))
     } else if (design$intercept && ncol(x) > 1)
@@ -80,17 +84,22 @@ well_posed <- function(design, r)
     ncol(r$x) > 1 && max(hatvalues(r$model)) < 0.99 &&
         (!design$logistic || max(abs(r$model$linear.predictors)) < 10)
 
-check_coefficients <- function(design, r, got) {
+# The covariance that the options call for, and the degrees of freedom of tests on it.
+r_covariance <- function(design, r) {
     errors <- design$options$errors
     df <- if (design$logistic) Inf else df.residual(r$model)
-    if (!is.null(design$options$cluster)) {
-        covariance <- sandwich::vcovCL(r$model, r$data$site, if (length(errors)) toupper(errors))
-        df <- length(unique(r$data$site)) - 1
-    } else if (length(errors))
-        covariance <- sandwich::vcovHC(r$model, toupper(errors))
+    if (!is.null(design$options$cluster))
+        list(matrix = sandwich::vcovCL(r$model, r$data$site, if (length(errors)) toupper(errors)),
+             df = length(unique(r$data$site)) - 1)
+    else if (length(errors) || isTRUE(design$sampling))
+        list(matrix = sandwich::vcovHC(r$model, toupper(c(errors, "hc0")[1])), df = df)
     else
-        covariance <- vcov(r$model)
+        list(matrix = vcov(r$model), df = df)
+}
 
+check_coefficients <- function(design, r, got) {
+    covariance <- r_covariance(design, r)$matrix
+    df <- r_covariance(design, r)$df
     estimate <- std_err <- rep(NA, length(r$terms))
     estimate[r$kept] <- coef(r$model)
     std_err[r$kept] <- sqrt(diag(covariance))
@@ -110,18 +119,28 @@ check_statistics <- function(design, r, got, classical) {
     want <- list(n = length(unique(r$data$id)), rank = m$rank, df_residual = df.residual(m),
                  log_likelihood = logLik(m), aic = AIC(m), bic = BIC(m))
     if (design$logistic) {
-        null <- deviance(glm(if (design$intercept) y ~ 1 else y ~ 0, binomial, r$data, offset = o))
+        null <- deviance(suppressWarnings(
+            glm(if (design$intercept) y ~ 1 else y ~ 0, binomial, r$data, w, offset = o)))
+        # glm rounds the weights in its likelihood, though not in its deviance.
+        if (isTRUE(design$sampling))
+            want[c("log_likelihood", "aic", "bic")] <-
+                deviance(m) * c(-0.5, 1, 1) + m$rank * c(0, 2, log(nrow(r$data)))
         want <- c(want, deviance = deviance(m), null_deviance = null,
                   pseudo_r2 = 1 - deviance(m) / null)
     } else {
         s <- summary(m)
         f <- unname(s$fstatistic)
         want <- c(want, r2 = s$r.squared, adjusted_r2 = s$adj.r.squared, sigma = s$sigma)
-        if (classical) {
-            want <- c(want, f_statistic = f[1])
-            expect_close("f_p_value", got$f_p_value, pf(f[1], f[2], f[3], lower.tail = FALSE), 1e-5,
-                         floor = 1e-300)
+        if (!classical) {
+            v <- r_covariance(design, r)
+            tested <- if (design$intercept) -1 else TRUE
+            b <- coef(m)[tested]
+            regular <- is.null(design$options$cluster) || length(b) <= v$df
+            f <- c(if (regular) b %*% solve(v$matrix[tested, tested], b) / length(b) else NA, length(b), v$df)
         }
+        want <- c(want, f_statistic = f[1])
+        expect_close("f_p_value", got$f_p_value, pf(f[1], f[2], f[3], lower.tail = FALSE), 1e-5,
+                     floor = 1e-300)
     }
     for (name in names(want))
         expect_close(name, got[[name]], want[[name]], 1e-5)
@@ -167,7 +186,7 @@ for (seed in if (length(seeds)) seeds else 1:400) {
                 if (design$logistic) "logreg_interval(model, t.*, 0.9) AS confidence"
                 else "linreg_interval(model, t.*, 0.9, 'confidence') AS confidence,
                       linreg_interval(model, t.*, 0.9) AS prediction"))
-        classical <- is.null(design$options$errors) && is.null(design$options$cluster)
+        classical <- is.null(c(design$options$errors, design$options$cluster)) && !isTRUE(design$sampling)
 
         expect_same("status", got$status, "converged")
         check_coefficients(design, r, got$coefficients)

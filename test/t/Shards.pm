@@ -40,7 +40,7 @@ sub load_rows
 		SELECT i % 4, sin(i), nullif(i % 50, 7), timestamptz '2024-01-01 00:00Z' + i * interval '1 ms',
 		       CASE WHEN i % 8 = 3 THEN 'Île' WHEN i % 4 = 1 AND i % 3 = 0 THEN ' WEST' WHEN i % 5 = 0 THEN 'west'
 		            ELSE 'east' END,
-		       1 + i % 3, cos(5 * i) / 2, sin(i) + cos(7 * i), i % 4 = 3 OR 2 * sin(i) + 3 * cos(7 * i) > 0,
+		       1 + i % 3, abs(cos(5 * i)), sin(i) + cos(7 * i), i % 4 = 3 OR 2 * sin(i) + 3 * cos(7 * i) > 0,
 		       chr(97 + floor(1.5 + sin(i) / 2 + cos(11 * i))::int)
 		FROM generate_series(1, $count) i;
 		DELETE FROM sharded;
@@ -56,6 +56,10 @@ sub check_models
 	my @cases = (
 		[ 'logreg_train', $well_posed, '{}', 'converged' ],
 		[ 'logreg_train', 'sold ~ x + offset(o)', '{"weights": "w"}', 'converged' ],
+		[ 'logreg_train', 'sold ~ x + offset(o)', '{"weights": "w", "errors": "hc0"}', 'converged' ],
+		[ 'logreg_train', 'sold ~ x', '{"weights": "o"}', 'converged' ],
+		[ 'logreg_train', $well_posed, '{"errors": "hc1"}', 'converged' ],
+		[ 'logreg_train', 'sold ~ x + "re""gion"', '{"errors": "hc0"}', 'separated' ],
 		[ 'logreg_train', 'sold ~ x + "re""gion"', '{}', 'separated' ],
 		[ 'logreg_train', 'sold ~ x * "re""gion" + factor(w)', '{"l2": 1}', 'converged' ],
 		[ 'logreg_train', 'sold ~ . - unused - shard - y - grade', '{"l1": 10}', 'converged' ],

@@ -1,0 +1,172 @@
+/*
+ * diagnosis.c
+ *	  Why a fit did not converge, and what the user can do about it.
+ *
+ * Training gives these texts as a warning's detail and hint, and the summary repeats them.  Advice
+ * names only options that go with the ones that the fit already has.
+ */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+
+#include "model/diagnosis.h"
+
+/* The most separated terms that a message lists. */
+#define NAMED_TERMS 10
+
+/*
+ * A category looks like a key if it has this many levels for each observation, so that most levels
+ * rest on one row.  With only a few levels that happens in any small table, and is no mistake.
+ */
+#define KEY_LEVELS_PER_ROW 0.8
+#define KEY_LEAST_LEVELS 10
+
+/* Name a category that looks like a key, such as a forgotten id, if the model has one. */
+Diagnosis
+diagnose_key_column(const Model *model)
+{
+	const Formula *formula = &model->design.spec->formula;
+
+	for (int i = 0; i < formula->ncategorical; i++)
+	{
+		const Variable *variable = &formula->variables[formula->categorical[i]];
+		int nlevels = model->design.domains[formula->categorical[i]].nlevels;
+
+		if (nlevels >= KEY_LEAST_LEVELS &&
+			nlevels >= KEY_LEVELS_PER_ROW * model->statistics.observations)
+			return (Diagnosis){
+				psprintf(
+					"Column \"%s\" has %d levels in %lld rows, so it says nothing about new rows.",
+					variable->name, nlevels, (long long) model->n),
+				psprintf("%s.", advise_leaving_out(variable))};
+	}
+	return (Diagnosis){0};
+}
+
+/* A penalty always gives finite estimates, but the user may have asked for more than estimates. */
+static const char *
+penalty_advice(const FitOptions *options, const char *otherwise, const char *with_penalty)
+{
+	if (fit_has_robust_errors(options) || options->firth)
+		return psprintf("%s.", otherwise);
+	return psprintf("%s, or %s.", otherwise, with_penalty);
+}
+
+static Diagnosis
+diagnose_underdetermined(const Model *model)
+{
+	Diagnosis key = diagnose_key_column(model);
+	int nterms = model->design.nterms - design_first_shown(&model->design);
+
+	if (key.cause)
+		return key;
+	return (Diagnosis){
+		psprintf("The model has %d %s and %lld %s, which leaves nothing to measure errors by.",
+				 nterms, nterms == 1 ? "term" : "terms", (long long) model->n,
+				 model->n == 1 ? "row" : "rows"),
+		penalty_advice(&model_options(model)->fit, "Use more rows or fewer terms",
+					   "set the option \"l2\"")};
+}
+
+static Diagnosis
+diagnose_separated(const Model *model, bool sharded)
+{
+	const FitOptions *options = &model_options(model)->fit;
+	int count = list_length(model->separated);
+	StringInfoData cause;
+	const char *remedy;
+
+	initStringInfo(&cause);
+	appendStringInfoString(&cause, "There is no finite estimate for ");
+	for (int i = 0; i < Min(count, NAMED_TERMS); i++)
+		appendStringInfo(&cause, "%s\"%s\"", i > 0 ? ", " : "",
+						 (const char *) list_nth(model->separated, i));
+	if (count > NAMED_TERMS)
+		appendStringInfo(&cause, " and %d more", count - NAMED_TERMS);
+	appendStringInfoChar(&cause, '.');
+
+	remedy = psprintf(
+		"Scoring works, but check that no column gives the label away. For finite estimates, %s",
+		model->design.spec->formula.ncategorical > 0 ? "merge rare levels" : "use fewer terms");
+	return (Diagnosis){cause.data, penalty_advice(options, remedy,
+												  options->family == FAMILY_MULTINOMIAL || sharded
+													  ? "set the option \"l2\""
+													  : "set the option \"l2\" or \"firth\"")};
+}
+
+static Diagnosis
+diagnose_one_class(const Model *model)
+{
+	const char *label = formula_label(&model->design.spec->formula)->name;
+
+	if (isnan(model->certainty))
+		return (Diagnosis){
+			psprintf(
+				"Label \"%s\" is always \"%s\". Scores are NULL, since that might be either class.",
+				label, model->classes[0]),
+			"Name the positive class with the option \"positive\", or train on rows of both classes."};
+	return (Diagnosis){psprintf("Label \"%s\" is always \"%s\", so every row gets that class.",
+								label,
+								model->classes[model->certainty > 0 ? model->nclasses - 1 : 0]),
+					   "Train on rows of more than one class."};
+}
+
+static Diagnosis
+diagnose_no_rows(const Model *model)
+{
+	if (model->n_skipped == 0)
+		return (Diagnosis){"Every row has the weight 0, so scores are NULL.", "Check the weights."};
+	return (Diagnosis){"The rows were skipped for missing values, so scores are NULL.",
+					   "Fill in the column that is missing, or leave it out."};
+}
+
+/* The exact solver refuses a learning rate, so advice to use it must mention both options. */
+#define USE_EXACT_SOLVER "leave out \"solver\" and \"learning_rate\" to get the exact solution."
+
+static Diagnosis
+diagnose_iteration_limit(const FitOptions *options)
+{
+	const char *cause =
+		psprintf("The solver reached \"max_iter\", which is %d%s.", options->max_iter,
+				 options->solver != SOLVER_AUTO && options->tol == 0
+					 ? ", since \"tol\" is 0 and nothing else can stop it"
+					 : "");
+
+	if (options->solver == SOLVER_AUTO)
+		return (Diagnosis){cause, "Raise the option \"max_iter\"."};
+	return (Diagnosis){cause, "Raise the option \"max_iter\", or " USE_EXACT_SOLVER};
+}
+
+/* Explain a model's status.  A sharded fit has fewer remedies, since it cannot use "firth". */
+Diagnosis
+diagnose_status(const Model *model, bool sharded)
+{
+	const FitOptions *options = &model_options(model)->fit;
+
+	switch (model->status)
+	{
+		case FIT_CONVERGED:
+			break;
+		case FIT_UNDERDETERMINED:
+			return diagnose_underdetermined(model);
+		case FIT_SEPARATED:
+			return diagnose_separated(model, sharded);
+		case FIT_ITERATION_LIMIT:
+			return diagnose_iteration_limit(options);
+		case FIT_STALLED:
+			return (Diagnosis){
+				psprintf("Steps at the learning rate %g changed the loss by less than \"tol\".",
+						 options->learning_rate),
+				"Raise \"learning_rate\" or lower \"tol\", or " USE_EXACT_SOLVER};
+		case FIT_DIVERGED:
+			return (Diagnosis){
+				psprintf("Steps at the learning rate %g made the loss grow, so scores are NULL.",
+						 options->learning_rate),
+				"Lower \"learning_rate\", or " USE_EXACT_SOLVER};
+		case FIT_ONE_CLASS:
+			return diagnose_one_class(model);
+		case FIT_NO_ROWS:
+			return diagnose_no_rows(model);
+	}
+	return (Diagnosis){0};
+}

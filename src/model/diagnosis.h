@@ -1,0 +1,20 @@
+/*
+ * diagnosis.h
+ *	  Why a fit did not converge, and what the user can do about it.
+ */
+#ifndef PGFIT_DIAGNOSIS_H
+#define PGFIT_DIAGNOSIS_H
+
+#include "model/model.h"
+
+/* Each is one or more whole sentences.  Both are NULL if there is nothing to say. */
+typedef struct Diagnosis
+{
+	const char *cause;
+	const char *advice;
+} Diagnosis;
+
+extern Diagnosis diagnose_status(const Model *model, bool sharded);
+extern Diagnosis diagnose_key_column(const Model *model);
+
+#endif

@@ -1,0 +1,23 @@
+/*
+ * clusters.h
+ *	  Telling clusters apart by their ids, in bounded memory however many there are.
+ */
+#ifndef PGFIT_CLUSTERS_H
+#define PGFIT_CLUSTERS_H
+
+#include "input/reader.h"
+#include "rows/spool.h"
+
+/* The text ids of a group's rows, which are kept to look for ambiguous ones.  Starts as {0}. */
+typedef struct ClusterIds
+{
+	Spool *spool;
+	int64 count;
+	uint64 last; /* the hash of the id last kept */
+} ClusterIds;
+
+extern uint64 cluster_key(ClusterIds *ids, Pool *pool, const Reader *reader,
+						  const Options *options);
+extern void cluster_ids_check(const ClusterIds *ids, const char *column);
+
+#endif

@@ -1,0 +1,214 @@
+/*
+ * warnings.c
+ *	  Telling the user what is wrong or doubtful about a model that has just been fitted.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_collation.h"
+#include "common/string.h"
+#include "utils/formatting.h"
+
+#include "model/diagnosis.h"
+#include "server/encoding.h"
+#include "server/notices.h"
+#include "train/warnings.h"
+
+/*
+ * Clustered errors are in effect estimated from one observation for each cluster.  Below this many
+ * they are often far too small, even with tests against t(G - 1).
+ */
+#define FEW_CLUSTERS 10
+
+static const NoticeKind status_notices[] = {[FIT_UNDERDETERMINED] = NOTICE_UNDERDETERMINED,
+											[FIT_SEPARATED] = NOTICE_SEPARATED,
+											[FIT_ITERATION_LIMIT] = NOTICE_ITERATION_LIMIT,
+											[FIT_STALLED] = NOTICE_STALLED,
+											[FIT_DIVERGED] = NOTICE_DIVERGED,
+											[FIT_ONE_CLASS] = NOTICE_ONE_CLASS,
+											[FIT_NO_ROWS] = NOTICE_NO_ROWS};
+
+static void
+warn(NoticeKind kind, Diagnosis diagnosis)
+{
+	if (diagnosis.cause && notice_count(kind, 1))
+		notice_explain(kind, diagnosis.cause, diagnosis.advice);
+}
+
+/* A level, and its text as a reader would take it. */
+typedef struct Appearance
+{
+	const char *level;
+	char *look;
+} Appearance;
+
+/* The level in the database's lower case, as UTF-8, without its spaces. */
+static char *
+look_of(const char *level)
+{
+	/* Plain, no-break, narrow no-break, zero-width and ideographic spaces, and the byte order mark.
+	 */
+	static const char *const spaces[] = {
+		" ", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x8B", "\xE3\x80\x80", "\xEF\xBB\xBF"};
+	char *look = pstrdup(portable_text(str_tolower(level, strlen(level), DEFAULT_COLLATION_OID)));
+	char *to = look;
+
+	for (const char *from = look; *from != '\0';)
+	{
+		size_t skipped = 0;
+
+		for (size_t i = 0; i < lengthof(spaces) && skipped == 0; i++)
+			skipped = strncmp(from, spaces[i], strlen(spaces[i])) == 0 ? strlen(spaces[i]) : 0;
+		if (skipped == 0)
+			*to++ = *from++;
+		from += skipped;
+	}
+	*to = '\0';
+	return look;
+}
+
+static int
+compare_looks(const void *a, const void *b)
+{
+	const Appearance *left = a;
+	const Appearance *right = b;
+	int order = strcmp(left->look, right->look);
+
+	return order != 0 ? order : strcmp(left->level, right->level);
+}
+
+/*
+ * Levels merge by ASCII rules alone, since a score must not depend on a locale.  So text from a
+ * spreadsheet can make two levels that nobody can tell apart.
+ */
+static Diagnosis
+diagnose_alike_levels(const Variable *variable, const Domain *domain)
+{
+	Appearance *levels;
+	bool all_ascii = true;
+
+	for (int i = 0; i < domain->nlevels && all_ascii; i++)
+		all_ascii = pg_is_ascii(domain->levels[i]);
+	if (all_ascii)
+		return (Diagnosis){0};
+
+	levels = palloc(domain->nlevels * sizeof(Appearance));
+	for (int i = 0; i < domain->nlevels; i++)
+		levels[i] = (Appearance){domain->levels[i], look_of(domain->levels[i])};
+	qsort(levels, domain->nlevels, sizeof(Appearance), compare_looks);
+	for (int i = 1; i < domain->nlevels; i++)
+	{
+		if (strcmp(levels[i - 1].look, levels[i].look) == 0 &&
+			!(pg_is_ascii(levels[i - 1].level) && pg_is_ascii(levels[i].level)))
+			return (Diagnosis){
+				psprintf(
+					"In column \"%s\", \"%s\" and \"%s\" differ only in letter case or spaces outside ASCII.",
+					variable->name, levels[i - 1].level, levels[i].level),
+				"If they are one level, clean the column with lower() or translate(). Otherwise set the option \"exact_text\"."};
+	}
+	return (Diagnosis){0};
+}
+
+static void
+warn_about_spelling(const Design *design)
+{
+	const Formula *formula = &design->spec->formula;
+	Diagnosis diagnosis = {0};
+
+	for (int i = 0; i < formula->ncategorical && !diagnosis.cause; i++)
+		diagnosis = diagnose_alike_levels(&formula->variables[formula->categorical[i]],
+										  &design->domains[formula->categorical[i]]);
+	warn(NOTICE_ALIKE_LEVELS, diagnosis);
+}
+
+static bool
+has_standard_errors(const Model *model)
+{
+	for (int i = 0; i < model->nscores * model->design.nterms; i++)
+	{
+		if (!isnan(model->std_err[i]))
+			return true;
+	}
+	return false;
+}
+
+/* HC3 divides by one less each row's leverage.  The usual cause of a 1 is a level with one row. */
+static Diagnosis
+diagnose_full_leverage(const Encoder *encoder)
+{
+	const Formula *formula = &encoder->seen.spec->formula;
+	ListCell *cell;
+
+	for (int i = 0; i < formula->ncategorical; i++)
+	{
+		foreach (cell, encoder->dictionary.levels[formula->categorical[i]])
+		{
+			const Spelling *spelling = ((Level *) lfirst(cell))->spellings;
+
+			if (spelling->count == 1 && !spelling->next)
+				return (Diagnosis){
+					psprintf(
+						"Only one row has the level \"%s\" of column \"%s\", so HC3 is undefined.",
+						spelling->text, formula->variables[formula->categorical[i]].name),
+					"Merge each such level with another, or filter its row out."};
+		}
+	}
+	return (Diagnosis){"One row alone determines a term, so HC3 is undefined.",
+					   "Leave that term out of the formula, or filter the row out."};
+}
+
+/* Why a fit that would usually have standard errors has none. */
+static Diagnosis
+diagnose_missing_errors(const Model *model, const Encoder *encoder)
+{
+	const Options *options = model_options(model);
+
+	if (options->lacks_robust_errors)
+		return (Diagnosis){
+			"Sampling weights need robust errors, which a multinomial or Firth fit does not have.",
+			"If the weights are counts, set the option \"weight_type\" to \"frequency\"."};
+	if (!fit_has_robust_errors(&options->fit) || model->status != FIT_CONVERGED)
+		return (Diagnosis){0};
+	if (options->cluster && model->n > model->statistics.rank)
+		return (Diagnosis){
+			psprintf("Every row has the same value in column \"%s\", which makes one cluster.",
+					 options->cluster),
+			"Cluster by a column with many values, or leave the option \"cluster\" out."};
+	if (model->n <= model->statistics.rank)
+		return (Diagnosis){
+			"Robust errors take each row as one unit, and there are no more rows than terms.",
+			"If the weights are counts, set the option \"weight_type\" to \"frequency\"."};
+	return diagnose_full_leverage(encoder);
+}
+
+static Diagnosis
+diagnose_few_clusters(const Model *model)
+{
+	const char *column = model_options(model)->cluster;
+	double nclusters = model->statistics.df_test + 1;
+
+	if (!column || nclusters >= FEW_CLUSTERS)
+		return (Diagnosis){0};
+	return (Diagnosis){
+		psprintf("Column \"%s\" makes only %.0f clusters, so the errors may be far too small.",
+				 column, nclusters),
+		"Use data with more clusters. To compare rows within these few, add the column to the formula with factor() and leave the option \"cluster\" out."};
+}
+
+/* Count the warnings that a new model deserves.  The encoder is the one that read its rows. */
+void
+warn_about_model(const Model *model, const Encoder *encoder, bool sharded)
+{
+	if (!model_options(model)->text_rules_given)
+		warn_about_spelling(&model->design);
+	if (model->status != FIT_CONVERGED)
+		warn(status_notices[model->status], diagnose_status(model, sharded));
+	if (!model_has_estimates(model) || model->status == FIT_UNDERDETERMINED)
+		return;
+
+	/* A penalty hides a key, since the fit converges and only its scores are useless. */
+	warn(NOTICE_KEY_COLUMN, diagnose_key_column(model));
+	if (has_standard_errors(model))
+		warn(NOTICE_FEW_CLUSTERS, diagnose_few_clusters(model));
+	else
+		warn(NOTICE_NO_ERRORS, diagnose_missing_errors(model, encoder));
+}

@@ -1,0 +1,13 @@
+/*
+ * warnings.h
+ *	  Telling the user what is wrong or doubtful about a model that has just been fitted.
+ */
+#ifndef PGFIT_WARNINGS_H
+#define PGFIT_WARNINGS_H
+
+#include "input/encoder.h"
+#include "model/model.h"
+
+extern void warn_about_model(const Model *model, const Encoder *encoder, bool sharded);
+
+#endif

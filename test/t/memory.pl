@@ -1,0 +1,75 @@
+# Grouped fits keep to pgfit.work_mem, or are refused, however many groups and levels they have.
+use strict;
+use warnings;
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $budget_mb = 16;
+my $allowance_mb = 64;
+
+my $node = PostgreSQL::Test::Cluster->new('main');
+$node->init;
+$node->append_conf(
+	'postgresql.conf', qq{
+	shared_buffers = 1MB
+	client_min_messages = error
+	max_parallel_workers_per_gather = 0
+	enable_sort = off
+	jit = off
+	pgfit.work_mem = ${budget_mb}MB});
+$node->start;
+$node->safe_psql(
+	'postgres', q{
+	CREATE EXTENSION pgfit;
+	CREATE UNLOGGED TABLE t AS
+	SELECT i, i % 500 AS g, 'c' || abs(hashint4(i)) % 400 AS level, sin(i) AS x, hashint4(-i) % 3 = 0 AS b
+	FROM generate_series(1, 400000) i;
+	ANALYZE t});
+
+# The backend's peak resident memory, which counts its few shared pages too, beside the outcome.
+sub check
+{
+	my ($name, $query, $expected) = @_;
+	my (undef, $output, $errors) = $node->psql(
+		'postgres', "$query; SELECT pg_read_file('/proc/self/status', 0, 10000)",
+		on_error_stop => 0,
+		extra_params => [ '-v', 'VERBOSITY=verbose' ]);
+	my ($peak_kb) = $output =~ /VmHWM:\s*(\d+)/;
+
+	like($output . $errors, $expected, $name);
+	cmp_ok($peak_kb / 1024, '<', $budget_mb + $allowance_mb, "$name: peak memory");
+}
+
+sub count_fits { return "SELECT count(m) || ' fits' FROM (SELECT $_[0] AS m FROM $_[1] t GROUP BY $_[2]) s"; }
+
+check(
+	'each group has hundreds of levels',
+	count_fits(q{logreg_train(t.*, 'b ~ x + level', '{"l2": 1}')}, 't', 'g'),
+	qr/^500 fits/);
+check(
+	'hundreds of levels that are numbers, imputed',
+	count_fits(
+		q{linreg_fit(t.*, 'x ~ factor(n)', '{"l2": 1, "nulls": "impute"}')},
+		'(SELECT g, x, i % 401 AS n FROM t)', 'g'),
+	qr/^500 fits/);
+check(
+	'the sums of all the groups are larger than the budget',
+	count_fits(q{linreg_fit(t.*, 'x ~ level')}, '(SELECT t.* FROM t, generate_series(1, 20))', 'i % 70'),
+	qr/^70 fits/);
+check(
+	'a key among the predictors',
+	count_fits(
+		q{logreg_train(t.*, 'b ~ key')}, '(SELECT i % 3000 AS g, md5(i || k::text) AS key, b FROM t, generate_series(1, 5) k)', 'g'),
+	qr/53400: the levels of column "key" do not fit/);
+
+for my $letters ('md5(i::text)', 'upper(md5(i::text))')
+{
+	my $documents = "(SELECT g, b, repeat($letters, 3000) AS document FROM t)";
+
+	check("long texts of $letters", "SELECT logreg_train(t.*, 'b ~ document') FROM $documents t", qr/5[34][04]00.*"document"/s);
+	check("long texts of $letters in groups", count_fits(q{logreg_train(t.*, 'b ~ document')}, $documents, 'g'),
+		qr/53400.*"document"/);
+}
+
+done_testing();

@@ -9,7 +9,7 @@ SELECT (linreg_fit(t.*, 'x ~ factor(number)', '{"l2": 1}')).status FROM keyed t;
 SELECT (logreg_train(t.*, 'y ~ . - id')).status, (linreg_fit(t.*, 'x ~ factor(number) - factor(number)')).status FROM keyed t;
 
 -- One class
-SELECT y, logreg_predict(logreg_train(y, ARRAY[x]), ARRAY[1]) FROM generate_series(1, 1) y, generate_series(1, 6) x GROUP BY y;
+SELECT y, logreg_predict(logreg_train(y, ARRAY[x]), ARRAY[1]) FROM generate_series(0, 1) y, generate_series(1, 6) x GROUP BY y ORDER BY y;
 SELECT y, logreg_predict(logreg_train(y, ARRAY[x], '{"positive": 1}'), ARRAY[1])
 FROM generate_series(0, 1) y, generate_series(1, 6) x GROUP BY y ORDER BY y;
 
@@ -40,6 +40,8 @@ SET client_min_messages = warning;
 CREATE TABLE parts AS SELECT linreg_accumulate(t.*, 'y ~ a + b') AS partial FROM gaps t GROUP BY i / 5;
 RESET client_min_messages;
 SELECT (linreg_merge(partial)).n FROM parts;
+
+SELECT linear('y ~ g', '{"reference": {"g": "red", "G": "blue"}}');
 
 -- An option is suggested only if it is like the one given
 SELECT linreg_fit(1, ARRAY[1], '{"kernel": "rbf"}');

@@ -160,11 +160,14 @@ set_reference(Formula *formula, const char *column, const char *level)
 	CHECK_FOR_INTERRUPTS();
 	for (int v = 0; v < formula->npredictors; v++)
 	{
-		if (formula->variables[v].categorical && strcmp(formula->variables[v].name, column) == 0)
-		{
-			formula->variables[v].reference = level;
-			return;
-		}
+		if (!formula->variables[v].categorical || strcmp(formula->variables[v].name, column) != 0)
+			continue;
+		if (formula->variables[v].reference)
+			ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+					errmsg("option \"reference\" names column \"%s\" twice", column),
+					errhint("Give one reference level for each column."));
+		formula->variables[v].reference = level;
+		return;
 	}
 	ereport(
 		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -200,7 +200,11 @@ warn_about_model(const Model *model, const Encoder *encoder, bool sharded)
 {
 	if (!model_options(model)->text_rules_given)
 		warn_about_spelling(&model->design);
-	if (model->status != FIT_CONVERGED)
+
+	/* A model that cannot score has a warning of its own, lest other groups' should hide it. */
+	if (model->status == FIT_ONE_CLASS && isnan(model->certainty))
+		warn(NOTICE_UNKNOWN_CLASS, diagnose_status(model, sharded));
+	else if (model->status != FIT_CONVERGED)
 		warn(status_notices[model->status], diagnose_status(model, sharded));
 	if (!model_has_estimates(model) || model->status == FIT_UNDERDETERMINED)
 		return;

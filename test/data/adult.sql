@@ -21,3 +21,9 @@ SELECT equals('"?" as missing skips its rows',
               (logreg_train(t.*, 'income', '{"l2": 1, "missing": ["?"]}')).n_skipped,
               count(*) FILTER (WHERE '?' IN (workclass, occupation, native_country)))
 FROM adult t;
+
+-- From R's sandwich.
+SELECT agrees('the error of age under sampling weights',
+              (logreg_train(t.*, 'income ~ age + sex + hours_per_week', options || '{"weights": "fnlwgt"}')).std_err[2],
+              0.001098562, 1e-5)
+FROM adult t, unnest(ARRAY['{"errors": "hc0"}', '{"weight_type": "sampling"}']::jsonb[]) options GROUP BY options;

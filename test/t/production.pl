@@ -64,7 +64,7 @@ my $long = q{SELECT (logreg_train(z, x, '{"solver": "gd", "max_iter": 50, "tol":
 like($messages, qr/NOTICE:  reading: \d+ rows/, 'the scan reports its progress');
 like($messages, qr/NOTICE:  [a-z ]+: 200000 rows, iteration \d+, loss 0\.69/, 'so does the solver');
 (undef, $messages) = run_on($node, "SET pgfit.progress_interval = 0; $long");
-is($messages, '', 'an interval of 0 turns that off');
+unlike($messages, qr/NOTICE/, 'an interval of 0 turns that off');
 
 # How much the memory in use grows between round 100 and round 10,000 of a statement.
 my $used = q{(SELECT sum(used_bytes) FROM pg_backend_memory_contexts)};

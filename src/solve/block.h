@@ -94,7 +94,7 @@ typedef struct Span
 	const RowBlock *block;
 	int first;
 	int count;
-	int64_t position; /* of the first, among all rows */
+	double position; /* of the first row, modulo the number of folds; see Pass */
 } Span;
 
 /*

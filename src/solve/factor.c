@@ -469,6 +469,13 @@ factor_regress(const Factor *factor, int position, double *coef)
 	scatter_work(factor, position, coef);
 }
 
+/* The sum of squares of the column at a position that the columns before it do not explain. */
+double
+factor_pivot(const Factor *factor, int position)
+{
+	return row_of(factor, position)[position] * row_of(factor, position)[position];
+}
+
 double
 factor_log_determinant(const Factor *factor)
 {
@@ -535,5 +542,27 @@ factor_inverse_root(const Factor *factor)
 		}
 	}
 	host_free(panel);
+	return root;
+}
+
+/*
+ * The same U, for multiplying rows of the data by.  A computed inverse is accurate from one side
+ * only. Solving for U's columns rather than its rows keeps x'U accurate when the terms are
+ * near-duplicates.
+ */
+double *
+factor_whitening_root(const Factor *factor)
+{
+	double *root = ALLOCATE(double, (size_t) factor->order * factor->order);
+
+	for (int j = 0; j < factor->size; j++)
+	{
+		host_check_interrupts();
+		memset(factor->work, 0, j * sizeof(double));
+		factor->work[j] = 1;
+		substitute_backward(factor, j + 1, factor->work);
+		for (int i = 0; i <= j; i++)
+			root[(size_t) factor->kept[i] * factor->order + factor->kept[j]] = factor->work[i];
+	}
 	return root;
 }

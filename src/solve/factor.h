@@ -56,7 +56,9 @@ extern void factor_drop_column(Factor *factor, int position);
 
 extern void factor_solve(const Factor *factor, const double *right, double *solution);
 extern void factor_regress(const Factor *factor, int position, double *coef);
+extern double factor_pivot(const Factor *factor, int position);
 extern double factor_log_determinant(const Factor *factor);
 extern double *factor_inverse_root(const Factor *factor);
+extern double *factor_whitening_root(const Factor *factor);
 
 #endif

@@ -23,6 +23,7 @@
 
 /* Duplicate terms make the model singular.  Damping the step does not move the optimum. */
 #define DAMPING 1e-11
+#define PRECISE_DAMPING 1e-22
 
 struct Lasso
 {
@@ -81,7 +82,8 @@ lasso_set_hessian(Lasso *lasso, const Symmetric *hessian)
 		host_check_interrupts();
 		for (int j = 0; j <= i; j++)
 			row_of(lasso, i)[j] = row_of(lasso, j)[i] = packed[j];
-		lasso->ridge[i] = lasso->problem->l2[i] + DAMPING * packed[i];
+		lasso->ridge[i] =
+			lasso->problem->l2[i] + (hessian->lo ? PRECISE_DAMPING : DAMPING) * packed[i];
 		row_of(lasso, i)[i] += lasso->ridge[i];
 	}
 }
@@ -153,11 +155,17 @@ update_factor(Lasso *lasso)
 
 	for (int i = 0; i < lasso->count; i++)
 		nchanged += is_inactive(lasso, i) != lasso->inactive[i];
-	if (!lasso->factor_is_valid || nchanged > lasso->factor->size / UPDATES_PER_FACTOR)
+
+	/* Adding a column in float8 would spoil a precise factor. */
+	if (!lasso->factor_is_valid ||
+		nchanged > (lasso->hessian->lo ? 0 : lasso->factor->size / UPDATES_PER_FACTOR))
 	{
 		for (int i = 0; i < lasso->count; i++)
 			lasso->inactive[i] = is_inactive(lasso, i);
-		factor_damped(lasso->factor, &input);
+		if (lasso->hessian->lo)
+			factor_precise(lasso->factor, &input, NULL, 0);
+		else
+			factor_damped(lasso->factor, &input);
 		lasso->factor_is_valid = true;
 		return;
 	}

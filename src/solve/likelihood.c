@@ -6,6 +6,20 @@
 
 #include <string.h>
 
+/* A pass over the rows that the likelihood now reads, with the arithmetic that it now uses. */
+static Pass
+likelihood_pass(const Likelihood *likelihood, const double *parameters, bool with_hessian)
+{
+	Pass pass = problem_pass(likelihood->problem, parameters,
+							 with_hessian ? PRODUCTS_CURVATURE : PRODUCTS_NONE);
+
+	pass.every = likelihood->every;
+	pass.precise = pass.careful = likelihood->objective.careful;
+	pass.fold = likelihood->fold;
+	pass.nfolds = likelihood->nfolds;
+	return pass;
+}
+
 /*
  * A sample may lack a rare level, or be separated when the table is not.  A ridge worth one row
  * at the far end of each term keeps its solution finite and its Hessian usable.
@@ -42,20 +56,22 @@ penalize_as_firth(Likelihood *likelihood, const double *parameters, bool with_he
 	Source *source = problem->data->source;
 	FactorInput input = {
 		.matrix = &result->products, .order = problem->nparameters, .fixed = problem->fixed};
-	Pass pass =
-		problem_pass(problem, parameters, with_hessian ? PRODUCTS_CURVATURE : PRODUCTS_NONE);
+	Pass pass = likelihood_pass(likelihood, parameters, with_hessian);
 	PassResult corrected;
 	double *root;
 
-	if (likelihood->precise)
+	if (pass.precise)
 		factor_precise(likelihood->factor, &input, NULL, 0);
 	else if (!factor_fast(likelihood->factor, &input, 0))
 		return INFINITY;
+	if (likelihood->factor->rank < likelihood->factor->size)
+		return INFINITY;
 	symmetric_free(&result->products);
-	pass.precise = likelihood->precise;
-	pass.leverage_root = root = factor_inverse_root(likelihood->factor);
+	pass.leverage_root = root = factor_whitening_root(likelihood->factor);
 	source->run(source, &pass, &corrected);
 	host_free(root);
+	likelihood->largest_variance = corrected.largest_variance;
+	likelihood->outlier = corrected.outlier;
 	result->gradient = corrected.gradient;
 	result->products = corrected.products;
 	return -factor_log_determinant(likelihood->factor) / 2;
@@ -67,15 +83,10 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 	Likelihood *likelihood = (Likelihood *) objective;
 	const Problem *problem = likelihood->problem;
 	Source *source = problem->data->source;
-	Pass pass = problem_pass(problem, parameters,
-							 hessian || likelihood->firth ? PRODUCTS_CURVATURE : PRODUCTS_NONE);
+	Pass pass = likelihood_pass(likelihood, parameters, hessian || likelihood->firth);
 	PassResult result;
 	double scale = 1;
 
-	pass.every = likelihood->every;
-	pass.precise = likelihood->precise && pass.every == 1;
-	pass.fold = likelihood->fold;
-	pass.nfolds = likelihood->nfolds;
 	if (hessian)
 		symmetric_free(hessian);
 	source->run(source, &pass, &result);
@@ -105,6 +116,19 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 	return scale * result.loss;
 }
 
+static double
+measure_step(Objective *objective, const double *parameters, const double *step)
+{
+	Likelihood *likelihood = (Likelihood *) objective;
+	Source *source = likelihood->problem->data->source;
+	Pass pass = likelihood_pass(likelihood, parameters, false);
+	PassResult result;
+
+	pass.step = step;
+	source->run(source, &pass, &result);
+	return result.largest_margin;
+}
+
 static void
 hold_out(Objective *objective, int fold, int nfolds)
 {
@@ -126,10 +150,10 @@ likelihood_configure(Likelihood *likelihood, int every, bool firth)
 	likelihood->firth = firth;
 	objective->gradient_cost = data->source->costs.gradient * problem->nscores / every;
 	objective->hessian_cost =
-		data->source->costs.products * (double) triangle(problem->nscores) / every;
+		data->source->costs.products * (double) triangle(data->nclasses - 1) / every;
 	objective->loss_unit = every * data->weight / (double) data->nrows;
 	objective->inexact_hessian = firth;
-	if (firth)
+	if (firth && !likelihood->factor)
 		likelihood->factor = factor_create(problem->nparameters);
 }
 
@@ -138,8 +162,8 @@ likelihood_create(const Problem *problem)
 {
 	Likelihood *likelihood = ALLOCATE(Likelihood, 1);
 
-	likelihood->objective =
-		(Objective){.evaluate = evaluate, .hold_out = hold_out, .score_unit = 1};
+	likelihood->objective = (Objective){
+		.evaluate = evaluate, .hold_out = hold_out, .measure_step = measure_step, .score_unit = 1};
 	likelihood->problem = problem;
 	likelihood_configure(likelihood, 1, false);
 	return likelihood;
@@ -147,10 +171,11 @@ likelihood_create(const Problem *problem)
 
 /* The precise factor of the Hessian, and the loss, with no penalty of any kind. */
 Factor *
-likelihood_factor_at(const Problem *problem, const double *parameters, double *loss)
+likelihood_factor_at(const Likelihood *likelihood, const double *parameters, double *loss)
 {
+	const Problem *problem = likelihood->problem;
 	Source *source = problem->data->source;
-	Pass pass = problem_pass(problem, parameters, PRODUCTS_CURVATURE);
+	Pass pass = likelihood_pass(likelihood, parameters, true);
 	PassResult result;
 	FactorInput input = {
 		.matrix = &result.products, .order = problem->nparameters, .fixed = problem->fixed};

@@ -12,16 +12,20 @@ typedef struct Likelihood
 	Objective objective;
 	const Problem *problem;
 
-	bool precise; /* take Hessians in double-double */
 	int every;
 	bool firth;
 	int fold;
 	int nfolds;
-	Factor *factor;
+
+	/* Under Firth's penalty, at the last parameters evaluated. */
+	Factor *factor;			 /* of the Hessian without the penalty */
+	double largest_variance; /* of any row's score */
+	Outlier outlier;		 /* valid until the next pass */
 } Likelihood;
 
 extern Likelihood *likelihood_create(const Problem *problem);
 extern void likelihood_configure(Likelihood *likelihood, int every, bool firth);
-extern Factor *likelihood_factor_at(const Problem *problem, const double *parameters, double *loss);
+extern Factor *likelihood_factor_at(const Likelihood *likelihood, const double *parameters,
+									double *loss);
 
 #endif

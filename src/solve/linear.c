@@ -50,22 +50,8 @@ solution_create(int nterms)
 static double
 solution_multiply(Solution *v, const Symmetric *products)
 {
-	double squares;
+	double squares = symmetric_multiply(products, v->hi, v->lo, v->product_hi, v->product_lo).hi;
 
-	for (int i = 0; i < v->order; i++)
-	{
-		const double *hi = products->hi + triangle(i);
-		const double *lo = products->lo + triangle(i);
-		DD sum = kernels->dot_precise(i + 1, hi, lo, v->hi, v->lo);
-
-		host_check_interrupts();
-		v->product_hi[i] = sum.hi;
-		v->product_lo[i] = sum.lo;
-		kernels->axpy(i, v->hi[i], lo, v->product_lo);
-		kernels->axpy(i, v->lo[i], hi, v->product_lo);
-		kernels->axpy_precise(i, v->hi[i], hi, v->product_hi, v->product_lo);
-	}
-	squares = kernels->dot_precise(v->order, v->hi, v->lo, v->product_hi, v->product_lo).hi;
 	return GREATER(squares, 0);
 }
 
@@ -145,13 +131,20 @@ solve_iteratively(Problem *problem, Solution *v)
 	else
 	{
 		NewtonGoal goal = {NEWTON_EXACT, options->max_iter, .recorded = true};
+		NewtonOutcome outcome;
 
 		newton->parameters[0] = options->intercept ? problem->mean[problem->nterms] : 0;
 		if (options->search != SEARCH_NONE)
 			search_penalty(newton);
 		if (!problem->has_l1)
 			return false;
-		if (!newton_run(newton, &goal))
+		outcome = newton_run(newton, &goal);
+		if (outcome == NEWTON_IN_DOUBT)
+		{
+			newton->objective->careful = true;
+			outcome = newton_run(newton, &goal);
+		}
+		if (outcome != NEWTON_CONVERGED)
 			problem->fit->status = FIT_ITERATION_LIMIT;
 	}
 	memcpy(v->hi, newton->parameters, problem->nterms * sizeof(double));

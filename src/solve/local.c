@@ -8,6 +8,7 @@
  */
 #include "solve/local.h"
 
+#include "solve/folds.h"
 #include "solve/kernels.h"
 #include "solve/threads.h"
 #include "solve/worker.h"
@@ -20,6 +21,9 @@
 
 /* What all the workers' private cross-products may occupy. */
 #define THREAD_PRODUCT_BYTES (256.0 * 1024 * 1024)
+
+/* Scores and a gradient in double-double take about this many times as long. */
+#define CAREFUL_COST 10
 
 typedef struct LocalSource
 {
@@ -82,6 +86,7 @@ translate_pass(LocalSource *source, const Pass *pass)
 		local->coef = ALLOCATE(double, nscores * rows->nfeatures);
 		local->step = ALLOCATE(double, nscores * rows->nfeatures);
 		source->vectors.gradient = ALLOCATE(double, nscores * rows->nterms);
+		source->vectors.gradient_lo = ALLOCATE(double, nscores * rows->nterms);
 	}
 	local->pass = *pass;
 	to_features(rows, 1, pass->center, local->center);
@@ -104,7 +109,7 @@ translate_pass(LocalSource *source, const Pass *pass)
 static double
 products_per_row(const Pass *pass)
 {
-	double count = pass->products == PRODUCTS_CURVATURE ? (double) triangle(pass->nscores)
+	double count = pass->products == PRODUCTS_CURVATURE ? (double) pass_class_pairs(pass)
 														: pass->products != PRODUCTS_NONE;
 
 	return pass->precise ? 2 * count : count;
@@ -113,7 +118,7 @@ products_per_row(const Pass *pass)
 static double
 pass_row_cost(const LocalSource *source, const Pass *pass)
 {
-	double cost = source->row_cost * pass->nscores;
+	double cost = source->row_cost * pass->nscores * (pass->careful ? CAREFUL_COST : 1);
 
 	if (pass->products != PRODUCTS_NONE)
 		cost += products_per_row(pass) * gram_row_cost(&source->local.plan);
@@ -163,7 +168,7 @@ run_rounds(LocalSource *source, int every, int nthreads, double row_cost)
 	double spans_in_time = nthreads * GREATER(ROUND_TIME / (row_cost * span_rows), 1);
 	int round_spans = (int) LESSER(spans_in_time, source->span_capacity);
 	const RowBlock *const *batch;
-	int64_t position = 0;
+	double position = 0;
 	int nblocks;
 
 	reader->rewind(reader, every);
@@ -175,12 +180,13 @@ run_rounds(LocalSource *source, int every, int nthreads, double row_cost)
 
 			for (int first = 0; first < nrows; first += span_rows)
 			{
-				source->spans[source->nspans++] =
-					(Span){batch[b], first, LESSER(span_rows, nrows - first), position + first};
+				Span span = {batch[b], first, LESSER(span_rows, nrows - first), position};
+
+				source->spans[source->nspans++] = span;
+				position = folds_position_after(&source->local.pass, &span);
 				if (source->nspans == round_spans)
 					run_round(source, nthreads);
 			}
-			position += batch[b]->nrows;
 		}
 		run_round(source, nthreads);
 	}
@@ -209,6 +215,7 @@ run_pass(Source *base, const Pass *pass, PassResult *result)
 
 	*result = source->vectors;
 	memset(result->gradient, 0, pass->nscores * bytes);
+	memset(result->gradient_lo, 0, pass->nscores * bytes);
 	memset(result->squares, 0, bytes);
 	memset(result->peaks, 0, bytes);
 	for (int i = 0; i < nthreads; i++)

@@ -10,7 +10,7 @@
 
 #include "solve/covariance.h"
 #include "solve/descent.h"
-#include "solve/likelihood.h"
+#include "solve/firth.h"
 #include "solve/search.h"
 #include "solve/separation.h"
 
@@ -33,6 +33,12 @@
 /* With a pivot below this, a float8 Hessian would spoil the sixth digit of a standard error. */
 #define ACCURATE_PIVOT 1e-9
 
+/*
+ * A term that only certain rows determine has a pivot of about exp(-MARGIN_CERTAIN) of its sum of
+ * squares.  This is ten thousand times that.
+ */
+#define SUSPECT_PIVOT 2e-12
+
 /* One row in how many should the sample take? */
 static int
 sample_spacing(const Problem *problem)
@@ -41,7 +47,8 @@ sample_spacing(const Problem *problem)
 	double rarest = data->weight;
 	double spacing;
 
-	if (!data->source->can_sample || problem->options->solver != SOLVER_AUTO)
+	if (!data->source->can_sample || problem->options->solver != SOLVER_AUTO ||
+		problem->options->search != SEARCH_NONE)
 		return 1;
 	for (int k = 0; k < data->nclasses; k++)
 		rarest = LESSER(rarest, data->class_weights[k]);
@@ -135,8 +142,7 @@ reuse_as_null_hessian(Newton *newton, Symmetric *design, bool precise)
 	const FitOptions *options = newton->problem->options;
 	double variance = data->class_weights[0] / data->weight * data->class_weights[1] / data->weight;
 
-	if (!design->hi || precise || options->family != FAMILY_LOGISTIC || options->firth ||
-		data->source->has_offsets)
+	if (!design->hi || precise || options->family != FAMILY_LOGISTIC || data->source->has_offsets)
 	{
 		symmetric_free(design);
 		return;
@@ -147,7 +153,16 @@ reuse_as_null_hessian(Newton *newton, Symmetric *design, bool precise)
 	symmetric_scale(&newton->hessian, options->intercept ? variance : 0.25);
 }
 
-/* Move to the best model that has nothing but intercepts, and return its deviance. */
+static bool
+has_empty_class(const FitData *data)
+{
+	return data->class_weights[0] == 0 || data->class_weights[1] == 0;
+}
+
+/*
+ * Move to the best model that has nothing but intercepts, and return its deviance.  If a class has
+ * no rows that model is at infinity, so move to Firth's, which adds half a row to each class.
+ */
 static double
 fit_null_model(Newton *newton)
 {
@@ -155,20 +170,22 @@ fit_null_model(Newton *newton)
 	const FitData *data = problem->data;
 	int first_scored = data->nclasses - problem->nscores;
 	bool intercept = problem->options->intercept;
+	double added = has_empty_class(data) ? 0.5 : 0;
 	double deviance = 0;
 
 	for (int k = 0; k < data->nclasses; k++)
 	{
 		double weight = data->class_weights[k];
 
-		deviance += 2 * weight * log(intercept ? data->weight / weight : data->nclasses);
+		if (weight > 0)
+			deviance += 2 * weight * log(intercept ? data->weight / weight : data->nclasses);
 		if (intercept && k >= first_scored)
 			newton->parameters[(k - first_scored) * problem->nterms] =
-				log(weight / data->class_weights[0]);
+				log((weight + added) / (data->class_weights[0] + added));
 	}
 
 	/* With offsets there is no closed form. */
-	if (data->source->has_offsets)
+	if (data->source->has_offsets && !(intercept && has_empty_class(data)))
 	{
 		Problem null = *problem;
 		NewtonGoal goal = {.precision = NEWTON_ROUGH * NEWTON_ROUGH, .max_iter = 100};
@@ -186,22 +203,32 @@ fit_null_model(Newton *newton)
 	return deviance;
 }
 
-/* Returns the loss at the solution, without any penalty. */
-static double
-solve_by_newton(Newton *newton, Likelihood *likelihood, int every)
+/* Is the factor that ended a fast run too near to singular to give errors, or to rule out
+ * separation? */
+static bool
+is_suspect(const Problem *problem, const Factor *factor)
+{
+	if (!fit_is_exact(problem->options))
+		return false;
+	for (int i = 0; i < factor->size; i++)
+	{
+		int term = factor->kept[i] % problem->nterms;
+		double spread = hypot(problem->sd[term], problem->mean[term] - problem->center[term]);
+
+		if (factor_pivot(factor, i) < SUSPECT_PIVOT * problem->data->weight * spread * spread)
+			return true;
+	}
+	return factor->least_pivot < ACCURATE_PIVOT;
+}
+
+/* Run in float8, from the solution on a sample if "every" is above 1. */
+static NewtonOutcome
+run_fast(Newton *newton, Likelihood *likelihood, const NewtonGoal *goal, int every)
 {
 	Problem *problem = newton->problem;
-	const FitOptions *options = problem->options;
-	Fit *fit = problem->fit;
-	bool wants_errors =
-		fit_is_exact(options) && options->errors != ERRORS_NONE && fit->statistics.df_residual > 0;
-	Factor *factor = newton->factor;
-	NewtonGoal goal = {NEWTON_EXACT, options->max_iter, .recorded = true, .argument = &factor};
-	double loss;
+	NewtonOutcome outcome;
 
-	if (options->search != SEARCH_NONE)
-		search_penalty(newton);
-	else if (every > 1)
+	if (every > 1)
 	{
 		NewtonGoal rough = {.precision = SAMPLE_PRECISION,
 							.max_iter = SAMPLE_ITERATIONS,
@@ -209,25 +236,121 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every)
 
 		likelihood_configure(likelihood, every, false);
 		newton_run(newton, &rough);
+		likelihood_configure(likelihood, 1, false);
 	}
+	outcome = newton_run(newton, goal);
+	if (outcome != NEWTON_CONVERGED || problem->fit->status == FIT_SEPARATED)
+		return outcome;
 
-	likelihood_configure(likelihood, 1, options->firth);
-	if (fit_is_exact(options) && !options->firth)
+	/*
+	 * The sample may have missed an outlier, and then the run has underestimated its drift.  Such a
+	 * row can have come to matter only by cutting a step short.
+	 */
+	if (is_suspect(problem, newton->factor) ||
+		(every > 1 && newton->has_cut_step && problem_measure_reach(problem)))
+		return NEWTON_IN_DOUBT;
+	return NEWTON_CONVERGED;
+}
+
+static void
+become_careful(Newton *newton, int every)
+{
+	if (every > 1)
+		problem_measure_reach(newton->problem);
+	problem_uncenter(newton->problem, newton->parameters);
+	newton->objective->careful = true;
+}
+
+/*
+ * Minimise the loss and any L1 or L2 penalty.  Sets *factor to that of the Hessian, less any
+ * separated rows, if the goal asks for a fresh one.
+ */
+static NewtonOutcome
+maximize_likelihood(Newton *newton, Likelihood *likelihood, NewtonGoal *goal, int every,
+					bool ill_conditioned, Factor **factor)
+{
+	Problem *problem = newton->problem;
+	NewtonOutcome outcome = NEWTON_IN_DOUBT;
+
+	*factor = newton->factor;
+	if (fit_is_exact(problem->options))
 	{
-		if (wants_errors)
-			goal.fresh_drift =
-				newton->objective->hessian_cost > DEAR_HESSIAN ? DEAR_FRESH_DRIFT : FRESH_DRIFT;
-		goal.flattened = separation_examine;
+		goal->flattened = separation_examine;
+		goal->argument = factor;
 	}
-	if (!newton_run(newton, &goal))
-		fit->status = FIT_ITERATION_LIMIT;
-	loss = newton->value - problem_penalize(problem, newton->parameters, NULL);
+	if (!ill_conditioned)
+		outcome = run_fast(newton, likelihood, goal, every);
+	if (outcome != NEWTON_IN_DOUBT)
+		return outcome;
 
-	if (options->firth || (wants_errors && fit->status == FIT_CONVERGED && !likelihood->precise &&
-						   factor->least_pivot < ACCURATE_PIVOT))
-		factor = likelihood_factor_at(problem, newton->parameters, &loss);
+	become_careful(newton, every);
+	outcome = newton_run(newton, goal);
+
+	/* The margins are all at rest, but those that alone determine some term may be certain. */
+	if (outcome == NEWTON_CONVERGED && goal->flattened && problem->fit->status != FIT_SEPARATED)
+	{
+		memset(newton->step, 0, problem->nparameters * sizeof(double));
+		separation_examine(newton, factor);
+	}
+	return outcome;
+}
+
+/* Starting from the null model, minimise the loss with Firth's penalty. */
+static NewtonOutcome
+solve_as_firth(Newton *newton, Likelihood *likelihood, int every, bool ill_conditioned)
+{
+	Problem *problem = newton->problem;
+	NewtonGoal rough = {.precision = NEWTON_ROUGH, .max_iter = SAMPLE_ITERATIONS};
+	double null_intercept = newton->parameters[0];
+
+	if (!ill_conditioned && run_fast(newton, likelihood, &rough, every) == NEWTON_CONVERGED &&
+		firth_correct(newton, likelihood))
+		return NEWTON_CONVERGED;
+
+	memset(newton->parameters, 0, problem->nparameters * sizeof(double));
+	newton->parameters[0] = null_intercept;
+	become_careful(newton, every);
+	return firth_search(newton, likelihood);
+}
+
+/* Returns the loss at the solution, without any penalty. */
+static double
+solve_by_newton(Newton *newton, Likelihood *likelihood, int every, bool ill_conditioned)
+{
+	Problem *problem = newton->problem;
+	const FitOptions *options = problem->options;
+	Fit *fit = problem->fit;
+	bool wants_errors =
+		fit_is_exact(options) && options->errors != ERRORS_NONE && fit->statistics.df_residual > 0;
+	NewtonGoal goal = {NEWTON_EXACT, options->max_iter, .recorded = true};
+	NewtonOutcome outcome;
+	Factor *factor;
+	double loss;
+
+	if (options->search != SEARCH_NONE)
+		search_penalty(newton);
+	if (wants_errors)
+		goal.fresh_drift =
+			newton->objective->hessian_cost > DEAR_HESSIAN ? DEAR_FRESH_DRIFT : FRESH_DRIFT;
+
+	if (options->firth)
+	{
+		outcome = solve_as_firth(newton, likelihood, every, ill_conditioned);
+		factor = likelihood_factor_at(likelihood, newton->parameters, &loss);
+	}
+	else
+	{
+		outcome = maximize_likelihood(newton, likelihood, &goal, every, ill_conditioned, &factor);
+		loss = newton->value - problem_penalize(problem, newton->parameters, NULL);
+
+		/* A careful run's own factor is damped, and a step old. */
+		if (wants_errors && newton->objective->careful && fit->status != FIT_SEPARATED)
+			factor = likelihood_factor_at(likelihood, newton->parameters, &loss);
+	}
 	symmetric_free(&newton->hessian);
-	if (wants_errors && fit->status != FIT_ITERATION_LIMIT)
+	if (outcome != NEWTON_CONVERGED)
+		fit->status = FIT_ITERATION_LIMIT;
+	else if (wants_errors)
 		covariance_report(problem, newton->parameters, factor, 1);
 	return GREATER(loss, 0);
 }
@@ -245,7 +368,10 @@ balance_intercepts(const Problem *problem)
 		coef[i] -= mean;
 }
 
-/* Every class must have some weight. */
+/*
+ * Fit a binary or multinomial model.  Every class must have some weight, except that one class of a
+ * binary fit may have none if the fit has Firth's penalty or no intercept.
+ */
 Fit *
 fit_logistic(const FitOptions *options, const FitData *data)
 {
@@ -257,14 +383,15 @@ fit_logistic(const FitOptions *options, const FitData *data)
 	Likelihood *likelihood = likelihood_create(problem);
 	Newton *newton = newton_create(problem, &likelihood->objective);
 	int every = sample_spacing(problem);
+	bool ill_conditioned = false;
 	double loss;
 
 	if (fit_is_exact(options))
 	{
 		Symmetric design = {0};
 
-		likelihood->precise = settle_rank(problem, every, &design);
-		reuse_as_null_hessian(newton, &design, likelihood->precise);
+		ill_conditioned = settle_rank(problem, every, &design);
+		reuse_as_null_hessian(newton, &design, ill_conditioned);
 	}
 	else
 	{
@@ -283,7 +410,7 @@ fit_logistic(const FitOptions *options, const FitData *data)
 	if (options->solver == SOLVER_AUTO)
 	{
 		problem->fixed[0] |= symmetric;
-		loss = solve_by_newton(newton, likelihood, every);
+		loss = solve_by_newton(newton, likelihood, every, ill_conditioned);
 	}
 	else
 	{

@@ -15,10 +15,17 @@
 
 typedef struct Newton Newton;
 
+typedef enum NewtonOutcome
+{
+	NEWTON_CONVERGED,
+	NEWTON_OUT_OF_STEPS,
+	NEWTON_IN_DOUBT /* the arithmetic in use can neither improve the answer nor vouch for it */
+} NewtonOutcome;
+
 typedef struct NewtonGoal
 {
 	double precision;
-	int max_iter;
+	int max_iter;		/* if recorded, including the iterations that the history already has */
 	bool recorded;		/* the fit's history, and the user's tol, apply to this run */
 	double fresh_drift; /* unless 0, end with a Hessian taken at most this far away */
 
@@ -40,10 +47,13 @@ struct Newton
 	double *step;
 	double value; /* with the penalty */
 	double held_out_at_start;
+	bool has_cut_step; /* some step of the last run overshot */
 
 	Symmetric hessian;
 	Factor *factor;
 	Lasso *lasso;
+	double *ridge;	 /* the L2 penalty and any damping */
+	double rounding; /* in a careful run, the length of step that rounding alone explains */
 	double *hessian_taken_at;
 	bool hessian_is_borrowed; /* from an earlier run, which may have read other rows */
 	int hessian_age;		  /* in steps */
@@ -58,6 +68,7 @@ struct Newton
 };
 
 extern Newton *newton_create(Problem *problem, Objective *objective);
-extern bool newton_run(Newton *newton, const NewtonGoal *goal);
+extern NewtonOutcome newton_run(Newton *newton, const NewtonGoal *goal);
+extern bool newton_is_flat(const Newton *newton, double gain);
 
 #endif

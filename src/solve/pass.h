@@ -29,14 +29,15 @@ typedef enum PassProducts
 } PassProducts;
 
 /*
- * A row has moved if a Newton step raises its margin by MARGIN_MOVED.  A row far beyond the others
- * no longer steers the step, and counts as moved by any change that would leave it extreme even
- * if repeated MARGIN_FORESIGHT times.
+ * A row has a margin against each class but its own: the log odds of its own class against that
+ * one.  A step that changes a margin by no more than MARGIN_AT_REST leaves it at rest.  Beyond
+ * MARGIN_CERTAIN the odds exceed 2^52, and the probability is 1 as far as float8 can tell.  Beyond
+ * MARGIN_IGNORED, where the kernels' exponential stops, even a value of LARGEST_MAGNITUDE has no
+ * pull on the fit.
  */
-#define MARGIN_MOVED 0.5
 #define MARGIN_AT_REST 1e-3
-#define MARGIN_EXTREME 18
-#define MARGIN_FORESIGHT 10
+#define MARGIN_CERTAIN 36
+#define MARGIN_IGNORED 300
 
 typedef struct Pass
 {
@@ -48,16 +49,24 @@ typedef struct Pass
 	const double *center; /* by term, and one more for a linear response */
 	const double *coef;	  /* NULL for moments, or design products, alone */
 	PassProducts products;
-	bool precise;
+	bool precise; /* take the products in double-double */
+	bool careful; /* and the scores and the gradient too */
 
 	/* Read about one row in this many. */
 	int every;
 
-	/* Hold out rows at positions fold, fold + nfolds, ...; design products are of those alone. */
+	/*
+	 * Hold out rows at positions fold, fold + nfolds, ...; design products are of those alone.  If
+	 * weights are counts, a row takes as many positions as its weight, so part of it is held out.
+	 */
 	int nfolds;
 	int fold;
+	bool weights_are_counts;
 
-	/* Measure this step's margins, and leave out what it moves. */
+	/*
+	 * Measure what this step does to the margins.  Those that it drives towards infinity are taken
+	 * to that limit, and those beyond MARGIN_CERTAIN add nothing to the products.
+	 */
 	const double *step;
 
 	/*
@@ -68,6 +77,21 @@ typedef struct Pass
 	const double *leverage_root;
 } Pass;
 
+/* A Hessian takes one set of cross-products for each pair of classes. */
+static inline int
+pass_class_pairs(const Pass *pass)
+{
+	return pass->family == FAMILY_MULTINOMIAL ? (int) triangle(pass->nclasses - 1) : 1;
+}
+
+/* The row that Firth's objective would gain most from holding at a score near zero; see firth.c. */
+typedef struct Outlier
+{
+	double gain;   /* estimated; 0 if no row has any, and then the rest is not set */
+	double change; /* in its score, to hold it */
+	double *terms; /* its x - center */
+} Outlier;
+
 typedef struct PassResult
 {
 	double weight; /* of the rows that were not held out */
@@ -77,18 +101,34 @@ typedef struct PassResult
 	int64_t nclusters;
 	bool has_full_leverage; /* some row alone determines a term, so HC3 is undefined */
 
+	/* From a pass with Firth's leverages. */
+	double largest_variance; /* of any row's score */
+	Outlier outlier;
+
 	/* Without coefficients, the weighted sum of each term. */
 	double *gradient;
-	double *squares; /* for moments only */
+	double *gradient_lo; /* what a careful pass's gradient lost in rounding to float8 */
+	double *squares;	 /* for moments only */
 	double *peaks;
 
 	/* Over all scores and terms, score by score.  The caller frees it. */
 	Symmetric products;
 
-	int64_t nmoved; /* margins, of which a row has one for each other class */
+	/* With a step: margins that add nothing to the products, and others that are not at rest. */
+	int64_t nmoved;
 	int64_t nunsettled;
-	double largest_margin;
+	double largest_margin; /* the largest change in a margin that is not ignored */
 } PassResult;
+
+/* Add one part of the rows' sum to an element of the gradient, keeping what rounding would lose. */
+static inline void
+pass_add_to_gradient(PassResult *result, int at, DD value)
+{
+	DD sum = dd_add((DD){result->gradient[at], result->gradient_lo[at]}, value);
+
+	result->gradient[at] = sum.hi;
+	result->gradient_lo[at] = sum.lo;
+}
 
 /* Rough costs in nanoseconds, from which a solver decides how often to take a Hessian. */
 typedef struct PassCosts

@@ -65,6 +65,7 @@ problem_pass(const Problem *problem, const double *parameters, PassProducts prod
 				  .nclasses = problem->data->nclasses,
 				  .nscores = parameters ? problem->nscores : 1,
 				  .weights_repeat_rows = problem->options->weights_repeat_rows,
+				  .weights_are_counts = problem->options->frequency_weights,
 				  .center = problem->center,
 				  .coef = parameters,
 				  .products = products,
@@ -137,6 +138,56 @@ problem_describe_rows(Problem *problem, int every)
 		describe_term(problem, term, origin[term] + shift,
 					  result.squares[term] / result.weight - shift * shift, result.peaks[term]);
 		problem->reach[term] += fabs(origin[term] - problem->center[term]);
+	}
+}
+
+/*
+ * Measure each term's reach on all the rows.  Returns true if one is over ten times what a sample
+ * gave, which is more than the solver's tests allow for.
+ */
+bool
+problem_measure_reach(Problem *problem)
+{
+	Source *source = problem->data->source;
+	Pass pass = problem_pass(problem, NULL, PRODUCTS_NONE);
+	PassResult result;
+	bool surprising = false;
+
+	source->run(source, &pass, &result);
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		surprising |= result.peaks[term] > 10 * problem->reach[term];
+		problem->reach[term] = result.peaks[term];
+	}
+	return surprising;
+}
+
+/*
+ * Stop centring the terms for which x - center may be rounded, and express the parameters
+ * accordingly.  If most rows hold a huge code, that rounding takes all the digits of the others.
+ * The difference is exact for every x within a factor of two of the centre.
+ */
+void
+problem_uncenter(Problem *problem, double *parameters)
+{
+	Fit *fit = problem->fit;
+
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		double center = problem->center[term];
+
+		if (problem->reach[term] <= fabs(center) / 2)
+			continue;
+		for (int first = 0; first < problem->nparameters; first += problem->nterms)
+			parameters[first] -= center * parameters[first + term];
+		for (size_t i = 0; i < (size_t) fit->nfree; i++)
+		{
+			double *direction = fit->free_directions + i * (problem->nterms + 1);
+
+			direction[0] -= center * direction[term];
+		}
+		problem->reach[term] += fabs(center);
+		problem->center[term] = 0;
 	}
 }
 

@@ -22,6 +22,9 @@ struct Objective
 	/* Leave a fold out from now on, or none if nfolds is 0. */
 	void (*hold_out)(Objective *objective, int fold, int nfolds);
 
+	/* The most that a step changes the score of any row that matters.  Needed only if careful. */
+	double (*measure_step)(Objective *objective, const double *parameters, const double *step);
+
 	/* At the last parameters evaluated. */
 	double held_out_loss;
 	double held_out_weight;
@@ -30,6 +33,7 @@ struct Objective
 	double gradient_cost;
 	double hessian_cost;
 
+	bool careful;		  /* everything is summed in double-double; see newton.c */
 	bool quadratic;		  /* the Hessian never changes */
 	bool inexact_hessian; /* what passes for the Hessian only resembles it */
 
@@ -65,6 +69,8 @@ extern Problem *problem_create(const FitOptions *options, const FitData *data, i
 extern Pass problem_pass(const Problem *problem, const double *parameters, PassProducts products);
 extern void problem_describe_products(Problem *problem);
 extern void problem_describe_rows(Problem *problem, int every);
+extern bool problem_measure_reach(Problem *problem);
+extern void problem_uncenter(Problem *problem, double *parameters);
 extern void problem_fix_constants(Problem *problem);
 extern void problem_fix_dependent(Problem *problem, const Factor *factor);
 extern double problem_scale(const Problem *problem, int term);

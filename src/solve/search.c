@@ -2,9 +2,12 @@
  * search.c
  *	  Choosing a penalty by cross-validation.
  *
- * The rows are in the order of a hash of their values, so a fold is every k-th row.  Each fold is
- * fitted along a falling grid of penalties, each fit starting from the last.  The objective scales
- * a fold's loss up to the weight of all the rows, so a penalty means the same in both.
+ * The rows are in the order of a hash of their values, and are dealt to the folds in turn.  Each
+ *fold is fitted along a falling grid of penalties, each fit starting from the last.  The objective
+ *scales a fold's loss up to the weight of all the rows, so a penalty means the same in both.
+ *
+ * If the held-out loss is still falling at an end of the grid, the grid moves that way and the
+ * search is repeated.  The fit keeps the last grid's curve.
  */
 #include "solve/search.h"
 
@@ -19,6 +22,27 @@
 #define DEAR_PRECISION 0.3
 #define DEAR_PASS 3e5
 
+/* A grid that moves keeps this many of its points, so that the curve shows both sides of a minimum.
+ */
+#define KEPT_POINTS 5
+
+/* Each move covers at least three powers of ten, so these exhaust the digits of float8. */
+#define MAX_MOVES 6
+
+/*
+ * The loss is still falling if the grid's last step gained this share of it, and for a logistic fit
+ * also this much log-likelihood in all.  On separated data the share alone never becomes small.
+ */
+#define MATERIAL_SHARE 1e-4
+#define MATERIAL_LIKELIHOOD 0.01
+
+/* The penalties fall geometrically from one to the other. */
+typedef struct Grid
+{
+	double top;
+	double bottom;
+} Grid;
+
 static void
 set_searched_penalty(Problem *problem, double penalty)
 {
@@ -29,14 +53,13 @@ set_searched_penalty(Problem *problem, double penalty)
 }
 
 /* From a penalty that leaves next to nothing of the model, to one that barely touches it. */
-static void
-lay_grid(Newton *newton, double *penalties)
+static Grid
+first_grid(Newton *newton)
 {
 	const Problem *problem = newton->problem;
 	double steepest = 0;
 	double widest = 0;
 	double narrowest = INFINITY;
-	double top, bottom;
 
 	newton->objective->evaluate(newton->objective, newton->parameters, newton->gradient, NULL);
 	for (int i = 0; i < problem->nparameters; i++)
@@ -44,34 +67,35 @@ lay_grid(Newton *newton, double *penalties)
 		int term = i % problem->nterms;
 		double scale = problem_scale(problem, term);
 
-		if (term == 0 || problem->fixed[i] || problem->sd[term] == 0)
+		/* Without an intercept, a term's mean has an effect too. */
+		double spread =
+			hypot(problem->sd[term], problem->options->intercept ? 0 : problem->mean[term]);
+
+		if (term == 0 || problem->fixed[i])
 			continue;
 		steepest = GREATER(steepest, fabs(newton->gradient[i]) / scale);
-		widest = GREATER(widest, problem->sd[term] / scale);
-		narrowest = LESSER(narrowest, problem->sd[term] / scale);
+		widest = GREATER(widest, spread / scale);
+		narrowest = LESSER(narrowest, (problem->sd[term] > 0 ? problem->sd[term] : spread) / scale);
 	}
 
 	if (steepest == 0)
-		top = bottom = 1;
-	else if (problem->options->search == SEARCH_L1)
-	{
-		top = steepest;
-		bottom = 1e-4 * top * narrowest / widest;
-	}
-	else
-	{
-		top = 1e2 * problem->data->weight * widest * widest;
-		bottom = 1e-6 * problem->data->weight * narrowest * narrowest;
-	}
+		return (Grid){1, 1};
+	if (problem->options->search == SEARCH_L1)
+		return (Grid){steepest, 1e-4 * steepest * narrowest / widest};
+	return (Grid){1e2 * problem->data->weight * widest * widest,
+				  1e-6 * problem->data->weight * narrowest * narrowest};
+}
+
+/* The penalty at a point of the grid, or of its continuation beyond either end. */
+static double
+grid_point(Grid grid, int point)
+{
+	int exponent;
+	double mantissa =
+		frexp(grid.top * pow(grid.bottom / grid.top, point / (SEARCH_POINTS - 1.0)), &exponent);
 
 	/* Rounding to four bytes keeps the order of a sum from showing in the chosen value. */
-	for (int i = 0; i < SEARCH_POINTS; i++)
-	{
-		int exponent;
-		double mantissa = frexp(top * pow(bottom / top, i / (SEARCH_POINTS - 1.0)), &exponent);
-
-		penalties[i] = ldexp((float) mantissa, exponent);
-	}
+	return ldexp((float) mantissa, exponent);
 }
 
 /* Fit each penalty in turn, keeping the parameters and the held-out loss. */
@@ -100,34 +124,28 @@ follow_path(Newton *newton, const double *penalties, double *path, double *losse
 }
 
 /*
- * Starting from the null model, record the search in the fit, set the problem's penalty to the
- * best, and leave the parameters near its solution.
+ * Fill in the search's curve for its penalties, and return the best point.  Each fold starts from
+ * the parameters "start".  The last one's solutions are left in "path".
  */
-void
-search_penalty(Newton *newton)
+static int
+cross_validate(Newton *newton, PenaltySearch *search, const double *start, double *path)
 {
-	Problem *problem = newton->problem;
+	const Problem *problem = newton->problem;
 	Objective *objective = newton->objective;
-	PenaltySearch *search = ALLOCATE(PenaltySearch, 1);
-	int nfolds = (int) LESSER(problem->options->folds, problem->data->nrows);
-	size_t count = problem->nparameters;
-	double *start = ALLOCATE(double, count);
-	double *path = ALLOCATE(double, (count * SEARCH_POINTS));
+	int nfolds = (int) LESSER(problem->options->folds, ceil(problem->fit->statistics.observations));
 	double weight = 0;
 	int best = 0;
 
-	memcpy(start, newton->parameters, count * sizeof(double));
-	lay_grid(newton, search->penalties);
 	for (int fold = 0; fold < nfolds && nfolds > 1; fold++)
 	{
 		double losses[SEARCH_POINTS];
 
 		objective->hold_out(objective, fold, nfolds);
-		memcpy(newton->parameters, start, count * sizeof(double));
+		memcpy(newton->parameters, start, problem->nparameters * sizeof(double));
 		follow_path(newton, search->penalties, path, losses);
 
-		/* West's update of a weighted mean and sum of squares. */
-		for (int i = 0; i < SEARCH_POINTS; i++)
+		/* West's update of a weighted mean and sum of squares.  Rounding can leave a fold empty. */
+		for (int i = 0; i < SEARCH_POINTS && objective->held_out_weight > 0; i++)
 		{
 			double share = objective->held_out_weight / (weight + objective->held_out_weight);
 			double difference = losses[i] / objective->held_out_weight - search->losses[i];
@@ -145,6 +163,56 @@ search_penalty(Newton *newton)
 		if (search->losses[i] < search->losses[best] * (1 - 1e-12))
 			best = i;
 	}
+	return best;
+}
+
+/* Returns -1 if the loss is still falling at the top of the grid, 1 if at the bottom, else 0. */
+static int
+falling_end(const Problem *problem, const PenaltySearch *search, int best)
+{
+	int end = (best == SEARCH_POINTS - 1) - (best == 0);
+	double fall = search->losses[best - end] - search->losses[best];
+
+	if (problem->options->family != FAMILY_LINEAR &&
+		fall * problem->fit->statistics.observations < MATERIAL_LIKELIHOOD)
+		return 0;
+	return fall > MATERIAL_SHARE * search->losses[best] ? end : 0;
+}
+
+/*
+ * Starting from the null model, record the search in the fit, set the problem's penalty to the
+ * best, and leave the parameters near its solution.
+ */
+void
+search_penalty(Newton *newton)
+{
+	Problem *problem = newton->problem;
+	PenaltySearch *search = ALLOCATE(PenaltySearch, 1);
+	size_t count = problem->nparameters;
+	double *start = ALLOCATE(double, count);
+	double *path = ALLOCATE(double, (count * SEARCH_POINTS));
+	Grid grid = first_grid(newton);
+	int first_point = 0;
+	int best;
+
+	memcpy(start, newton->parameters, count * sizeof(double));
+	for (int nmoves = 0;; nmoves++)
+	{
+		int end;
+
+		*search = (PenaltySearch){0};
+		for (int i = 0; i < SEARCH_POINTS; i++)
+			search->penalties[i] = grid_point(grid, first_point + i);
+		best = cross_validate(newton, search, start, path);
+		end = falling_end(problem, search, best);
+
+		/* The first grid's top L1 penalty leaves no term in the model, so none above it differs. */
+		if (end == 0 || end * first_point < 0 || nmoves == MAX_MOVES ||
+			(end < 0 && problem->options->search == SEARCH_L1))
+			break;
+		first_point += end * (SEARCH_POINTS - KEPT_POINTS);
+	}
+
 	search->chosen = search->penalties[best];
 	problem->fit->search = search;
 	set_searched_penalty(problem, search->chosen);

@@ -7,7 +7,7 @@
 
 #include "solve/newton.h"
 
-/* A NewtonGoal's "flattened" test; its argument is a Factor ** that it sets under separation. */
+/* A NewtonGoal's "flattened" test. */
 extern bool separation_examine(Newton *newton, void *argument);
 
 #endif

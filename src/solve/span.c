@@ -18,9 +18,10 @@ span_view_init(SpanView *view, const LocalPass *local)
 	view->uncentered = ALLOCATE(int, nfeatures);
 	view->is_dense = ALLOCATE(bool, nfeatures);
 	view->entry_weight = ALLOCATE(double, nfeatures);
-	view->dense_center = ALLOCATE(double, 3 * room);
+	view->dense_center = ALLOCATE(double, 4 * room);
 	view->gathered[0] = view->dense_center + room;
 	view->gathered[1] = view->dense_center + 2 * room;
+	view->zeros = view->dense_center + 3 * room;
 }
 
 static void
@@ -117,6 +118,15 @@ entries_add(const Entries *entries, double multiplier, double *sums)
 		sums[entries->valued[j]] += multiplier * entries->values[j];
 }
 
+/* The sum of one value for each row. */
+double
+span_total(const SpanView *view, const double *values)
+{
+	static const double ones[MAX_SPAN_ROWS] = {[0 ... MAX_SPAN_ROWS - 1] = 1};
+
+	return kernels->dot(view->span.count, values, ones);
+}
+
 /* scores = X coef */
 void
 span_scores(const SpanView *view, const double *coef, double *scores)
@@ -143,9 +153,8 @@ span_scores(const SpanView *view, const double *coef, double *scores)
 void
 span_add_sums(const SpanView *view, const double *multipliers, double *sums)
 {
-	static const double ones[MAX_SPAN_ROWS] = {[0 ... MAX_SPAN_ROWS - 1] = 1};
 	const RowBlock *block = view->span.block;
-	double total = kernels->dot(view->span.count, multipliers, ones);
+	double total = span_total(view, multipliers);
 
 	sums[FEATURE_CONSTANT] += total;
 	for (int j = 0; j < view->nuncentered; j++)
@@ -161,6 +170,82 @@ span_add_sums(const SpanView *view, const double *multipliers, double *sums)
 
 		entries_add(&entries, multipliers[i], sums);
 	}
+}
+
+/* As span_scores(), but summed in double-double, in which all centring can be done by algebra. */
+void
+span_scores_careful(const SpanView *view, const double *coef, double *hi, double *lo)
+{
+	const LocalPass *local = view->local;
+	DD constant = dd_from(coef[FEATURE_CONSTANT]);
+
+	for (int j = 0; j < local->ncentered; j++)
+	{
+		int feature = local->centered[j];
+
+		constant =
+			dd_sub(constant, dd_mul(dd_from(coef[feature]), dd_from(local->center[feature])));
+	}
+	gather(view->span.block, coef, view->gathered[0]);
+	for (int i = 0; i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+		DD sum =
+			dd_add(constant,
+				   kernels->dot_precise(view->dense.width, view->dense.x + i * view->dense.stride,
+										view->zeros, view->gathered[0], view->zeros));
+
+		for (int j = 0; j < entries.nvalued; j++)
+			sum = dd_add(sum, dd_mul(dd_from(coef[entries.valued[j]]), dd_from(entries.values[j])));
+		for (int j = 0; j < entries.nones; j++)
+			sum = dd_add(sum, dd_from(coef[entries.ones[j]]));
+		hi[i] = sum.hi;
+		lo[i] = sum.lo;
+	}
+}
+
+static inline void
+add_at(double *hi, double *lo, int feature, DD value)
+{
+	DD sum = dd_add((DD){hi[feature], lo[feature]}, value);
+
+	hi[feature] = sum.hi;
+	lo[feature] = sum.lo;
+}
+
+/* As span_add_sums(), to sums that are held in double-double as hi + lo. */
+void
+span_add_sums_careful(const SpanView *view, const double *multipliers, double *hi, double *lo)
+{
+	const LocalPass *local = view->local;
+	const RowBlock *block = view->span.block;
+	DD total = dd_from(0);
+
+	gather(block, hi, view->gathered[0]);
+	gather(block, lo, view->gathered[1]);
+	for (int i = 0; i < view->span.count; i++)
+		kernels->axpy_precise(view->dense.width, multipliers[i],
+							  view->dense.x + i * view->dense.stride, view->gathered[0],
+							  view->gathered[1]);
+	scatter(block, view->gathered[0], hi);
+	scatter(block, view->gathered[1], lo);
+
+	for (int i = 0; i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+		DD multiplier = dd_from(multipliers[i]);
+
+		total = dd_add(total, multiplier);
+		for (int j = 0; j < entries.nvalued; j++)
+			add_at(hi, lo, entries.valued[j], dd_mul(multiplier, dd_from(entries.values[j])));
+		for (int j = 0; j < entries.nones; j++)
+			add_at(hi, lo, entries.ones[j], multiplier);
+	}
+
+	add_at(hi, lo, FEATURE_CONSTANT, total);
+	for (int j = 0; j < local->ncentered; j++)
+		add_at(hi, lo, local->centered[j],
+			   dd_mul(total, dd_from(-local->center[local->centered[j]])));
 }
 
 /* Add up each feature's weighted squares, and raise its peak magnitude. */

@@ -24,12 +24,17 @@ typedef struct SpanView
 	double *entry_weight;
 	double *dense_center;
 	double *gathered[2];
+	const double *zeros;
 } SpanView;
 
 extern void span_view_init(SpanView *view, const LocalPass *local);
 extern void span_view_set(SpanView *view, const Span *span);
+extern double span_total(const SpanView *view, const double *values);
 extern void span_scores(const SpanView *view, const double *coef, double *scores);
 extern void span_add_sums(const SpanView *view, const double *multipliers, double *sums);
+extern void span_scores_careful(const SpanView *view, const double *coef, double *hi, double *lo);
+extern void span_add_sums_careful(const SpanView *view, const double *multipliers, double *hi,
+								  double *lo);
 extern void span_add_squares(const SpanView *view, const double *weights, double *squares,
 							 double *peaks);
 extern void span_add_row(const SpanView *view, int row, double multiplier, double *by_term);

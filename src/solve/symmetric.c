@@ -71,6 +71,28 @@ symmetric_add(Symmetric *sum, const Symmetric *addend, const int *map)
 	}
 }
 
+/* Set product = matrix v, and return v' matrix v, all in double-double.  The matrix must be
+ * precise. */
+DD
+symmetric_multiply(const Symmetric *matrix, const double *v_hi, const double *v_lo,
+				   double *product_hi, double *product_lo)
+{
+	for (int i = 0; i < matrix->order; i++)
+	{
+		const double *hi = matrix->hi + triangle(i);
+		const double *lo = matrix->lo + triangle(i);
+		DD sum = kernels->dot_precise(i + 1, hi, lo, v_hi, v_lo);
+
+		host_check_interrupts();
+		product_hi[i] = sum.hi;
+		product_lo[i] = sum.lo;
+		kernels->axpy(i, v_hi[i], lo, product_lo);
+		kernels->axpy(i, v_lo[i], hi, product_lo);
+		kernels->axpy_precise(i, v_hi[i], hi, product_hi, product_lo);
+	}
+	return kernels->dot_precise(matrix->order, v_hi, v_lo, product_hi, product_lo);
+}
+
 /*
  * Turn the cross-products of some columns, of which the first is all ones, into those of
  * x[j] - center[j].

@@ -30,6 +30,7 @@ const char *const storage_names[] = {"dense", "sparse", "mixed"};
 jmp_buf interrupt_target;
 long interrupt_countdown;
 
+static uint64_t random_state;
 static int nchecks;
 static int nfailures;
 static pthread_t main_thread;
@@ -175,12 +176,17 @@ host_progress(const char *phase, int iteration, double loss)
 	require_main_thread();
 }
 
+void
+seed_uniform(uint64_t seed)
+{
+	random_state = seed * 0xD1342543DE82EF95;
+}
+
 /* SplitMix64. */
 double
 uniform(void)
 {
-	static uint64_t state;
-	uint64_t bits = state += 0x9E3779B97F4A7C15;
+	uint64_t bits = random_state += 0x9E3779B97F4A7C15;
 
 	bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
 	bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
@@ -334,6 +340,7 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 	Symmetric products = symmetric_create(table->nterms + 1, true);
 	FitData data = {.nterms = table->nterms,
 					.nrows = table->nrows,
+					.nclasses = linear ? 0 : 2,
 					.class_weights = class_weights,
 					.source = local_source(&rows)};
 

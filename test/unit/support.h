@@ -35,6 +35,7 @@ extern int thread_limit;
 
 /* From -1 to 1, the same in every run. */
 extern double uniform(void);
+extern void seed_uniform(uint64_t seed);
 extern double *uniforms(int count);
 
 /* A design whose column 0 is the constant, with a response and a weight for each row. */

@@ -1,0 +1,101 @@
+/*
+ * line.c
+ *	  Choosing how much of a Newton step to take.
+ *
+ * The whole step is nearly always right.  The exceptions come from rows far out in a tail, which
+ * have no curvature, so that the step takes no account of them.  It may throw such a row onto the
+ * wrong side, where the loss rises like a wall.  Merely shortening the step would approach the wall
+ * for ever; the search must end against it, where the next Hessian includes the row.  Or the step
+ *may be one of a long series that each raise a margin by 1, and then a multiple of it saves time.
+ */
+#include "solve/line.h"
+
+#include <math.h>
+
+#include "solve/host.h"
+
+/* Wolfe's conditions, with the usual constants: the value must fall, and the slope must ease. */
+#define LEAST_FALL 1e-4
+#define MOST_SLOPE 0.9
+
+/* A longer step could carry separated rows so far that their Hessian is lost in rounding. */
+#define LONGEST_SHARE 16
+
+/* A probe keeps this share of the bracket from its ends, where rounding would hide the difference.
+ */
+#define BRACKET_EDGE 1e-12
+
+#define MAX_PROBES 60
+
+static LinePoint
+probe(Line *line, double share)
+{
+	line->nprobes++;
+	line->last_share = share;
+	return line->probe(line, share);
+}
+
+static bool
+has_fallen(const Line *line, LinePoint from, LinePoint to)
+{
+	return to.value <= from.value + LEAST_FALL * (to.share - from.share) * from.slope + line->noise;
+}
+
+/* Double the step for as long as the objective is still falling at its end. */
+static LinePoint
+extend(Line *line, LinePoint best)
+{
+	while (best.share < LONGEST_SHARE)
+	{
+		LinePoint next = probe(line, 2 * best.share);
+
+		if (!(next.slope < 0) || !has_fallen(line, best, next))
+			break;
+		best = next;
+	}
+	return best;
+}
+
+/*
+ * Where to probe between a point that falls short and one that overshoots.  Their tangents cross at
+ * the foot of a wall, and half way along a parabola.
+ */
+static double
+next_share(LinePoint near, LinePoint far)
+{
+	double width = far.share - near.share;
+	double part = (far.slope - (far.value - near.value) / width) / (far.slope - near.slope);
+
+	/* Firth's objective is not convex, and may be infinite. */
+	if (!(far.slope > 0) || !isfinite(part))
+		part = 0.1;
+	return near.share + width * LESSER(GREATER(part, BRACKET_EDGE), 1 - BRACKET_EDGE);
+}
+
+/* Returns a point at which the objective is lower, or the start if none can be found. */
+LinePoint
+line_search(Line *line)
+{
+	LinePoint near = line->start;
+	LinePoint far = probe(line, 1);
+
+	if (has_fallen(line, near, far))
+		return far.slope < line->steep_slope * near.slope ? extend(line, far) : far;
+
+	while (line->nprobes < MAX_PROBES)
+	{
+		double share = next_share(near, far);
+		LinePoint point;
+
+		if (!(share > near.share && share < far.share))
+			break;
+		point = probe(line, share);
+		if (!has_fallen(line, line->start, point))
+			far = point;
+		else if (point.slope < MOST_SLOPE * line->start.slope)
+			near = point;
+		else
+			return point;
+	}
+	return near;
+}

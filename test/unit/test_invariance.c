@@ -1,0 +1,281 @@
+/*
+ * test_invariance.c
+ *	  On hard data, a fit depends neither on the order of its rows nor on how its terms are
+ *expressed.
+ *
+ * Each seed makes a table with heavy tails, huge codes for missing values, near-duplicate columns
+ * and rare levels.  To try other seeds, give the first and the last as arguments.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support.h"
+
+#define SEEDS 150
+#define MAX_NUMBERS 4
+
+/* Separated fits stop within 1e-8 of their loss, and near-duplicates round each score as much. */
+#define LOSS_TOLERANCE 2e-7
+
+typedef struct Kind
+{
+	const char *name;
+	int nclasses;
+	FitOptions options;
+	bool linear; /* on the number of the class */
+} Kind;
+
+/* The terms are the constant, some numbers, and then each level but the first. */
+typedef struct HardTable
+{
+	Table table;
+	int nnumbers;
+	int twin; /* a number that nearly duplicates the one before it, or 0 */
+} HardTable;
+
+static double
+chance(void)
+{
+	return (uniform() + 1) / 2;
+}
+
+static int
+pick(int count)
+{
+	return (int) (chance() * count);
+}
+
+static double
+normal(void)
+{
+	return sqrt(-2 * log(1 - chance())) * cos(M_PI * uniform());
+}
+
+/* Fill a column, and add its effect to each class's score. */
+static void
+draw_number(Table *table, int term, int nclasses, double *scores)
+{
+	int shape = pick(6);
+	double slopes[] = {0, normal(), normal(), normal()};
+
+	for (int i = 0; i < table->nrows; i++)
+	{
+		double z = normal();
+		double values[] = {z,
+						   40 + 5 * z,
+						   exp(2.5 * z),
+						   tan(M_PI / 2 * uniform()),
+						   i == 0 || chance() < 0.1 ? exp(3 * z) : 0,
+						   1.7e9 + round(3600 * z)};
+
+		X(table, i, term) = values[shape];
+		for (int k = 0; k < nclasses; k++)
+			scores[i * nclasses + k] += slopes[k] * (shape == 1 || shape == 5 ? z : values[shape]);
+	}
+}
+
+static void
+draw_levels(Table *table, int first_term)
+{
+	for (int i = 0; i < table->nrows; i++)
+	{
+		int level = (int) pow(1 - chance(), -0.6) - 1;
+
+		if (level > 0 && first_term < table->nterms)
+			X(table, i, LESSER(first_term + level, table->nterms) - 1) = 1;
+	}
+}
+
+/* The class whose score is largest after Gumbel noise.  The first rows give each class one. */
+static void
+draw_classes(Table *table, int nclasses, const double *scores)
+{
+	for (int i = 0; i < table->nrows; i++)
+	{
+		double best = -INFINITY;
+
+		for (int k = 0; k < nclasses; k++)
+		{
+			double utility = scores[i * nclasses + k] - log(-log(chance()));
+
+			table->y[i] = utility > best ? k : table->y[i];
+			best = fmax(best, utility);
+		}
+		table->y[i] = i < nclasses ? i : table->y[i];
+	}
+}
+
+/* Overwrite a few of a column's values, or most of them, with a code. */
+static void
+hide_values(Table *table, int term, int most_digits)
+{
+	double code = (pow(10, 3 + pick(most_digits - 2)) - 1) * (pick(4) ? 1 : -1);
+	int count = pick(8) ? 1 + pick(3) : table->nrows;
+
+	for (int i = 0; i < count; i++)
+		X(table, pick(table->nrows), term) = code;
+}
+
+static HardTable
+draw_table(int nclasses, int code_digits)
+{
+	static const int sizes[] = {25, 60, 150, 300, 300, 1000};
+	int nnumbers = 1 + pick(MAX_NUMBERS);
+	int nrows = sizes[pick(COUNT(sizes))];
+	HardTable hard = {table_create(nrows, 1 + nnumbers + (pick(3) ? pick(12) : 0)), nnumbers};
+	Table *table = &hard.table;
+	double *scores = ALLOCATE(double, (nrows * nclasses));
+
+	hard.twin = nnumbers > 1 && pick(2) ? 2 : 0;
+	for (int term = 1; term <= nnumbers; term++)
+	{
+		if (term != hard.twin)
+			draw_number(table, term, nclasses, scores);
+	}
+	if (hard.twin)
+	{
+		double gap = 0;
+
+		/* Any closer than 1e-12 of the column's size, and the twin would rightly be aliased. */
+		for (int i = 0; i < nrows; i++)
+			gap = hypot(gap, X(table, i, 1) / sqrt(nrows));
+		gap *= pow(10, -3 - pick(7));
+		for (int i = 0; i < nrows; i++)
+			X(table, i, 2) = X(table, i, 1) + gap * normal();
+	}
+	draw_levels(table, nnumbers + 1);
+	draw_classes(table, nclasses, scores);
+	if (nnumbers > hard.twin && pick(2))
+		hide_values(table, nnumbers, code_digits);
+	return hard;
+}
+
+static void
+swap(double *a, double *b)
+{
+	double kept = *a;
+
+	*a = *b;
+	*b = kept;
+}
+
+static void
+shuffle(Table *table)
+{
+	for (int i = 1; i < table->nrows; i++)
+	{
+		int other = pick(i + 1);
+
+		swap(&table->y[i], &table->y[other]);
+		for (int term = 1; term < table->nterms; term++)
+			swap(&X(table, i, term), &X(table, other, term));
+	}
+}
+
+/* Make the last level the reference, and give its term to the level that was. */
+static void
+change_reference(HardTable *hard)
+{
+	Table *table = &hard->table;
+
+	for (int i = 0; i < table->nrows && hard->nnumbers + 1 < table->nterms; i++)
+	{
+		double rest = 1;
+
+		for (int term = hard->nnumbers + 1; term < table->nterms; term++)
+			rest -= X(table, i, term);
+		X(table, i, table->nterms - 1) = rest;
+	}
+}
+
+/*
+ * Express the same model in other terms.  A penalty treats a difference of terms, or another
+ * reference level, as another model; and on raw values, other units too.  Returns the log of the
+ * factor by which the terms' units have grown, all told.
+ */
+static double
+reparameterize(HardTable *hard, const Kind *kind)
+{
+	Table *table = &hard->table;
+	bool penalized = fit_is_penalized(&kind->options);
+	double factor = kind->options.standardize ? -ldexp(1, pick(41) - 20) : -1;
+
+	if (!penalized)
+		change_reference(hard);
+	for (int i = 0; i < table->nrows; i++)
+	{
+		if (hard->twin && !penalized)
+			X(table, i, hard->twin) -= X(table, i, hard->twin - 1);
+		X(table, i, 1) *= factor;
+		swap(&X(table, i, 1), &X(table, i, hard->nnumbers));
+		table->y[i] = ((int) table->y[i] + 1) % kind->nclasses;
+	}
+	return log(fabs(factor));
+}
+
+static bool
+is_invariant(const Kind *kind, int seed)
+{
+	FitOptions options = kind->options;
+	HardTable hard;
+	const Fit *fits[3];
+	double losses[3];
+	double shift;
+	bool right = true;
+
+	options.family = kind->linear		  ? FAMILY_LINEAR
+					 : kind->nclasses > 2 ? FAMILY_MULTINOMIAL
+										  : FAMILY_LOGISTIC;
+	options.intercept = options.frequency_weights = true;
+	options.max_iter = 200;
+	seed_uniform(seed);
+	hard = draw_table(kind->nclasses, kind->nclasses == 2 && !fit_is_exact(&options) ? 59 : 12);
+
+	fits[0] = table_fit(&hard.table, &options, STORE_DENSE, 1);
+	shuffle(&hard.table);
+	fits[1] = table_fit(&hard.table, &options, STORE_MIXED, 1);
+	shift = reparameterize(&hard, kind);
+	fits[2] = table_fit(&hard.table, &options, STORE_DENSE, 1);
+
+	for (int i = 0; i < COUNT(fits); i++)
+	{
+		/* Firth's penalty is the log of a determinant, which has the terms' units. */
+		losses[i] = fits[i]->loss + (i == 2 && options.firth ? shift / hard.table.nrows : 0);
+		right &= fits[i]->status == fits[0]->status && fits[i]->status != FIT_ITERATION_LIMIT &&
+				 fabs(losses[i] - losses[0]) <= LOSS_TOLERANCE;
+	}
+	if (!right)
+		printf("# %s, seed %d: statuses %d %d %d, losses %.9f %.9f %.9f\n", kind->name, seed,
+			   fits[0]->status, fits[1]->status, fits[2]->status, losses[0], losses[1], losses[2]);
+	host_free_all();
+	return right;
+}
+
+int
+main(int argc, char **argv)
+{
+	static const Kind kinds[] = {
+		{"binary", 2, {.standardize = true}},
+		{"ridge", 2, {.standardize = true, .l2 = 0.01}},
+		{"raw ridge", 2, {.l2 = 1}},
+		{"lasso", 2, {.standardize = true, .l1 = 0.01}},
+		{"raw lasso", 2, {.l1 = 0.5}},
+		{"multinomial", 3, {.standardize = true}},
+		{"raw multinomial ridge", 4, {.l2 = 1}},
+		{"multinomial lasso", 3, {.standardize = true, .l1 = 0.1}},
+		{"Firth", 2, {.standardize = true, .firth = true}},
+		{"linear lasso", 2, {.standardize = true, .l1 = 1e-6}, .linear = true}};
+	int first = argc > 2 ? (int) strtol(argv[1], NULL, 10) : 1;
+	int last = argc > 2 ? (int) strtol(argv[2], NULL, 10) : SEEDS;
+
+	for (int i = 0; i < COUNT(kinds); i++)
+	{
+		int nwrong = 0;
+
+		for (int seed = first; seed <= last; seed++)
+			nwrong += !is_invariant(&kinds[i], seed);
+		check(nwrong == 0, "%s: %d of %d hard tables fail", kinds[i].name, nwrong,
+			  last - first + 1);
+	}
+	return done_testing();
+}

@@ -7,9 +7,9 @@
 #include "access/htup_details.h"
 #include "fmgr.h"
 
-#include "server/compat.h"
-#include "server/executor.h"
-#include "server/settings.h"
+#include "base/compat.h"
+#include "plan/executor.h"
+#include "base/settings.h"
 
 PG_MODULE_MAGIC;
 

@@ -8,11 +8,11 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "report/coefficients.h"
-#include "report/odds_ratios.h"
-#include "report/statistics.h"
+#include "infer/coefficients.h"
+#include "infer/odds_ratios.h"
+#include "infer/statistics.h"
 #include "report/summary.h"
-#include "server/results.h"
+#include "call/results.h"
 
 PG_FUNCTION_INFO_V1(pgfit_coefficients);
 PG_FUNCTION_INFO_V1(pgfit_statistics);

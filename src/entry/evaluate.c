@@ -12,11 +12,11 @@
 #include "utils/builtins.h"
 
 #include "model/cache.h"
-#include "report/curve.h"
-#include "report/tally.h"
-#include "server/calls.h"
-#include "server/results.h"
-#include "server/whole_rows.h"
+#include "evaluate/curve.h"
+#include "evaluate/tally.h"
+#include "call/calls.h"
+#include "call/results.h"
+#include "plan/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(logreg_evaluate_transition);
 PG_FUNCTION_INFO_V1(logreg_evaluate_final);

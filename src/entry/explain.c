@@ -9,10 +9,10 @@
 #include "utils/builtins.h"
 
 #include "entry/score.h"
-#include "report/explain.h"
+#include "infer/explain.h"
 #include "report/export.h"
-#include "report/sql_values.h"
-#include "server/results.h"
+#include "input/sql_values.h"
+#include "call/results.h"
 
 PG_FUNCTION_INFO_V1(pgfit_explain);
 PG_FUNCTION_INFO_V1(pgfit_to_sql);

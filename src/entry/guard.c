@@ -29,7 +29,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "model/changes.h"
+#include "guard/changes.h"
 
 PG_FUNCTION_INFO_V1(guard_stored_scores);
 

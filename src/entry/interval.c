@@ -7,9 +7,9 @@
 #include "utils/builtins.h"
 
 #include "entry/score.h"
-#include "report/coefficients.h"
-#include "report/interval.h"
-#include "server/results.h"
+#include "infer/coefficients.h"
+#include "infer/interval.h"
+#include "call/results.h"
 
 PG_FUNCTION_INFO_V1(linreg_interval);
 PG_FUNCTION_INFO_V1(logreg_interval);

@@ -6,9 +6,9 @@
 
 #include "utils/timestamp.h"
 
-#include "server/calls.h"
+#include "call/calls.h"
 #include "train/partial.h"
-#include "train/site.h"
+#include "call/site.h"
 
 PG_FUNCTION_INFO_V1(accumulate_row_transition);
 PG_FUNCTION_INFO_V1(accumulate_array_transition);

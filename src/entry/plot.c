@@ -6,7 +6,7 @@
 
 #include "utils/builtins.h"
 
-#include "report/plots.h"
+#include "draw/plots.h"
 
 PG_FUNCTION_INFO_V1(model_plot);
 PG_FUNCTION_INFO_V1(logreg_evaluation_plot);

@@ -8,8 +8,8 @@
 
 #include "entry/score.h"
 #include "model/cache.h"
-#include "server/calls.h"
-#include "server/whole_rows.h"
+#include "call/calls.h"
+#include "plan/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(linreg_predict);
 PG_FUNCTION_INFO_V1(logreg_predict);

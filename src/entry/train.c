@@ -7,7 +7,7 @@
 #include "utils/lsyscache.h"
 
 #include "train/finish.h"
-#include "train/site.h"
+#include "call/site.h"
 
 PG_FUNCTION_INFO_V1(logreg_row_transition);
 PG_FUNCTION_INFO_V1(logreg_array_transition);

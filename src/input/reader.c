@@ -13,7 +13,7 @@
 #include "utils/builtins.h"
 
 #include "input/reader.h"
-#include "server/settings.h"
+#include "base/settings.h"
 #include "solve/kernels.h"
 
 /* Within these, a weight times the square of any accepted value is far from float8's limits. */

@@ -9,10 +9,10 @@
 
 #include "utils/array.h"
 
-#include "input/formula.h"
+#include "formula/formula.h"
 #include "input/tuple.h"
-#include "server/prefetch.h"
-#include "server/settings.h"
+#include "base/prefetch.h"
+#include "base/settings.h"
 
 typedef struct Elements
 {

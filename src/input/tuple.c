@@ -10,7 +10,7 @@
 #include "access/htup_details.h"
 
 #include "input/tuple.h"
-#include "server/compat.h"
+#include "base/compat.h"
 
 TupleLayout *
 tuple_layout_create(Oid type, int32 typmod, int ncolumns, MemoryContext context)

@@ -8,7 +8,7 @@
 #include "nodes/pg_list.h"
 #include "utils/numeric.h"
 
-#include "server/compat.h"
+#include "base/compat.h"
 
 /* What a model records about a column.  Partials store these numbers. */
 typedef enum ValueKind

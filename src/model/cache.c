@@ -17,8 +17,8 @@
 #include "utils/syscache.h"
 
 #include "model/cache.h"
-#include "server/mix.h"
-#include "server/settings.h"
+#include "base/mix.h"
+#include "base/settings.h"
 
 /* The part of a field that is always compared, which holds its size and shape. */
 #define FIELD_HEAD 32

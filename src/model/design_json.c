@@ -10,10 +10,10 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "model/datums.h"
-#include "model/members.h"
+#include "base/datums.h"
+#include "base/members.h"
 #include "model/model.h"
-#include "server/settings.h"
+#include "base/settings.h"
 #include "solve/block.h"
 
 static void

@@ -8,7 +8,7 @@
 #include "access/htup.h"
 #include "access/tupdesc.h"
 
-#include "input/design.h"
+#include "encode/design.h"
 
 #define MODEL_FORMAT 2
 

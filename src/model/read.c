@@ -11,10 +11,10 @@
 #include "utils/builtins.h"
 #include "utils/typcache.h"
 
-#include "model/datums.h"
-#include "model/members.h"
+#include "base/datums.h"
+#include "base/members.h"
 #include "model/model.h"
-#include "server/settings.h"
+#include "base/settings.h"
 
 /* A scorer keeps a weight for each class and each value in a row, even if that has no term. */
 #define MAX_WEIGHTS (1000.0 * MAX_TERMS_LIMIT)

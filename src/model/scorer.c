@@ -12,9 +12,9 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
-#include "model/datums.h"
+#include "base/datums.h"
 #include "model/scorer.h"
-#include "server/notices.h"
+#include "base/notices.h"
 
 /* New spellings of known levels are remembered up to this many, beyond two for each level. */
 #define EXTRA_SPELLINGS 1000

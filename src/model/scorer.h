@@ -13,7 +13,7 @@
 #ifndef PGFIT_SCORER_H
 #define PGFIT_SCORER_H
 
-#include "input/dictionary.h"
+#include "transform/dictionary.h"
 #include "model/model.h"
 
 #define SCORE_LANES 8

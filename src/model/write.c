@@ -10,7 +10,7 @@
 #include "utils/datum.h"
 #include "utils/typcache.h"
 
-#include "model/datums.h"
+#include "base/datums.h"
 #include "model/model.h"
 
 struct ModelWriter

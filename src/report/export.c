@@ -15,7 +15,7 @@
 #include "utils/memutils.h"
 
 #include "report/export.h"
-#include "report/sql_values.h"
+#include "input/sql_values.h"
 
 /* The text repeats levels, names and whole scores, so it can be far larger than the model. */
 #define MAX_EXPORT_MB 128

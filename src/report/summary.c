@@ -7,8 +7,8 @@
 #include "miscadmin.h"
 
 #include "model/diagnosis.h"
-#include "report/coefficients.h"
-#include "report/statistics.h"
+#include "infer/coefficients.h"
+#include "infer/statistics.h"
 #include "report/summary.h"
 #include "report/text_table.h"
 

@@ -15,7 +15,7 @@
 #include "utils/wait_event.h"
 
 #include "rows/pool.h"
-#include "server/settings.h"
+#include "base/settings.h"
 #include "solve/threads.h"
 
 /*

@@ -10,7 +10,7 @@
 #include "storage/fd.h"
 #include "utils/resowner.h"
 
-#include "server/pages.h"
+#include "base/pages.h"
 
 /* A few freed allocations of this size are kept, since malloc would return them to the kernel. */
 #define POOL_BLOCK_BYTES ((Size) 256 * 1024)

@@ -14,7 +14,7 @@
 #include "utils/tuplesort.h"
 
 #include "rows/sort.h"
-#include "server/settings.h"
+#include "base/settings.h"
 
 /* Followed by the dense values, the entries' values, then the features of both. */
 typedef struct FlatRow

@@ -13,13 +13,13 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "server/calls.h"
-#include "server/settings.h"
+#include "call/calls.h"
+#include "base/settings.h"
 #include "shard/answer.h"
 #include "shard/protocol.h"
 #include "train/finish.h"
 #include "train/partial.h"
-#include "train/site.h"
+#include "call/site.h"
 
 #define ARG_REQUEST 4
 

@@ -7,7 +7,7 @@
 
 #include "fmgr.h"
 
-#include "train/state.h"
+#include "train/accumulator.h"
 
 extern State *answer_add_row(FunctionCallInfo fcinfo);
 extern bytea *answer_finish(State *state);

@@ -5,7 +5,7 @@
 #ifndef PGFIT_ENGINE_H
 #define PGFIT_ENGINE_H
 
-#include "input/spec.h"
+#include "formula/spec.h"
 
 typedef struct Engine Engine;
 

@@ -6,7 +6,7 @@
 
 #include <limits.h>
 
-#include "server/settings.h"
+#include "base/settings.h"
 #include "shard/protocol.h"
 
 void

@@ -9,7 +9,7 @@
 #define PGFIT_PROTOCOL_H
 
 #include "solve/pass.h"
-#include "train/wire.h"
+#include "base/wire.h"
 
 typedef enum RequestKind
 {

@@ -12,8 +12,8 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "model/datums.h"
-#include "server/encoding.h"
+#include "base/datums.h"
+#include "base/encoding.h"
 #include "shard/conversion.h"
 #include "shard/query.h"
 

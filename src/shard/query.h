@@ -5,7 +5,7 @@
 #ifndef PGFIT_QUERY_H
 #define PGFIT_QUERY_H
 
-#include "input/spec.h"
+#include "formula/spec.h"
 
 /* The alias that a round's query must give to the rows that it reads. */
 #define SHARD_ALIAS "pgfit_shard"

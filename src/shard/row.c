@@ -17,7 +17,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "server/calls.h"
+#include "call/calls.h"
 #include "shard/conversion.h"
 #include "shard/row.h"
 

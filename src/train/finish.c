@@ -9,8 +9,8 @@
 #include "utils/memutils.h"
 
 #include "rows/sort.h"
-#include "server/notices.h"
-#include "server/progress.h"
+#include "base/notices.h"
+#include "host/progress.h"
 #include "solve/kernels.h"
 #include "solve/local.h"
 #include "train/finish.h"

@@ -5,7 +5,7 @@
 #ifndef PGFIT_IMPUTE_H
 #define PGFIT_IMPUTE_H
 
-#include "train/state.h"
+#include "train/accumulator.h"
 
 extern void impute_keep_row(State *state, RecordFields fields, const Reader *reader,
 							Spelling *const *spellings, Row *row);

@@ -16,8 +16,8 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "model/datums.h"
-#include "server/settings.h"
+#include "base/datums.h"
+#include "base/settings.h"
 #include "train/partial.h"
 
 /* No sum of products of admissible values comes near this, and sums of these cannot overflow. */

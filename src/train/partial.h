@@ -5,8 +5,8 @@
 #ifndef PGFIT_PARTIAL_H
 #define PGFIT_PARTIAL_H
 
-#include "train/state.h"
-#include "train/wire.h"
+#include "train/accumulator.h"
+#include "base/wire.h"
 
 /* Merges partials for one call site, and parses each distinct formula only once. */
 typedef struct Merger Merger;

@@ -9,8 +9,8 @@
 #include "utils/formatting.h"
 
 #include "model/diagnosis.h"
-#include "server/encoding.h"
-#include "server/notices.h"
+#include "base/encoding.h"
+#include "base/notices.h"
 #include "train/warnings.h"
 
 /*

@@ -5,7 +5,7 @@
 #ifndef PGFIT_WARNINGS_H
 #define PGFIT_WARNINGS_H
 
-#include "input/encoder.h"
+#include "encode/encoder.h"
 #include "model/model.h"
 
 extern void warn_about_model(const Model *model, const Encoder *encoder, bool sharded);

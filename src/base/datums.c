@@ -1,0 +1,130 @@
+/*
+ * datums.c
+ *	  C arrays to and from SQL arrays and JSON.  NaN stands for NULL.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "catalog/pg_type.h"
+#include "common/shortest_dec.h"
+#include "utils/builtins.h"
+#include "utils/json.h"
+
+#include "base/datums.h"
+
+Datum
+doubles_to_shaped_array(const double *values, int ndims, const int *shape)
+{
+	int lower_bounds[2] = {1, 1};
+	int count = ArrayGetNItems(ndims, shape);
+	Datum *datums = palloc(count * sizeof(Datum));
+	bool *nulls = palloc(count * sizeof(bool));
+
+	for (int i = 0; i < count; i++)
+	{
+		datums[i] = Float8GetDatum(values[i]);
+		nulls[i] = isnan(values[i]);
+	}
+	return PointerGetDatum(construct_md_array(datums, nulls, ndims, (int *) shape, lower_bounds,
+											  FLOAT8OID, sizeof(float8), FLOAT8PASSBYVAL,
+											  TYPALIGN_DOUBLE));
+}
+
+Datum
+doubles_to_array(const double *values, int count)
+{
+	return doubles_to_shaped_array(values, 1, &count);
+}
+
+Datum
+texts_to_array(const char *const *texts, int count)
+{
+	Datum *datums = palloc(count * sizeof(Datum));
+
+	for (int i = 0; i < count; i++)
+		datums[i] = CStringGetTextDatum(texts[i]);
+	return PointerGetDatum(construct_array(datums, count, TEXTOID, -1, false, TYPALIGN_INT));
+}
+
+int
+array_count(const ArrayType *array)
+{
+	return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+}
+
+double *
+array_to_doubles(ArrayType *array)
+{
+	const double *next = (const double *) ARR_DATA_PTR(array);
+	const bits8 *bitmap = ARR_NULLBITMAP(array);
+	int count = array_count(array);
+	double *values = palloc(count * sizeof(double));
+
+	for (int i = 0; i < count; i++)
+		values[i] = !bitmap || (bitmap[i / 8] >> (i % 8)) & 1 ? *next++ : NAN;
+	return values;
+}
+
+/* The array must have no NULLs. */
+const char **
+array_to_texts(ArrayType *array)
+{
+	const char **texts;
+	Datum *datums;
+	int count;
+
+	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &datums, NULL, &count);
+	texts = palloc(count * sizeof(char *));
+	for (int i = 0; i < count; i++)
+		texts[i] = TextDatumGetCString(datums[i]);
+	return texts;
+}
+
+void
+json_separate(StringInfo json)
+{
+	if (json->len > 0 && !strchr("[{:", json->data[json->len - 1]))
+		appendStringInfoChar(json, ',');
+}
+
+void
+json_string(StringInfo json, const char *string)
+{
+	json_separate(json);
+	escape_json(json, string);
+}
+
+void
+json_key(StringInfo json, const char *key)
+{
+	json_string(json, key);
+	appendStringInfoChar(json, ':');
+}
+
+void
+json_number(StringInfo json, double number)
+{
+	char digits[DOUBLE_SHORTEST_DECIMAL_LEN] = "null";
+
+	if (isfinite(number))
+		double_to_shortest_decimal_buf(number, digits);
+	json_separate(json);
+	appendStringInfoString(json, digits);
+}
+
+void
+json_numbers(StringInfo json, const char *key, const double *numbers, int count)
+{
+	json_key(json, key);
+	appendStringInfoChar(json, '[');
+	for (int i = 0; i < count; i++)
+		json_number(json, numbers[i]);
+	appendStringInfoChar(json, ']');
+}
+
+Jsonb *
+json_parse(const char *json)
+{
+	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
+}

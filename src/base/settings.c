@@ -1,0 +1,97 @@
+/*
+ * settings.c
+ *	  The extension's configuration parameters.
+ */
+#include "postgres.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "access/parallel.h"
+#include "optimizer/cost.h"
+#include "utils/guc.h"
+
+#include "base/settings.h"
+#include "solve/kernels.h"
+#include "solve/threads.h"
+
+int pgfit_work_mem = 256 * 1024;
+int pgfit_max_terms = 5000;
+int pgfit_progress_interval = 5000;
+
+static int max_threads = 0;
+static int kernel_set = KERNELS_BEST;
+
+static const struct config_enum_entry kernel_sets[] = {{"auto", KERNELS_BEST, false},
+													   {"avx512", KERNELS_AVX512, false},
+													   {"avx2", KERNELS_AVX2, false},
+													   {"plain", KERNELS_PLAIN, false},
+													   {NULL, 0, false}};
+
+static bool
+check_kernel_set(int *value, void **extra pg_attribute_unused(),
+				 GucSource source pg_attribute_unused())
+{
+	if (kernels_find(*value))
+		return true;
+	GUC_check_errdetail("This processor lacks those instructions.");
+	return false;
+}
+
+static void
+assign_kernel_set(int value, void *extra pg_attribute_unused())
+{
+	kernels = kernels_find(value);
+}
+
+void
+settings_define(void)
+{
+	DefineCustomIntVariable(
+		"pgfit.work_mem", "Sets the memory for the states of all fits in one process.",
+		"Rows past this much go to temporary files.", &pgfit_work_mem, pgfit_work_mem, 64,
+		MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"pgfit.max_threads", "Sets the most threads that one fit may use.",
+		"0 means as many as the cores and max_parallel_workers_per_gather allow.", &max_threads, 0,
+		0, MAX_THREADS, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("pgfit.max_terms", "Sets the most terms, times classes, in one model.",
+							NULL, &pgfit_max_terms, pgfit_max_terms, 1, MAX_TERMS_LIMIT, PGC_SUSET,
+							0, NULL, NULL, NULL);
+	DefineCustomIntVariable("pgfit.progress_interval",
+							"Sets the time between progress notices of a long fit.",
+							"0 turns them off.", &pgfit_progress_interval, pgfit_progress_interval,
+							0, INT_MAX, PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
+	DefineCustomEnumVariable("pgfit.kernels", "Sets the vector instructions used for fitting.",
+							 "Anything but auto is for testing.", &kernel_set, KERNELS_BEST,
+							 kernel_sets, PGC_USERSET, GUC_NOT_IN_SAMPLE, check_kernel_set,
+							 assign_kernel_set, NULL);
+	MarkGUCPrefixReserved("pgfit");
+}
+
+static int
+count_cores(void)
+{
+#ifdef CPU_COUNT
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
+		return CPU_COUNT(&allowed);
+#endif
+	return (int) Max(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
+int
+host_thread_limit(void)
+{
+	static int cores;
+	int limit = max_threads > 0 ? max_threads : MAX_THREADS;
+
+	/* A parallel query has spent its share of the cores on workers. */
+	if (IsParallelWorker())
+		return 1;
+	if (cores == 0)
+		cores = count_cores();
+	limit = Min(limit, cores);
+	return Min(limit, max_parallel_workers_per_gather + 1);
+}

@@ -1,0 +1,319 @@
+/*
+ * site.c
+ *	  One call of a training aggregate in a query: its arguments, parsed once for all its groups.
+ *
+ * The transition function's arguments are the state, then a row and a formula or a label and an
+ * array, then perhaps options, then in the array form perhaps a weight.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/hsearch.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+
+#include "call/calls.h"
+#include "base/encoding.h"
+#include "host/progress.h"
+#include "plan/whole_rows.h"
+#include "call/site.h"
+
+#define ARG_ROW 1
+#define ARG_FORMULA 2
+#define ARG_LABEL 1
+#define ARG_FEATURES 2
+#define ARG_OPTIONS 3
+#define ARG_WEIGHT 4
+
+#define ROWS_BETWEEN_CLOCK_READINGS 4096
+
+/* The arguments that must not change within a group, and the type of its rows. */
+typedef struct Request
+{
+	const text *formula; /* NULL in the array form */
+	const Jsonb *options;
+	bool logistic;
+	Oid row_type;
+	int32 row_typmod;
+} Request;
+
+typedef struct Setup
+{
+	Request request;
+	const Spec *spec;
+	Reader *reader;
+	Spelling **spellings;
+} Setup;
+
+typedef struct SetupEntry
+{
+	uint32 hash;
+	List *setups;
+} SetupEntry;
+
+typedef struct Site
+{
+	MemoryContext context;
+	bool constant; /* the formula and options are */
+	bool features_are_literal;
+	TimestampTz started;
+	int64 nrows;
+	Setup *first_setup;
+	HTAB *other_setups;
+} Site;
+
+static Site *
+create_site(FunctionCallInfo fcinfo, const SiteKind *kind)
+{
+	MemoryContext context = aggregate_query_context(fcinfo);
+	Site *site = MemoryContextAllocZero(context, sizeof(Site));
+
+	site->context = context;
+	site->constant =
+		(kind->array_form || aggregate_argument_is_constant(fcinfo, ARG_FORMULA)) &&
+		(PG_NARGS() <= ARG_OPTIONS || aggregate_argument_is_constant(fcinfo, ARG_OPTIONS));
+	site->features_are_literal =
+		kind->array_form && call_argument_type(fcinfo->flinfo, ARG_FEATURES) == UNKNOWNOID;
+	site->started = GetCurrentTimestamp();
+	if (!kind->array_form)
+		whole_rows_shorten(fcinfo->flinfo);
+	return site;
+}
+
+/* The states point to the site's setups, so it lasts as long as the query, whatever fn_mcxt is. */
+static pg_noinline Site *
+find_site(FunctionCallInfo fcinfo, const SiteKind *kind)
+{
+	void **site = aggregate_cache(fcinfo);
+
+	if (!*site)
+		*site = create_site(fcinfo, kind);
+	return fcinfo->flinfo->fn_extra = *site;
+}
+
+/* RECORDOID if the row is of an anonymous type, or if the caller does not tell its type. */
+static Oid
+type_of_null_row(FunctionCallInfo fcinfo)
+{
+	Oid type = get_fn_expr_argtype(fcinfo->flinfo, ARG_ROW);
+
+	return OidIsValid(type) ? getBaseType(type) : RECORDOID;
+}
+
+/* "row" is NULL in the array form, and for a NULL row. */
+static Request
+read_request(FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
+{
+	Request request = {.logistic = kind->logistic};
+
+	if (PG_NARGS() > ARG_OPTIONS && !PG_ARGISNULL(ARG_OPTIONS))
+		request.options = PG_GETARG_JSONB_P(ARG_OPTIONS);
+	if (kind->array_form)
+		return request;
+
+	if (PG_ARGISNULL(ARG_FORMULA))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("formula must not be NULL"),
+				errhint("Write it as in 'label ~ a + b'."));
+	request.formula = PG_GETARG_TEXT_PP(ARG_FORMULA);
+	request.row_type = row ? HeapTupleHeaderGetTypeId(row) : type_of_null_row(fcinfo);
+	request.row_typmod = row ? HeapTupleHeaderGetTypMod(row) : -1;
+	return request;
+}
+
+static bool
+same_contents(const void *a, const void *b)
+{
+	if (!a || !b)
+		return a == b;
+	return VARSIZE_ANY_EXHDR(a) == VARSIZE_ANY_EXHDR(b) &&
+		   memcmp(VARDATA_ANY(a), VARDATA_ANY(b), VARSIZE_ANY_EXHDR(a)) == 0;
+}
+
+static bool
+same_request(const Request *a, const Request *b)
+{
+	return a->logistic == b->logistic && a->row_type == b->row_type &&
+		   a->row_typmod == b->row_typmod && same_contents(a->formula, b->formula) &&
+		   same_contents(a->options, b->options);
+}
+
+static uint32
+hash_contents(const void *value)
+{
+	return value ? hash_bytes((const unsigned char *) VARDATA_ANY(value),
+							  (int) VARSIZE_ANY_EXHDR(value))
+				 : 0;
+}
+
+static Columns
+array_form_columns(FunctionCallInfo fcinfo, const Site *site)
+{
+	Columns columns = {PG_NARGS() > ARG_WEIGHT ? 3 : 2, palloc(3 * sizeof(Column))};
+	Oid features = site->features_are_literal ? FLOAT8ARRAYOID
+											  : call_argument_type(fcinfo->flinfo, ARG_FEATURES);
+
+	/* In the order of the formula's variables. */
+	columns.items[0] = column_of_type(ARRAY_FORM_FEATURES, features, ARG_FEATURES);
+	columns.items[1] =
+		column_of_type(ARRAY_FORM_LABEL, call_argument_type(fcinfo->flinfo, ARG_LABEL), ARG_LABEL);
+	columns.items[2] = column_of_type(ARRAY_FORM_WEIGHT, FLOAT8OID, ARG_WEIGHT);
+	if (columns.items[0].kind != KIND_ARRAY)
+		ereport(
+			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("features must be an array of numbers, not type %s", format_type_be(features)),
+			errhint(
+				"Pass a label and an array, as in (y, ARRAY[x]), or a row and a formula, as in (t.*, 'y ~ x')."));
+	return columns;
+}
+
+static Setup *
+create_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
+{
+	const Site *site = fcinfo->flinfo->fn_extra;
+	const char *formula = request->formula ? text_to_cstring(request->formula) : NULL;
+	MemoryContext caller = MemoryContextSwitchTo(site->context);
+	Setup *setup = palloc(sizeof(Setup));
+	Columns columns = kind->array_form ? array_form_columns(fcinfo, site)
+									   : columns_of_row(request->row_type, request->row_typmod);
+
+	setup->request = *request;
+	if (formula)
+		setup->request.formula = cstring_to_text(formula);
+	if (formula && kind->formula_is_utf8)
+		formula = pg_any_to_server(formula, (int) strlen(formula), portable_encoding());
+	setup->spec = spec_create(kind->logistic, formula, request->options, columns);
+	if (request->options)
+		setup->request.options = DatumGetJsonbPCopy(PointerGetDatum(request->options));
+	setup->reader = reader_create(&setup->spec->formula, &setup->spec->options.text);
+	setup->spellings = palloc(setup->spec->formula.nvariables * sizeof(Spelling *));
+	for (int v = 0; kind->array_form && v < columns.count; v++)
+		reader_bind(setup->reader, v, &columns.items[v]);
+	MemoryContextSwitchTo(caller);
+	return setup;
+}
+
+/* Groups nearly always share one setup, but each may have its own formula or options. */
+static Setup *
+find_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
+{
+	Site *site = fcinfo->flinfo->fn_extra;
+	HASHCTL control = {
+		.keysize = sizeof(uint32), .entrysize = sizeof(SetupEntry), .hcxt = site->context};
+	MemoryContext caller;
+	SetupEntry *entry;
+	ListCell *cell;
+	Setup *setup;
+	uint32 hash;
+	bool found;
+
+	if (!site->first_setup)
+		site->first_setup = create_setup(fcinfo, kind, request);
+	if (same_request(&site->first_setup->request, request))
+		return site->first_setup;
+
+	if (!site->other_setups)
+		site->other_setups =
+			hash_create("pgfit setups", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	hash = hash_combine(hash_contents(request->formula), hash_contents(request->options));
+	entry = hash_search(site->other_setups, &hash, HASH_ENTER, &found);
+	if (!found)
+		entry->setups = NIL;
+	foreach (cell, entry->setups)
+	{
+		if (same_request(&((Setup *) lfirst(cell))->request, request))
+			return lfirst(cell);
+	}
+	setup = create_setup(fcinfo, kind, request);
+	caller = MemoryContextSwitchTo(site->context);
+	entry->setups = lappend(entry->setups, setup);
+	MemoryContextSwitchTo(caller);
+	return setup;
+}
+
+static pg_noinline void
+start_group(State *state, FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
+{
+	Request request = read_request(fcinfo, kind, row);
+
+	/* A NULL of an anonymous row type tells nothing about its columns. */
+	if (request.row_type == RECORDOID && !row)
+		return;
+	state->setup = find_setup(fcinfo, kind, &request);
+	state_set_spec(state, state->setup->spec);
+	if (kind->start)
+		kind->start(state, fcinfo);
+}
+
+static pg_noinline void
+check_request(const Setup *setup, FunctionCallInfo fcinfo, const SiteKind *kind,
+			  HeapTupleHeader row)
+{
+	Request request = read_request(fcinfo, kind, row);
+
+	if (!same_contents(request.formula, setup->request.formula) ||
+		!same_contents(request.options, setup->request.options))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("formula and options must be the same for all rows of a group"),
+				errhint("Add them to GROUP BY."));
+}
+
+static inline void
+read_arguments(const Site *site, Reader *reader, FunctionCallInfo fcinfo)
+{
+	for (int v = 0; v < reader->nvariables; v++)
+	{
+		int position = reader->bindings[v].position;
+		Datum value = PG_GETARG_DATUM(position);
+
+		if (unlikely(site->features_are_literal) && v == 0 && !PG_ARGISNULL(position))
+			value = OidInputFunctionCall(F_ARRAY_IN, DatumGetCString(value), FLOAT8OID, -1);
+		reader_read_datum(reader, v, value, PG_ARGISNULL(position));
+	}
+}
+
+static void
+skip_null_row(State *state)
+{
+	if (state->setup && state->spec->options.nulls == NULLS_ERROR)
+		report_missing(state->setup->reader, state->spec->formula.ninputs);
+	state->nskipped++;
+}
+
+/* The transition function of every training aggregate. */
+State *
+site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
+{
+	Site *site = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : find_site(fcinfo, kind);
+	State *state = (State *) PG_GETARG_POINTER(0);
+	HeapTupleHeader row =
+		kind->array_form || PG_ARGISNULL(ARG_ROW) ? NULL : PG_GETARG_HEAPTUPLEHEADER(ARG_ROW);
+	Reader *reader;
+
+	if (unlikely(PG_ARGISNULL(0)))
+		state = state_create(aggregate_context(fcinfo), site->started);
+	if (unlikely(!state->setup))
+		start_group(state, fcinfo, kind, row);
+	else if (!site->constant)
+		check_request(state->setup, fcinfo, kind, row);
+	if (unlikely(++site->nrows % ROWS_BETWEEN_CLOCK_READINGS == 0))
+		progress_reading(site->started, site->nrows);
+	if (!state->setup || (!kind->array_form && !row))
+	{
+		skip_null_row(state);
+		return state;
+	}
+
+	reader = state->setup->reader;
+	reader_begin(reader);
+	if (kind->array_form)
+		read_arguments(site, reader, fcinfo);
+	else
+		reader_read_row(reader, row);
+	if (!state_add_plain_row(state, reader))
+		state_add_row(state, reader, state->setup->spellings);
+	return state;
+}

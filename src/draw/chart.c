@@ -1,0 +1,337 @@
+/*
+ * chart.c
+ *	  A chart: marks between two axes, drawn as SVG.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "draw/chart.h"
+#include "draw/svg.h"
+
+/* The frame is the rectangle between the axes.  The margins around it grow with their text. */
+#define FRAME_WIDTH 520
+#define FRAME_HEIGHT 330
+#define FRAME_WIDTH_BESIDE_ROWS 400
+#define ROW_HEIGHT 20
+#define LEAST_FRAME_HEIGHT 60
+#define TOP_MARGIN 68
+#define BOTTOM_MARGIN 58
+#define EDGE 16
+#define GAP 8
+#define Y_TITLE_WIDTH 24
+#define MOST_NAME_WIDTH 420
+#define MOST_STEPS 9
+
+/* A longer line is reduced to its lowest and highest points in this many stretches. */
+#define LINE_STRETCHES 500
+
+#define INK "#1f2937"
+#define GREY "#6b7280"
+#define BLUE "#2563eb"
+#define ORANGE "#ea580c"
+#define STROKE(color, width) \
+	"fill=\"none\" stroke=\"" color "\" stroke-width=\"" #width "\" stroke-linejoin=\"round\""
+#define TEXT(color, anchor) "fill=\"" color "\" text-anchor=\"" anchor "\""
+
+static const Font title_font = {16, TEXT(INK, "start") " font-weight=\"bold\"", false};
+static const Font subtitle_font = {12, TEXT(GREY, "start"), false};
+static const Font x_title_font = {13, TEXT(INK, "middle"), false};
+static const Font y_title_font = {13, TEXT(INK, "middle"), true};
+static const Font x_tick_font = {11, TEXT(GREY, "middle"), false};
+static const Font y_tick_font = {11, TEXT(GREY, "end"), false};
+static const Font name_font = {12, TEXT(INK, "end"), false};
+static const Font message_font = {13, TEXT(GREY, "middle"), false};
+
+static const struct
+{
+	const char *attributes;
+	double radius; /* 0 to join the points */
+} styles[] = {
+	[MARK_LINE] = {STROKE(BLUE, 2), 0},
+	[MARK_ACCENT_LINE] = {STROKE(ORANGE, 2), 0},
+	[MARK_THIN_LINE] = {STROKE(BLUE, 1.5) " opacity=\"0.55\"", 0},
+	[MARK_GUIDE] = {STROKE(GREY, 1) " stroke-dasharray=\"5 4\"", 0},
+	[MARK_AREA] = {"fill=\"" BLUE "\" fill-opacity=\"0.1\"", 0},
+	[MARK_DOTS] = {"fill=\"" BLUE "\"", 3.5},
+	[MARK_ACCENT_DOTS] = {"fill=\"" ORANGE "\"", 5},
+	[MARK_CLOUD] = {"fill=\"" BLUE "\" fill-opacity=\"0.35\"", 2.5},
+};
+
+typedef struct Mark
+{
+	MarkStyle style;
+	int count;
+	Position points[FLEXIBLE_ARRAY_MEMBER];
+} Mark;
+
+static Mark *
+add_mark(Chart *chart, MarkStyle style, int capacity)
+{
+	Mark *mark = palloc(sizeof(Mark) + capacity * sizeof(Position));
+
+	mark->style = style;
+	mark->count = 0;
+	chart->marks = lappend(chart->marks, mark);
+	return mark;
+}
+
+static void
+keep_extremes(Mark *line)
+{
+	int length = line->count / LINE_STRETCHES + 1;
+	int kept = 0;
+
+	for (int start = 0; start < line->count; start += length)
+	{
+		int low = start, high = start;
+
+		for (int i = start; i < Min(start + length, line->count); i++)
+		{
+			low = line->points[i].y <= line->points[low].y ? i : low;
+			high = line->points[i].y > line->points[high].y ? i : high;
+		}
+		line->points[kept++] = line->points[Min(low, high)];
+		line->points[kept++] = line->points[Max(low, high)];
+	}
+	line->count = kept;
+}
+
+void
+chart_add(Chart *chart, MarkStyle style, const Position *points, int count)
+{
+	Mark *mark = add_mark(chart, style, count);
+
+	for (int i = 0; i < count; i++)
+	{
+		if (!axis_can_show(&chart->x, points[i].x) || !axis_can_show(&chart->y, points[i].y))
+			continue;
+		axis_include(&chart->x, points[i].x);
+		axis_include(&chart->y, points[i].y);
+		mark->points[mark->count++] = points[i];
+	}
+	if (style == MARK_LINE && mark->count > 4 * LINE_STRETCHES)
+		keep_extremes(mark);
+}
+
+void
+chart_add_segment(Chart *chart, MarkStyle style, Position from, Position to)
+{
+	chart_add(chart, style, (Position[]){from, to}, 2);
+}
+
+/* An infinite end is drawn at the frame. */
+static void
+add_guide(Chart *chart, Position from, Position to)
+{
+	Mark *mark = add_mark(chart, MARK_GUIDE, 2);
+
+	mark->points[mark->count++] = from;
+	mark->points[mark->count++] = to;
+}
+
+void
+chart_add_horizontal_guide(Chart *chart, double y)
+{
+	axis_include(&chart->y, y);
+	add_guide(chart, (Position){-INFINITY, y}, (Position){INFINITY, y});
+}
+
+void
+chart_add_vertical_guide(Chart *chart, double x)
+{
+	axis_include(&chart->x, x);
+	add_guide(chart, (Position){x, -INFINITY}, (Position){x, INFINITY});
+}
+
+/* A guide is only there to compare with. */
+static bool
+has_data(const Chart *chart)
+{
+	ListCell *cell;
+
+	foreach (cell, chart->marks)
+	{
+		const Mark *mark = lfirst(cell);
+
+		if (mark->count > 0 && mark->style != MARK_GUIDE)
+			return true;
+	}
+	return false;
+}
+
+static double
+widest_tick(const Axis *axis, const Font *font)
+{
+	double width = 0;
+
+	for (int i = 0; i < axis->nticks; i++)
+		width = fmax(width, svg_text_width(font, axis_tick_label(axis, i)));
+	return width;
+}
+
+static void
+lay_out_x(Axis *x, double left, double width)
+{
+	axis_settle_range(x);
+	x->low_pixel = left;
+	x->high_pixel = left + width;
+	for (int most = MOST_STEPS; most >= 3; most--)
+	{
+		axis_choose_ticks(x, most);
+		if (width * x->step / (x->high - x->low) >= widest_tick(x, &x_tick_font) + 2 * GAP)
+			break;
+	}
+}
+
+/* Each layout places the frame, and returns the width of the text to its right. */
+static double
+lay_out_ticks(Chart *chart)
+{
+	axis_settle_range(&chart->y);
+	axis_choose_ticks(&chart->y, MOST_STEPS);
+	chart->y.high_pixel = TOP_MARGIN;
+	chart->y.low_pixel = TOP_MARGIN + FRAME_HEIGHT;
+	lay_out_x(&chart->x, EDGE + Y_TITLE_WIDTH + ceil(widest_tick(&chart->y, &y_tick_font)) + GAP,
+			  FRAME_WIDTH);
+	return widest_tick(&chart->x, &x_tick_font) / 2;
+}
+
+static double
+lay_out_rows(Chart *chart)
+{
+	double names = 0, values = 0;
+
+	for (int i = 0; i < chart->nrows; i++)
+	{
+		names = fmax(names, svg_text_width(&name_font, chart->rows[i].name));
+		values = fmax(values, svg_text_width(&y_tick_font, chart->rows[i].value));
+	}
+	chart->y.high = 0.7;
+	chart->y.low = 0.3 - chart->nrows;
+	chart->y.high_pixel = TOP_MARGIN;
+	chart->y.low_pixel = TOP_MARGIN + Max(ROW_HEIGHT * chart->nrows + GAP, LEAST_FRAME_HEIGHT);
+	lay_out_x(&chart->x, EDGE + Y_TITLE_WIDTH + ceil(Min(names, MOST_NAME_WIDTH)) + GAP,
+			  FRAME_WIDTH_BESIDE_ROWS);
+	return fmax(GAP + values, widest_tick(&chart->x, &x_tick_font) / 2);
+}
+
+static void
+draw_grid_line(StringInfo svg, double x1, double y1, double x2, double y2)
+{
+	appendStringInfo(svg, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"#e8eaee\"/>\n", x1, y1, x2,
+					 y2);
+}
+
+static void
+draw_x_ticks(StringInfo svg, const Chart *chart)
+{
+	for (int i = 0; i < chart->x.nticks; i++)
+	{
+		double x = axis_pixel(&chart->x, axis_tick(&chart->x, i));
+
+		draw_grid_line(svg, x, chart->y.high_pixel, x, chart->y.low_pixel);
+		svg_text(svg, &x_tick_font, x, chart->y.low_pixel + 18, INFINITY,
+				 axis_tick_label(&chart->x, i));
+	}
+}
+
+/* A line across the frame with a label to its left.  Returns the label's baseline. */
+static double
+draw_y_label(StringInfo svg, const Chart *chart, const Font *font, double value, const char *label)
+{
+	double y = axis_pixel(&chart->y, value);
+	double baseline = y + 4;
+
+	draw_grid_line(svg, chart->x.low_pixel, y, chart->x.high_pixel, y);
+	svg_text(svg, font, chart->x.low_pixel - GAP, baseline, MOST_NAME_WIDTH, label);
+	return baseline;
+}
+
+static void
+draw_y_ticks(StringInfo svg, const Chart *chart, int width)
+{
+	for (int i = 0; i < chart->y.nticks; i++)
+		draw_y_label(svg, chart, &y_tick_font, axis_tick(&chart->y, i),
+					 axis_tick_label(&chart->y, i));
+	for (int i = 0; i < chart->nrows; i++)
+	{
+		double baseline = draw_y_label(svg, chart, &name_font, -i, chart->rows[i].name);
+
+		svg_text(svg, &y_tick_font, width - EDGE, baseline, INFINITY, chart->rows[i].value);
+	}
+}
+
+static void
+draw_mark(StringInfo svg, const Chart *chart, const Mark *mark)
+{
+	double radius = styles[mark->style].radius;
+
+	if (mark->count == 0)
+		return;
+	appendStringInfo(svg, radius > 0 ? "<g %s>" : "<polyline %s points=\"",
+					 styles[mark->style].attributes);
+	for (int i = 0; i < mark->count; i++)
+	{
+		double x = axis_pixel(&chart->x, mark->points[i].x);
+		double y = axis_pixel(&chart->y, mark->points[i].y);
+
+		if (radius > 0)
+			appendStringInfo(svg, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%g\"/>", x, y, radius);
+		else
+			appendStringInfo(svg, "%s%.1f,%.1f", i > 0 ? " " : "", x, y);
+	}
+	appendStringInfoString(svg, radius > 0 ? "</g>\n" : "\"/>\n");
+}
+
+static void
+draw_data(StringInfo svg, const Chart *chart, int width)
+{
+	ListCell *cell;
+
+	draw_x_ticks(svg, chart);
+	draw_y_ticks(svg, chart, width);
+	foreach (cell, chart->marks)
+		draw_mark(svg, chart, lfirst(cell));
+}
+
+static double
+middle(const Axis *axis)
+{
+	return (axis->low_pixel + axis->high_pixel) / 2;
+}
+
+static void
+draw_frame(StringInfo svg, const Chart *chart, int width)
+{
+	double frame_width = chart->x.high_pixel - chart->x.low_pixel;
+	double frame_height = chart->y.low_pixel - chart->y.high_pixel;
+
+	appendStringInfo(svg, "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" %s/>\n",
+					 chart->x.low_pixel, chart->y.high_pixel, frame_width, frame_height,
+					 STROKE("#c4c9d1", 1));
+	svg_text(svg, &title_font, EDGE, 30, width - 2 * EDGE, chart->title);
+	svg_text(svg, &subtitle_font, EDGE, 50, width - 2 * EDGE, chart->subtitle);
+	svg_text(svg, &x_title_font, middle(&chart->x), chart->y.low_pixel + 42, frame_width,
+			 chart->x.title);
+	svg_text(svg, &y_title_font, EDGE + 10, middle(&chart->y), frame_height, chart->y.title);
+}
+
+char *
+chart_draw(Chart *chart)
+{
+	double overhang = chart->nrows > 0 ? lay_out_rows(chart) : lay_out_ticks(chart);
+	int width = (int) ceil(chart->x.high_pixel + overhang) + EDGE;
+	StringInfoData svg;
+
+	initStringInfo(&svg);
+	svg_begin(&svg, width, (int) chart->y.low_pixel + BOTTOM_MARGIN, chart->title);
+	if (chart->nrows > 0 || has_data(chart))
+		draw_data(&svg, chart, width);
+	else
+		svg_text(&svg, &message_font, middle(&chart->x), middle(&chart->y), INFINITY,
+				 "Nothing to plot");
+	draw_frame(&svg, chart, width);
+	svg_end(&svg);
+	return svg.data;
+}

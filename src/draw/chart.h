@@ -1,0 +1,59 @@
+/*
+ * chart.h
+ *	  A chart: marks between two axes, drawn as SVG.
+ *
+ * Fill in the titles, add marks, then draw.  The axes grow to hold the marks, and a point that
+ * they cannot show, such as NaN, is left out.
+ */
+#ifndef PGFIT_CHART_H
+#define PGFIT_CHART_H
+
+#include "nodes/pg_list.h"
+
+#include "draw/axis.h"
+
+typedef struct Position
+{
+	double x;
+	double y;
+} Position;
+
+typedef enum MarkStyle
+{
+	MARK_LINE,
+	MARK_ACCENT_LINE,
+	MARK_THIN_LINE,
+	MARK_GUIDE, /* dashed */
+	MARK_AREA,
+	MARK_DOTS,
+	MARK_ACCENT_DOTS,
+	MARK_CLOUD /* of many dots */
+} MarkStyle;
+
+typedef struct ChartRow
+{
+	const char *name;
+	const char *value;
+} ChartRow;
+
+typedef struct Chart
+{
+	const char *title;
+	const char *subtitle;
+	Axis x;
+	Axis y;
+
+	/* If there are rows, they stand in for the ticks of y.  Row i is at y = -i. */
+	const ChartRow *rows;
+	int nrows;
+
+	List *marks;
+} Chart;
+
+extern void chart_add(Chart *chart, MarkStyle style, const Position *points, int count);
+extern void chart_add_segment(Chart *chart, MarkStyle style, Position from, Position to);
+extern void chart_add_horizontal_guide(Chart *chart, double y);
+extern void chart_add_vertical_guide(Chart *chart, double x);
+extern char *chart_draw(Chart *chart);
+
+#endif

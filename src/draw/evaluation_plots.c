@@ -1,0 +1,252 @@
+/*
+ * evaluation_plots.c
+ *	  The charts of an evaluation.
+ */
+#include "postgres.h"
+
+#include "evaluate/curve.h"
+#include "draw/plots.h"
+#include "evaluate/sample.h"
+
+#define CALIBRATION_GROUPS 10
+
+/* The normal quantile for a 95% interval. */
+#define Z_95 1.959963984540054
+
+/* Up to this many points are drawn solid. */
+#define FEW_POINTS 100
+
+/* Bands that are taken together. */
+typedef struct Group
+{
+	double weight;
+	double squared_weights;
+	double positives;
+	double probability_sum;
+} Group;
+
+static char *
+describe_rows(int64 n)
+{
+	return psprintf("%s %s", format_grouped((double) Max(n, 0), 0), n == 1 ? "row" : "rows");
+}
+
+static char *
+describe_ranked_rows(const LogisticEvaluation *evaluation, Curve curve)
+{
+	return psprintf("%s%s", describe_rows(evaluation->n),
+					curve.weights_are_counts ? "" : ", weighted");
+}
+
+static char *
+describe_measure(const char *name, double value)
+{
+	return isnan(value) ? psprintf("%s undefined", name) : psprintf("%s %.4g", name, value);
+}
+
+static Curve
+two_class_curve(const LogisticEvaluation *evaluation)
+{
+	if (!evaluation->curve)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the evaluation has no curve to plot"),
+				errdetail("A multinomial model has no positive class."),
+				errhint("Read its field \"%s\" instead.",
+						evaluation->confusion ? "confusion" : "accuracy"));
+	return curve_of(evaluation);
+}
+
+Chart
+plot_roc(const LogisticEvaluation *evaluation)
+{
+	Curve curve = two_class_curve(evaluation);
+	Position *points = palloc0((curve.count + 2) * sizeof(Position));
+	Chart chart = {.title = "ROC curve",
+				   .subtitle = psprintf("%s on %s; the dashed line is chance",
+										describe_measure("AUC", evaluation->auc),
+										describe_ranked_rows(evaluation, curve)),
+				   .x = {.title = "False positive rate"},
+				   .y = {.title = "True positive rate"}};
+
+	if (curve.count == 0 || isnan(evaluation->auc))
+		return chart;
+	for (int i = 0; i < curve.count; i++)
+		points[i + 1] =
+			(Position){curve.points[i].false_positive_rate, curve.points[i].true_positive_rate};
+	points[curve.count + 1] = (Position){1, 0};
+
+	chart_add(&chart, MARK_AREA, points, curve.count + 2);
+	chart_add_segment(&chart, MARK_GUIDE, (Position){0, 0}, (Position){1, 1});
+	chart_add(&chart, MARK_LINE, points, curve.count + 1);
+	return chart;
+}
+
+/*
+ * Wilson's interval for the share of positives, which holds up near 0 and 1.  It takes Kish's
+ * effective number of rows, which does not depend on the scale of weights that are not counts.
+ */
+static void
+add_share_interval(Chart *chart, Position point, const Group *group)
+{
+	double n = group->weight * ratio(group->weight, group->squared_weights);
+	double z2 = Z_95 * Z_95;
+	double center = (n * point.y + z2 / 2) / (n + z2);
+	double half = Z_95 * sqrt(n * point.y * (1 - point.y) + z2 / 4) / (n + z2);
+
+	chart_add_segment(chart, MARK_THIN_LINE, (Position){point.x, center - half},
+					  (Position){point.x, center + half});
+}
+
+static void
+group_bands(Curve curve, Group *groups)
+{
+	for (int i = 0; i < curve.count; i++)
+	{
+		const Band *band = &curve.points[i].band;
+		Group *group = &groups[(curve.points[i].percentile - 1) * CALIBRATION_GROUPS / 100];
+
+		group->weight += band->weight;
+		group->squared_weights += band->squared_weights;
+		group->positives += band->positives;
+		group->probability_sum += band->weight * band->predicted;
+	}
+}
+
+Chart
+plot_calibration(const LogisticEvaluation *evaluation)
+{
+	Curve curve = two_class_curve(evaluation);
+	Group groups[CALIBRATION_GROUPS] = {0};
+	Position points[CALIBRATION_GROUPS];
+	double top;
+	Chart chart = {.title = "Calibration",
+				   .subtitle = psprintf("%s on %s; deciles with 95%% intervals",
+										describe_measure("Brier score", evaluation->brier),
+										describe_ranked_rows(evaluation, curve)),
+				   .x = {.title = "Mean predicted probability"},
+				   .y = {.title = "Observed share of positives"}};
+
+	group_bands(curve, groups);
+	for (int i = 0; i < CALIBRATION_GROUPS; i++)
+	{
+		points[i] = (Position){ratio(groups[i].probability_sum, groups[i].weight),
+							   ratio(groups[i].positives, groups[i].weight)};
+		add_share_interval(&chart, points[i], &groups[i]);
+	}
+
+	/* The axes stop short of 1 for a rare class, whose points would all sit in the corner. */
+	top = Max(chart.x.high, chart.y.high);
+	top = top > 0.5 ? 1 : top;
+	chart_add_segment(&chart, MARK_GUIDE, (Position){0, 0}, (Position){top, top});
+	chart_add(&chart, MARK_LINE, points, CALIBRATION_GROUPS);
+	chart_add(&chart, MARK_DOTS, points, CALIBRATION_GROUPS);
+	return chart;
+}
+
+Chart
+plot_lift(const LogisticEvaluation *evaluation)
+{
+	Curve curve = two_class_curve(evaluation);
+	Position *points = palloc((curve.count + 1) * sizeof(Position));
+	Chart chart = {
+		.title = "Lift",
+		.subtitle = psprintf("%s; how many times likelier a positive is than among all",
+							 describe_ranked_rows(evaluation, curve)),
+		.x = {.title = "Share of rows, highest probability first", .scale = AXIS_PERCENT},
+		.y = {.title = "Lift"}};
+
+	if (curve.count == 0)
+		return chart;
+	points[0] = (Position){0, curve.points[0].lift};
+	for (int i = 0; i < curve.count; i++)
+		points[i + 1] = (Position){curve.points[i].share, curve.points[i].lift};
+
+	axis_include(&chart.y, 0);
+	chart_add_horizontal_guide(&chart, 1);
+	chart_add(&chart, MARK_LINE, points, curve.count + 1);
+	return chart;
+}
+
+static const SamplePoint *
+read_sample(const LinearEvaluation *evaluation, int *count)
+{
+	return array_to_records(evaluation->sample, "sample", sizeof(SamplePoint), SAMPLE_POINTS,
+							count);
+}
+
+static char *
+describe_sample(const LinearEvaluation *evaluation, const char *measures, int count)
+{
+	char *all = psprintf("%s on %s", measures, describe_rows(evaluation->n));
+
+	if (count == SAMPLE_POINTS && evaluation->n > count)
+		return psprintf("%s, of which %d are shown", all, count);
+	return all;
+}
+
+static const char *
+label_name(const LinearEvaluation *evaluation)
+{
+	return evaluation->label ? evaluation->label : ARRAY_FORM_LABEL;
+}
+
+static void
+add_scatter(Chart *chart, const Position *points, int count)
+{
+	chart_add(chart, count <= FEW_POINTS ? MARK_DOTS : MARK_CLOUD, points, count);
+}
+
+/* Against the predictor if there is just one, else against the fitted value.  Either is a line. */
+Chart
+plot_fit(const LinearEvaluation *evaluation)
+{
+	int count;
+	const SamplePoint *sample = read_sample(evaluation, &count);
+	Position *points = palloc(count * sizeof(Position));
+	Position left = {INFINITY, NAN}, right = {-INFINITY, NAN};
+	char *measures = psprintf("%s, %s", describe_measure("R-squared", evaluation->r2),
+							  describe_measure("RMSE", evaluation->rmse));
+	Chart chart = {.title = "Fitted line",
+				   .subtitle = describe_sample(evaluation, measures, count),
+				   .x = {.title = evaluation->predictor},
+				   .y = {.title = label_name(evaluation)}};
+
+	if (!evaluation->predictor)
+	{
+		chart.title = "Observed against fitted";
+		chart.x.title = psprintf("Fitted %s", label_name(evaluation));
+		chart.y.title = psprintf("Observed %s", label_name(evaluation));
+	}
+	for (int i = 0; i < count; i++)
+	{
+		Position on_line = {evaluation->predictor ? sample[i].predictor : sample[i].fitted,
+							sample[i].fitted};
+
+		points[i] = (Position){on_line.x, sample[i].observed};
+		left = on_line.x < left.x ? on_line : left;
+		right = on_line.x > right.x ? on_line : right;
+	}
+	add_scatter(&chart, points, count);
+	chart_add_segment(&chart, MARK_ACCENT_LINE, left, right);
+	return chart;
+}
+
+Chart
+plot_residuals(const LinearEvaluation *evaluation)
+{
+	int count;
+	const SamplePoint *sample = read_sample(evaluation, &count);
+	Position *points = palloc(count * sizeof(Position));
+	char *measures = psprintf("%s, %s", describe_measure("RMSE", evaluation->rmse),
+							  describe_measure("MAE", evaluation->mae));
+	Chart chart = {.title = "Residuals",
+				   .subtitle = describe_sample(evaluation, measures, count),
+				   .x = {.title = psprintf("Fitted %s", label_name(evaluation))},
+				   .y = {.title = "Observed minus fitted"}};
+
+	for (int i = 0; i < count; i++)
+		points[i] = (Position){sample[i].fitted, sample[i].observed - sample[i].fitted};
+	add_scatter(&chart, points, count);
+	chart_add_horizontal_guide(&chart, 0);
+	return chart;
+}

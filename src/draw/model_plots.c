@@ -1,0 +1,202 @@
+/*
+ * model_plots.c
+ *	  The charts of a model.
+ */
+#include "postgres.h"
+
+#include "infer/coefficients.h"
+#include "draw/plots.h"
+
+/* Up to this many iterations each get a dot. */
+#define FEW_ITERATIONS 50
+
+/* Losses that differ by more than this factor are drawn on a log scale. */
+#define WIDE_LOSS_RATIO 1000
+
+#define MOST_COEFFICIENTS 40
+
+static bool
+needs_log_scale(const double *losses, int count)
+{
+	double least = INFINITY, most = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		least = fmin(least, losses[i]);
+		most = isfinite(losses[i]) ? fmax(most, losses[i]) : most;
+	}
+	return least > 0 && most > WIDE_LOSS_RATIO * least;
+}
+
+Chart
+plot_loss(const Model *model)
+{
+	Position *points = palloc_extended(model->nhistory * sizeof(Position), MCXT_ALLOC_HUGE);
+	Chart chart = {.title = "Training loss",
+				   .subtitle = psprintf("Status \"%s\" after %d %s",
+										fit_status_names[model->status], model->iterations,
+										model->iterations == 1 ? "iteration" : "iterations"),
+				   .x = {.title = "Iteration", .scale = AXIS_COUNT},
+				   .y = {.title = "Loss"}};
+
+	if (isfinite(model->loss) && model->nhistory > 0)
+		chart.subtitle = psprintf("%s, with loss %.6g", chart.subtitle, model->loss);
+	if (needs_log_scale(model->history, model->nhistory))
+		chart.y = (Axis){.title = "Loss (log scale)", .scale = AXIS_LOG};
+	for (int i = 0; i < model->nhistory; i++)
+		points[i] = (Position){i, model->history[i]};
+
+	chart_add(&chart, MARK_LINE, points, model->nhistory);
+	if (model->nhistory <= FEW_ITERATIONS)
+		chart_add(&chart, MARK_DOTS, points, model->nhistory);
+	return chart;
+}
+
+/* A separated term's estimate is only where the solver stopped, and would dwarf the others. */
+static double
+plotted_estimate(const Coefficient *row)
+{
+	return row->note ? NAN : row->estimate;
+}
+
+/* The greater first, and NaN last. */
+static int
+compare_descending(double a, double b)
+{
+	return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a < b) - (a > b);
+}
+
+/* A test statistic compares terms whatever their units; failing that, size must do. */
+static int
+compare_importance(const void *left, const void *right)
+{
+	const Coefficient *a = left, *b = right;
+	int order = compare_descending(fabs(a->statistic), fabs(b->statistic));
+
+	return order ? order : compare_descending(fabs(plotted_estimate(a)), fabs(plotted_estimate(b)));
+}
+
+static int
+compare_estimates(const void *left, const void *right)
+{
+	return compare_descending(plotted_estimate(left), plotted_estimate(right));
+}
+
+/* Intercepts are on a scale of their own, so they are shown only if there is nothing else. */
+static void
+drop_intercepts(CoefficientTable *table)
+{
+	int kept = 0;
+
+	for (int i = 0; i < table->nrows; i++)
+	{
+		if (!table->rows[i].is_intercept)
+			table->rows[kept++] = table->rows[i];
+	}
+	if (kept > 0)
+		table->nrows = kept;
+}
+
+static bool
+has_intervals(const CoefficientTable *table)
+{
+	for (int i = 0; i < table->nrows; i++)
+	{
+		if (!isnan(table->rows[i].conf_low))
+			return true;
+	}
+	return false;
+}
+
+/* Cut the table down to what is readable, and return a description of that. */
+static const char *
+choose_coefficients(CoefficientTable *table)
+{
+	int count = table->nrows;
+	bool intervals = has_intervals(table);
+
+	if (count <= MOST_COEFFICIENTS)
+		return intervals ? "Estimates with 95% confidence intervals" : "Estimates";
+	qsort(table->rows, count, sizeof(Coefficient), compare_importance);
+	table->nrows = MOST_COEFFICIENTS;
+	qsort(table->rows, table->nrows, sizeof(Coefficient), compare_estimates);
+	return psprintf(intervals ? "The %d most significant of %d, with 95%% confidence intervals"
+							  : "The %d largest of %d",
+					table->nrows, count);
+}
+
+static ChartRow
+describe_coefficient(const Model *model, const Coefficient *row)
+{
+	bool multinomial = model_family(model) == FAMILY_MULTINOMIAL;
+
+	return (ChartRow){multinomial ? psprintf("%s: %s", row->class, row->term) : row->term,
+					  row->note ? row->note : psprintf("%.4g", row->estimate)};
+}
+
+Chart
+plot_coefficients(const Model *model)
+{
+	CoefficientTable table = coefficient_table(model, DEFAULT_CONFIDENCE_LEVEL);
+	ChartRow *rows = palloc(MOST_COEFFICIENTS * sizeof(ChartRow));
+	Position estimates[MOST_COEFFICIENTS];
+	const char *label = formula_label(&model->design.spec->formula)->name;
+	Chart chart = {.title = "Coefficients", .y = {.title = "Term"}, .rows = rows};
+
+	drop_intercepts(&table);
+	chart.subtitle = choose_coefficients(&table);
+	chart.nrows = table.nrows;
+	chart.x.title = psprintf(model_family(model) == FAMILY_LINEAR ? "Effect on %s"
+																  : "Effect on the log odds of %s",
+							 label);
+
+	chart_add_vertical_guide(&chart, 0);
+	for (int i = 0; i < table.nrows; i++)
+	{
+		const Coefficient *row = &table.rows[i];
+
+		rows[i] = describe_coefficient(model, row);
+		estimates[i] = (Position){plotted_estimate(row), -i};
+		chart_add_segment(&chart, MARK_THIN_LINE, (Position){row->conf_low, -i},
+						  (Position){row->conf_high, -i});
+	}
+	chart_add(&chart, MARK_DOTS, estimates, table.nrows);
+	return chart;
+}
+
+Chart
+plot_cv(const Model *model)
+{
+	const PenaltySearch *search = model->search;
+	const char *penalty = model_options(model)->fit.search == SEARCH_L1 ? "l1" : "l2";
+	Position points[SEARCH_POINTS];
+	Position chosen = {NAN, NAN};
+	Chart chart = {.title = "Cross-validation",
+				   .subtitle = "No penalty was chosen",
+				   .x = {.title = psprintf("Penalty %s (log scale)", penalty), .scale = AXIS_LOG},
+				   .y = {.title = "Held-out loss"}};
+
+	if (model_options(model)->fit.search == SEARCH_NONE)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the model was not cross-validated"),
+				errhint("Train it with the option \"l1\" or \"l2\" set to \"cv\"."));
+	if (!search)
+		return chart;
+
+	chart.subtitle = psprintf("%s = %.4g was chosen; the bars reach one standard error each way",
+							  penalty, search->chosen);
+	for (int i = 0; i < SEARCH_POINTS; i++)
+	{
+		Position point = points[i] = (Position){search->penalties[i], search->losses[i]};
+
+		chart_add_segment(&chart, MARK_THIN_LINE,
+						  (Position){point.x, point.y - search->std_errs[i]},
+						  (Position){point.x, point.y + search->std_errs[i]});
+		chosen = point.x == search->chosen ? point : chosen;
+	}
+	chart_add_vertical_guide(&chart, search->chosen);
+	chart_add(&chart, MARK_LINE, points, SEARCH_POINTS);
+	chart_add(&chart, MARK_DOTS, points, SEARCH_POINTS);
+	chart_add(&chart, MARK_ACCENT_DOTS, &chosen, 1);
+	return chart;
+}

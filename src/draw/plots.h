@@ -1,0 +1,23 @@
+/*
+ * plots.h
+ *	  The charts of a model and of an evaluation.
+ */
+#ifndef PGFIT_PLOTS_H
+#define PGFIT_PLOTS_H
+
+#include "model/model.h"
+#include "draw/chart.h"
+#include "evaluate/evaluation.h"
+
+extern Chart plot_loss(const Model *model);
+extern Chart plot_coefficients(const Model *model);
+extern Chart plot_cv(const Model *model);
+
+extern Chart plot_roc(const LogisticEvaluation *evaluation);
+extern Chart plot_calibration(const LogisticEvaluation *evaluation);
+extern Chart plot_lift(const LogisticEvaluation *evaluation);
+
+extern Chart plot_fit(const LinearEvaluation *evaluation);
+extern Chart plot_residuals(const LinearEvaluation *evaluation);
+
+#endif

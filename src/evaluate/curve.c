@@ -1,0 +1,99 @@
+/*
+ * curve.c
+ *	  The ROC, lift and calibration points of a logistic evaluation.
+ */
+#include "postgres.h"
+
+#include "evaluate/curve.h"
+
+/* No number of rows has this much weight, yet sums and squares of it do not overflow. */
+#define MAX_BAND_WEIGHT 1e100
+
+/* An evaluation's field "curve".  Its width tells a reader whether the weights are counts. */
+ArrayType *
+curve_write(const Band *bands, int count, bool weights_are_counts)
+{
+	Size size = weights_are_counts ? COUNTED_BAND_SIZE : sizeof(Band);
+	char *records = palloc(count * size);
+
+	for (int i = 0; i < count; i++)
+		memcpy(records + i * size, &bands[i], size);
+	return records_to_array(records, size, count);
+}
+
+static bool
+within(double value, double least, double most)
+{
+	return value >= least && value <= most;
+}
+
+static Band
+read_band(const char *record, bool weights_are_counts)
+{
+	Band band;
+	bool valid;
+
+	if (weights_are_counts)
+	{
+		memcpy(&band, record, COUNTED_BAND_SIZE);
+		band.negatives = band.weight - band.positives;
+		band.squared_weights = band.weight;
+		valid = within(band.weight, 1, MAX_EXACT_COUNT);
+	}
+	else
+	{
+		memcpy(&band, record, sizeof(Band));
+		valid = band.weight > 0 && band.weight <= MAX_BAND_WEIGHT &&
+				within(band.negatives, 0, band.weight) && band.squared_weights > 0;
+	}
+	if (!valid || !within(band.threshold, 0, 1) || !within(band.predicted, 0, 1) ||
+		!within(band.positives, 0, band.weight))
+		report_malformed_evaluation("curve");
+	return band;
+}
+
+/* Fill in all but the points' bands. */
+static void
+trace_points(Curve *curve)
+{
+	Band all = {0}, above = {0};
+
+	for (int i = 0; i < curve->count; i++)
+	{
+		all.weight += curve->points[i].band.weight;
+		all.positives += curve->points[i].band.positives;
+		all.negatives += curve->points[i].band.negatives;
+	}
+	for (int i = 0; i < curve->count; i++)
+	{
+		CurvePoint *point = &curve->points[i];
+
+		point->percentile =
+			Min((int) (100 * above.weight / all.weight * (1 + STEP_SLACK)) + 1, 100);
+		above.weight += point->band.weight;
+		above.positives += point->band.positives;
+		above.negatives += point->band.negatives;
+		point->share = above.weight / all.weight;
+		point->true_positive_rate = ratio(above.positives, all.positives);
+		point->false_positive_rate = ratio(above.negatives, all.negatives);
+		point->precision = above.positives / above.weight;
+		point->lift = point->true_positive_rate / point->share;
+	}
+}
+
+/* The points of an evaluation's curve; none if that is NULL.  It is an error if it is malformed. */
+Curve
+curve_of(const LogisticEvaluation *evaluation)
+{
+	ArrayType *array = evaluation->curve;
+	Curve curve = {.weights_are_counts = !array || ARR_NDIM(array) != 2 ||
+										 ARR_DIMS(array)[1] * sizeof(double) != sizeof(Band)};
+	Size size = curve.weights_are_counts ? COUNTED_BAND_SIZE : sizeof(Band);
+	const char *records = array_to_records(array, "curve", size, MAX_BANDS, &curve.count);
+
+	curve.points = palloc(curve.count * sizeof(CurvePoint));
+	for (int i = 0; i < curve.count; i++)
+		curve.points[i].band = read_band(records + i * size, curve.weights_are_counts);
+	trace_points(&curve);
+	return curve;
+}

@@ -1,0 +1,97 @@
+/*
+ * evaluation.h
+ *	  How well a model did on some rows, and the SQL values that say so.
+ *
+ * A NULL field is NaN if it is a measure, NO_COUNT if it is a count, and else a null pointer.
+ */
+#ifndef PGFIT_EVALUATION_H
+#define PGFIT_EVALUATION_H
+
+#include <math.h>
+
+#include "access/tupdesc.h"
+#include "utils/array.h"
+
+#include "base/compat.h"
+#include "solve/dd.h"
+
+#define NO_COUNT (-1)
+
+/* Below this a double holds every whole number, so a sum of counts is exact. */
+#define MAX_EXACT_COUNT 0x1p53
+
+typedef struct LogisticEvaluation
+{
+	int64 n;
+	int64 n_skipped;
+	double accuracy;
+	double precision;
+	double recall;
+	double f1;
+	double log_loss;
+	double brier;
+	double auc;
+	int64 true_positives;
+	int64 false_positives;
+	int64 true_negatives;
+	int64 false_negatives;
+	ArrayType *classes;
+	ArrayType *confusion; /* by actual class, then predicted; NULL unless weights are counts */
+	ArrayType *curve;	  /* see curve_write(); NULL if multinomial */
+} LogisticEvaluation;
+
+typedef struct LinearEvaluation
+{
+	int64 n;
+	int64 n_skipped;
+	double rmse;
+	double mae;
+	double r2;
+	const char *label;
+	const char *predictor; /* NULL unless the fitted values lie on a line over one number */
+	ArrayType *sample;	   /* of SamplePoint */
+} LinearEvaluation;
+
+static inline double
+ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : NAN;
+}
+
+/*
+ * Add to a sum of numbers that are not negative.  This is quicker than dd_add(), since the rounding
+ * errors are only collected in "lo"; so the sum must be read with accumulated().
+ */
+static inline void
+accumulate(DD *sum, double value)
+{
+	DD step = dd_sum(sum->hi, value);
+
+	*sum = (DD){step.hi, sum->lo + step.lo};
+}
+
+static inline double
+accumulated(DD sum)
+{
+	return sum.hi + sum.lo;
+}
+
+/* The mean of what was accumulated.  If the sum has overflowed, its rounding errors are NaN. */
+static inline double
+mean_of_sum(DD sum, DD weight)
+{
+	return ratio(isfinite(sum.hi) ? accumulated(sum) : INFINITY, weight.hi);
+}
+
+extern Datum logistic_evaluation_write(const LogisticEvaluation *evaluation, TupleDesc descriptor);
+extern Datum linear_evaluation_write(const LinearEvaluation *evaluation, TupleDesc descriptor);
+extern LogisticEvaluation logistic_evaluation_read(Datum value);
+extern LinearEvaluation linear_evaluation_read(Datum value);
+
+/* Structs of doubles, as the rows of a two-dimensional array. */
+extern ArrayType *records_to_array(const void *records, Size size, int count);
+extern void *array_to_records(ArrayType *array, const char *field, Size size, int most, int *count);
+
+extern NORETURN void report_malformed_evaluation(const char *field);
+
+#endif

@@ -1,0 +1,75 @@
+/*
+ * row_counts.c
+ *	  The rows that an evaluation measured and skipped, and their weights.
+ */
+#include "postgres.h"
+
+#include "evaluate/evaluation.h"
+#include "evaluate/row_counts.h"
+
+/* Does a row of this weight stand for that many equal rows? */
+static bool
+is_count(const Scorer *scorer, double weight)
+{
+	return weight == 1 || (model_options(scorer->model)->fit.frequency_weights && weight > 1 &&
+						   weight < MAX_EXACT_COUNT && weight == floor(weight));
+}
+
+/* The rest of row_counts_measure(), for a model that has weights. */
+double
+row_counts_weigh(RowCounts *counts, const Scorer *scorer)
+{
+	const Reader *reader = scorer->reader;
+	double weight = 1;
+
+	if (reader->has_weight)
+	{
+		weight = reader_weight(reader);
+		Assert(weight > 0);
+		counts->weighted++;
+		counts->weight = dd_add(counts->weight, dd_from(weight));
+		counts->not_counts |= !is_count(scorer, weight);
+	}
+	else
+		counts->lacked_weight = true;
+
+	/* JSON objects can differ in this way, and a weight of 1 has no meaning beside the others. */
+	if (counts->lacked_weight && counts->weighted > 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("only some of the rows have the column of weights \"%s\"",
+					   model_options(scorer->model)->weights),
+				errhint("Give every row a weight, or remove the column to count each row once."));
+	return weight;
+}
+
+/*
+ * Count a row that cannot be measured; "scorer" has read it, or is NULL.  As in training, a row of
+ * weight 0 is not counted at all, and the weight of a skipped row need not be valid.
+ */
+void
+row_counts_skip(RowCounts *counts, const Scorer *scorer)
+{
+	double weight;
+
+	if (!scorer || !scorer->reader->has_weight)
+	{
+		counts->skipped++;
+		return;
+	}
+	weight = scorer->reader->numbers[scorer->reader->formula->weight];
+	counts->skipped += weight != 0;
+	if (is_count(scorer, weight))
+		counts->skipped_copies += weight - 1;
+}
+
+/* What an evaluation reports of the rows so far. */
+RowTotals
+row_counts_totals(const RowCounts *counts)
+{
+	DD weight = dd_add(counts->weight, dd_from((double) (counts->measured - counts->weighted)));
+	double skipped = (double) counts->skipped + counts->skipped_copies;
+
+	if (counts->not_counts || Max(weight.hi, skipped) >= MAX_EXACT_COUNT)
+		return (RowTotals){counts->measured, counts->skipped, weight, false};
+	return (RowTotals){(int64) weight.hi, (int64) skipped, weight, true};
+}

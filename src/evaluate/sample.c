@@ -1,0 +1,112 @@
+/*
+ * sample.c
+ *	  A bounded sample of a linear model's rows, which does not depend on their order.
+ *
+ * The sample is the distinct points with the least hashes.  Repeating a row does not change it, so
+ * neither does a weight.  Candidates wait in a row store, so that many groups together keep to the
+ * budget, and are thinned whenever they have doubled.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+
+#include "evaluate/sample.h"
+
+#define MAX_CANDIDATES (2 * SAMPLE_POINTS)
+
+typedef struct Candidate
+{
+	uint64 hash;
+	SamplePoint point;
+} Candidate;
+
+static inline int
+compare_candidates(const Candidate *a, const Candidate *b)
+{
+	return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+#define ST_SORT sort_candidates
+#define ST_ELEMENT_TYPE Candidate
+#define ST_COMPARE(a, b) compare_candidates(a, b)
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+static inline uint64
+hash_point(const SamplePoint *point)
+{
+	return hash_bytes_extended((const unsigned char *) point, sizeof(SamplePoint), 0);
+}
+
+void
+sample_init(Sample *sample, Pool *pool)
+{
+	store_init(&sample->candidates, pool, (RecordFields){0});
+	sample->cutoff = PG_UINT64_MAX;
+}
+
+static void
+store_point(RowStore *store, const SamplePoint *point)
+{
+	static const Feature features[] = {FIRST_STORED_FEATURE, FIRST_STORED_FEATURE + 1};
+	double dense[] = {point->fitted, point->predictor};
+	Row row = {.response = point->observed, .dense = dense};
+
+	if (!store_append(store, &row))
+		store_append_to_new_block(store, &(Layout){features, lengthof(features), false}, &row);
+}
+
+static void
+collect_candidate(const RowBlock *block pg_attribute_unused(), const Row *row, void *argument)
+{
+	Candidate **next = argument;
+	SamplePoint point = {row->response, row->dense[0], row->dense[1]};
+
+	*(*next)++ = (Candidate){hash_point(&point), point};
+}
+
+/* The sample so far, in order of hash.  This leaves the candidates as they were. */
+SamplePoint *
+sample_points(Sample *sample, int *count)
+{
+	int ncandidates = (int) sample->candidates.nrows;
+	Candidate *candidates = palloc(ncandidates * sizeof(Candidate));
+	Candidate *next = candidates;
+	SamplePoint *points = palloc(Min(ncandidates, SAMPLE_POINTS) * sizeof(SamplePoint));
+
+	store_visit(&sample->candidates, collect_candidate, &next);
+	sort_candidates(candidates, ncandidates);
+	*count = 0;
+	for (int i = 0; i < ncandidates && *count < SAMPLE_POINTS; i++)
+	{
+		if (i == 0 || candidates[i].hash != candidates[i - 1].hash)
+			points[(*count)++] = candidates[i].point;
+	}
+	pfree(candidates);
+	return points;
+}
+
+static pg_noinline void
+thin(Sample *sample)
+{
+	int count;
+	SamplePoint *points = sample_points(sample, &count);
+
+	store_clear(&sample->candidates);
+	for (int i = 0; i < count; i++)
+		store_point(&sample->candidates, &points[i]);
+	if (count == SAMPLE_POINTS)
+		sample->cutoff = hash_point(&points[count - 1]);
+	pfree(points);
+}
+
+void
+sample_add(Sample *sample, const SamplePoint *point)
+{
+	if (hash_point(point) > sample->cutoff)
+		return;
+	store_point(&sample->candidates, point);
+	if (sample->candidates.nrows == MAX_CANDIDATES)
+		thin(sample);
+}

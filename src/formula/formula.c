@@ -1,0 +1,274 @@
+/*
+ * formula.c
+ *	  What a model is made of: variables, and the effects that multiply them.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "formula/formula.h"
+
+static NORETURN void
+report_wrong_type(const Column *column, const char *role, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			errmsg("column \"%s\" of type %s cannot be %s", column->name,
+				   OidIsValid(column->type) ? format_type_be(column->type)
+											: value_kind_names[column->kind],
+				   role),
+			errhint("%s", hint));
+}
+
+static int
+add_variable(Formula *formula, const Columns *columns, int number, bool categorical)
+{
+	const Column *column = &columns->items[number];
+
+	/* "." takes columns without looking their names up. */
+	columns_find(columns, column->name, true);
+	formula->variables[formula->nvariables] =
+		(Variable){.name = column->name, .kind = column->kind, .categorical = categorical};
+	return formula->nvariables++;
+}
+
+static int
+add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *parsed, int number)
+{
+	const Mention *mention = &parsed->mentions[number];
+	const Column *column = &columns->items[mention->column];
+	int variable;
+
+	if (mention->column == parsed->label)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("column \"%s\" is both the label and a predictor", column->name),
+				errhint("Remove it from the right of the formula."));
+	if (column->kind == KIND_OTHER)
+		report_wrong_type(column, "a predictor",
+						  psprintf("Leave it out with \"- %s\" in the formula, or cast it.",
+								   quote_identifier(column->name)));
+	if (column->kind == KIND_ARRAY && mention->categorical)
+		report_wrong_type(column, "a factor", "Select its elements as columns in a subquery.");
+	variable = add_variable(formula, columns, mention->column, mention->categorical);
+	formula->variables[variable].in_factor = mention->in_factor;
+	return variable;
+}
+
+/* Plain numbers are numbered first, so that a row of them needs no rearranging. */
+static void
+add_effects(Formula *formula, const Columns *columns, const ParsedFormula *parsed)
+{
+	int *variable_of = palloc(parsed->nmentions * sizeof(int));
+
+	memset(variable_of, -1, parsed->nmentions * sizeof(int));
+	formula->neffects = parsed->products.count;
+	formula->effects = palloc0(formula->neffects * sizeof(Effect));
+	for (int only_plain = 1; only_plain >= 0; only_plain--)
+	{
+		for (int e = 0; e < formula->neffects; e++)
+		{
+			const Product *product = &parsed->products.items[e];
+
+			formula->effects[e].order = product->order;
+			for (int i = 0; i < product->order; i++)
+			{
+				int mention = product->mentions[i];
+
+				if (only_plain && (product->order > 1 || parsed->mentions[mention].categorical))
+					break;
+				if (variable_of[mention] < 0)
+					variable_of[mention] = add_predictor(formula, columns, parsed, mention);
+				formula->effects[e].variables[i] = variable_of[mention];
+			}
+		}
+	}
+	formula->npredictors = formula->nvariables;
+}
+
+/* Has "other" every variable of the effect but the one at "position"? */
+static bool
+contains_rest(const Effect *other, const Effect *effect, int position)
+{
+	for (int i = 0; i < effect->order; i++)
+	{
+		bool found = i == position;
+
+		for (int j = 0; j < other->order && !found; j++)
+			found = other->variables[j] == effect->variables[i];
+		if (!found)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * R's rule: a factor drops its reference level if the rest of the effect is already covered by an
+ * earlier one.  Without an intercept, the first factor of all keeps every level regardless.
+ */
+static void
+choose_coding(Formula *formula, bool penalized)
+{
+	bool constant_is_covered = formula->intercept;
+
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		Effect *effect = &formula->effects[e];
+
+		CHECK_FOR_INTERRUPTS();
+		for (int i = 0; i < effect->order; i++)
+		{
+			bool covered = effect->order == 1;
+
+			if (!formula->variables[effect->variables[i]].categorical)
+				continue;
+			for (int earlier = 0; earlier < e && !covered; earlier++)
+				covered = contains_rest(&formula->effects[earlier], effect, i);
+			effect->all_levels[i] = penalized || !covered || !constant_is_covered;
+			constant_is_covered = true;
+		}
+	}
+}
+
+static int
+add_number(Formula *formula, const Columns *columns, int number, const char *role)
+{
+	const Column *column = &columns->items[number];
+
+	if (column->kind > KIND_BOOLEAN)
+		report_wrong_type(column, role, "Cast it to a number in a subquery.");
+	return add_variable(formula, columns, number, false);
+}
+
+static void
+add_label(Formula *formula, const Columns *columns, int number, Family family)
+{
+	const Column *column = &columns->items[number];
+
+	if (family == FAMILY_LINEAR)
+		add_number(formula, columns, number, "a linear label");
+	else if (column->kind <= KIND_BOOLEAN || kind_is_text(column->kind))
+		add_variable(formula, columns, number, true);
+	else
+		report_wrong_type(column, "a logistic label",
+						  "Use a boolean, a whole number, text or an enum.");
+}
+
+static void
+set_reference(Formula *formula, const char *column, const char *level)
+{
+	CHECK_FOR_INTERRUPTS();
+	for (int v = 0; v < formula->npredictors; v++)
+	{
+		if (!formula->variables[v].categorical || strcmp(formula->variables[v].name, column) != 0)
+			continue;
+		if (formula->variables[v].reference)
+			ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+					errmsg("option \"reference\" names column \"%s\" twice", column),
+					errhint("Give one reference level for each column."));
+		formula->variables[v].reference = level;
+		return;
+	}
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		errmsg("option \"reference\" names column \"%s\", which is not a category in the formula",
+			   column),
+		errhint("Write factor(%s) to treat a number as categories.", quote_identifier(column)));
+}
+
+void
+formula_build(Formula *formula, const char *text, const Columns *columns, const Options *options)
+{
+	int weight = options->weights ? columns_find(columns, options->weights, false) : -1;
+	int cluster = options->cluster ? columns_find(columns, options->cluster, false) : -1;
+	List *reserved = weight >= 0 ? list_make1_int(weight) : NIL;
+	ParsedFormula parsed;
+	ListCell *cell;
+
+	parse_formula(&parsed, text, columns, cluster >= 0 ? lappend_int(reserved, cluster) : reserved);
+	*formula = (Formula){.intercept = parsed.intercept && options->fit.intercept};
+	formula->variables =
+		palloc((parsed.nmentions + list_length(parsed.offsets) + 3) * sizeof(Variable));
+	add_effects(formula, columns, &parsed);
+	choose_coding(formula, fit_is_penalized(&options->fit));
+	foreach (cell, options->reference_columns)
+		set_reference(formula, columns->items[columns_find(columns, lfirst(cell), false)].name,
+					  list_nth(options->reference_levels, foreach_current_index(cell)));
+	if (formula->neffects == 0 && !formula->intercept)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("formula has no terms"),
+				errhint("Add a column, or keep the intercept."));
+
+	if (parsed.offsets != NIL && options->fit.family == FAMILY_MULTINOMIAL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("offset() cannot be used in a multinomial fit"),
+				errhint("Use the column as a predictor."));
+	foreach (cell, parsed.offsets)
+		add_number(formula, columns, lfirst_int(cell), "an offset");
+	formula->ninputs = formula->nvariables;
+
+	add_label(formula, columns, parsed.label, options->fit.family);
+	formula->weight = weight < 0 ? -1 : add_number(formula, columns, weight, "a weight");
+	if (cluster >= 0 && columns->items[cluster].kind == KIND_ARRAY)
+		report_wrong_type(&columns->items[cluster], "a cluster", "Cast it to text in a subquery.");
+	formula->cluster = cluster < 0 ? -1 : add_variable(formula, columns, cluster, true);
+
+	/* A numeric id may have more digits than a double tells apart, so its text is compared. */
+	if (cluster >= 0 && columns->items[cluster].read_as == NUMERICOID)
+		formula->variables[formula->cluster].kind = KIND_TEXT;
+	formula_derive(formula);
+}
+
+/* Fill in the fields marked as derived. */
+void
+formula_derive(Formula *formula)
+{
+	int nnumeric = 0;
+	bool in_place = true;
+
+	formula->categorical = palloc(formula->npredictors * sizeof(int));
+	formula->arrays = palloc(formula->npredictors * sizeof(int));
+	for (int v = 0; v < formula->npredictors; v++)
+	{
+		if (formula->variables[v].categorical)
+			formula->categorical[formula->ncategorical++] = v;
+		else if (formula->variables[v].kind == KIND_ARRAY)
+			formula->arrays[formula->narrays++] = v;
+	}
+
+	formula->categorical_effects = palloc(formula->neffects * sizeof(int));
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		Effect *effect = &formula->effects[e];
+
+		for (int i = 0; i < effect->order; i++)
+			effect->ncategorical += formula->variables[effect->variables[i]].categorical;
+		if (effect->ncategorical > 0)
+			formula->categorical_effects[formula->ncategorical_effects++] = e;
+		else
+		{
+			in_place &= effect->order == 1 && effect->variables[0] == nnumeric;
+			nnumeric++;
+		}
+	}
+	formula->numbers_are_scalars = in_place && formula->narrays == 0;
+	formula->numbers_are_array =
+		in_place && nnumeric == 1 && formula->variables[0].kind == KIND_ARRAY;
+}
+
+bool
+formula_equal(const Formula *a, const Formula *b)
+{
+	if (a->intercept != b->intercept || a->npredictors != b->npredictors ||
+		a->ninputs != b->ninputs || a->nvariables != b->nvariables || a->weight != b->weight ||
+		a->neffects != b->neffects ||
+		memcmp(a->effects, b->effects, a->neffects * sizeof(Effect)) != 0)
+		return false;
+	for (int v = 0; v < a->nvariables; v++)
+	{
+		if (strcmp(a->variables[v].name, b->variables[v].name) != 0 ||
+			a->variables[v].kind != b->variables[v].kind ||
+			a->variables[v].categorical != b->variables[v].categorical)
+			return false;
+	}
+	return true;
+}

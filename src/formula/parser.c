@@ -1,0 +1,509 @@
+/*
+ * parser.c
+ *	  The text of a formula, expanded into products of columns.
+ *
+ *	  formula     = name [ "~" sum ]
+ *	  sum         = [ "+" | "-" ] addend { ( "+" | "-" ) addend }
+ *	  addend      = "0" | "1" | "offset(" name ")" | crossing
+ *	  crossing    = interaction { "*" interaction }
+ *	  interaction = atom { ":" atom }
+ *	  atom        = name | "." | "factor(" name ")" | "(" sum ")"
+ *
+ * What "." stands for depends on the factor() and offset() calls anywhere in the formula, so the
+ * text is parsed twice: first to find those, with "." standing for nothing.
+ */
+#include "postgres.h"
+
+#include <limits.h>
+
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "parser/scansup.h"
+
+#include "formula/parser.h"
+#include "base/settings.h"
+
+#define MAX_FORMULA_BYTES (256 * 1024)
+#define MAX_NESTING 32
+
+/* Products made or compared, in all; a fraction of a second. */
+#define MAX_WORK 4000000
+
+typedef struct Parser
+{
+	const char *text;
+	const char *at;
+	const Columns *columns;
+	ParsedFormula *parsed;
+	bool surveying;
+	int nesting;
+	int64 work;
+
+	/* By column. */
+	bool *outside_dot;
+	bool *in_factor;
+	int *mention_of; /* twice as long: as it is, then as a factor; 1-based */
+} Parser;
+
+static Products parse_sum(Parser *parser, bool negated);
+
+static NORETURN void
+syntax_error(const Parser *parser, const char *hint)
+{
+	int length = pg_mbcliplen(parser->at, (int) strlen(parser->at), 20);
+
+	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+			length > 0 ? errmsg("syntax error in formula at \"%.*s\"", length, parser->at)
+					   : errmsg("syntax error at end of formula"),
+			errhint("%s", hint));
+}
+
+static NORETURN void
+too_complex(const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("formula is too complex"),
+			errdetail("%s", detail), errhint("Use fewer terms or interactions."));
+}
+
+static NORETURN void
+too_many_products(void)
+{
+	too_complex(psprintf("It expands to more terms than pgfit.max_terms (%d).", pgfit_max_terms));
+}
+
+static void
+spend(Parser *parser, int64 work)
+{
+	CHECK_FOR_INTERRUPTS();
+	parser->work += work;
+	if (parser->work > MAX_WORK)
+		too_complex("Expanding it takes too many steps.");
+}
+
+static bool
+starts_name(char c)
+{
+	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || IS_HIGHBIT_SET(c);
+}
+
+static bool
+continues_name(char c)
+{
+	return starts_name(c) || (c >= '0' && c <= '9') || c == '.' || c == '$';
+}
+
+static char
+peek(Parser *parser)
+{
+	while (scanner_isspace(*parser->at))
+		parser->at++;
+	return *parser->at;
+}
+
+static bool
+accept_char(Parser *parser, char c)
+{
+	if (peek(parser) != c)
+		return false;
+	parser->at++;
+	return true;
+}
+
+/* Accept a character that must not run on into a name or number. */
+static bool
+accept_word(Parser *parser, char c)
+{
+	return peek(parser) == c && !continues_name(parser->at[1]) && accept_char(parser, c);
+}
+
+static bool
+accept_call(Parser *parser, const char *function)
+{
+	const char *start;
+
+	peek(parser);
+	start = parser->at;
+	if (pg_strncasecmp(start, function, strlen(function)) == 0)
+	{
+		parser->at += strlen(function);
+		if (accept_char(parser, '('))
+			return true;
+	}
+	parser->at = start;
+	return false;
+}
+
+static void
+expect_close(Parser *parser)
+{
+	if (!accept_char(parser, ')'))
+		syntax_error(parser, "A closing parenthesis is missing.");
+}
+
+static int
+parse_column(Parser *parser)
+{
+	bool quoted = accept_char(parser, '"');
+	const char *start = parser->at;
+	StringInfoData name;
+	int column;
+
+	if (!quoted && !starts_name(*start))
+		syntax_error(parser,
+					 "A column name belongs here. Put one with spaces or signs in double quotes.");
+	initStringInfo(&name);
+	for (; quoted || continues_name(*parser->at); parser->at++)
+	{
+		if (*parser->at == '\0')
+			syntax_error(parser, "A closing double quote is missing.");
+		if (*parser->at == '"' && *++parser->at != '"')
+			break;
+		appendStringInfoChar(&name, *parser->at);
+	}
+	if (!quoted && peek(parser) == '(')
+	{
+		parser->at = start;
+		syntax_error(
+			parser,
+			"The only functions are factor() and offset(). Compute other values in a subquery.");
+	}
+
+	truncate_identifier(name.data, name.len, false);
+	spend(parser, 1 + parser->columns->count / 16);
+	column = columns_find(parser->columns, name.data, quoted);
+	pfree(name.data);
+	return column;
+}
+
+static void
+append_product(Products *products, const Product *product)
+{
+	if (products->count == products->capacity)
+	{
+		Size bytes;
+
+		products->capacity = Max(2 * products->capacity, 4);
+		bytes = products->capacity * sizeof(Product);
+		products->items = products->items ? repalloc(products->items, bytes) : palloc(bytes);
+	}
+	products->items[products->count++] = *product;
+}
+
+static void
+discard(Products *products)
+{
+	if (products->items)
+		pfree(products->items);
+}
+
+static int
+compare_products(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(Product));
+}
+
+static int
+compare_pointed_products(const void *a, const void *b)
+{
+	const Product *left = *(const Product *const *) a;
+	const Product *right = *(const Product *const *) b;
+	int order = compare_products(left, right);
+
+	return order != 0 ? order : (left > right) - (left < right);
+}
+
+/* Drop the products whose order has been set to 0. */
+static void
+close_gaps(Products *products)
+{
+	int count = 0;
+
+	for (int i = 0; i < products->count; i++)
+	{
+		if (products->items[i].order > 0)
+			products->items[count++] = products->items[i];
+	}
+	products->count = count;
+}
+
+/* Keep the first of each. */
+static void
+make_distinct(Parser *parser, Products *products)
+{
+	Product **sorted = palloc(products->count * sizeof(Product *));
+
+	spend(parser, 4 * (int64) products->count);
+	for (int i = 0; i < products->count; i++)
+		sorted[i] = &products->items[i];
+	qsort(sorted, products->count, sizeof(Product *), compare_pointed_products);
+	for (int i = products->count - 1; i > 0; i--)
+	{
+		if (compare_products(sorted[i], sorted[i - 1]) == 0)
+			sorted[i]->order = 0;
+	}
+	pfree(sorted);
+	close_gaps(products);
+	if (products->count > pgfit_max_terms)
+		too_many_products();
+}
+
+static void
+add_products(Parser *parser, Products *sum, Products addend)
+{
+	spend(parser, addend.count);
+	for (int i = 0; i < addend.count; i++)
+		append_product(sum, &addend.items[i]);
+	discard(&addend);
+	if (sum->count > 2 * pgfit_max_terms)
+		make_distinct(parser, sum);
+}
+
+static void
+remove_products(Parser *parser, Products *sum, Products removed)
+{
+	if (removed.count == 0)
+		return;
+	spend(parser, sum->count + removed.count);
+	qsort(removed.items, removed.count, sizeof(Product), compare_products);
+	for (int i = 0; i < sum->count; i++)
+	{
+		if (bsearch(&sum->items[i], removed.items, removed.count, sizeof(Product),
+					compare_products))
+			sum->items[i].order = 0;
+	}
+	close_gaps(sum);
+	discard(&removed);
+}
+
+static Product
+multiply(const Product *a, const Product *b)
+{
+	Product product = {0};
+	int i = 0;
+	int j = 0;
+
+	while (i < a->order || j < b->order)
+	{
+		int left = i < a->order ? a->mentions[i] : INT_MAX;
+		int right = j < b->order ? b->mentions[j] : INT_MAX;
+
+		if (product.order == MAX_ORDER)
+			too_complex(psprintf("An interaction can have at most %d columns.", MAX_ORDER));
+		product.mentions[product.order++] = (int16) Min(left, right);
+		i += left <= right;
+		j += right <= left;
+	}
+	return product;
+}
+
+static Products
+interact(Parser *parser, Products *left, Products *right)
+{
+	Products products = {0};
+
+	make_distinct(parser, left);
+	make_distinct(parser, right);
+	for (int i = 0; i < left->count; i++)
+	{
+		spend(parser, right->count);
+		for (int j = 0; j < right->count; j++)
+		{
+			Product product = multiply(&left->items[i], &right->items[j]);
+
+			append_product(&products, &product);
+		}
+		if (products.count > 2 * pgfit_max_terms)
+			make_distinct(parser, &products);
+	}
+	return products;
+}
+
+static void
+mention(Parser *parser, Products *products, int column, bool in_factor)
+{
+	ParsedFormula *parsed = parser->parsed;
+	bool categorical = in_factor || kind_is_text(parser->columns->items[column].kind);
+	int *number = &parser->mention_of[2 * column + categorical];
+	Product product = {.order = 1};
+
+	if (parser->surveying)
+	{
+		parser->in_factor[column] |= in_factor;
+		return;
+	}
+	if (*number == 0)
+	{
+		parsed->mentions[parsed->nmentions] =
+			(Mention){column, categorical, parser->in_factor[column]};
+		*number = ++parsed->nmentions;
+	}
+	product.mentions[0] = (int16) (*number - 1);
+	append_product(products, &product);
+}
+
+static Products
+parse_atom(Parser *parser, bool negated)
+{
+	Products products = {0};
+
+	if (accept_word(parser, '.'))
+	{
+		spend(parser, parser->columns->count);
+		for (int column = 0; column < parser->columns->count; column++)
+		{
+			if (!parser->outside_dot[column])
+				mention(parser, &products, column, parser->in_factor[column]);
+		}
+	}
+	else if (accept_char(parser, '('))
+	{
+		if (++parser->nesting > MAX_NESTING)
+			too_complex(psprintf("Parentheses can be nested at most %d deep.", MAX_NESTING));
+		products = parse_sum(parser, negated);
+		expect_close(parser);
+		parser->nesting--;
+	}
+	else if (accept_call(parser, "factor"))
+	{
+		mention(parser, &products, parse_column(parser), true);
+		expect_close(parser);
+	}
+	else
+		mention(parser, &products, parse_column(parser), false);
+	return products;
+}
+
+static Products
+parse_interaction(Parser *parser, bool negated)
+{
+	Products left = parse_atom(parser, negated);
+
+	while (accept_char(parser, ':'))
+	{
+		Products right = parse_atom(parser, negated);
+		Products both = interact(parser, &left, &right);
+
+		discard(&left);
+		discard(&right);
+		left = both;
+	}
+	return left;
+}
+
+static Products
+parse_crossing(Parser *parser, bool negated)
+{
+	Products left = parse_interaction(parser, negated);
+
+	while (accept_char(parser, '*'))
+	{
+		Products right = parse_interaction(parser, negated);
+		Products both = interact(parser, &left, &right);
+
+		add_products(parser, &left, right);
+		add_products(parser, &left, both);
+	}
+	return left;
+}
+
+static void
+parse_offset(Parser *parser, bool negated)
+{
+	int column;
+
+	if (negated)
+		syntax_error(parser, "An offset can only be added. Negate the column in a subquery.");
+	column = parse_column(parser);
+	expect_close(parser);
+	parser->outside_dot[column] = true;
+	parser->parsed->offsets = list_append_unique_int(parser->parsed->offsets, column);
+}
+
+/* "negated" says that the whole sum is being taken away. */
+static Products
+parse_sum(Parser *parser, bool negated)
+{
+	Products sum = {0};
+	bool minus = !accept_char(parser, '+') && accept_char(parser, '-');
+
+	for (;;)
+	{
+		/* People write "+ -1", as R allows. */
+		minus = minus || accept_char(parser, '-');
+
+		if (accept_word(parser, '1'))
+			parser->parsed->intercept = minus == negated;
+		else if (accept_word(parser, '0'))
+			parser->parsed->intercept = minus != negated;
+		else if (accept_call(parser, "offset"))
+			parse_offset(parser, minus != negated);
+		else if (minus)
+			remove_products(parser, &sum, parse_crossing(parser, !negated));
+		else
+			add_products(parser, &sum, parse_crossing(parser, negated));
+
+		minus = accept_char(parser, '-');
+		if (!minus && !accept_char(parser, '+'))
+			return sum;
+	}
+}
+
+static Products
+parse_whole(Parser *parser)
+{
+	Products products;
+
+	parser->at = parser->text;
+	parser->work = 0;
+	parser->parsed->label = parse_column(parser);
+	parser->outside_dot[parser->parsed->label] = true;
+	if (peek(parser) == '\0')
+		parser->at = "~ .";
+	if (!accept_char(parser, '~'))
+		syntax_error(
+			parser,
+			"Write it as in 'label ~ a + b', with double quotes around a name that has spaces or signs.");
+	products = parse_sum(parser, false);
+	if (peek(parser) != '\0')
+		syntax_error(
+			parser,
+			"Join terms with +, -, : or *, and put double quotes around a name that has spaces or signs.");
+	return products;
+}
+
+/* "reserved" lists the numbers of columns that "." leaves out. */
+void
+parse_formula(ParsedFormula *parsed, const char *text, const Columns *columns, List *reserved)
+{
+	Size ncolumns = columns->count;
+	Parser parser = {.text = text,
+					 .columns = columns,
+					 .parsed = parsed,
+					 .surveying = true,
+					 .outside_dot = palloc0(ncolumns * sizeof(bool)),
+					 .in_factor = palloc0(ncolumns * sizeof(bool)),
+					 .mention_of = palloc0(2 * ncolumns * sizeof(int))};
+	Products products;
+	ListCell *cell;
+
+	if (strlen(text) > MAX_FORMULA_BYTES)
+		too_complex(psprintf("It can be at most %d bytes long.", MAX_FORMULA_BYTES));
+	*parsed =
+		(ParsedFormula){.intercept = true, .mentions = palloc(2 * ncolumns * sizeof(Mention))};
+	foreach (cell, reserved)
+		parser.outside_dot[lfirst_int(cell)] = true;
+
+	parse_whole(&parser);
+	parser.surveying = false;
+	products = parse_whole(&parser);
+	make_distinct(&parser, &products);
+	for (int order = 1; order <= MAX_ORDER; order++)
+	{
+		for (int i = 0; i < products.count; i++)
+		{
+			if (products.items[i].order == order)
+				append_product(&parsed->products, &products.items[i]);
+		}
+	}
+}

@@ -1,0 +1,31 @@
+/*
+ * spec.c
+ *	  What the user asked for: a formula and options, resolved against some columns.
+ */
+#include "postgres.h"
+
+#include "utils/datum.h"
+
+#include "formula/spec.h"
+
+/* A NULL formula means the array form.  The columns must last as long as the result. */
+Spec *
+spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns)
+{
+	Spec *spec = palloc0(sizeof(Spec));
+
+	spec->array_form = text == NULL;
+	spec->text = text ? pstrdup(text) : ARRAY_FORM_LABEL " ~ " ARRAY_FORM_FEATURES;
+	if (given && !(JB_ROOT_IS_OBJECT(given) && JB_ROOT_COUNT(given) == 0))
+		spec->given = DatumGetJsonbP(datumCopy(PointerGetDatum(given), false, -1));
+	spec->columns = columns;
+	options_parse(&spec->options, spec->given, logistic, spec->array_form);
+	if (spec->array_form && columns.count > 2)
+		spec->options.weights = ARRAY_FORM_WEIGHT;
+	formula_build(&spec->formula, spec->text, &columns, &spec->options);
+	spec->options.fit.intercept = spec->formula.intercept;
+	if (spec->options.weights && spec->options.weight_type == WEIGHTS_UNSTATED)
+		spec->as_sampling =
+			spec_create(logistic, text, options_with_sampling_weights(spec->given), columns);
+	return spec;
+}

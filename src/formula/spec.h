@@ -1,0 +1,34 @@
+/*
+ * spec.h
+ *	  What the user asked for: a formula and options, resolved against some columns.
+ */
+#ifndef PGFIT_SPEC_H
+#define PGFIT_SPEC_H
+
+#include "formula/formula.h"
+
+/* The array form is a formula over these columns, which are its arguments. */
+#define ARRAY_FORM_LABEL "label"
+#define ARRAY_FORM_FEATURES "x"
+#define ARRAY_FORM_WEIGHT "weight"
+
+typedef struct Spec
+{
+	bool array_form;
+	const char *text;
+	Jsonb *given; /* the options as given; NULL if there are none */
+	Columns columns;
+
+	Options options;
+	Formula formula;
+
+	/*
+	 * The spec that takes this one's place if the weights turn out not to be whole numbers, and so
+	 * cannot be counts.  NULL unless there are weights of an unstated type.
+	 */
+	const struct Spec *as_sampling;
+} Spec;
+
+extern Spec *spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns);
+
+#endif

@@ -1,0 +1,105 @@
+/*
+ * coefficients.c
+ *	  A model's coefficients, with their Wald tests and intervals.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "infer/coefficients.h"
+#include "infer/distributions.h"
+
+void
+check_confidence_level(double level)
+{
+	if (!(level > 0 && level < 1))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("confidence level must be between 0 and 1"),
+				errhint("For a 95%% interval, pass 0.95."));
+}
+
+/* Are the first class's coefficients zero by convention, rather than estimated? */
+bool
+model_has_base_class(const Model *model)
+{
+	return model_family(model) == FAMILY_MULTINOMIAL && model->nclasses > 1 &&
+		   !fit_is_penalized(&model_options(model)->fit);
+}
+
+/* The model lists its separated terms in the order of all its terms. */
+static bool *
+find_separated(const Model *model)
+{
+	bool *separated = palloc0(model->design.nterms * sizeof(bool));
+	int found = 0;
+
+	for (int term = design_first_shown(&model->design);
+		 term < model->design.nterms && found < list_length(model->separated); term++)
+	{
+		separated[term] = strcmp(model->terms[term], list_nth(model->separated, found)) == 0;
+		found += separated[term];
+	}
+	return separated;
+}
+
+static const char *
+class_of_score(const Model *model, int score)
+{
+	if (model->nclasses == 0)
+		return NULL;
+	return model->classes[model_family(model) == FAMILY_MULTINOMIAL ? score : model->nclasses - 1];
+}
+
+static const char *
+note_on(const Model *model, const Coefficient *row, bool separated)
+{
+	if (!model_has_estimates(model))
+		return "not estimated";
+	if (isnan(row->estimate))
+		return "aliased";
+	return separated && isnan(row->std_err) ? "separated" : NULL;
+}
+
+static Coefficient
+describe_coefficient(const Model *model, int score, int term, double critical_value)
+{
+	Size at = (Size) score * model->design.nterms + term;
+	Coefficient row = {.class = class_of_score(model, score),
+					   .term = model->terms[term],
+					   .position = at,
+					   .is_intercept = term == 0,
+					   .estimate = model->coef[at],
+					   .std_err = model->std_err[at]};
+
+	row.statistic = row.estimate / row.std_err;
+	row.p_value = t_two_sided_p(row.statistic, model->statistics.df_test);
+	row.conf_low = row.estimate - critical_value * row.std_err;
+	row.conf_high = row.estimate + critical_value * row.std_err;
+	return row;
+}
+
+/* The model must have been read whole. */
+CoefficientTable
+coefficient_table(const Model *model, double level)
+{
+	const Design *design = &model->design;
+	const bool *separated = find_separated(model);
+	CoefficientTable table = {0};
+	double critical_value;
+
+	check_confidence_level(level);
+	critical_value = t_critical_value(level, model->statistics.df_test);
+	table.rows = palloc((Size) model->nscores * design->nterms * sizeof(Coefficient));
+	for (int score = model_has_base_class(model); score < model->nscores; score++)
+	{
+		for (int term = design_first_shown(design); term < design->nterms; term++)
+		{
+			Coefficient *row = &table.rows[table.nrows++];
+
+			CHECK_FOR_INTERRUPTS();
+			*row = describe_coefficient(model, score, term, critical_value);
+			row->note = note_on(model, row, separated[term]);
+		}
+	}
+	return table;
+}

@@ -1,0 +1,161 @@
+/*
+ * interval.c
+ *	  Confidence and prediction intervals for the row that a scorer last read.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "model/sigmoid.h"
+#include "infer/distributions.h"
+#include "infer/interval.h"
+#include "infer/statistics.h"
+
+/* A stored direction is rounded, so its tolerance grows by this share for a row that is far out. */
+#define DIRECTION_ROUNDING 1e-11
+
+static NORETURN void
+report_no_covariance(const char *detail, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("the model has no covariance, which intervals need"),
+			errdetail_internal("%s", detail), errhint("%s", hint));
+}
+
+/* Refuse a model that lacks a covariance by the user's choice, rather than through hard data. */
+void
+check_supports_intervals(const Model *model)
+{
+	const Options *options = model_options(model);
+	int nshown = model->design.nterms - design_first_shown(&model->design);
+
+	if (fit_is_penalized(&options->fit))
+		report_no_covariance("A penalized fit has no valid standard errors.",
+							 "Train it without the options \"l1\" and \"l2\".");
+	if (!fit_is_exact(&options->fit))
+		report_no_covariance("A gradient solver computes no standard errors.",
+							 "Train it without the option \"solver\".");
+	if (options->lacks_robust_errors)
+		report_no_covariance("A Firth fit has no standard errors under sampling weights.",
+							 "Train it without the option \"firth\".");
+	if (options->fit.errors == ERRORS_NONE)
+		report_no_covariance("Its option \"errors\" is \"none\".", "Train it without that option.");
+	if (nshown > options->covariance_terms)
+		report_no_covariance(
+			options->covariance_terms > 0
+				? psprintf("It has %d terms, and by default the covariance is kept for up to %d.",
+						   nshown, options->covariance_terms)
+				: "Its option \"covariance\" is false.",
+			"Train it with the option \"covariance\" set to true.");
+}
+
+/* A quantile costs far more than the rest of an interval, and rarely changes between rows. */
+static double
+critical_value(double level, double df)
+{
+	static double last_level = NAN, last_df, last_value;
+
+	if (level != last_level || df != last_df)
+	{
+		last_value = t_critical_value(level, df);
+		last_level = level;
+		last_df = df;
+	}
+	return last_value;
+}
+
+/*
+ * Do the training data determine the score at these centred terms?  They do not if the score would
+ * change along a direction in which an aliased or separated term leaves the coefficients free.
+ */
+static bool
+is_determined(const Model *model, const double *centered)
+{
+	Size nterms = model->design.nterms;
+
+	for (int k = 0; k < model->nfree; k++)
+	{
+		const double *direction = model->free_directions + k * (nterms + 1);
+		double change = 0;
+		double size = 0;
+
+		CHECK_FOR_INTERRUPTS();
+		for (Size i = 0; i < nterms; i++)
+		{
+			change += direction[i] * centered[i];
+			size += fabs(direction[i] * centered[i]);
+		}
+		if (!(fabs(change) <= direction[nterms] + DIRECTION_ROUNDING * size))
+			return false;
+	}
+	return true;
+}
+
+/* |U'(x - center)|^2, as described at Fit; or NaN if the data do not determine the score. */
+static double
+score_variance(const Scorer *scorer)
+{
+	const Model *model = scorer->model;
+	int nterms = model->design.nterms;
+	double *values, *product;
+	double variance = 0;
+
+	if (!model->center)
+		return NAN;
+	values = palloc0(2 * nterms * sizeof(double));
+	product = values + nterms;
+	scorer_term_values(scorer, values);
+	for (int i = 0; i < nterms; i++)
+		values[i] -= model->center[i];
+	if (!is_determined(model, values))
+		return NAN;
+	for (int i = 0; i < nterms; i++)
+	{
+		const double *row = model->covariance_root + (Size) i * nterms;
+		double centered = values[i];
+
+		CHECK_FOR_INTERRUPTS();
+		for (int j = i; j < nterms && centered != 0; j++)
+			product[j] += centered * row[j];
+		variance += product[i] * product[i];
+	}
+	pfree(values);
+	return variance;
+}
+
+/* The variance of a new observation about its mean. */
+static double
+noise_variance(const Model *model)
+{
+	const FitStatistics *statistics = &model->statistics;
+
+	/* Sampling weights say nothing about a row's variance, so their scale must not matter. */
+	if (model_options(model)->weight_type == WEIGHTS_SAMPLING)
+		return 2 * model->loss * statistics->observations / statistics->df_residual;
+	return residual_variance(statistics);
+}
+
+/* With precisions for weights, a prediction interval is for a new observation of weight 1. */
+Bounds
+linear_interval(const Scorer *scorer, double level, IntervalKind kind)
+{
+	const FitStatistics *statistics = &scorer->model->statistics;
+	double fit = scorer_score(scorer, 0);
+	double noise = kind == INTERVAL_PREDICTION ? noise_variance(scorer->model) : 0;
+	double margin =
+		critical_value(level, statistics->df_test) * sqrt(score_variance(scorer) + noise);
+
+	return (Bounds){fit, fit - margin, fit + margin};
+}
+
+/* The interval of the log odds, transformed, so that it stays within 0 and 1. */
+Bounds
+probability_interval(const Scorer *scorer, double level)
+{
+	Bounds log_odds = linear_interval(scorer, level, INTERVAL_CONFIDENCE);
+	double fit = scorer_positive_probability(scorer);
+
+	if (isnan(log_odds.low))
+		return (Bounds){fit, NAN, NAN};
+	return (Bounds){fit, sigmoid(log_odds.low), sigmoid(log_odds.high)};
+}

@@ -1,0 +1,300 @@
+/*
+ * dictionary.c
+ *	  The levels of a formula's categorical variables, and the ways in which they are spelled.
+ *
+ * A value is looked up just as the row holds it, so trimming and folding are done once for each
+ * spelling and not for each row.  One hash table holds the spellings, levels and cells of all the
+ * variables, since a query may have a great many groups that each have few of them.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "transform/dictionary.h"
+#include "base/mix.h"
+
+/* What an entry stands for, besides a spelling in one of the CategoryForms. */
+#define TAG_LEVEL NUM_CATEGORY_FORMS
+#define TAG_CELL (NUM_CATEGORY_FORMS + 1)
+#define TAG_STORED_SPELLING (NUM_CATEGORY_FORMS + 2)
+#define TAG(number, what) ((uint32) (number) *8 + (what))
+
+/*
+ * Four words, which may overlap, hold all of a short key and the ends of a long one.  Most keys
+ * are then hashed and compared with no branch on their length, which could not be predicted.
+ */
+typedef struct Key
+{
+	uint64 words[4];
+	uint32 tag;
+	uint32 length;
+	const char *bytes;
+} Key;
+
+#define KEY_INLINE_BYTES 32
+
+/* In entries. */
+#define LARGEST_SPARSE_TABLE 32768
+
+typedef struct Entry
+{
+	Key key;
+	void *target;
+	uint32 hash;
+	char status;
+} Entry;
+
+static pg_attribute_always_inline uint64
+load_bytes(const char *bytes, size_t count)
+{
+	uint64 word = 0;
+
+	memcpy(&word, bytes, count);
+	return word;
+}
+
+static pg_attribute_always_inline Key
+make_key(uint32 tag, const char *bytes, uint32 length)
+{
+	Key key = {.tag = tag, .length = length, .bytes = bytes};
+
+	if (length >= 8)
+	{
+		uint32 last = length - 8;
+		uint32 second = Min(last, 8);
+
+		key.words[0] = load_bytes(bytes, 8);
+		key.words[1] = load_bytes(bytes + second, 8);
+		key.words[2] = load_bytes(bytes + last - second, 8);
+		key.words[3] = load_bytes(bytes + last, 8);
+	}
+	else if (length >= 4)
+		key.words[0] = load_bytes(bytes, 4) << 32 | load_bytes(bytes + length - 4, 4);
+	else if (length > 0)
+		key.words[0] =
+			(uint8) bytes[0] << 16 | (uint8) bytes[length / 2] << 8 | (uint8) bytes[length - 1];
+	return key;
+}
+
+/* hash_bytes() would take a third of the time of scanning a table of text. */
+static pg_attribute_always_inline uint32
+hash_key(const Key *key)
+{
+	uint64 hash = mix_word((uint64) key->tag << 32 | key->length, key->words[0]) +
+				  mix_word(mix_word(1, key->words[1]), key->words[2]);
+
+	for (uint32 i = KEY_INLINE_BYTES; i < key->length; i += 8)
+		hash = mix_word(hash, load_bytes(key->bytes + i - KEY_INLINE_BYTES / 2, 8));
+	return (uint32) mix_word(hash, key->words[3]);
+}
+
+static pg_attribute_always_inline bool
+keys_equal(const Key *a, const Key *b)
+{
+	uint64 difference = (a->tag ^ b->tag) | (a->length ^ b->length) | (a->words[0] ^ b->words[0]) |
+						(a->words[1] ^ b->words[1]) | (a->words[2] ^ b->words[2]) |
+						(a->words[3] ^ b->words[3]);
+
+	return difference == 0 &&
+		   (a->length <= KEY_INLINE_BYTES || memcmp(a->bytes, b->bytes, a->length) == 0);
+}
+
+#define SH_PREFIX entries
+#define SH_ELEMENT_TYPE Entry
+#define SH_KEY_TYPE Key
+#define SH_KEY key
+#define SH_HASH_KEY(table, key) hash_key(&(key))
+#define SH_EQUAL(table, a, b) keys_equal(&(a), &(b))
+#define SH_STORE_HASH
+#define SH_GET_HASH(table, entry) (entry)->hash
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
+
+void
+dictionary_init(Dictionary *dictionary, const Formula *formula, const TextRules *rules,
+				MemoryContext context)
+{
+	*dictionary = (Dictionary){.formula = formula, .rules = rules, .context = context};
+	dictionary->levels = MemoryContextAllocZero(context, (formula->ninputs + 1) * sizeof(List *));
+}
+
+/* Zeroed memory that lasts as long as the dictionary, and counts toward its size. */
+void *
+dictionary_allocate(Dictionary *dictionary, Size size)
+{
+	void *memory = MemoryContextAllocZero(dictionary->context, size);
+
+	dictionary->bytes += GetMemoryChunkSpace(memory);
+	return memory;
+}
+
+static char *
+keep_bytes(Dictionary *dictionary, const char *bytes, Size length)
+{
+	return memcpy(dictionary_allocate(dictionary, length + 1), bytes, length);
+}
+
+static pg_attribute_always_inline void *
+find(Dictionary *dictionary, Key key)
+{
+	Entry *entry = dictionary->table
+					   ? entries_lookup_hash_internal(dictionary->table, key, hash_key(&key))
+					   : NULL;
+
+	return entry ? entry->target : NULL;
+}
+
+/*
+ * Add an entry that is not there yet.  A long key's bytes must last as long as the dictionary.  The
+ * target must be complete, since a scorer's dictionary can outlive an error.
+ */
+static void
+insert(Dictionary *dictionary, Key key, void *target)
+{
+	uint64 old_size = dictionary->table ? dictionary->table->size : 0;
+	entries_hash *table;
+	bool found;
+
+	if (!dictionary->table)
+		dictionary->table = entries_create(dictionary->context, 4, NULL);
+	table = dictionary->table;
+
+	/* A sparse table saves mispredicted probes, until it is so large that it misses the cache. */
+	if (table->members >= 8 && 3 * (uint64) table->members >= table->size &&
+		table->size < LARGEST_SPARSE_TABLE)
+		entries_grow(table, 2 * table->size);
+	entries_insert(table, key, &found)->target = target;
+	dictionary->bytes += (table->size - old_size) * sizeof(Entry);
+}
+
+static pg_attribute_always_inline Key
+category_key(int variable, const Category *category)
+{
+	if (category->form == CATEGORY_TEXT)
+		return make_key(TAG(variable, CATEGORY_TEXT), category->text, category->length);
+	return (Key){.words[0] = category->integer, .tag = TAG(variable, category->form)};
+}
+
+static pg_attribute_always_inline Spelling *
+look_up(Dictionary *dictionary, Reader *reader, int variable)
+{
+	const Category *category = &reader->categories[variable];
+	Spelling *spelling;
+
+	if (reader->missing[variable])
+		return NULL;
+	spelling = find(dictionary, category_key(variable, category));
+	if (unlikely(!spelling) &&
+		category_is_missing(category, &dictionary->formula->variables[variable], dictionary->rules))
+		reader_set_missing(reader, variable);
+	return spelling;
+}
+
+/*
+ * The spelling of the category just read, or NULL if it is new or missing.  Only a new one can
+ * be text that means a missing value, which is then marked as such in the reader.
+ */
+Spelling *
+dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable)
+{
+	return look_up(dictionary, reader, variable);
+}
+
+/* The same for all the categorical predictors, by variable. */
+void
+dictionary_look_up_all(Dictionary *dictionary, Reader *reader, Spelling **spellings)
+{
+	const Formula *formula = dictionary->formula;
+
+	for (int i = 0; i < formula->ncategorical; i++)
+		spellings[formula->categorical[i]] = look_up(dictionary, reader, formula->categorical[i]);
+}
+
+static Key
+key_of_level(const Dictionary *dictionary, int variable, const char *spelling)
+{
+	const char *key = level_key(spelling, dictionary->rules);
+
+	return make_key(TAG(variable, TAG_LEVEL), key, strlen(key));
+}
+
+Level *
+dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling)
+{
+	return find(dictionary, key_of_level(dictionary, variable, spelling));
+}
+
+/*
+ * Find or add the level of a spelling.  The spelling must last as long as the dictionary, since it
+ * serves as the level's key too where the two are the same.
+ */
+Level *
+dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling, double order)
+{
+	Key key = key_of_level(dictionary, variable, spelling);
+	Level *level = find(dictionary, key);
+	MemoryContext caller;
+
+	if (level)
+	{
+		level->order = Min(level->order, order);
+		return level;
+	}
+	key.bytes =
+		strcmp(key.bytes, spelling) == 0 ? spelling : keep_bytes(dictionary, key.bytes, key.length);
+	level = dictionary_allocate(dictionary, sizeof(Level));
+	level->key = key.bytes;
+	level->order = order;
+	level->code = list_length(dictionary->levels[variable]);
+	level->hash = mix_bytes(0, key.bytes, key.length);
+	caller = MemoryContextSwitchTo(dictionary->context);
+	dictionary->levels[variable] = lappend(dictionary->levels[variable], level);
+	MemoryContextSwitchTo(caller);
+	insert(dictionary, key, level);
+	return level;
+}
+
+/*
+ * Find or add a spelling, and its level.  "category" is the form in which rows will present it;
+ * a spelling from a partial has none.
+ */
+Spelling *
+dictionary_add(Dictionary *dictionary, int variable, const Category *category, const char *spelling,
+			   double order)
+{
+	Size length = strlen(spelling);
+	Key key = category ? category_key(variable, category)
+					   : make_key(TAG(variable, TAG_STORED_SPELLING), spelling, length);
+	Spelling *entry = find(dictionary, key);
+
+	if (entry)
+		return entry;
+
+	/* Only text makes a long key, and then the key is the spelling. */
+	Assert(key.length <= KEY_INLINE_BYTES || key.length == length);
+	entry = dictionary_allocate(dictionary, sizeof(Spelling));
+	entry->text = key.bytes = keep_bytes(dictionary, spelling, length);
+	entry->level = dictionary_add_level(dictionary, variable, entry->text, order);
+	entry->code = entry->level->code;
+	insert(dictionary, key, entry);
+	entry->next = entry->level->spellings;
+	entry->level->spellings = entry;
+	dictionary->nspellings++;
+	dictionary->text_bytes += length;
+	return entry;
+}
+
+/* A number, 0 at first, for one combination of the levels in an effect. */
+int *
+dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes)
+{
+	Key key = make_key(TAG(effect, TAG_CELL), (const char *) codes, ncodes * sizeof(int));
+	int *cell = find(dictionary, key);
+
+	StaticAssertStmt(MAX_ORDER * sizeof(int) <= KEY_INLINE_BYTES, "a cell's key must be inline");
+	if (!cell)
+		insert(dictionary, key, cell = dictionary_allocate(dictionary, sizeof(int)));
+	return cell;
+}

@@ -5,8 +5,7 @@ CREATE EXTENSION IF NOT EXISTS pgfit;
 \ir csv.sql
 
 CREATE TABLE golf (distance float8, accuracy float8);
-\lo_import :data/pga.csv
-INSERT INTO golf SELECT * FROM pg_temp.csv_table(NULL::golf, :LASTOID);
+\copy golf FROM PROGRAM 'cat <"$PGFIT_FOLDER/pga.csv"' (FORMAT csv, HEADER match)
 
 -- The normal equations, in yards and per cent.
 CREATE TABLE golf_line AS

@@ -6,17 +6,16 @@
 CREATE TABLE adult (
     age float8, workclass text, fnlwgt float8, education text, education_num float8,
     marital_status text, occupation text, relationship text, race text, sex text,
-    capital_gain float8, capital_loss float8, hours_per_week float8, native_country text, income text
+    capital_gain float8, capital_loss float8, hours_per_week float8, native_country text,
+    income text CHECK (income ~* '^(<=|>)50K[.]?$')
 );
-CREATE TABLE adult_test (LIKE adult);
+CREATE TABLE adult_test (LIKE adult INCLUDING CONSTRAINTS);
 
 \echo Loading adult.data
-\lo_import :data/adult.data
-INSERT INTO adult SELECT * FROM pg_temp.csv_table(NULL::adult, :LASTOID, header => false);
+\copy adult FROM PROGRAM 'LC_ALL=C sed "$PGFIT_UCI" <"$PGFIT_FOLDER/adult.data"' (FORMAT csv, ENCODING 'UTF8')
 
 \echo Loading adult.test
-\lo_import :data/adult.test
-INSERT INTO adult_test SELECT * FROM pg_temp.csv_table(NULL::adult, :LASTOID, header => false);
+\copy adult_test FROM PROGRAM 'LC_ALL=C sed "$PGFIT_UCI" <"$PGFIT_FOLDER/adult.test"' (FORMAT csv, ENCODING 'UTF8')
 
 -- The labels of adult.test end in a full stop.
 UPDATE adult_test SET income = rtrim(income, '.');

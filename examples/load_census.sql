@@ -5,25 +5,23 @@
 -- Bureau, donated by Terran Lane and Ronny Kohavi.
 \ir csv.sql
 
-CREATE TABLE census (id int, label boolean, x float8[]);
-CREATE TABLE census_features (position int, name text);
 CREATE TEMP TABLE census_labels (id int PRIMARY KEY, label boolean);
 
 \echo Loading Y_train
-\lo_import :data/Y_train
-INSERT INTO census_labels SELECT * FROM pg_temp.csv_table(NULL::census_labels, :LASTOID);
+\copy census_labels FROM PROGRAM 'cat <"$PGFIT_FOLDER/Y_train"' (FORMAT csv, HEADER match)
 
+-- The header repeats names, so COPY cannot match it with columns.  It is loaded as a row instead,
+-- and constraints make COPY refuse a file that has no header, or a row of another width.
 \echo Loading X_train
-\lo_import :data/X_train
-WITH file AS (
-    SELECT * FROM pg_temp.csv_rows(:LASTOID)
-), header AS (
-    INSERT INTO census_features
-    SELECT position, trim(name)
-    FROM file, unnest(fields[2:]) WITH ORDINALITY AS names (name, position)
-    WHERE n = 0
-)
-INSERT INTO census
-SELECT fields[1]::int, (SELECT label FROM census_labels WHERE id = fields[1]::int), fields[2:]::float8[]
-FROM file
-WHERE n > 0;
+CREATE TEMP TABLE census_header (id text NOT NULL CHECK (id = 'id'), names text[] NOT NULL);
+\copy census_header FROM PROGRAM 'LC_ALL=C sed "$PGFIT_ARRAY; q" <"$PGFIT_FOLDER/X_train"' (FORMAT csv, ENCODING 'UTF8')
+SELECT names, cardinality(names) AS width FROM census_header \gset
+
+CREATE TABLE census_features AS
+SELECT position::int, name FROM census_header, unnest(names) WITH ORDINALITY AS n (name, position);
+
+CREATE TEMP TABLE census_rows (id int NOT NULL, x float8[] NOT NULL CHECK (cardinality(x) = :width));
+\copy census_rows FROM PROGRAM 'LC_ALL=C sed "$PGFIT_ARRAY" <"$PGFIT_FOLDER/X_train"' (FORMAT csv, HEADER)
+
+CREATE TABLE census AS
+SELECT id, (SELECT label FROM census_labels l WHERE l.id = r.id), x FROM census_rows r;

@@ -50,5 +50,4 @@ CREATE TABLE census_raw (
 );
 
 \echo Loading train.csv
-\lo_import :data/train.csv
-INSERT INTO census_raw SELECT * FROM pg_temp.csv_table(NULL::census_raw, :LASTOID);
+\copy census_raw FROM PROGRAM 'LC_ALL=C sed "$PGFIT_UCI" <"$PGFIT_FOLDER/train.csv"' (FORMAT csv, HEADER match, ENCODING 'UTF8')

@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# The demo and the golf walk-through read ordinary files as they read clean ones.
+# The demo and the golf walk-through read a file rightly, or stop with COPY's error.
 use strict;
 use warnings;
 use File::Temp qw(tempdir);
@@ -86,49 +86,58 @@ my %inputs = (
 		{ 'pga.csv' => "distance,accuracy\n" . lines(50, sub { (270 + number(40), 50 + number(20)) }) }
 	]);
 
-my %harmless = (
-	'CRLF' => sub { s/\n/\r\n/g },
+my %variants = (
 	'a bare CR' => sub { s/\n/\r/g },
 	'a byte-order mark' => sub { s/\A/\xef\xbb\xbf/ },
 	'quoted fields' => sub { s/([^,\n]+)/"$1"/g },
 	'blank lines and rows' => sub { s/\n/\n\n,,\n/g },
 	'padding' => sub { s/([^,\n]+)/ $1\t /g },
 	'no-break spaces' => sub { s/,/\xc2\xa0,\xc2\xa0/g },
-	'another letter case' => sub { tr/a-zA-Z/A-Za-z/ });
-my %refused = (
+	'a no-break space in one cell' => sub { s/(Masters)/$1\xc2\xa0/ },
+	'another letter case' => sub { tr/a-zA-Z/A-Za-z/ },
+	'whole numbers with a point' => sub { s/^(\d+),/$1.0,/mg },
+	'a comma at the end of each line' => sub { s/\n/,\n/g },
 	'semicolons' => sub { tr/,/;/ },
 	'a title' => sub { s/\A/Survey of 1994\n/ },
 	'a footer' => sub { s/\z/Total\n/ });
+
+# The context of an error in COPY names the table and the line.
+my $copy_error = qr/ERROR: .*^CONTEXT:  COPY \w+, line \d+/ms;
 
 for my $name (sort keys %inputs)
 {
 	my ($run, $files) = @{ $inputs{$name} };
 	my ($clean, $messages) = $run->(folder($files, sub { }));
 	ok($clean, "$name: clean files") or diag $messages;
+	is(($run->(folder($files, sub { s/\n/\r\n/g })))[0], $clean, "$name: CRLF");
 
-	for my $variant (sort keys %harmless)
+	for my $variant (sort keys %variants)
 	{
-		my ($report, $messages) = $run->(folder($files, $harmless{$variant}));
-		is(lc($report // $messages), lc $clean, "$name: $variant");
-	}
-	for my $variant (sort keys %refused)
-	{
-		my (undef, $messages) = $run->(folder($files, $refused{$variant}));
-		like($messages, qr/line \d+ .*commas.*title or footer/s, "$name: $variant");
+		my ($report, $messages) = $run->(folder($files, $variants{$variant}));
+		if (defined $report) { is(lc $report, lc $clean, "$name: $variant: the same result"); }
+		else { like($messages, $copy_error, "$name: $variant: refused"); }
 	}
 }
 
-my ($blank) = demo(folder($inputs{census}[1], sub { s/^3,\d+,/3, ,/m }));
-like($blank, qr/^2,[01]\n3,\n4,[01]$/m, 'a blank cell leaves its row without a prediction');
+# Each of these would change the result if it were accepted.
+for (
+	[ golf => 'pga.csv', 'no header', sub { s/.*\n// } ],
+	[ golf => 'pga.csv', 'columns in another order', sub { s/(.*),(.*)/$2,$1/g } ],
+	[ golf => 'pga.csv', 'a cell that is not a number', sub { s/\n\d+/\nn.a./ } ],
+	[ adult => 'adult.test', 'an unknown label', sub { s/>50K/high/ } ],
+	[ census => 'X_train', 'no header', sub { s/.*\n// } ],
+	[ census => 'X_train', 'a blank cell', sub { s/^3,\d+,/3, ,/m } ],
+	[ census => 'X_train', 'a short row', sub { s/^3,\d+,/3,/m } ],
+	[ census => 'X_test', 'columns in another order', sub { s/^(\w+),(\w+),(.*)/$1,$3,$2/mg } ])
+{
+	my ($name, $file, $fault, $change) = @$_;
+	my ($run, %files) = ($inputs{$name}[0], %{ $inputs{$name}[1] });
+	$change->() for $files{$file};
+	like(($run->(folder(\%files, sub { })))[1], $copy_error, "$file: $fault");
+}
 
-my ($adult) = demo(folder($inputs{adult}[1], sub { }));
-is((demo(folder($inputs{adult}[1], sub { s/^(\d+)(.*)/$1.0$2,/mg })))[0],
-	$adult, 'whole numbers with a point, and a comma at the end of each line');
-like((golf(folder($inputs{golf}[1], sub { s/\n\d+/\nn.a./ })))[1],
-	qr/row 1 of the data: .*"n\.a\."/, 'a cell that is not a number');
-like((golf(folder($inputs{golf}[1], sub { s/\n(\d+)/\n"$1\n"/ })))[1],
-	qr/line 2 has a quote that is not closed/, 'a line break in a field');
-
+like((demo(folder($inputs{adult}[1], sub { $_ = '' })))[1], qr/no complete rows/, 'empty files');
+is((golf(scratch()))[0], undef, 'a missing file stops the walk-through');
 like((demo(scratch()))[1], qr/is not a folder with/, 'a folder without the files');
 
 my $out = scratch();

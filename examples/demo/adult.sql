@@ -7,7 +7,7 @@ SELECT logreg_train(t.*, 'income ~ .',
 FROM adult t;
 
 CREATE VIEW holdout AS
-SELECT *, upper(income) = '>50K' AS high_income, initcap(education) AS segment FROM adult_test;
+SELECT *, upper(income) = '>50K' AS high_income, initcap(trim(education)) AS segment FROM adult_test;
 
 \set source 'UCI Adult'
 \set segment education

@@ -1,10 +1,12 @@
 -- The demo on the census: hold out the last tenth of X_train, and then classify X_test.
 \ir ../load_census.sql
 
+-- X_test must have the columns of X_train, in the same order.
 \echo Loading X_test
-\lo_import :data/X_test
-CREATE TABLE census_test AS
-SELECT fields[1]::int AS id, fields[2:]::float8[] AS x FROM pg_temp.csv_rows(:LASTOID) WHERE n > 0;
+ALTER TABLE census_header ADD CONSTRAINT same_as_x_train CHECK (names = :'names');
+\copy census_header FROM PROGRAM 'LC_ALL=C sed "$PGFIT_ARRAY; q" <"$PGFIT_FOLDER/X_test"' (FORMAT csv, ENCODING 'UTF8')
+CREATE TABLE census_test (LIKE census_rows INCLUDING CONSTRAINTS);
+\copy census_test FROM PROGRAM 'LC_ALL=C sed "$PGFIT_ARRAY" <"$PGFIT_FOLDER/X_test"' (FORMAT csv, HEADER)
 
 SELECT percentile_disc(0.9) WITHIN GROUP (ORDER BY id) AS first_held_out FROM census \gset
 

@@ -7,6 +7,12 @@
 CREATE TABLE evaluation AS
 SELECT logreg_evaluate(model, :labelled) AS e FROM holdout t, income_model;
 
+DO $$ BEGIN
+    IF NOT EXISTS (SELECT FROM evaluation WHERE (e).n > 0) THEN
+        RAISE 'the files have no complete rows to train on, or none to hold out';
+    END IF;
+END $$;
+
 \echo
 SELECT logreg_summary(model) FROM income_model \g (format=unaligned tuples_only)
 

@@ -6,8 +6,7 @@
 
 -- UCLA statistical consulting
 CREATE TABLE ucla_binary (admit int, gre int, gpa float8, rank int);
-\lo_import :data/ucla_binary.csv
-INSERT INTO ucla_binary SELECT * FROM pg_temp.csv_table(NULL::ucla_binary, :LASTOID);
+\copy ucla_binary FROM PROGRAM 'cat <"$PGFIT_FOLDER/ucla_binary.csv"' (FORMAT csv, HEADER match)
 
 SELECT agrees('ucla: coefficients', (model).coef,
               '{-3.9899790733, 0.0022644258, 0.8040375493, -0.6754429280, -1.3402039165, -1.5514636769}'),
@@ -22,8 +21,7 @@ CREATE TABLE saheart (
     sbp int, tobacco float8, ldl float8, adiposity float8, famhist text, typea int,
     obesity float8, alcohol float8, age int, chd int
 );
-\lo_import :data/saheart.csv
-INSERT INTO saheart SELECT * FROM pg_temp.csv_table(NULL::saheart, :LASTOID);
+\copy saheart FROM PROGRAM 'cat <"$PGFIT_FOLDER/saheart.csv"' (FORMAT csv, HEADER match)
 
 SELECT equals('saheart: terms', (model).terms,
               '{(Intercept), sbp, tobacco, ldl, famhist=Present, obesity, alcohol, age}'),
@@ -36,8 +34,7 @@ FROM (SELECT logreg_train(t.*, 'chd ~ . - adiposity - typea') AS model FROM sahe
 
 -- Heinze and Schemper 2002
 CREATE TABLE endometrial (nv int, pi int, eh float8, hg int);
-\lo_import :data/endometrial.csv
-INSERT INTO endometrial SELECT * FROM pg_temp.csv_table(NULL::endometrial, :LASTOID);
+\copy endometrial FROM PROGRAM 'cat <"$PGFIT_FOLDER/endometrial.csv"' (FORMAT csv, HEADER)
 
 SELECT equals('endometrial: status', (model).status, 'separated'),
        agrees('endometrial: finite coefficients', (model).coef[1:1] || (model).coef[3:4],
@@ -51,8 +48,7 @@ FROM (SELECT logreg_train(t.*, 'HG ~ NV + PI + EH') AS model,
 
 -- Cytel, through R's logistf
 CREATE TABLE sex2 ("case" int, age int, oc int, vic int, vicl int, vis int, dia int);
-\lo_import :data/sex2.csv
-INSERT INTO sex2 SELECT * FROM pg_temp.csv_table(NULL::sex2, :LASTOID);
+\copy sex2 FROM PROGRAM 'cat <"$PGFIT_FOLDER/sex2.csv"' (FORMAT csv, HEADER match)
 
 SELECT equals('sex2: status', (model).status, 'separated'),
        equals('sex2: only dia separates', array_positions((model).std_err, NULL), '{7}'),
@@ -64,9 +60,8 @@ FROM (SELECT logreg_train(t.*, 'case ~ .') AS model,
       FROM sex2 t) fits;
 
 -- Apache MADlib's manual
-CREATE TABLE patients (second_attack int, treatment int, trait_anxiety int);
-\lo_import :data/patients.csv
-INSERT INTO patients SELECT * FROM pg_temp.csv_table(NULL::patients, :LASTOID);
+CREATE TABLE patients (id int, second_attack int, treatment int, trait_anxiety int);
+\copy patients FROM PROGRAM 'cat <"$PGFIT_FOLDER/patients.csv"' (FORMAT csv, HEADER match)
 
 SELECT agrees('patients: coefficients', (model).coef,
               '{-6.36346994178, -1.02410605239, 0.11904491667}', 1e-9),
@@ -74,9 +69,8 @@ SELECT agrees('patients: coefficients', (model).coef,
 FROM (SELECT logreg_train(t.*, 'second_attack ~ treatment + trait_anxiety') AS model FROM patients t) fit,
      logreg_statistics(model);
 
-CREATE TABLE houses (tax int, bedroom int, bath float8, price int, size int);
-\lo_import :data/houses.csv
-INSERT INTO houses SELECT * FROM pg_temp.csv_table(NULL::houses, :LASTOID);
+CREATE TABLE houses (id int, tax int, bedroom int, bath float8, price int, size int, lot int);
+\copy houses FROM PROGRAM 'cat <"$PGFIT_FOLDER/houses.csv"' (FORMAT csv, HEADER match)
 
 SELECT agrees('houses: coefficients', (model).coef,
               '{-12849.4168959872, 28.9613922651765, 10181.6290712648, 50.516894915354}', 1e-11),
@@ -95,19 +89,19 @@ CREATE TABLE iris (
     "sepal.length" float8, "sepal.width" float8, "petal.length" float8, "petal.width" float8,
     species text
 );
-\lo_import :data/iris.csv
-INSERT INTO iris SELECT * FROM pg_temp.csv_table(NULL::iris, :LASTOID);
+\copy iris FROM PROGRAM 'cat <"$PGFIT_FOLDER/iris.csv"' (FORMAT csv, HEADER)
 
 SELECT equals('iris: status', (model).status, 'separated'),
        equals('iris: classes', (model).classes, '{setosa, versicolor, virginica}')
 FROM (SELECT logreg_train(t.*, 'species', '{"multinomial": true}') AS model FROM iris t) fit;
 
 -- Deterding; the figures are from statsmodels' MNLogit.
-\lo_import :data/vowel_train.csv
+CREATE TABLE vowel_train (y int, x float8[]);
+\copy vowel_train FROM PROGRAM 'LC_ALL=C sed "$PGFIT_ARRAY" <"$PGFIT_FOLDER/vowel_train.csv"' (FORMAT csv, HEADER)
+
 CREATE TABLE vowel_model AS
-SELECT logreg_train(fields[1]::int, fields[2:]::float8[], '{"multinomial": true}') AS model
-FROM pg_temp.csv_rows(:LASTOID)
-WHERE n > 0;
+SELECT logreg_train(y, x, '{"multinomial": true}') AS model
+FROM vowel_train;
 
 SELECT agrees('vowel: log-likelihood', (logreg_statistics(model)).log_likelihood, -338.498924071),
        agrees('vowel: coefficients of the second class', (model).coef[2:2],
@@ -124,11 +118,12 @@ SELECT agrees('vowel: log-likelihood', (logreg_statistics(model)).log_likelihood
                 1.96482941, 1.97460483, 2.14025356, 1.31299798, 1.5297482}', 1e-5)
 FROM vowel_model;
 
-\lo_import :data/vowel_test.csv
+CREATE TABLE vowel_test (y int, x float8[]);
+\copy vowel_test FROM PROGRAM 'LC_ALL=C sed "$PGFIT_ARRAY" <"$PGFIT_FOLDER/vowel_test.csv"' (FORMAT csv, HEADER)
+
 SELECT agrees('vowel: test accuracy',
-              avg((logreg_classify(model, fields[2:]::float8[]) = fields[1])::int), 0.487013)
-FROM pg_temp.csv_rows(:LASTOID), vowel_model
-WHERE n > 0;
+              avg((logreg_classify(model, x) = y::text)::int), 0.487013)
+FROM vowel_test, vowel_model;
 
 -- Pace and Barry 1997; the figures are from R's lm.
 CREATE TABLE california_housing (
@@ -136,8 +131,7 @@ CREATE TABLE california_housing (
     total_bedrooms float8, population float8, households float8, median_income float8,
     median_house_value float8, ocean_proximity text
 );
-\lo_import :data/california_housing.csv
-INSERT INTO california_housing SELECT * FROM pg_temp.csv_table(NULL::california_housing, :LASTOID);
+\copy california_housing FROM PROGRAM 'cat <"$PGFIT_FOLDER/california_housing.csv"' (FORMAT csv, HEADER match)
 
 SELECT equals('california: empty cells skip their rows', (model).n_skipped, 207),
        agrees('california: coefficients', (model).coef,

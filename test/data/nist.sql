@@ -2,33 +2,11 @@
 \ir ../../examples/csv.sql
 
 CREATE TABLE certified (dataset text, quantity text, value numeric, std_error numeric);
-\lo_import :data/certified.csv
-INSERT INTO certified SELECT * FROM pg_temp.csv_table(NULL::certified, :LASTOID);
+\copy certified FROM PROGRAM 'cat <"$PGFIT_FOLDER/certified.csv"' (FORMAT csv, HEADER match)
 
--- Each file has y first.
-CREATE TABLE files (dataset text, file oid);
-\lo_import :data/Filip.csv
-INSERT INTO files VALUES ('Filip', :LASTOID);
-\lo_import :data/Longley.csv
-INSERT INTO files VALUES ('Longley', :LASTOID);
-\lo_import :data/NoInt1.csv
-INSERT INTO files VALUES ('NoInt1', :LASTOID);
-\lo_import :data/NoInt2.csv
-INSERT INTO files VALUES ('NoInt2', :LASTOID);
-\lo_import :data/Norris.csv
-INSERT INTO files VALUES ('Norris', :LASTOID);
-\lo_import :data/Pontius.csv
-INSERT INTO files VALUES ('Pontius', :LASTOID);
-\lo_import :data/Wampler1.csv
-INSERT INTO files VALUES ('Wampler1', :LASTOID);
-\lo_import :data/Wampler2.csv
-INSERT INTO files VALUES ('Wampler2', :LASTOID);
-\lo_import :data/Wampler3.csv
-INSERT INTO files VALUES ('Wampler3', :LASTOID);
-\lo_import :data/Wampler4.csv
-INSERT INTO files VALUES ('Wampler4', :LASTOID);
-\lo_import :data/Wampler5.csv
-INSERT INTO files VALUES ('Wampler5', :LASTOID);
+-- The data sets differ in width, so their lines are loaded whole.  Each has y first.
+CREATE TABLE lines (file text, line_number int, line text);
+\copy lines FROM PROGRAM 'cd "$PGFIT_FOLDER" && grep -n "" [[:upper:]]*.csv' (DELIMITER ':')
 
 -- Rounding Filip's inputs to float8 already costs all but 7.6 digits.
 CREATE TABLE designs AS
@@ -44,14 +22,14 @@ GROUP BY dataset;
 
 -- All are polynomials in x, but Longley.
 CREATE TABLE observations AS
-SELECT dataset, n, fields[1]::float8 AS y,
+SELECT dataset, line_number - 1 AS n, fields[1]::float8 AS y,
        CASE dataset
            WHEN 'Longley' THEN fields[2:]::float8[]
            ELSE ARRAY(SELECT fields[2]::float8 ^ k FROM generate_series(1, degree) k)
        END AS x,
        jsonb_build_object('intercept', intercept) AS options
-FROM files JOIN designs USING (dataset), pg_temp.csv_rows(file)
-WHERE n > 0;
+FROM lines JOIN designs ON file = dataset || '.csv', string_to_array(line, ',') fields
+WHERE line_number > 1;
 
 CREATE TABLE fits AS
 SELECT dataset, linreg_fit(y, x, options) AS model FROM observations GROUP BY dataset;

@@ -3,7 +3,8 @@ EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pgfit.control)
 
 MODULE_big = pgfit
 OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
-DATA_built = pgfit--$(EXTVERSION).sql
+UPGRADES = $(notdir $(wildcard src/upgrade/*.sql))
+DATA_built = pgfit--$(EXTVERSION).sql $(UPGRADES)
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=pgfit --encoding=UTF8 --no-locale
 EXTRA_CLEAN = $(OBJS:.o=.d) pg_config.stamp
@@ -22,15 +23,18 @@ ifneq ($(filter demo test lint ci bench dist deb,$(MAKECMDGOALS)),)
 include scripts/dev.mk
 else
 # Without "override", PGXS would install the folder of "make demo DATA=folder".
-override DATA = $(wildcard src/upgrade/*.sql)
+override DATA =
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
 # Each file of entry points has its declarations beside it.
-$(DATA_built): src/pgfit.sql $(sort $(wildcard src/entry/*.sql))
-	cat $^ >$@
+TEMPLATES = src/pgfit.sql $(sort $(wildcard src/entry/*.sql))
+pgfit--$(EXTVERSION).sql: src/expand-sql.awk $(TEMPLATES)
+	awk -f $^ >$@
+$(UPGRADES): %: src/expand-sql.awk $(TEMPLATES) src/upgrade/%
+	awk -v upgrade=src/upgrade/$@ -f $^ >$@
 
 # Before PostgreSQL 16 a module exports every name, and ours could clash with another's.
 $(filter-out src/pgfit.o src/entry/%,$(OBJS)): override CFLAGS += -fvisibility=hidden

@@ -1,4 +1,5 @@
 
+@since 0.2.0
 -- Stored scores depend on the names of columns and of enums' labels.
 
 CREATE FUNCTION pgfit_guard_stored_scores() RETURNS event_trigger
@@ -12,3 +13,4 @@ COMMENT ON EVENT TRIGGER pgfit_guard_stored_scores IS 'refuses to change a name 
 
 -- An index must stay right whatever session_replication_role is.
 ALTER EVENT TRIGGER pgfit_guard_stored_scores ENABLE ALWAYS;
+@end

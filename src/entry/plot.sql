@@ -1,15 +1,11 @@
 -- Plots, as SVG documents.
 
-CREATE FUNCTION logreg_plot(model logreg_model, kind text) RETURNS text
+@for prefix
+CREATE FUNCTION ${prefix}_plot(model ${prefix}_model, kind text) RETURNS text
 	AS 'MODULE_PATHNAME', 'model_plot' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION logreg_plot(logreg_model, text) IS 'SVG plot: loss, coefficients or cv';
-CREATE FUNCTION logreg_plot(evaluation logreg_evaluation, kind text) RETURNS text
-	AS 'MODULE_PATHNAME', 'logreg_evaluation_plot' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION logreg_plot(logreg_evaluation, text) IS 'SVG plot: roc, calibration or lift';
+COMMENT ON FUNCTION ${prefix}_plot(${prefix}_model, text) IS 'SVG plot: loss, coefficients or cv';
 
-CREATE FUNCTION linreg_plot(model linreg_model, kind text) RETURNS text
-	AS 'MODULE_PATHNAME', 'model_plot' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION linreg_plot(linreg_model, text) IS 'SVG plot: loss, coefficients or cv';
-CREATE FUNCTION linreg_plot(evaluation linreg_evaluation, kind text) RETURNS text
-	AS 'MODULE_PATHNAME', 'linreg_evaluation_plot' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION linreg_plot(linreg_evaluation, text) IS 'SVG plot: fit or residuals';
+CREATE FUNCTION ${prefix}_plot(evaluation ${prefix}_evaluation, kind text) RETURNS text
+	AS 'MODULE_PATHNAME', '${prefix}_evaluation_plot' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ${prefix}_plot(${prefix}_evaluation, text) IS 'SVG plot: ${prefix.evaluation_plots}';
+@end

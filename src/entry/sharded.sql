@@ -1,22 +1,14 @@
 -- Sharded tables.
 
-CREATE FUNCTION logreg_train_sharded(source regclass, formula text) RETURNS logreg_model
-	AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT;
-COMMENT ON FUNCTION logreg_train_sharded(regclass, text)
-	IS 'fit a logistic regression, leaving the rows on their shards';
-CREATE FUNCTION logreg_train_sharded(source regclass, formula text, options jsonb) RETURNS logreg_model
-	AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT;
-COMMENT ON FUNCTION logreg_train_sharded(regclass, text, jsonb)
-	IS 'fit a logistic regression, leaving the rows on their shards';
+@define sharded source regclass, formula text
+@define sharded source regclass, formula text, options jsonb
 
-CREATE FUNCTION linreg_fit_sharded(source regclass, formula text) RETURNS linreg_model
+@for prefix, sharded
+CREATE FUNCTION ${prefix.fit}_sharded(${sharded}) RETURNS ${prefix}_model
 	AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT;
-COMMENT ON FUNCTION linreg_fit_sharded(regclass, text)
-	IS 'fit a linear regression, leaving the rows on their shards';
-CREATE FUNCTION linreg_fit_sharded(source regclass, formula text, options jsonb) RETURNS linreg_model
-	AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE STRICT;
-COMMENT ON FUNCTION linreg_fit_sharded(regclass, text, jsonb)
-	IS 'fit a linear regression, leaving the rows on their shards';
+COMMENT ON FUNCTION ${prefix.fit}_sharded(${sharded})
+	IS 'fit a ${prefix.regression}, leaving the rows on their shards';
+@end
 
 -- What those run on each shard.  postgres_fdw ships only what is IMMUTABLE.
 CREATE FUNCTION pgfit_row(names jsonb, VARIADIC columns "any") RETURNS record

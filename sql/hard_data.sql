@@ -108,6 +108,21 @@ FROM (SELECT options, (logreg_train(z, ARRAY[a, b], options::jsonb)).status
       GROUP BY options, size, (id - 1) / size HAVING count(*) = size AND count(DISTINCT z) = 2) fits
 GROUP BY options, status ORDER BY options, status;
 
+-- A code for a missing value, where it agrees with the slope, leaves R's estimates as they were
+SELECT code, (m).status, near((m).coef, '{-2.4538925521, 0.70839799212, 0.11873746949}') AS coef
+FROM unnest('{9999, 1e14, 1e40}'::float8[]) code,
+     LATERAL (SELECT logreg_train(z, ARRAY[a, b]) AS m FROM (SELECT z, a, b FROM d UNION ALL SELECT true, code, 0) t) fit;
+
+-- Cross-validation treats a count as that many rows, even with fewer rows than folds
+CREATE TABLE counts (x int, z boolean, w int);
+INSERT INTO counts VALUES (0, true, 13), (0, false, 91), (1, true, 77), (1, false, 9);
+SELECT key, near(counted.coef, repeated.coef, 1e-7) AS coef,
+       counted.extra #> '{cv, chosen}' = repeated.extra #> '{cv, chosen}' AS chosen
+FROM unnest('{l1, l2}'::text[]) key,
+     LATERAL (SELECT (logreg_train(t.*, 'z ~ x', jsonb_build_object(key, 'cv', 'weights', 'w'))).* FROM counts t) counted,
+     LATERAL (SELECT (logreg_train(t.*, 'z ~ x', jsonb_build_object(key, 'cv'))).*
+              FROM counts t, generate_series(1, w)) repeated;
+
 -- The intercept makes up for any offset
 SELECT o, near((logreg_train(t.*, 'z ~ a + b + offset(o)')).coef, ARRAY[-2.4538925521 - o, 0.70839799212, 0.11873746949])
 FROM (SELECT z, a, b, o FROM d, unnest('{-1000, 100}'::int[]) o) t GROUP BY o ORDER BY o;

@@ -9,6 +9,9 @@
 #include "base/settings.h"
 #include "shard/protocol.h"
 
+/* A pass is sent as 0 in float8, 1 with precise products, and this if it is careful as well. */
+#define ARITHMETIC_CAREFUL 2
+
 void
 report_changed_rows(void)
 {
@@ -56,7 +59,7 @@ pass_write(StringInfo message, const Pass *pass, int nterms)
 	pq_sendint32(message, pass->nclasses);
 	pq_sendint32(message, pass->nscores);
 	pq_sendint32(message, pass->products);
-	pq_sendint32(message, pass->precise);
+	pq_sendint32(message, pass->careful ? ARITHMETIC_CAREFUL : pass->precise);
 	pq_sendint32(message, pass->weights_repeat_rows);
 	pq_sendint32(message, pass->step != NULL);
 	wire_put_doubles(message, pass->center, nterms);
@@ -70,13 +73,16 @@ Pass
 pass_read(StringInfo message, Family family, int nclasses, int nterms)
 {
 	Pass pass = {.family = family, .nclasses = nclasses, .every = 1};
+	int arithmetic;
 	bool has_step;
 
 	wire_get_int(message, nterms, nterms);
 	wire_get_int(message, Max(nclasses, 2), nclasses);
 	pass.nscores = wire_get_int(message, nclasses - 1, nclasses - (family == FAMILY_LOGISTIC));
 	pass.products = wire_get_int(message, PRODUCTS_NONE, PRODUCTS_SCORES);
-	pass.precise = wire_get_int(message, 0, 1);
+	arithmetic = wire_get_int(message, 0, ARITHMETIC_CAREFUL);
+	pass.precise = arithmetic > 0;
+	pass.careful = arithmetic == ARITHMETIC_CAREFUL;
 	pass.weights_repeat_rows = wire_get_int(message, 0, 1);
 	wire_require(pass.products != PRODUCTS_DESIGN && (pass.products != PRODUCTS_SCORES ||
 													  (family == FAMILY_LOGISTIC && pass.precise)),
@@ -95,8 +101,9 @@ Reply
 reply_create(const Pass *pass, int nterms)
 {
 	int nparameters = pass->nscores * nterms;
-	Reply reply = {.result.gradient = palloc0(nparameters * sizeof(double))};
+	Reply reply = {.result.gradient = palloc0(2 * sizeof(double) * nparameters)};
 
+	reply.result.gradient_lo = reply.result.gradient + nparameters;
 	if (pass->products != PRODUCTS_NONE)
 		reply.result.products = symmetric_create(nparameters, pass->precise);
 	return reply;
@@ -113,7 +120,7 @@ reply_add_result(Reply *reply, const PassResult *result, int nparameters)
 	sum->nunsettled += result->nunsettled;
 	sum->largest_margin = Max(sum->largest_margin, result->largest_margin);
 	for (int i = 0; i < nparameters; i++)
-		sum->gradient[i] += result->gradient[i];
+		pass_add_to_gradient(sum, i, (DD){result->gradient[i], result->gradient_lo[i]});
 	symmetric_add(&sum->products, &result->products, NULL);
 }
 
@@ -132,6 +139,7 @@ reply_write(const Reply *reply, int nparameters)
 	pq_sendfloat8(&message, result->loss);
 	pq_sendfloat8(&message, result->largest_margin);
 	wire_put_doubles(&message, result->gradient, nparameters);
+	wire_put_doubles(&message, result->gradient_lo, nparameters);
 	wire_put_doubles(&message, result->products.hi, triangle(result->products.order));
 	if (result->products.lo)
 		wire_put_doubles(&message, result->products.lo, triangle(result->products.order));
@@ -154,6 +162,7 @@ reply_merge(Reply *reply, const bytea *bytes, int nparameters)
 	result.loss = wire_get_double(&message);
 	result.largest_margin = wire_get_double(&message);
 	result.gradient = wire_get_doubles(&message, nparameters);
+	result.gradient_lo = wire_get_doubles(&message, nparameters);
 	result.products.hi = wire_get_doubles(&message, triangle(result.products.order));
 	if (reply->result.products.lo)
 		result.products.lo = wire_get_doubles(&message, triangle(result.products.order));

@@ -26,6 +26,9 @@
 /* Enough for the maximum-likelihood fit to let go of any outlier. */
 #define START_ITERATIONS 200
 
+/* Each try but the first quarters the margins, so these bring even 1e9 down to MARGIN_CERTAIN. */
+#define START_TRIES 14
+
 /* Each attempt to hold an outlier costs a run, so their number is bounded. */
 #define MAX_HOLDS 16
 
@@ -92,22 +95,27 @@ is_lower(const Newton *newton, const Minimum *new, const Minimum *old)
 }
 
 /*
- * Move from the null model to the maximum-likelihood fit.  Under separation that may have too
- * little information for the penalty to be computed, and then part of the way must do.
+ * Move most of the way from the null model to the maximum-likelihood fit.  That fit itself may
+ * balance a level exactly between two far rows, which is a saddle of Firth's objective, and only
+ * rounding would decide which way to leave it.  Under separation the penalty may be infinite there.
  */
 static void
 release_outliers(Newton *newton, Likelihood *likelihood, const double *null)
 {
-	NewtonGoal goal = {NEWTON_ROUGH, START_ITERATIONS, .flattened = separation_examine};
+	NewtonGoal goal = {NEWTON_EXACT, START_ITERATIONS, .flattened = separation_examine};
 	int count = newton->problem->nparameters;
 
 	memcpy(newton->parameters, null, count * sizeof(double));
 	likelihood_configure(likelihood, 1, false);
 	newton_run(newton, &goal);
-	for (int tries = 0; tries < DBL_DIG && !isfinite(survey(newton, likelihood)); tries++)
+	for (int tries = 0; tries < START_TRIES; tries++)
 	{
+		double share = tries == 0 ? 0.9 : 0.25;
+
 		for (int i = 0; i < count; i++)
-			newton->parameters[i] = null[i] + (newton->parameters[i] - null[i]) / 4;
+			newton->parameters[i] = null[i] + share * (newton->parameters[i] - null[i]);
+		if (isfinite(survey(newton, likelihood)))
+			break;
 	}
 }
 

@@ -124,7 +124,9 @@ allow_for_rounding(Newton *newton)
 		size += fabs(newton->parameters[i]) * norm;
 		slope = GREATER(slope, norm > 0 ? fabs(newton->gradient[i]) / norm : 0);
 	}
-	damping = newton->objective->inexact_hessian ? 0 : 100 * DBL_EPSILON * slope / size;
+
+	/* Damping depends on how the terms are expressed, and the path of a Firth fit must not. */
+	damping = problem->options->firth ? 0 : 100 * DBL_EPSILON * slope / size;
 	damping = LESSER(GREATER(damping, LEAST_PRECISE_DAMPING), MOST_PRECISE_DAMPING);
 	for (int i = 0; i < problem->nparameters; i++)
 		newton->ridge[i] = problem->l2[i] + damping * symmetric_get(&newton->hessian, i, i).hi;

@@ -108,6 +108,10 @@ follow_path(Newton *newton, const double *penalties, double *path, double *losse
 						   objective->gradient_cost > DEAR_PASS ? DEAR_PRECISION : NEWTON_ROUGH,
 					   .max_iter = PATH_ITERATIONS};
 
+	/* A run's standard errors count rows, but these must be as for the rows that counts stand for.
+	 */
+	goal.precision *=
+		sqrt((double) newton->problem->data->nrows / newton->problem->fit->statistics.observations);
 	symmetric_free(&newton->hessian);
 	for (int i = 0; i < SEARCH_POINTS; i++)
 	{

@@ -22,6 +22,10 @@
 /* A term's part in a free direction, relative to the whole, below which it is rounding. */
 #define INVOLVED 1e-7
 
+/* The rows at rest may have this share of a flat step left to gain, which costs an error its sixth
+ * digit. */
+#define SETTLED_SHARE 1e-5
+
 /*
  * Mark the parameters of the direction that a dependent column leaves free.  "norms" has the size
  * of each column in the rows at rest, on which an outlier among the other rows has no effect.
@@ -71,6 +75,21 @@ factor_rows_at_rest(const Problem *problem, Symmetric *hessian, double *norms)
 }
 
 /*
+ * Are the rows at rest at their own optimum, if a step for them alone would gain this much?  They
+ * may be at rest only because an outlier, whose margin is still rising, holds them back.  Their
+ * Hessian gives the standard errors, so they must be well within what counts as flat, or down to
+ * rounding.
+ */
+static bool
+has_reached_limit(const Newton *newton, double gain)
+{
+	double rounding = newton->objective->loss_unit * newton->rounding * newton->rounding;
+
+	return newton_is_flat(newton, gain) &&
+		   newton_is_flat(newton, (gain - rounding) / SETTLED_SHARE);
+}
+
+/*
  * If newton->step shows separation, return the factor of the rows at rest, and replace the step by
  * one that takes the terms that they determine to their limit.  Otherwise return NULL.
  */
@@ -96,10 +115,8 @@ find_limit(Newton *newton, double *norms)
 	factor = factor_rows_at_rest(problem, &result.products, norms);
 	factor_solve(factor, result.gradient, ascent);
 
-	/* Rows may be at rest only because an outlier, whose margin is still rising, holds them back.
-	 */
 	if (factor->rank == factor->size ||
-		!newton_is_flat(newton, kernels->dot(problem->nparameters, result.gradient, ascent)))
+		!has_reached_limit(newton, kernels->dot(problem->nparameters, result.gradient, ascent)))
 	{
 		factor_free(factor);
 		return NULL;

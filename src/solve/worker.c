@@ -376,11 +376,11 @@ consider_holding(Worker *worker, int row, double variance)
 	double excess = sign * worker->scores[0][row] - log(3);
 	double gain;
 
-	/* A row that has much of the leverage is held already. */
-	if (variance <= 1 || excess <= 0 || weight * worker->variances[row] * variance > 0.1)
+	/* A row this near is held already. */
+	if (variance <= 1 || excess <= 1)
 		return;
-	gain = log1p(weight * variance * 3 / 16) / 2 - weight * log(4.0 / 3) -
-		   excess * excess / (2 * variance);
+	gain = log1p(weight * variance * (3.0 / 16 - worker->variances[row])) / 2 -
+		   weight * log(4.0 / 3) - excess * excess / (2 * variance);
 	if (gain <= best->gain)
 		return;
 	best->gain = gain;

@@ -129,4 +129,29 @@ for (logistic in c(FALSE, TRUE)) for (penalty in c("l1", "l2")) {
         stopifnot(cv$chosen < median(cv$values[[1]]))
     })
 }
+
+# With so little noise, the best penalty is next to none, far below the usual grid.
+for (penalty in c("l1", "l2")) for (ratio in c(2e4, 1e9)) {
+    test(sprintf("%s by cross-validation keeps an effect %g times smaller than another", penalty, ratio), {
+        d <- data.frame(x = rnorm(200), z = rnorm(200))
+        d$y <- ratio * d$x + d$z + 0.01 * rnorm(200)
+        got <- ask(d, fit_call(FALSE, "y ~ .", setNames(list("cv"), penalty)), FIELDS)[[1]]
+        expect_same("status", got$status, "converged")
+        expect_close("difference from lm", got$coef[[1]] - coef(lm(y ~ ., d)), c(0, 0, 0), 0.005, floor = 1)
+    })
+}
+
+# All the signal is in the difference of two columns, which any ordinary penalty hides.
+for (penalty in c("l1", "l2")) for (logistic in c(FALSE, TRUE)) {
+    test(sprintf("%s by cross-validation finds a small difference, %s", penalty,
+                 if (logistic) "logistic" else "linear"), {
+        signal <- rnorm(2000)
+        d <- data.frame(a = rnorm(2000))
+        d$b <- d$a + 2e-4 * signal
+        d$y <- if (logistic) rbinom(2000, 1, plogis(d$a + 2 * signal)) else d$a + 2 * signal + rnorm(2000)
+        got <- ask(d, fit_call(logistic, "y ~ .", setNames(list("cv"), penalty)), FIELDS)[[1]]
+        want <- glm(y ~ ., if (logistic) binomial else gaussian, d)
+        expect_close("slopes", got$coef[[1]][-1], coef(want)[-1], 0.05)
+    })
+}
 done()

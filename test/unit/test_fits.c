@@ -215,6 +215,130 @@ test_separation(void)
 	check(fit->status == FIT_SEPARATED && right, "the one separated term is found");
 }
 
+/* The right values are R's: glm(y ~ x - 1), and uniroot() on the ridge objective's slope. */
+static void
+test_one_class(void)
+{
+	static const double differences[] = {2, 1, -1, 3, -2, 1};
+	Table table = table_create(COUNT(differences), 2);
+	FitOptions options;
+	const Fit *fit;
+
+	for (int class = 0; class < 2; class ++)
+	{
+		double sign = class ? 1 : -1;
+
+		for (int i = 0; i < table.nrows; i++)
+		{
+			X(&table, i, 1) = differences[i];
+			table.y[i] = class;
+		}
+		options = default_options(FAMILY_LOGISTIC);
+		options.intercept = options.standardize = false;
+		fit = table_fit(&table, &options, STORE_DENSE, 1);
+		check_error(fabs(fit->coef[1] - sign * 0.4349461351) +
+						fabs(fit->std_err[1] - 0.5069666445) + (fit->status != FIT_CONVERGED),
+					1e-8, "paired comparisons that are all of class %d", class);
+		options.l2 = 1;
+		fit = table_fit(&table, &options, STORE_DENSE, 1);
+		check_error(fabs(fit->coef[1] - sign * 0.3490578670), 1e-8, "the same with a penalty");
+
+		for (int i = 0; i < table.nrows; i++)
+			X(&table, i, 1) = i + 1;
+		options.l2 = 0;
+		check(table_fit(&table, &options, STORE_DENSE, 1)->status == FIT_SEPARATED,
+			  "differences of one sign are separated");
+
+		/* By symmetry the slope is 0, and the leverages add 1 to each class: odds of 7 to 1. */
+		options.intercept = options.firth = true;
+		fit = table_fit(&table, &options, STORE_DENSE, 1);
+		check_error(fabs(fit->coef[0] - sign * log(7)) + fabs(fit->coef[1]) +
+						(fit->status != FIT_CONVERGED),
+					1e-8, "Firth's estimate is finite with one class");
+	}
+}
+
+/*
+ * A row with a huge code that agrees with the slope must change nothing.  One that disagrees pins
+ * the slope at zero, which leaves the fit of the intercept alone.
+ */
+static void
+test_codes(int nrows, const Case *test)
+{
+	static const double codes[] = {1e9, 1e14, 1e25, 1e60};
+	Table table = table_create(nrows + 1, 2);
+	FitOptions options = default_options(FAMILY_LOGISTIC);
+	double nevents = 0, worst = 0;
+	const Fit *clean;
+
+	options.l1 = test->l1;
+	options.l2 = test->l2;
+	options.standardize = false;
+	for (int i = 0; i < nrows; i++)
+	{
+		X(&table, i, 1) = 2 * uniform();
+		nevents += table.y[i] = X(&table, i, 1) + 3 * uniform() > 1;
+	}
+	table.nrows--;
+	clean = table_fit(&table, &options, STORE_DENSE, 1);
+	table.nrows++;
+
+	for (int i = 0; i < 2 * COUNT(codes); i++)
+	{
+		bool agrees = i % 2;
+		const Fit *fit;
+
+		X(&table, nrows, 1) = codes[i / 2];
+		table.y[nrows] = agrees;
+		fit = table_fit(&table, &options, STORE_DENSE, 1);
+		track_error(&worst, fit->status, FIT_CONVERGED, 1);
+		track_error(&worst, fit->coef[0],
+					agrees ? clean->coef[0] : log(nevents / (nrows - nevents)), 1);
+		track_error(&worst, fit->coef[1], agrees ? clean->coef[1] : 0, 1);
+	}
+	check_error(worst, 1e-7, "%s on %d rows: codes of any size", test->name, nrows);
+	host_free_all();
+}
+
+/* A search on counts must be the search on as many copies of each row. */
+static void
+test_counted_folds(Family family, SearchedPenalty search)
+{
+	Table counted = simulate(family, 3 + 30 * (family == FAMILY_LINEAR), 5);
+	Table repeated = table_create(0, counted.nterms);
+	FitOptions options = default_options(family);
+	const Fit *from_counts, *from_copies;
+	double worst = 0;
+
+	for (int i = 0; i < counted.nrows; i++)
+	{
+		counted.y[i] = family == FAMILY_LINEAR ? counted.y[i] : i % 2;
+		repeated.nrows += (int) (counted.weights[i] = 1 + (i * 5 + 3) % 13);
+	}
+	repeated = table_create(repeated.nrows, counted.nterms);
+	for (int i = 0, row = 0; i < counted.nrows; i++)
+	{
+		for (int copy = 0; copy < counted.weights[i]; copy++, row++)
+		{
+			memcpy(&X(&repeated, row, 0), &X(&counted, i, 0), counted.nterms * sizeof(double));
+			repeated.y[row] = counted.y[i];
+		}
+	}
+
+	options.search = search;
+	options.frequency_weights = true;
+	from_counts = table_fit(&counted, &options, STORE_DENSE, 1);
+	from_copies = table_fit(&repeated, &options, STORE_DENSE, 1);
+	for (int i = 0; i < SEARCH_POINTS; i++)
+	{
+		track_error(&worst, from_counts->search->penalties[i], from_copies->search->penalties[i],
+					from_copies->search->penalties[i]);
+		track_error(&worst, from_counts->search->losses[i], from_copies->search->losses[i], 1);
+	}
+	check_error(worst, 1e-5, "%s, l%d: counts are dealt to the folds as copies are",
+				family_names[family], search == SEARCH_L1 ? 1 : 2);
+}
+
 static void
 test_threads(Family family, ErrorKind errors)
 {
@@ -281,6 +405,7 @@ main(void)
 		{"lasso with more terms than rows", 40, 70, .l1 = 2},
 		{"elastic net on raw values", 1500, 25, .l1 = 10, .l2 = 10, .raw = true},
 		{"lasso with no intercept", 1500, 25, .l1 = 10, .raw = true, .no_intercept = true}};
+	static const Case coded[] = {{"no penalty"}, {"ridge", .l2 = 1}, {"lasso", .l1 = 1}};
 
 	for (Family family = FAMILY_LINEAR; family <= FAMILY_MULTINOMIAL; family++)
 	{
@@ -292,6 +417,17 @@ main(void)
 	test_no_intercept();
 	test_two_by_two();
 	test_separation();
+	test_one_class();
+	for (int i = 0; i < COUNT(coded); i++)
+	{
+		test_codes(300, &coded[i]);
+		test_codes(50000, &coded[i]);
+	}
+	for (SearchedPenalty search = SEARCH_L1; search <= SEARCH_L2; search++)
+	{
+		test_counted_folds(FAMILY_LINEAR, search);
+		test_counted_folds(FAMILY_LOGISTIC, search);
+	}
 	test_interrupts();
 	return done_testing();
 }

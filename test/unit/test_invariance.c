@@ -14,6 +14,9 @@
 #define SEEDS 150
 #define MAX_NUMBERS 4
 
+/* A code that several terms share makes them near-duplicates, and a longer one would alias them. */
+#define SHARED_CODE_DIGITS 9
+
 /* Separated fits stop within 1e-8 of their loss, and near-duplicates round each score as much. */
 #define LOSS_TOLERANCE 2e-7
 
@@ -105,15 +108,20 @@ draw_classes(Table *table, int nclasses, const double *scores)
 	}
 }
 
-/* Overwrite a few of a column's values, or most of them, with a code. */
+/* Overwrite a few rows' values, or most rows', with a code in each of these terms. */
 static void
-hide_values(Table *table, int term, int most_digits)
+hide_values(Table *table, int first_term, int last_term, int most_digits)
 {
 	double code = (pow(10, 3 + pick(most_digits - 2)) - 1) * (pick(4) ? 1 : -1);
 	int count = pick(8) ? 1 + pick(3) : table->nrows;
 
 	for (int i = 0; i < count; i++)
-		X(table, pick(table->nrows), term) = code;
+	{
+		int row = pick(table->nrows);
+
+		for (int term = first_term; term <= last_term; term++)
+			X(table, row, term) = code;
+	}
 }
 
 static HardTable
@@ -146,7 +154,11 @@ draw_table(int nclasses, int code_digits)
 	draw_levels(table, nnumbers + 1);
 	draw_classes(table, nclasses, scores);
 	if (nnumbers > hard.twin && pick(2))
-		hide_values(table, nnumbers, code_digits);
+		hide_values(table, nnumbers, nnumbers, code_digits);
+	else if (!hard.twin && pick(2))
+		hide_values(table, 1, nnumbers, SHARED_CODE_DIGITS);
+	for (int i = 0, weighted = !pick(4); weighted && i < nrows; i++)
+		table->weights[i] = ceil(exp(2 * normal()));
 	return hard;
 }
 
@@ -167,6 +179,7 @@ shuffle(Table *table)
 		int other = pick(i + 1);
 
 		swap(&table->y[i], &table->y[other]);
+		swap(&table->weights[i], &table->weights[other]);
 		for (int term = 1; term < table->nterms; term++)
 			swap(&X(table, i, term), &X(table, other, term));
 	}
@@ -213,6 +226,18 @@ reparameterize(HardTable *hard, const Kind *kind)
 	return log(fabs(factor));
 }
 
+/*
+ * A separated level may have to cancel a code, and two classes to tie on one.  Then the
+ * coefficients need as many digits as the code has, and float8 has only so many.
+ */
+static int
+most_code_digits(const Kind *kind)
+{
+	if (kind->nclasses > 2)
+		return 10;
+	return fit_is_penalized(&kind->options) || kind->options.firth ? 59 : 12;
+}
+
 static bool
 is_invariant(const Kind *kind, int seed)
 {
@@ -229,7 +254,7 @@ is_invariant(const Kind *kind, int seed)
 	options.intercept = options.frequency_weights = true;
 	options.max_iter = 200;
 	seed_uniform(seed);
-	hard = draw_table(kind->nclasses, kind->nclasses == 2 && !fit_is_exact(&options) ? 59 : 12);
+	hard = draw_table(kind->nclasses, most_code_digits(kind));
 
 	fits[0] = table_fit(&hard.table, &options, STORE_DENSE, 1);
 	shuffle(&hard.table);
@@ -240,7 +265,8 @@ is_invariant(const Kind *kind, int seed)
 	for (int i = 0; i < COUNT(fits); i++)
 	{
 		/* Firth's penalty is the log of a determinant, which has the terms' units. */
-		losses[i] = fits[i]->loss + (i == 2 && options.firth ? shift / hard.table.nrows : 0);
+		losses[i] = fits[i]->loss +
+					(i == 2 && options.firth ? shift / fits[i]->statistics.observations : 0);
 		right &= fits[i]->status == fits[0]->status && fits[i]->status != FIT_ITERATION_LIMIT &&
 				 fabs(losses[i] - losses[0]) <= LOSS_TOLERANCE;
 	}

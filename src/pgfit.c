@@ -8,8 +8,8 @@
 #include "fmgr.h"
 
 #include "base/compat.h"
-#include "plan/executor.h"
 #include "base/settings.h"
+#include "plan/executor.h"
 
 PG_MODULE_MAGIC;
 

@@ -5,6 +5,7 @@
 #ifndef PGFIT_RESULTS_H
 #define PGFIT_RESULTS_H
 
+#include "access/tupdesc.h"
 #include "fmgr.h"
 
 #define MAX_RESULT_COLUMNS 16

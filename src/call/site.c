@@ -16,11 +16,11 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
-#include "call/calls.h"
 #include "base/encoding.h"
+#include "call/calls.h"
+#include "call/site.h"
 #include "host/progress.h"
 #include "plan/whole_rows.h"
-#include "call/site.h"
 
 #define ARG_ROW 1
 #define ARG_FORMULA 2
@@ -45,8 +45,7 @@ typedef struct Setup
 {
 	Request request;
 	const Spec *spec;
-	Reader *reader;
-	Spelling **spellings;
+	Coder *coder;
 } Setup;
 
 typedef struct SetupEntry
@@ -188,10 +187,9 @@ create_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *reque
 	setup->spec = spec_create(kind->logistic, formula, request->options, columns);
 	if (request->options)
 		setup->request.options = DatumGetJsonbPCopy(PointerGetDatum(request->options));
-	setup->reader = reader_create(&setup->spec->formula, &setup->spec->options.text);
-	setup->spellings = palloc(setup->spec->formula.nvariables * sizeof(Spelling *));
+	setup->coder = spec_create_coder(setup->spec);
 	for (int v = 0; kind->array_form && v < columns.count; v++)
-		reader_bind(setup->reader, v, &columns.items[v]);
+		reader_bind(setup->coder->reader, v, &columns.items[v]);
 	MemoryContextSwitchTo(caller);
 	return setup;
 }
@@ -235,17 +233,17 @@ find_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request
 }
 
 static pg_noinline void
-start_group(State *state, FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
+start_group(Training *training, FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
 {
 	Request request = read_request(fcinfo, kind, row);
 
 	/* A NULL of an anonymous row type tells nothing about its columns. */
 	if (request.row_type == RECORDOID && !row)
 		return;
-	state->setup = find_setup(fcinfo, kind, &request);
-	state_set_spec(state, state->setup->spec);
+	training->setup = find_setup(fcinfo, kind, &request);
+	accumulator_set_spec(&training->accumulator, training->setup->spec);
 	if (kind->start)
-		kind->start(state, fcinfo);
+		kind->start(training, fcinfo);
 }
 
 static pg_noinline void
@@ -261,9 +259,14 @@ check_request(const Setup *setup, FunctionCallInfo fcinfo, const SiteKind *kind,
 				errhint("Add them to GROUP BY."));
 }
 
+/* The aggregate gets one row in each call, so its batches have one row.  This is the array form's.
+ */
 static inline void
-read_arguments(const Site *site, Reader *reader, FunctionCallInfo fcinfo)
+read_arguments(void *call, Reader *reader, int row pg_attribute_unused())
 {
+	FunctionCallInfo fcinfo = call;
+	const Site *site = fcinfo->flinfo->fn_extra;
+
 	for (int v = 0; v < reader->nvariables; v++)
 	{
 		int position = reader->bindings[v].position;
@@ -275,45 +278,61 @@ read_arguments(const Site *site, Reader *reader, FunctionCallInfo fcinfo)
 	}
 }
 
-static void
-skip_null_row(State *state)
+static inline void
+read_record(void *record, Reader *reader, int row pg_attribute_unused())
 {
-	if (state->setup && state->spec->options.nulls == NULLS_ERROR)
-		report_missing(state->setup->reader, state->spec->formula.ninputs);
-	state->nskipped++;
+	reader_read_row(reader, record);
 }
 
-/* The transition function of every training aggregate. */
-State *
+/* A NULL record counts as a row whose label is missing. */
+static void
+skip_null_row(Training *training)
+{
+	const Setup *setup = training->setup;
+
+	if (setup && setup->spec->options.nulls == NULLS_ERROR)
+		report_missing(setup->coder->reader, setup->spec->formula.ninputs);
+	training->accumulator.totals.nskipped++;
+}
+
+/* A group without rows.  "size" is that of a Training, or of a struct that starts with one. */
+Training *
+training_create(Size size, MemoryContext context, TimestampTz started)
+{
+	Training *training = MemoryContextAllocZero(context, size);
+
+	Assert(size >= sizeof(Training));
+	accumulator_init(&training->accumulator, context, started);
+	return training;
+}
+
+/* The transition function of every training aggregate.  Returns the state. */
+Training *
 site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
 {
 	Site *site = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : find_site(fcinfo, kind);
-	State *state = (State *) PG_GETARG_POINTER(0);
+	Training *training = (Training *) PG_GETARG_POINTER(0);
 	HeapTupleHeader row =
 		kind->array_form || PG_ARGISNULL(ARG_ROW) ? NULL : PG_GETARG_HEAPTUPLEHEADER(ARG_ROW);
-	Reader *reader;
+	const Setup *setup;
 
 	if (unlikely(PG_ARGISNULL(0)))
-		state = state_create(aggregate_context(fcinfo), site->started);
-	if (unlikely(!state->setup))
-		start_group(state, fcinfo, kind, row);
+		training = training_create(sizeof(Training), aggregate_context(fcinfo), site->started);
+	if (unlikely(!training->setup))
+		start_group(training, fcinfo, kind, row);
 	else if (!site->constant)
-		check_request(state->setup, fcinfo, kind, row);
+		check_request(training->setup, fcinfo, kind, row);
 	if (unlikely(++site->nrows % ROWS_BETWEEN_CLOCK_READINGS == 0))
 		progress_reading(site->started, site->nrows);
-	if (!state->setup || (!kind->array_form && !row))
-	{
-		skip_null_row(state);
-		return state;
-	}
 
-	reader = state->setup->reader;
-	reader_begin(reader);
+	setup = training->setup;
 	if (kind->array_form)
-		read_arguments(site, reader, fcinfo);
+		accumulator_add(&training->accumulator, setup->spec,
+						(Batch){setup->coder, 1, read_arguments, fcinfo});
+	else if (row)
+		accumulator_add(&training->accumulator, setup->spec,
+						(Batch){setup->coder, 1, read_record, row});
 	else
-		reader_read_row(reader, row);
-	if (!state_add_plain_row(state, reader))
-		state_add_row(state, reader, state->setup->spellings);
-	return state;
+		skip_null_row(training);
+	return training;
 }

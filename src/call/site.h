@@ -9,16 +9,24 @@
 
 #include "train/accumulator.h"
 
+/* The state of a training aggregate. */
+typedef struct Training
+{
+	const struct Setup *setup; /* how its rows are read; NULL until one tells */
+	Accumulator accumulator;
+} Training;
+
 typedef struct SiteKind
 {
 	bool logistic;
 	bool array_form;
 	bool formula_is_utf8; /* a bytea, rather than text */
 
-	/* If not NULL, called for each group when its spec has been set. */
-	void (*start)(State *state, FunctionCallInfo fcinfo);
+	/* If not NULL, this is called for each group when its spec has been set. */
+	void (*start)(Training *training, FunctionCallInfo fcinfo);
 } SiteKind;
 
-extern State *site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind);
+extern Training *training_create(Size size, MemoryContext context, TimestampTz started);
+extern Training *site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind);
 
 #endif

@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "evaluate/curve.h"
 #include "draw/plots.h"
+#include "evaluate/curve.h"
 #include "evaluate/sample.h"
 
 #define CALIBRATION_GROUPS 10

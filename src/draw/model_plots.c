@@ -4,8 +4,8 @@
  */
 #include "postgres.h"
 
-#include "infer/coefficients.h"
 #include "draw/plots.h"
+#include "infer/coefficients.h"
 
 /* Up to this many iterations each get a dot. */
 #define FEW_ITERATIONS 50

@@ -5,9 +5,9 @@
 #ifndef PGFIT_PLOTS_H
 #define PGFIT_PLOTS_H
 
-#include "model/model.h"
 #include "draw/chart.h"
 #include "evaluate/evaluation.h"
+#include "model/model.h"
 
 extern Chart plot_loss(const Model *model);
 extern Chart plot_coefficients(const Model *model);

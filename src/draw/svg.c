@@ -9,8 +9,8 @@
 
 #include "mb/pg_wchar.h"
 
-#include "draw/svg.h"
 #include "base/encoding.h"
+#include "draw/svg.h"
 
 #define ELLIPSIS 0x2026
 #define CONTROL_PICTURES 0x2400

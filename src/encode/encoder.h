@@ -2,7 +2,8 @@
  * encoder.h
  *	  One group's training rows, as vectors over features.
  *
- * Levels arrive in any order, so features are numbered as they are met: first the values of the
+ * A row must be stored long before all the levels are known, and so before its terms have numbers.
+ * It is stored over "features" instead, which are numbered as they are met: first the values of the
  * effects that have no categories, then a run for each cell.  Only ordering_settle() decides which
  * term, if any, each feature is.
  */
@@ -10,40 +11,46 @@
 #define PGFIT_ENCODER_H
 
 #include "encode/design.h"
-#include "transform/dictionary.h"
 #include "solve/block.h"
 
+/* A cell that some row has had, as described in terms.h. */
 typedef struct Cell
 {
 	int effect;
 	int first_feature;
-	int codes[FLEXIBLE_ARRAY_MEMBER]; /* of the effect's categorical variables */
+	int codes[FLEXIBLE_ARRAY_MEMBER]; /* the dictionary's, for the effect's categories */
 } Cell;
 
 typedef struct Encoder
 {
-	Design seen; /* only its counts */
+	Design seen; /* not concluded or laid out; "learned" has an element for the label too */
 	Dictionary dictionary;
-	const Variable *last_grown; /* the one that last gained a spelling, to blame for the size */
-	Spelling *binary_labels[2]; /* the spellings 0 and 1, to save looking them up */
+	const Variable *last_grown; /* the one to blame if the dictionary is too large */
+	Spelling *binary_labels[2]; /* the spellings 0 and 1 of the label, to save looking them up */
 
-	int nnumbers;
-	int nfeatures; /* 0 until the numbers have been counted */
+	int nnumbers;  /* the features of the effects that have no categories */
+	int nfeatures; /* 0 until encoder_count_numbers() */
 	List *cells;
 } Encoder;
 
-extern void encoder_init(Encoder *encoder, const Spec *spec, MemoryContext context);
-extern void encoder_look_up(Encoder *encoder, Reader *reader, Spelling **spellings);
-extern void encoder_admit(Encoder *encoder, const Reader *reader, Spelling **spellings,
-						  double weight);
-extern void encoder_encode(Encoder *encoder, const Reader *reader, Spelling *const *spellings,
-						   Row *row);
+/* Point a coder at this group's knowledge.  The functions below expect that to have been done. */
+static inline void
+encoder_attach(Encoder *encoder, Coder *coder)
+{
+	coder->variables = encoder->seen.spec->formula.variables;
+	coder->options = &encoder->seen.spec->options;
+	coder->learned = encoder->seen.learned;
+	coder->dictionary = &encoder->dictionary;
+}
 
-extern void encoder_set_width(Encoder *encoder, int variable, int width);
-extern Spelling *encoder_add_spelling(Encoder *encoder, int variable, const Category *category,
-									  const char *spelling, double order);
+extern Encoder *encoder_create(const Spec *spec, MemoryContext context);
+extern void encoder_look_up(Encoder *encoder, Coder *coder);
+extern void encoder_learn_label(Encoder *encoder, Coder *coder, double weight);
+extern void encoder_check_growth(Encoder *encoder, Coder *coder);
+extern void encoder_conclude(Encoder *encoder, Coder *coder);
+
 extern void encoder_count_numbers(Encoder *encoder);
 extern int encoder_cell_feature(Encoder *encoder, int effect, const int *codes);
-extern void encoder_check_text(const Encoder *encoder, int variable);
+extern void encoder_encode(Encoder *encoder, const Coder *coder, Row *row);
 
 #endif

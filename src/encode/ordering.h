@@ -5,23 +5,8 @@
 #ifndef PGFIT_ORDERING_H
 #define PGFIT_ORDERING_H
 
+#include "encode/classes.h"
 #include "encode/encoder.h"
-
-typedef struct Classes
-{
-	int count;
-	const char **names; /* the positive class last */
-	double *weights;
-	int *class_of; /* by code */
-
-	/*
-	 * If only one class occurred, "names" includes the other where it can be inferred.  Where that
-	 * leaves nothing to fit, nfitted is 1 and "certainty" is the probability of the positive class,
-	 * or NaN if there is no telling which class that is.  Otherwise nfitted equals count.
-	 */
-	int nfitted;
-	double certainty;
-} Classes;
 
 typedef struct Ordering
 {
@@ -30,6 +15,6 @@ typedef struct Ordering
 	Classes classes;
 } Ordering;
 
-extern void ordering_settle(Ordering *ordering, const Encoder *encoder, bool gives_notices);
+extern void ordering_settle(Ordering *ordering, Encoder *encoder, bool gives_notices);
 
 #endif

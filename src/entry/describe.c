@@ -8,11 +8,11 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "call/results.h"
 #include "infer/coefficients.h"
 #include "infer/odds_ratios.h"
 #include "infer/statistics.h"
 #include "report/summary.h"
-#include "call/results.h"
 
 PG_FUNCTION_INFO_V1(pgfit_coefficients);
 PG_FUNCTION_INFO_V1(pgfit_statistics);

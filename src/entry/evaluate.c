@@ -11,11 +11,11 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
-#include "model/cache.h"
-#include "evaluate/curve.h"
-#include "evaluate/tally.h"
 #include "call/calls.h"
 #include "call/results.h"
+#include "evaluate/curve.h"
+#include "evaluate/tally.h"
+#include "model/cache.h"
 #include "plan/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(logreg_evaluate_transition);
@@ -143,7 +143,7 @@ linreg_evaluate_transition(PG_FUNCTION_ARGS)
 
 	if (!scorer)
 		PG_RETURN_POINTER(state);
-	if (scorer->reader->missing[scorer->reader->formula->ninputs])
+	if (scorer->reader->missing[scorer->formula->ninputs])
 		row_counts_skip(&state->rows, scorer);
 	else
 		linear_tally_add(state->linear, scorer, PG_GETARG_DATUM(ARG_MODEL),

@@ -8,11 +8,11 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
+#include "call/results.h"
 #include "entry/score.h"
 #include "infer/explain.h"
-#include "report/export.h"
 #include "input/sql_values.h"
-#include "call/results.h"
+#include "report/export.h"
 
 PG_FUNCTION_INFO_V1(pgfit_explain);
 PG_FUNCTION_INFO_V1(pgfit_to_sql);

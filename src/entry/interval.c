@@ -6,10 +6,10 @@
 
 #include "utils/builtins.h"
 
+#include "call/results.h"
 #include "entry/score.h"
 #include "infer/coefficients.h"
 #include "infer/interval.h"
-#include "call/results.h"
 
 PG_FUNCTION_INFO_V1(linreg_interval);
 PG_FUNCTION_INFO_V1(logreg_interval);

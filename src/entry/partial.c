@@ -7,8 +7,8 @@
 #include "utils/timestamp.h"
 
 #include "call/calls.h"
-#include "train/partial.h"
 #include "call/site.h"
+#include "train/partial.h"
 
 PG_FUNCTION_INFO_V1(accumulate_row_transition);
 PG_FUNCTION_INFO_V1(accumulate_array_transition);
@@ -18,9 +18,9 @@ PG_FUNCTION_INFO_V1(partial_serialize);
 PG_FUNCTION_INFO_V1(partial_deserialize);
 
 static void
-start_accumulating(State *state, FunctionCallInfo fcinfo pg_attribute_unused())
+start_accumulating(Training *training, FunctionCallInfo fcinfo pg_attribute_unused())
 {
-	partial_require_options(&state->spec->options, "linreg_accumulate");
+	partial_require_options(training->accumulator.spec, "linreg_accumulate");
 }
 
 Datum
@@ -42,18 +42,18 @@ accumulate_array_transition(PG_FUNCTION_ARGS)
 Datum
 accumulate_final(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BYTEA_P(partial_write((State *) PG_GETARG_POINTER(0), true));
+	PG_RETURN_BYTEA_P(partial_write(&((Training *) PG_GETARG_POINTER(0))->accumulator, true));
 }
 
 Datum
 partial_serialize(PG_FUNCTION_ARGS)
 {
-	State *state = (State *) PG_GETARG_POINTER(0);
+	Accumulator *accumulator = &((Training *) PG_GETARG_POINTER(0))->accumulator;
 
 	/* Only another extension's planner could have come here with such options. */
-	if (state->spec)
-		partial_require_options(&state->spec->options, "partial aggregation");
-	PG_RETURN_BYTEA_P(partial_write(state, false));
+	if (accumulator->spec)
+		partial_require_options(accumulator->spec, "partial aggregation");
+	PG_RETURN_BYTEA_P(partial_write(accumulator, false));
 }
 
 /* There is nothing to gain from building a state just to merge it, so the bytes stand for it. */
@@ -80,12 +80,14 @@ Datum
 merge_transition(PG_FUNCTION_ARGS)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
-	State *state = PG_ARGISNULL(0) ? state_create(aggregate_context(fcinfo), GetCurrentTimestamp())
-								   : (State *) PG_GETARG_POINTER(0);
+	Training *training =
+		PG_ARGISNULL(0)
+			? training_create(sizeof(Training), aggregate_context(fcinfo), GetCurrentTimestamp())
+			: (Training *) PG_GETARG_POINTER(0);
 
 	if (!flinfo->fn_extra)
 		flinfo->fn_extra = find_merger(fcinfo);
 	if (!PG_ARGISNULL(1))
-		partial_merge(flinfo->fn_extra, state, PG_GETARG_BYTEA_PP(1));
-	PG_RETURN_POINTER(state);
+		partial_merge(flinfo->fn_extra, &training->accumulator, PG_GETARG_BYTEA_PP(1));
+	PG_RETURN_POINTER(training);
 }

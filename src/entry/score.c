@@ -6,9 +6,9 @@
 
 #include "utils/builtins.h"
 
+#include "call/calls.h"
 #include "entry/score.h"
 #include "model/cache.h"
-#include "call/calls.h"
 #include "plan/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(linreg_predict);

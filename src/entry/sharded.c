@@ -46,7 +46,7 @@ fit_sharded(FunctionCallInfo fcinfo, bool logistic)
 	spec = spec_create(logistic, text_to_cstring(PG_GETARG_TEXT_PP(1)),
 					   PG_NARGS() > 2 ? PG_GETARG_JSONB_P(2) : NULL,
 					   columns_of_table(PG_GETARG_OID(0)));
-	partial_require_options(&spec->options, "a sharded fit");
+	partial_require_options(spec, "a sharded fit");
 	writer = model_writer_create(get_func_rettype(flinfo->fn_oid), CurrentMemoryContext);
 	if (coordinator_fit(engine_open(PG_GETARG_OID(0), spec, get_func_namespace(flinfo->fn_oid)),
 						spec, writer, &model))
@@ -78,7 +78,7 @@ answer_transition(PG_FUNCTION_ARGS)
 Datum
 answer_final(PG_FUNCTION_ARGS)
 {
-	bytea *answer = answer_finish((State *) PG_GETARG_POINTER(0));
+	bytea *answer = answer_finish((Answer *) PG_GETARG_POINTER(0));
 
 	if (!answer)
 		PG_RETURN_NULL();

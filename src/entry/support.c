@@ -6,8 +6,8 @@
 
 #include "nodes/supportnodes.h"
 
-#include "plan/whole_rows.h"
 #include "plan/planning.h"
+#include "plan/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(scanned_row);
 PG_FUNCTION_INFO_V1(options_support);

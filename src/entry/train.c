@@ -6,8 +6,8 @@
 
 #include "utils/lsyscache.h"
 
-#include "train/finish.h"
 #include "call/site.h"
+#include "train/finish.h"
 
 PG_FUNCTION_INFO_V1(logreg_row_transition);
 PG_FUNCTION_INFO_V1(logreg_array_transition);
@@ -51,11 +51,11 @@ Datum
 model_final(PG_FUNCTION_ARGS)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
-	State *state = (State *) PG_GETARG_POINTER(0);
+	Accumulator *accumulator = &((Training *) PG_GETARG_POINTER(0))->accumulator;
 
-	if (!state->spec)
+	if (!accumulator->spec)
 		PG_RETURN_NULL();
 	if (!flinfo->fn_extra)
 		flinfo->fn_extra = model_writer_create(get_func_rettype(flinfo->fn_oid), flinfo->fn_mcxt);
-	return finish_model(state, NULL, flinfo->fn_extra);
+	return finish_model(accumulator, NULL, flinfo->fn_extra);
 }

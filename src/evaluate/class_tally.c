@@ -10,9 +10,9 @@
 #include "utils/memutils.h"
 
 #include "base/datums.h"
-#include "model/sigmoid.h"
 #include "evaluate/curve.h"
 #include "evaluate/tally.h"
+#include "model/sigmoid.h"
 
 /* The confusion matrix grows with the square of this. */
 #define MAX_EVALUATED_CLASSES 2000

@@ -13,8 +13,8 @@
 #include "utils/typcache.h"
 
 #include "base/datums.h"
-#include "model/model.h"
 #include "evaluate/evaluation.h"
+#include "model/model.h"
 
 /* An attribute of a composite type, and its place in the struct. */
 typedef struct Field

@@ -50,7 +50,8 @@ linear_tally_create(MemoryContext context)
 static inline bool
 is_line(const Scorer *scorer)
 {
-	return scorer->nnumbers == 1 && scorer->nslots == 1 && scorer->reader->formula->ninputs == 1;
+	return scorer->nnumbers == 1 && scorer->nvalues == 1 && scorer->formula->ninputs == 1 &&
+		   !scorer->formula->variables[0].function;
 }
 
 /* The name of a line's predictor, with the unit in which a time is counted. */
@@ -76,13 +77,13 @@ start(LinearTally *tally, const Scorer *scorer, Datum model)
 {
 	MemoryContext context = GetMemoryChunkContext(tally);
 
-	tally->label = MemoryContextStrdup(context, formula_label(scorer->reader->formula)->name);
+	tally->label = MemoryContextStrdup(context, formula_label(scorer->formula)->name);
 	if (!is_line(scorer))
 		return;
 	tally->predictor =
 		MemoryContextStrdup(context, describe_predictor(scorer->model->design.spec, model));
 	tally->intercept = scorer->intercepts[0];
-	tally->slope = scorer->weights[0];
+	tally->slope = scorer->multipliers[0];
 }
 
 /* Restate the labels' sums as if they had been measured from another label. */
@@ -123,14 +124,14 @@ void
 linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double weight)
 {
 	const Reader *reader = scorer->reader;
-	int label = reader->formula->ninputs;
+	int label = scorer->formula->ninputs;
 	SamplePoint point;
 
 	Assert(!reader->missing[label]);
 	point = (SamplePoint){reader->numbers[label], scorer_score(scorer, 0),
 						  is_line(scorer) ? scorer->values[0] : NAN};
 	if (!(fabs(point.observed) <= LARGEST_MAGNITUDE))
-		report_out_of_range(formula_label(reader->formula)->name, point.observed);
+		report_out_of_range(formula_label(scorer->formula)->name, point.observed);
 	if (Max(weight, 1) * point.fitted * point.fitted > LARGEST_SQUARE)
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 				errmsg("the fitted value %g is too large to evaluate", point.fitted),
@@ -139,7 +140,7 @@ linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double w
 	if (unlikely(tally->origin_weight == 0))
 		start(tally, scorer, model);
 	if (!is_line(scorer) || scorer->intercepts[0] != tally->intercept ||
-		scorer->weights[0] != tally->slope)
+		scorer->multipliers[0] != tally->slope)
 		tally->predictor = NULL;
 
 	/* With a constant weight, the compiler drops the multiplications from the usual case. */

@@ -15,9 +15,9 @@
 #include "miscadmin.h"
 #include "utils/tuplesort.h"
 
-#include "model/sigmoid.h"
 #include "evaluate/evaluation.h"
 #include "evaluate/ranking.h"
+#include "model/sigmoid.h"
 
 /* What the sort may use even if the rows have taken all of work_mem, in kB. */
 #define LEAST_SORT_MEMORY 8192

@@ -56,7 +56,7 @@ row_counts_skip(RowCounts *counts, const Scorer *scorer)
 		counts->skipped++;
 		return;
 	}
-	weight = scorer->reader->numbers[scorer->reader->formula->weight];
+	weight = scorer->reader->numbers[scorer->reader->weight];
 	counts->skipped += weight != 0;
 	if (is_count(scorer, weight))
 		counts->skipped_copies += weight - 1;

@@ -8,9 +8,9 @@
 #ifndef PGFIT_TALLY_H
 #define PGFIT_TALLY_H
 
-#include "model/scorer.h"
 #include "evaluate/evaluation.h"
 #include "evaluate/row_counts.h"
+#include "model/scorer.h"
 
 typedef struct LogisticTally LogisticTally;
 typedef struct LinearTally LinearTally;

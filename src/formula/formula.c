@@ -13,12 +13,12 @@
 static NORETURN void
 report_wrong_type(const Column *column, const char *role, const char *hint)
 {
-	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-			errmsg("column \"%s\" of type %s cannot be %s", column->name,
-				   OidIsValid(column->type) ? format_type_be(column->type)
-											: value_kind_names[column->kind],
-				   role),
-			errhint("%s", hint));
+	ereport(
+		ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+		errmsg("column \"%s\" of type %s cannot be %s", column->name,
+			   OidIsValid(column->type) ? format_type_be(column->type) : kind_name(column->kind),
+			   role),
+		errhint("%s", hint));
 }
 
 static int
@@ -50,8 +50,11 @@ add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *par
 								   quote_identifier(column->name)));
 	if (column->kind == KIND_ARRAY && mention->categorical)
 		report_wrong_type(column, "a factor", "Select its elements as columns in a subquery.");
+	if (mention->function && !mention->categorical && column->kind > KIND_INTERVAL)
+		report_wrong_type(column, psprintf("in %s()", mention->function->function),
+						  "Cast it to a number in a subquery.");
 	variable = add_variable(formula, columns, mention->column, mention->categorical);
-	formula->variables[variable].in_factor = mention->in_factor;
+	formula->variables[variable].function = mention->function;
 	return variable;
 }
 
@@ -215,15 +218,42 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 	/* A numeric id may have more digits than a double tells apart, so its text is compared. */
 	if (cluster >= 0 && columns->items[cluster].read_as == NUMERICOID)
 		formula->variables[formula->cluster].kind = KIND_TEXT;
-	formula_derive(formula);
+	formula_derive(formula, options);
 }
 
-/* Fill in the fields marked as derived. */
-void
-formula_derive(Formula *formula)
+static void
+order_effects(Formula *formula)
 {
-	int nnumeric = 0;
 	bool in_place = true;
+	int count = 0;
+
+	formula->effect_order = palloc(formula->neffects * sizeof(int));
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		Effect *effect = &formula->effects[e];
+
+		for (int i = 0; i < effect->order; i++)
+			effect->ncategorical += formula->variables[effect->variables[i]].categorical;
+		if (effect->ncategorical > 0)
+			continue;
+		in_place &= effect->order == 1 && effect->variables[0] == count;
+		formula->effect_order[count++] = e;
+	}
+	formula->nnumeric_effects = count;
+	formula->numbers_are_scalars = in_place && formula->narrays == 0;
+	formula->numbers_are_array = in_place && count == 1 && formula->variables[0].kind == KIND_ARRAY;
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		if (formula->effects[e].ncategorical > 0)
+			formula->effect_order[count++] = e;
+	}
+}
+
+/* Fill in the fields that follow from the variables, the effects and the options. */
+void
+formula_derive(Formula *formula, const Options *options)
+{
+	ListCell *cell;
 
 	formula->categorical = palloc(formula->npredictors * sizeof(int));
 	formula->arrays = palloc(formula->npredictors * sizeof(int));
@@ -234,27 +264,21 @@ formula_derive(Formula *formula)
 		else if (formula->variables[v].kind == KIND_ARRAY)
 			formula->arrays[formula->narrays++] = v;
 	}
+	order_effects(formula);
 
-	formula->categorical_effects = palloc(formula->neffects * sizeof(int));
-	for (int e = 0; e < formula->neffects; e++)
+	formula->steps = transform_steps(formula->variables, formula->npredictors, options);
+	formula->has_plain_rows = (formula->numbers_are_scalars || formula->numbers_are_array) &&
+							  formula->ninputs == formula->npredictors;
+	foreach (cell, formula->steps)
 	{
-		Effect *effect = &formula->effects[e];
+		const Transform *transform = ((const Step *) lfirst(cell))->transform;
 
-		for (int i = 0; i < effect->order; i++)
-			effect->ncategorical += formula->variables[effect->variables[i]].categorical;
-		if (effect->ncategorical > 0)
-			formula->categorical_effects[formula->ncategorical_effects++] = e;
-		else
-		{
-			in_place &= effect->order == 1 && effect->variables[0] == nnumeric;
-			nnumeric++;
-		}
+		formula->needs_all_rows |= transform->needs_all_rows;
+		formula->has_plain_rows &= transform->only_checks;
 	}
-	formula->numbers_are_scalars = in_place && formula->narrays == 0;
-	formula->numbers_are_array =
-		in_place && nnumeric == 1 && formula->variables[0].kind == KIND_ARRAY;
 }
 
+/* Would the two formulas make the same terms from the same rows? */
 bool
 formula_equal(const Formula *a, const Formula *b)
 {
@@ -267,7 +291,8 @@ formula_equal(const Formula *a, const Formula *b)
 	{
 		if (strcmp(a->variables[v].name, b->variables[v].name) != 0 ||
 			a->variables[v].kind != b->variables[v].kind ||
-			a->variables[v].categorical != b->variables[v].categorical)
+			a->variables[v].categorical != b->variables[v].categorical ||
+			a->variables[v].function != b->variables[v].function)
 			return false;
 	}
 	return true;

@@ -8,7 +8,6 @@
 #ifndef PGFIT_FORMULA_H
 #define PGFIT_FORMULA_H
 
-#include "input/options.h"
 #include "formula/parser.h"
 
 typedef struct Effect
@@ -36,17 +35,26 @@ typedef struct Formula
 	int neffects;
 	Effect *effects;
 
-	/* Derived: the effects and predictors that are, or have, categories; and the arrays. */
-	int ncategorical_effects;
-	int *categorical_effects;
+	/* formula_derive() sets the rest.  These are the predictors that are categories, and arrays. */
 	int ncategorical;
 	int *categorical;
 	int narrays;
 	int *arrays;
 
-	/* Derived: the effects without categories are just the first variables, or just one array. */
+	/* The transforms, as a list of Step; and whether one of them must see every row before any. */
+	List *steps;
+	bool needs_all_rows;
+
+	/* The order of a row's values: the effects without categories, and then the others. */
+	int *effect_order;
+	int nnumeric_effects;
+
+	/* The effects without categories are just the first variables, or just one array. */
 	bool numbers_are_scalars;
 	bool numbers_are_array;
+
+	/* Besides, there are no other effects, no offsets, and no transform that changes a value. */
+	bool has_plain_rows;
 } Formula;
 
 static inline const Variable *
@@ -57,7 +65,7 @@ formula_label(const Formula *formula)
 
 extern void formula_build(Formula *formula, const char *text, const Columns *columns,
 						  const Options *options);
-extern void formula_derive(Formula *formula);
+extern void formula_derive(Formula *formula, const Options *options);
 extern bool formula_equal(const Formula *a, const Formula *b);
 
 #endif

@@ -7,7 +7,9 @@
  *	  addend      = "0" | "1" | "offset(" name ")" | crossing
  *	  crossing    = interaction { "*" interaction }
  *	  interaction = atom { ":" atom }
- *	  atom        = name | "." | "factor(" name ")" | "(" sum ")"
+ *	  atom        = name | "." | function "(" name ")" | "(" sum ")"
+ *
+ * The functions, such as factor(), are those in the table of transforms.
  *
  * What "." stands for depends on the factor() and offset() calls anywhere in the formula, so the
  * text is parsed twice: first to find those, with "." standing for nothing.
@@ -20,9 +22,10 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "parser/scansup.h"
+#include "port/pg_bitutils.h"
 
-#include "formula/parser.h"
 #include "base/settings.h"
+#include "formula/parser.h"
 
 #define MAX_FORMULA_BYTES (256 * 1024)
 #define MAX_NESTING 32
@@ -42,8 +45,8 @@ typedef struct Parser
 
 	/* By column. */
 	bool *outside_dot;
-	bool *in_factor;
-	int *mention_of; /* twice as long: as it is, then as a factor; 1-based */
+	const Transform **factor; /* the function that makes it a category somewhere, if any */
+	List **mentions_of;		  /* the numbers of its mentions */
 } Parser;
 
 static Products parse_sum(Parser *parser, bool negated);
@@ -166,7 +169,8 @@ parse_column(Parser *parser)
 		parser->at = start;
 		syntax_error(
 			parser,
-			"The only functions are factor() and offset(). Compute other values in a subquery.");
+			psprintf("The only functions are %s and offset(). Compute other values in a subquery.",
+					 transform_list_functions()));
 	}
 
 	truncate_identifier(name.data, name.len, false);
@@ -319,33 +323,61 @@ interact(Parser *parser, Products *left, Products *right)
 	return products;
 }
 
+/* Add the product that is just this column, inside the function if that is not NULL. */
 static void
-mention(Parser *parser, Products *products, int column, bool in_factor)
+mention(Parser *parser, Products *products, int column, const Transform *function)
 {
 	ParsedFormula *parsed = parser->parsed;
-	bool categorical = in_factor || kind_is_text(parser->columns->items[column].kind);
-	int *number = &parser->mention_of[2 * column + categorical];
-	Product product = {.order = 1};
+	bool is_text = kind_is_text(parser->columns->items[column].kind);
+	Mention wanted = {column, function ? function->makes_category : is_text, function};
+	int number = -1;
+	ListCell *cell;
 
 	if (parser->surveying)
 	{
-		parser->in_factor[column] |= in_factor;
+		if (function && function->makes_category)
+			parser->factor[column] = function;
 		return;
 	}
-	if (*number == 0)
+
+	/* Text is a category with or without factor(), so the two must be one mention. */
+	if (!function && is_text)
+		wanted.function = parser->factor[column];
+	foreach (cell, parser->mentions_of[column])
 	{
-		parsed->mentions[parsed->nmentions] =
-			(Mention){column, categorical, parser->in_factor[column]};
-		*number = ++parsed->nmentions;
+		if (parsed->mentions[lfirst_int(cell)].function == wanted.function)
+			number = lfirst_int(cell);
 	}
-	product.mentions[0] = (int16) (*number - 1);
-	append_product(products, &product);
+	if (number < 0)
+	{
+		number = parsed->nmentions++;
+		parsed->mentions =
+			repalloc(parsed->mentions, pg_nextpower2_32(number + 1) * sizeof(Mention));
+		parsed->mentions[number] = wanted;
+		parser->mentions_of[column] = lappend_int(parser->mentions_of[column], number);
+	}
+	append_product(products, &(Product){.order = 1, .mentions = {(int16) number}});
+}
+
+/* If a function's name and "(" come next, step over them and return the function; else NULL. */
+static const Transform *
+accept_function(Parser *parser)
+{
+	const Transform *function;
+	size_t length = 0;
+
+	peek(parser);
+	while (continues_name(parser->at[length]))
+		length++;
+	function = transform_of_function(parser->at, length);
+	return function && accept_call(parser, function->function) ? function : NULL;
 }
 
 static Products
 parse_atom(Parser *parser, bool negated)
 {
 	Products products = {0};
+	const Transform *function;
 
 	if (accept_word(parser, '.'))
 	{
@@ -353,7 +385,7 @@ parse_atom(Parser *parser, bool negated)
 		for (int column = 0; column < parser->columns->count; column++)
 		{
 			if (!parser->outside_dot[column])
-				mention(parser, &products, column, parser->in_factor[column]);
+				mention(parser, &products, column, parser->factor[column]);
 		}
 	}
 	else if (accept_char(parser, '('))
@@ -364,13 +396,13 @@ parse_atom(Parser *parser, bool negated)
 		expect_close(parser);
 		parser->nesting--;
 	}
-	else if (accept_call(parser, "factor"))
+	else if ((function = accept_function(parser)) != NULL)
 	{
-		mention(parser, &products, parse_column(parser), true);
+		mention(parser, &products, parse_column(parser), function);
 		expect_close(parser);
 	}
 	else
-		mention(parser, &products, parse_column(parser), false);
+		mention(parser, &products, parse_column(parser), NULL);
 	return products;
 }
 
@@ -482,15 +514,14 @@ parse_formula(ParsedFormula *parsed, const char *text, const Columns *columns, L
 					 .parsed = parsed,
 					 .surveying = true,
 					 .outside_dot = palloc0(ncolumns * sizeof(bool)),
-					 .in_factor = palloc0(ncolumns * sizeof(bool)),
-					 .mention_of = palloc0(2 * ncolumns * sizeof(int))};
+					 .factor = palloc0(ncolumns * sizeof(Transform *)),
+					 .mentions_of = palloc0(ncolumns * sizeof(List *))};
 	Products products;
 	ListCell *cell;
 
 	if (strlen(text) > MAX_FORMULA_BYTES)
 		too_complex(psprintf("It can be at most %d bytes long.", MAX_FORMULA_BYTES));
-	*parsed =
-		(ParsedFormula){.intercept = true, .mentions = palloc(2 * ncolumns * sizeof(Mention))};
+	*parsed = (ParsedFormula){.intercept = true, .mentions = palloc(sizeof(Mention))};
 	foreach (cell, reserved)
 		parser.outside_dot[lfirst_int(cell)] = true;
 

@@ -5,17 +5,17 @@
 #ifndef PGFIT_PARSER_H
 #define PGFIT_PARSER_H
 
-#include "input/columns.h"
+#include "transform/transform.h"
 
 /* The most variables in one interaction. */
 #define MAX_ORDER 8
 
-/* A column, perhaps inside factor(). */
+/* A column, perhaps inside a function. */
 typedef struct Mention
 {
 	int column;
 	bool categorical;
-	bool in_factor;
+	const Transform *function;
 } Mention;
 
 /* Mentions are numbered in order of appearance, and listed here in that order. */

@@ -29,3 +29,32 @@ spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns
 			spec_create(logistic, text, options_with_sampling_weights(spec->given), columns);
 	return spec;
 }
+
+/*
+ * The option or function, if there is one, that needs all the rows in one place.  Cross-products
+ * and passes over shards are not enough for it.
+ */
+const char *
+spec_needing_rows(const Spec *spec)
+{
+	const char *option = options_needing_rows(&spec->options);
+
+	for (int v = 0; !option && v < spec->formula.npredictors; v++)
+	{
+		const Transform *function = spec->formula.variables[v].function;
+
+		if (function && function->needs_all_rows)
+			return function->function;
+	}
+	return option;
+}
+
+/* A coder, in the current memory context, that reads all the variables of a training row. */
+Coder *
+spec_create_coder(const Spec *spec)
+{
+	Coder *coder = coder_create(spec->formula.variables, spec->formula.nvariables, &spec->options);
+
+	coder->reader->weight = spec->formula.weight;
+	return coder;
+}

@@ -30,5 +30,7 @@ typedef struct Spec
 } Spec;
 
 extern Spec *spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns);
+extern const char *spec_needing_rows(const Spec *spec);
+extern Coder *spec_create_coder(const Spec *spec);
 
 #endif

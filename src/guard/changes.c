@@ -156,11 +156,11 @@ levels_change(const StoredCall *call, const LabelChange *change)
 	for (int i = 0; i < formula->ncategorical; i++)
 	{
 		int v = formula->categorical[i];
-		const Domain *domain = &model->design.domains[v];
+		const Learned *learned = &model->design.learned[v];
 		int column = columns_search(&columns, formula->variables[v].name, false);
 
 		if ((!descriptor || (column >= 0 && bms_is_member(column, enums))) &&
-			meaning_changes(change, model, domain->levels, domain->nlevels))
+			meaning_changes(change, model, learned->levels, learned->nlevels))
 			return true;
 	}
 	return false;

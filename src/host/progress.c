@@ -10,8 +10,8 @@
 #include "access/parallel.h"
 #include "utils/timestamp.h"
 
-#include "host/progress.h"
 #include "base/settings.h"
+#include "host/progress.h"
 #include "solve/host.h"
 
 static TimestampTz last_notice;

@@ -39,13 +39,13 @@ add_terms(Explanation *explanation, const Scorer *scorer, int score, double sign
 }
 
 static void
-add_offsets(Explanation *explanation, const Reader *reader, double sign)
+add_offsets(Explanation *explanation, const Scorer *scorer, double sign)
 {
-	const Formula *formula = reader->formula;
+	const Formula *formula = scorer->formula;
 
 	for (int v = formula->npredictors; v < formula->ninputs; v++)
 		add_contribution(explanation, psprintf("offset(%s)", formula->variables[v].name),
-						 reader->numbers[v], sign);
+						 scorer->reader->numbers[v], sign);
 }
 
 /* For the row last read.  The model must have been read whole. */
@@ -68,8 +68,8 @@ explain_row(Scorer *scorer, int class)
 	(void) scorer_score(scorer, score);
 
 	explanation.contributions =
-		palloc((model->design.nterms + scorer->reader->formula->ninputs) * sizeof(Contribution));
+		palloc((model->design.nterms + scorer->formula->ninputs) * sizeof(Contribution));
 	add_terms(&explanation, scorer, score, sign);
-	add_offsets(&explanation, scorer->reader, sign);
+	add_offsets(&explanation, scorer, sign);
 	return explanation;
 }

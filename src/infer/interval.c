@@ -6,10 +6,10 @@
 
 #include "miscadmin.h"
 
-#include "model/sigmoid.h"
 #include "infer/distributions.h"
 #include "infer/interval.h"
 #include "infer/statistics.h"
+#include "model/sigmoid.h"
 
 /* A stored direction is rounded, so its tolerance grows by this share for a row that is far out. */
 #define DIRECTION_ROUNDING 1e-11

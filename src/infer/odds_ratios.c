@@ -24,8 +24,8 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
-#include "model/scorer.h"
 #include "infer/odds_ratios.h"
+#include "model/scorer.h"
 
 /* Some of an effect's variables: bit i stands for the one at position i. */
 typedef uint32 Positions;
@@ -140,9 +140,9 @@ coefficient_at_reference(const Cursor *at, const Effect *effect, int peer, Posit
 
 		own[i] = at->levels[v];
 		if (reset & (1U << i))
-			at->levels[v] = at->model->design.domains[v].reference;
+			at->levels[v] = at->model->design.learned[v].reference;
 	}
-	value = cell_weight(at->model, at->score, peer, at->levels, at->element);
+	value = cell_coefficient(at->model, at->score, peer, at->levels, at->element);
 	for (int i = 0; i < effect->order; i++)
 		at->levels[effect->variables[i]] = own[i];
 	return value;
@@ -192,8 +192,8 @@ next_cell(const Design *design, const Effect *effect, int *levels)
 
 		if (!design->spec->formula.variables[v].categorical)
 			continue;
-		levels[v] = (levels[v] + 1) % design->domains[v].nlevels;
-		if (levels[v] != design->domains[v].reference)
+		levels[v] = (levels[v] + 1) % design->learned[v].nlevels;
+		if (levels[v] != design->learned[v].reference)
 			return true;
 	}
 	return false;
@@ -205,12 +205,12 @@ restate_effect(const Model *model, int e, int *levels, double *coef)
 {
 	const Design *design = &model->design;
 	Contrast contrast = plan_contrast(&design->spec->formula, e);
-	int width = (int) design_effect_width(design, contrast.effect);
+	int width = (int) effect_width(design, contrast.effect);
 	Cursor at = {.model = model, .levels = levels};
 
 	do
 	{
-		int first = design_cell_term(design, e, levels);
+		int first = cell_first_term(design, e, levels);
 
 		CHECK_FOR_INTERRUPTS();
 		for (at.score = 0; at.score < model->nscores && first >= 0; at.score++)
@@ -232,7 +232,7 @@ restate_against_references(const Model *model, double *coef)
 	int *levels = palloc(formula->npredictors * sizeof(int));
 
 	for (int v = 0; v < formula->npredictors; v++)
-		levels[v] = design->domains[v].reference;
+		levels[v] = design->learned[v].reference;
 	for (int e = 0; e < formula->neffects; e++)
 	{
 		const Effect *effect = &formula->effects[e];
@@ -241,7 +241,7 @@ restate_against_references(const Model *model, double *coef)
 			continue;
 		restate_effect(model, e, levels, coef);
 		for (int k = 0; k < model->nscores && effect->ncategorical == effect->order; k++)
-			coef[(Size) k * design->nterms] += cell_weight(model, k, e, levels, 0);
+			coef[(Size) k * design->nterms] += cell_coefficient(model, k, e, levels, 0);
 	}
 }
 

@@ -12,23 +12,24 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
-#include "input/reader.h"
 #include "base/settings.h"
+#include "input/reader.h"
 #include "solve/kernels.h"
 
 /* Within these, a weight times the square of any accepted value is far from float8's limits. */
 #define LARGEST_WEIGHT 1e30
 #define SMALLEST_WEIGHT 1e-30
 
+/* A reader in the current memory context.  The variables and the rules must last as long. */
 Reader *
-reader_create(const Formula *formula, const TextRules *rules)
+reader_create(const Variable *variables, int nvariables, const TextRules *rules)
 {
 	Reader *reader = palloc0(sizeof(Reader));
-	int nvariables = formula->nvariables;
 
-	reader->formula = formula;
+	reader->variables = variables;
+	reader->nvariables = reader->nread = nvariables;
+	reader->weight = -1;
 	reader->rules = rules;
-	reader->nvariables = nvariables;
 	reader->numbers = palloc0(nvariables * sizeof(double));
 	reader->arrays = palloc0(nvariables * sizeof(Elements));
 	reader->categories = palloc0(nvariables * sizeof(Category));
@@ -71,13 +72,13 @@ find_shortcut(const Column *column, const Variable *wanted)
 void
 reader_bind(Reader *reader, int variable, const Column *column)
 {
-	const Variable *wanted = &reader->formula->variables[variable];
+	const Variable *wanted = &reader->variables[variable];
 	Binding *binding = &reader->bindings[variable];
 
 	if (!kind_is_acceptable(column->kind, wanted->kind))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column \"%s\" is of type %s, but the model was trained on %s values",
-					   wanted->name, format_type_be(column->type), value_kind_names[wanted->kind]),
+					   wanted->name, format_type_be(column->type), kind_name(wanted->kind)),
 				errhint("Cast it in a subquery."));
 	*binding =
 		(Binding){column->position, column->read_as, column->kind, find_shortcut(column, wanted), 1,
@@ -89,7 +90,7 @@ reader_bind(Reader *reader, int variable, const Column *column)
 static void
 find_runs(Reader *reader)
 {
-	for (int v = reader->nvariables - 2; v >= 0; v--)
+	for (int v = reader->nread - 2; v >= 0; v--)
 	{
 		Binding *binding = &reader->bindings[v];
 
@@ -104,10 +105,10 @@ find_runs(Reader *reader)
 static bool
 bind_optional_weight(Reader *reader, const Columns *columns)
 {
-	int weight = reader->formula->weight;
-	int found = columns_search(columns, reader->formula->variables[weight].name, false);
+	int weight = reader->weight;
+	int found = columns_search(columns, reader->variables[weight].name, false);
 
-	Assert(weight >= reader->nvariables);
+	Assert(weight >= reader->nread);
 	if (found >= 0)
 		reader_bind(reader, weight, &columns->items[found]);
 	return found >= 0;
@@ -123,16 +124,16 @@ bind_row(Reader *reader, Oid type, int32 typmod)
 	if (reader->layout)
 		pfree(reader->layout);
 	reader->layout = NULL;
-	for (int v = 0; v < reader->nvariables; v++)
+	for (int v = 0; v < reader->nread; v++)
 	{
-		const char *name = reader->formula->variables[v].name;
+		const char *name = reader->variables[v].name;
 
 		reader_bind(reader, v, &columns.items[columns_find(&columns, name, false)]);
 		count = Max(count, reader->bindings[v].position + 1);
 	}
 	reader->has_weight = reader->weight_is_optional && bind_optional_weight(reader, &columns);
 	if (reader->has_weight)
-		count = Max(count, reader->bindings[reader->formula->weight].position + 1);
+		count = Max(count, reader->bindings[reader->weight].position + 1);
 	find_runs(reader);
 	reader->layout = tuple_layout_create(type, typmod, count, reader->context);
 }
@@ -143,7 +144,7 @@ reader_set_missing(Reader *reader, int variable)
 	reader->missing[variable] = true;
 	reader->nmissing++;
 	reader->arrays[variable] = (Elements){0};
-	if (!reader->formula->variables[variable].categorical)
+	if (!reader->variables[variable].categorical)
 		reader->numbers[variable] = NAN;
 }
 
@@ -192,7 +193,7 @@ read_with_nulls(Reader *reader, int variable, ArrayType *array, int count, doubl
 
 		values[i] = isnull ? NAN : values[--present];
 		if (!isnull && !isfinite(values[i]))
-			report_out_of_range(reader->formula->variables[variable].name, values[i]);
+			report_out_of_range(reader->variables[variable].name, values[i]);
 	}
 }
 
@@ -202,7 +203,7 @@ read_array(Reader *reader, int variable, Datum datum)
 	ArrayType *array = DatumGetArrayTypeP(datum);
 	int count = ARR_NDIM(array) == 0 ? 0 : ARR_DIMS(array)[0];
 	double *values = (double *) ARR_DATA_PTR(array);
-	const char *name = reader->formula->variables[variable].name;
+	const char *name = reader->variables[variable].name;
 
 	if (ARR_NDIM(array) > 1)
 		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
@@ -225,7 +226,7 @@ read_array(Reader *reader, int variable, Datum datum)
 void
 reader_read_text(Reader *reader, int variable, const char *text, int length)
 {
-	const Variable *wanted = &reader->formula->variables[variable];
+	const Variable *wanted = &reader->variables[variable];
 
 	if (wanted->kind >= KIND_TEXT)
 		reader->categories[variable] = category_of_text(text, length);
@@ -242,7 +243,7 @@ void
 reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 {
 	const Binding *binding = &reader->bindings[variable];
-	const Variable *wanted = &reader->formula->variables[variable];
+	const Variable *wanted = &reader->variables[variable];
 
 	if (unlikely(isnull))
 		reader_set_missing(reader, variable);
@@ -263,7 +264,7 @@ reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 static pg_noinline void
 read_optional_weight(Reader *reader, const char *data)
 {
-	int weight = reader->formula->weight;
+	int weight = reader->weight;
 	const TupleColumn *column = &reader->layout->columns[reader->bindings[weight].position];
 
 	if (column->offset == TUPLE_NULL)
@@ -288,7 +289,7 @@ reader_read_row(Reader *reader, HeapTupleHeader row)
 	columns = reader->layout->columns;
 	complete = tuple_is_complete(reader->layout, row);
 
-	for (int v = 0, end = reader->nvariables, count; v < end; v += count)
+	for (int v = 0, end = reader->nread, count; v < end; v += count)
 	{
 		const Binding *binding = &reader->bindings[v];
 		const TupleColumn *column = &columns[binding->position];
@@ -318,15 +319,14 @@ reader_read_row(Reader *reader, HeapTupleHeader row)
 double
 reader_weight(const Reader *reader)
 {
-	const Formula *formula = reader->formula;
-	double weight = reader->numbers[formula->weight];
+	double weight = reader->numbers[reader->weight];
 
 	if (weight != 0 && !(weight >= SMALLEST_WEIGHT && weight <= LARGEST_WEIGHT))
 		ereport(ERROR,
 				errcode(weight < 0 ? ERRCODE_INVALID_PARAMETER_VALUE
 								   : ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 				errmsg("column \"%s\" contains the weight %s",
-					   formula->variables[formula->weight].name, double_text(weight)),
+					   reader->variables[reader->weight].name, double_to_shortest_decimal(weight)),
 				errhint("A weight must be 0, or from %g to %g.", SMALLEST_WEIGHT, LARGEST_WEIGHT));
 	return weight;
 }
@@ -336,35 +336,18 @@ report_missing(const Reader *reader, int variable)
 {
 	ereport(
 		ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-		errmsg("column \"%s\" has a missing value", reader->formula->variables[variable].name),
+		errmsg("column \"%s\" has a missing value", reader->variables[variable].name),
 		errhint(
 			"Filter such rows out, or train with the option \"nulls\" set to \"skip\" or \"impute\"."));
-}
-
-void
-report_array_length(const Variable *variable, int count, int expected)
-{
-	ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-			errmsg("array \"%s\" has length %d, not %d", variable->name, count, expected),
-			errhint("All of a model's arrays must have the same length."));
-}
-
-/* The lowest variable that is missing, starting at "from"; or -1. */
-int
-reader_first_missing(const Reader *reader, int from)
-{
-	const bool *first = memchr(reader->missing + from, true, reader->nvariables - from);
-
-	return first ? (int) (first - reader->missing) : -1;
 }
 
 /* Report any number that is present, and NaN or of a magnitude above the limit. */
 void
 reader_check_range(const Reader *reader, double limit)
 {
-	for (int v = 0; v < reader->nvariables; v++)
+	for (int v = 0; v < reader->nread; v++)
 	{
-		const Variable *variable = &reader->formula->variables[v];
+		const Variable *variable = &reader->variables[v];
 		Elements elements = reader_elements(reader, v);
 
 		for (int i = 0; i < elements.count; i++)
@@ -378,60 +361,4 @@ reader_check_range(const Reader *reader, double limit)
 									value);
 		}
 	}
-}
-
-/*
- * Multiply an effect's numbers and arrays, giving one value for each combination of elements,
- * with the first array's varying fastest.  Returns how many there are.
- */
-int
-reader_effect_values(const Reader *reader, const Effect *effect, double *values)
-{
-	int count = 1;
-
-	for (int i = 0; i < effect->order; i++)
-	{
-		if (reader->formula->variables[effect->variables[i]].kind == KIND_ARRAY &&
-			reader->arrays[effect->variables[i]].count == 0)
-			return 0;
-	}
-
-	values[0] = 1;
-	for (int i = 0; i < effect->order; i++)
-	{
-		int v = effect->variables[i];
-		const Variable *variable = &reader->formula->variables[v];
-		Elements factor = reader_elements(reader, v);
-
-		if (variable->categorical)
-			continue;
-		for (int k = factor.count - 1; k >= 0; k--)
-		{
-			for (int j = 0; j < count; j++)
-				values[k * count + j] = values[j] * factor.values[k];
-		}
-		count *= factor.count;
-	}
-	return count;
-}
-
-/* The rest of reader_numbers(). */
-const double *
-reader_multiply_numbers(const Reader *reader, double *buffer)
-{
-	const Formula *formula = reader->formula;
-	int count = 0;
-
-	for (int e = 0; e < formula->neffects; e++)
-	{
-		const Effect *effect = &formula->effects[e];
-
-		if (effect->ncategorical > 0)
-			continue;
-		if (effect->order == 1 && formula->variables[effect->variables[0]].kind != KIND_ARRAY)
-			buffer[count++] = reader->numbers[effect->variables[0]];
-		else
-			count += reader_effect_values(reader, effect, buffer + count);
-	}
-	return buffer;
 }

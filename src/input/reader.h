@@ -8,11 +8,12 @@
 #define PGFIT_READER_H
 
 #include "utils/array.h"
+#include "utils/jsonb.h"
 
-#include "formula/formula.h"
-#include "input/tuple.h"
 #include "base/prefetch.h"
 #include "base/settings.h"
+#include "input/columns.h"
+#include "input/tuple.h"
 
 typedef struct Elements
 {
@@ -50,13 +51,15 @@ typedef struct Binding
 
 typedef struct Reader
 {
-	const Formula *formula;
+	const Variable *variables;
+	int nvariables;
+	int nread;	/* so many leading variables are read from a row; at first, all */
+	int weight; /* the variable that is the row's weight; at first -1, for none */
 	const TextRules *rules;
-	int nvariables; /* to read from a row; the caller may lower it */
 
 	/*
-	 * If the caller sets weight_is_optional, the formula's weight, which must then lie beyond
-	 * nvariables, is read from the inputs that have its column.  has_weight says if the last did.
+	 * If the caller sets weight_is_optional, the weight, which must then lie beyond
+	 * nread, is read from the inputs that have its column.  has_weight says if the last did.
 	 */
 	bool weight_is_optional;
 	bool has_weight;
@@ -83,7 +86,7 @@ static inline void
 reader_begin(Reader *reader)
 {
 	if (unlikely(reader->nmissing > 0))
-		memset(reader->missing, 0, reader->formula->nvariables * sizeof(bool));
+		memset(reader->missing, 0, reader->nvariables * sizeof(bool));
 	reader->nmissing = 0;
 }
 
@@ -91,22 +94,12 @@ reader_begin(Reader *reader)
 static inline Elements
 reader_elements(const Reader *reader, int variable)
 {
-	if (reader->formula->variables[variable].kind == KIND_ARRAY)
+	if (reader->variables[variable].kind == KIND_ARRAY)
 		return reader->arrays[variable];
 	return (Elements){&reader->numbers[variable], 1};
 }
 
-static inline double
-reader_offset(const Reader *reader)
-{
-	double sum = 0;
-
-	for (int v = reader->formula->npredictors; v < reader->formula->ninputs; v++)
-		sum += reader->numbers[v];
-	return sum;
-}
-
-extern Reader *reader_create(const Formula *formula, const TextRules *rules);
+extern Reader *reader_create(const Variable *variables, int nvariables, const TextRules *rules);
 extern void reader_bind(Reader *reader, int variable, const Column *column);
 
 extern void reader_set_missing(Reader *reader, int variable);
@@ -119,11 +112,6 @@ extern void reader_read_object(Reader *reader, Jsonb *object);
 extern double reader_weight(const Reader *reader);
 extern void reader_check_range(const Reader *reader, double limit);
 extern NORETURN void report_missing(const Reader *reader, int variable);
-extern NORETURN void report_array_length(const Variable *variable, int count, int expected);
-extern int reader_first_missing(const Reader *reader, int from);
-
-extern int reader_effect_values(const Reader *reader, const Effect *effect, double *values);
-extern const double *reader_multiply_numbers(const Reader *reader, double *buffer);
 
 /* Read a float8[] in place, unless it is toasted, has NULLs, or is not one row of elements. */
 static inline bool
@@ -165,17 +153,6 @@ reader_read_datum(Reader *reader, int variable, Datum datum, bool isnull)
 	else if (shortcut != SHORTCUT_FLOAT8_ARRAY ||
 			 !reader_read_plain_array(reader, variable, DatumGetPointer(datum)))
 		reader_convert_datum(reader, variable, datum, isnull);
-}
-
-/* The values of all the effects that have no categories, in the buffer if need be. */
-static inline const double *
-reader_numbers(const Reader *reader, double *buffer)
-{
-	if (reader->formula->numbers_are_scalars)
-		return reader->numbers;
-	if (reader->formula->numbers_are_array)
-		return reader->arrays[0].values;
-	return reader_multiply_numbers(reader, buffer);
 }
 
 #endif

@@ -17,15 +17,14 @@ report_wrong_json(const Variable *variable, const JsonbValue *value)
 {
 	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 			errmsg("column \"%s\" is a JSON %s, but the model was trained on %s values",
-				   variable->name, JsonbTypeName((JsonbValue *) value),
-				   value_kind_names[variable->kind]),
+				   variable->name, JsonbTypeName((JsonbValue *) value), kind_name(variable->kind)),
 			errhint("Write values as to_jsonb() does."));
 }
 
 static void
 read_elements(Reader *reader, int variable, const JsonbValue *array)
 {
-	const Variable *wanted = &reader->formula->variables[variable];
+	const Variable *wanted = &reader->variables[variable];
 	JsonbIterator *iterator;
 	JsonbIteratorToken token;
 	JsonbValue element;
@@ -61,7 +60,7 @@ read_elements(Reader *reader, int variable, const JsonbValue *array)
 void
 reader_read_json(Reader *reader, int variable, const JsonbValue *value)
 {
-	const Variable *wanted = &reader->formula->variables[variable];
+	const Variable *wanted = &reader->variables[variable];
 	bool is_number = value->type == jbvNumeric;
 	Oid type = is_number ? NUMERICOID : BOOLOID;
 
@@ -110,7 +109,7 @@ keys_of(Jsonb *object)
 static inline bool
 read_member(Reader *reader, int variable, Jsonb *object, Columns *keys, bool required)
 {
-	const char *name = reader->formula->variables[variable].name;
+	const char *name = reader->variables[variable].name;
 	int length = (int) strlen(name);
 	JsonbValue value;
 
@@ -145,8 +144,8 @@ reader_read_object(Reader *reader, Jsonb *object)
 				errmsg("the model was trained on rows, but this JSON value is not an object"),
 				errhint("Write it as in '{\"age\": 30}'."));
 
-	for (int v = 0; v < reader->nvariables; v++)
+	for (int v = 0; v < reader->nread; v++)
 		read_member(reader, v, object, &keys, true);
 	if (reader->weight_is_optional)
-		reader->has_weight = read_member(reader, reader->formula->weight, object, &keys, false);
+		reader->has_weight = read_member(reader, reader->weight, object, &keys, false);
 }

@@ -20,7 +20,8 @@
 char *
 sql_constant(double number)
 {
-	return psprintf(isfinite(number) ? "%s::float" : "'%s'::float", double_text(number));
+	return psprintf(isfinite(number) ? "%s::float" : "'%s'::float",
+					double_to_shortest_decimal(number));
 }
 
 /*

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "catalog/pg_type.h"
+#include "common/shortest_dec.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
@@ -108,11 +109,11 @@ time_parse(const char *text, const Variable *variable)
 	volatile double number;
 
 	if (kind != KIND_INTERVAL && !is_strict_iso(text, kind))
-		ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-				errmsg("invalid %s for column \"%s\": \"%s\"", value_kind_names[kind],
-					   variable->name, text),
-				errhint("Write it in ISO 8601, as in \"2024-12-31%s%s\".",
-						kind == KIND_DATE ? "" : "T23:59:00", kind == KIND_TIMESTAMPTZ ? "Z" : ""));
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+			errmsg("invalid %s for column \"%s\": \"%s\"", kind_name(kind), variable->name, text),
+			errhint("Write it in ISO 8601, as in \"2024-12-31%s%s\".",
+					kind == KIND_DATE ? "" : "T23:59:00", kind == KIND_TIMESTAMPTZ ? "Z" : ""));
 
 	/* The style decides what a leading minus applies to. */
 	IntervalStyle = INTSTYLE_POSTGRES;
@@ -144,7 +145,7 @@ time_spelling(double number, ValueKind kind)
 	double microseconds = number * USECS_PER_SEC - (double) EPOCH_DAYS * USECS_PER_DAY;
 
 	if (kind == KIND_INTERVAL)
-		return psprintf("%s seconds", double_text(number));
+		return psprintf("%s seconds", double_to_shortest_decimal(number));
 	if (kind == KIND_DATE)
 		return JsonEncodeDateTime(NULL, DateADTGetDatum((DateADT) (number - EPOCH_DAYS)), DATEOID,
 								  NULL);

@@ -5,7 +5,7 @@
 #ifndef PGFIT_TIMES_H
 #define PGFIT_TIMES_H
 
-#include "input/value.h"
+#include "input/variable.h"
 
 extern double time_number(Datum datum, Oid type);
 extern double time_parse(const char *text, const Variable *variable);

@@ -9,8 +9,8 @@
 
 #include "access/htup_details.h"
 
-#include "input/tuple.h"
 #include "base/compat.h"
+#include "input/tuple.h"
 
 TupleLayout *
 tuple_layout_create(Oid type, int32 typmod, int ncolumns, MemoryContext context)

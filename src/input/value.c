@@ -15,7 +15,6 @@
 #include "access/htup_details.h"
 #include "catalog/pg_enum.h"
 #include "catalog/pg_type.h"
-#include "common/shortest_dec.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -24,9 +23,6 @@
 #include "input/times.h"
 #include "input/value.h"
 #include "solve/kernels.h"
-
-const char *const value_kind_names[] = {"number",	"boolean", "date", "timestamp", "timestamptz",
-										"interval", "text",	   "enum", "array",		"other"};
 
 /* The kind of a type, and the built-in type as which its values can be read. */
 ValueKind
@@ -189,18 +185,11 @@ text_is_number(const char *text, double *number)
 	return end != text && *end == '\0';
 }
 
-/* The shortest text that reads back as this number. */
-char *
-double_text(double value)
-{
-	return double_to_shortest_decimal(value);
-}
-
 void
 report_out_of_range(const char *name, double value)
 {
 	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-			errmsg("column \"%s\" contains %s", name, double_text(value)),
+			errmsg("column \"%s\" contains %s", name, double_to_shortest_decimal(value)),
 			isfinite(value)
 				? errhint("Rescale it: a fit takes magnitudes up to %g.", LARGEST_MAGNITUDE)
 				: errhint("Filter such rows out, or turn the value into NULL with NULLIF."));
@@ -383,7 +372,7 @@ category_spelling(const Category *category, const Variable *variable, double *or
 	if (variable->kind > KIND_BOOLEAN && variable->kind <= KIND_INTERVAL)
 		return time_spelling(*order, variable->kind);
 	if (category->form == CATEGORY_REAL)
-		return double_text(*order);
+		return double_to_shortest_decimal(*order);
 	return psprintf(INT64_FORMAT, category->integer);
 }
 

@@ -5,39 +5,12 @@
 #ifndef PGFIT_VALUE_H
 #define PGFIT_VALUE_H
 
+#include "common/shortest_dec.h"
 #include "nodes/pg_list.h"
 #include "utils/numeric.h"
 
 #include "base/compat.h"
-
-/* What a model records about a column.  Partials store these numbers. */
-typedef enum ValueKind
-{
-	KIND_NUMBER,
-	KIND_BOOLEAN,
-	KIND_DATE,
-	KIND_TIMESTAMP,
-	KIND_TIMESTAMPTZ,
-	KIND_INTERVAL,
-	KIND_TEXT,
-	KIND_ENUM,
-	KIND_ARRAY,
-	KIND_OTHER
-} ValueKind;
-
-extern const char *const value_kind_names[KIND_OTHER + 1];
-
-/* A column as a formula uses it. */
-typedef struct Variable
-{
-	const char *name;
-	ValueKind kind;
-	bool categorical;
-
-	/* For training only. */
-	bool in_factor;
-	const char *reference; /* the level that the options name, if any */
-} Variable;
+#include "input/variable.h"
 
 /* How text is compared, and which text means that a value is missing. */
 typedef struct TextRules
@@ -68,12 +41,6 @@ typedef struct Category
 	};
 } Category;
 
-static inline bool
-kind_is_text(ValueKind kind)
-{
-	return kind == KIND_TEXT || kind == KIND_ENUM;
-}
-
 static inline Category
 category_of_text(const char *text, size_t length)
 {
@@ -102,7 +69,6 @@ extern Category category_parse(const char *text, int length, const Variable *var
 extern void text_trim(const char **text, int *length);
 extern bool text_is_missing(const char *text, int length, const TextRules *rules);
 extern bool text_is_number(const char *text, double *number);
-extern char *double_text(double value);
 extern NORETURN void report_out_of_range(const char *name, double value);
 extern NORETURN void report_too_small(const char *name);
 extern char *advise_leaving_out(const Variable *variable);

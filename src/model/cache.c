@@ -16,9 +16,9 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "model/cache.h"
 #include "base/mix.h"
 #include "base/settings.h"
+#include "model/cache.h"
 
 /* The part of a field that is always compared, which holds its size and shape. */
 #define FIELD_HEAD 32

@@ -8,6 +8,7 @@
 
 #include "model/scorer.h"
 #include "model/sigmoid.h"
+#include "transform/categories.h"
 
 #define LISTED_CLASSES 10
 
@@ -95,14 +96,14 @@ report_unknown_class(const Model *model, const char *spelling)
 int
 scorer_find_class(Scorer *scorer)
 {
-	int label = scorer->reader->formula->ninputs;
-	const Spelling *known = dictionary_look_up(scorer->dictionary, scorer->reader, label);
+	int label = scorer->formula->ninputs;
+	const Spelling *known = dictionary_look_up(scorer->coder->dictionary, scorer->reader, label);
 	const char *spelling;
 	int class;
 
 	if (known || scorer->reader->missing[label])
 		return known ? known->code : -1;
-	class = scorer_find_spelling(scorer, label, &spelling);
+	class = category_find_code(scorer->coder, label, &spelling);
 	if (class < 0)
 		report_unknown_class(scorer->model, spelling);
 	return class;
@@ -112,7 +113,7 @@ scorer_find_class(Scorer *scorer)
 void
 scorer_read_label(Scorer *scorer, Datum value, const Column *column)
 {
-	int label = scorer->reader->formula->ninputs;
+	int label = scorer->formula->ninputs;
 
 	scorer->reader->missing[label] = false;
 	reader_bind(scorer->reader, label, column);

@@ -11,33 +11,50 @@
 #include "utils/builtins.h"
 
 #include "base/datums.h"
-#include "base/members.h"
-#include "model/model.h"
 #include "base/settings.h"
+#include "input/members.h"
+#include "model/model.h"
 #include "solve/block.h"
 
+/* Begin a column's object, and leave it open. */
 static void
-write_variable(StringInfo json, const Variable *variable, const Domain *domain)
+write_column(StringInfo json, const Variable *variable)
 {
 	json_separate(json);
 	appendStringInfoChar(json, '{');
 	json_key(json, "name");
 	json_string(json, variable->name);
 	json_key(json, "kind");
-	json_string(json, value_kind_names[variable->kind]);
-	if (domain && variable->kind == KIND_ARRAY)
-		appendStringInfo(json, ",\"length\":%d", domain->width);
-	if (domain && variable->categorical)
+	json_string(json, kind_name(variable->kind));
+}
+
+static void
+write_variable(StringInfo json, const Variable *variable)
+{
+	write_column(json, variable);
+	appendStringInfoChar(json, '}');
+}
+
+/* A predictor's object also has its function, and what each of its transforms has learned. */
+static void
+write_predictor(StringInfo json, const Design *design, int v)
+{
+	const Variable *variable = &design->spec->formula.variables[v];
+	ListCell *cell;
+
+	write_column(json, variable);
+	if (variable->function && !variable->function->makes_category)
 	{
-		appendStringInfo(json, ",\"reference\":%d,\"levels\":[", domain->reference + 1);
-		for (int i = 0; i < domain->nlevels; i++)
-			json_string(json, domain->levels[i]);
-		appendStringInfoChar(json, ']');
+		json_key(json, "function");
+		json_string(json, variable->function->function);
 	}
-	if (domain && domain->shares)
-		json_numbers(json, "shares", domain->shares, domain->nlevels);
-	if (domain && domain->means)
-		json_numbers(json, "means", domain->means, domain->width);
+	foreach (cell, design->spec->formula.steps)
+	{
+		const Transform *transform = ((const Step *) lfirst(cell))->transform;
+
+		if (transform->write && transform_applies(transform, variable, &design->spec->options))
+			transform->write(json, &design->learned[v]);
+	}
 	appendStringInfoChar(json, '}');
 }
 
@@ -76,14 +93,14 @@ design_to_json(const Design *design)
 		JsonbToCString(&json, &given->root, (int) VARSIZE(given));
 	}
 	json_key(&json, "label");
-	write_variable(&json, formula_label(formula), NULL);
+	write_variable(&json, formula_label(formula));
 
 	appendStringInfoString(&json, ",\"predictors\":[");
 	for (int v = 0; v < formula->npredictors; v++)
-		write_variable(&json, &formula->variables[v], &design->domains[v]);
+		write_predictor(&json, design, v);
 	appendStringInfoString(&json, "],\"offsets\":[");
 	for (int v = formula->npredictors; v < formula->ninputs; v++)
-		write_variable(&json, &formula->variables[v], NULL);
+		write_variable(&json, &formula->variables[v]);
 	appendStringInfoString(&json, "],\"effects\":[");
 	for (int e = 0; e < formula->neffects; e++)
 		write_effect(&json, &formula->effects[e]);
@@ -97,7 +114,7 @@ read_variable(JsonbContainer *object, ValueKind last_kind)
 	Variable variable = {.name = member_string(object, "name")};
 	const char *kind = member_string(object, "kind");
 
-	while (strcmp(kind, value_kind_names[variable.kind]) != 0)
+	while (strcmp(kind, kind_name(variable.kind)) != 0)
 	{
 		if (variable.kind++ == last_kind)
 			report_malformed_model(psprintf("Column \"%s\" is of the wrong kind.", variable.name));
@@ -105,40 +122,49 @@ read_variable(JsonbContainer *object, ValueKind last_kind)
 	return variable;
 }
 
-static void
-read_levels(Domain *domain, JsonbContainer *object, bool with_shares)
+static Variable
+read_predictor(JsonbContainer *object)
 {
-	JsonbContainer *levels = as_array(member_find(object, "levels"), "levels");
-
-	domain->nlevels = (int) JsonContainerSize(levels);
-	if (domain->nlevels > MAX_TERMS_LIMIT + 1)
-		report_malformed_model("It has too many levels.");
-	domain->levels = palloc(domain->nlevels * sizeof(char *));
-	for (int i = 0; i < domain->nlevels; i++)
-		domain->levels[i] = as_string(getIthJsonbValueFromContainer(levels, i), "levels");
-	domain->reference =
-		as_integer(member_find(object, "reference"), "reference", 1, Max(domain->nlevels, 1)) - 1;
-	if (with_shares)
-		domain->shares = member_numbers(object, "shares", domain->nlevels);
-}
-
-static void
-read_predictor(Design *design, int v, JsonbContainer *object)
-{
-	Variable *variable = &design->spec->formula.variables[v];
-	Domain *domain = &design->domains[v];
+	Variable variable = read_variable(object, KIND_ARRAY);
 
 	CHECK_FOR_INTERRUPTS();
-	*variable = read_variable(object, KIND_ARRAY);
-	variable->categorical = variable->kind != KIND_ARRAY &&
-							(kind_is_text(variable->kind) || member_find(object, "levels"));
-	domain->width = variable->kind != KIND_ARRAY
-						? 1
-						: as_integer(member_find(object, "length"), "length", 0, MAX_TERMS_LIMIT);
-	if (variable->categorical)
-		read_levels(domain, object, design_averages_levels(design));
-	else if (design->spec->options.nulls == NULLS_IMPUTE)
-		domain->means = member_numbers(object, "means", domain->width);
+	variable.categorical = variable.kind != KIND_ARRAY &&
+						   (kind_is_text(variable.kind) || member_find(object, "levels"));
+	if (member_find(object, "function"))
+	{
+		const char *name = member_string(object, "function");
+
+		variable.function = transform_of_function(name, strlen(name));
+		if (!variable.function || variable.function->makes_category || variable.categorical ||
+			variable.kind == KIND_ARRAY)
+			report_malformed_model(
+				psprintf("Column \"%s\" has an invalid function.", variable.name));
+	}
+	return variable;
+}
+
+/* Have each transform read what it learned about each of its predictors. */
+static void
+read_learned(Design *design, JsonbContainer *predictors)
+{
+	ListCell *cell;
+
+	for (int v = 0; v < design->spec->formula.npredictors; v++)
+		design->learned[v].width = 1;
+	foreach (cell, design->spec->formula.steps)
+	{
+		const Step *step = lfirst(cell);
+
+		for (int i = 0; i < step->count && step->transform->read; i++)
+		{
+			int v = step->predictors[i];
+
+			CHECK_FOR_INTERRUPTS();
+			step->transform->read(
+				as_object(getIthJsonbValueFromContainer(predictors, v), "predictors"),
+				&design->spec->options, &design->learned[v]);
+		}
+	}
 }
 
 static void
@@ -177,24 +203,13 @@ read_options(Spec *spec, JsonbContainer *root, bool logistic)
 	spec->options.fit.intercept = spec->formula.intercept = member_flag(root, "intercept");
 }
 
-/* The values in one row: an effect has as many as one of its cells has terms. */
-double
-design_count_values(const Design *design)
-{
-	const Formula *formula = &design->spec->formula;
-	double count = 0;
-
-	for (int e = 0; e < formula->neffects; e++)
-		count += design_effect_width(design, &formula->effects[e]);
-	return count;
-}
-
 static void
 check_size(const Design *design)
 {
 	const Spec *spec = design->spec;
 
-	if (design_count_terms(design) > MAX_TERMS_LIMIT || design_count_values(design) > MAX_FEATURES)
+	if (terms_count(design) > MAX_TERMS_LIMIT ||
+		terms_count_values(design, spec->formula.neffects) > MAX_FEATURES)
 		report_malformed_model("It has too many terms.");
 	if (spec->array_form && (spec->formula.ninputs != 1 || !spec->formula.numbers_are_array))
 		report_malformed_model("It has no formula, yet is not a model of one array.");
@@ -220,11 +235,11 @@ design_from_json(Design *design, Jsonb *json, bool logistic)
 		report_malformed_model("It has too many terms.");
 	formula->variables = palloc0(formula->nvariables * sizeof(Variable));
 	formula->effects = palloc0(formula->neffects * sizeof(Effect));
-	*design = (Design){.spec = spec, .domains = palloc0(formula->npredictors * sizeof(Domain))};
+	*design = (Design){.spec = spec, .learned = palloc0(formula->npredictors * sizeof(Learned))};
 
 	for (int v = 0; v < formula->npredictors; v++)
-		read_predictor(design, v,
-					   as_object(getIthJsonbValueFromContainer(predictors, v), "predictors"));
+		formula->variables[v] =
+			read_predictor(as_object(getIthJsonbValueFromContainer(predictors, v), "predictors"));
 	for (int v = formula->npredictors; v < formula->ninputs; v++)
 		formula->variables[v] = read_variable(
 			as_object(getIthJsonbValueFromContainer(offsets, v - formula->npredictors), "offsets"),
@@ -237,7 +252,8 @@ design_from_json(Design *design, Jsonb *json, bool logistic)
 					as_array(getIthJsonbValueFromContainer(effects, e), "effects"),
 					formula->npredictors);
 
-	formula_derive(formula);
+	formula_derive(formula, &spec->options);
+	read_learned(design, predictors);
 	check_size(design);
-	design_lay_out(design);
+	terms_lay_out(design);
 }

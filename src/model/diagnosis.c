@@ -30,7 +30,7 @@ diagnose_key_column(const Model *model)
 	for (int i = 0; i < formula->ncategorical; i++)
 	{
 		const Variable *variable = &formula->variables[formula->categorical[i]];
-		int nlevels = model->design.domains[formula->categorical[i]].nlevels;
+		int nlevels = model->design.learned[formula->categorical[i]].nlevels;
 
 		if (nlevels >= KEY_LEAST_LEVELS &&
 			nlevels >= KEY_LEVELS_PER_ROW * model->statistics.observations)

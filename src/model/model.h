@@ -8,7 +8,8 @@
 #include "access/htup.h"
 #include "access/tupdesc.h"
 
-#include "encode/design.h"
+#include "encode/terms.h"
+#include "input/members.h"
 
 #define MODEL_FORMAT 2
 
@@ -108,9 +109,7 @@ extern void model_take_apart(HeapTupleHeader value, ModelFields *fields);
 extern Model *model_read_fields(const ModelFields *fields, bool whole, const Design *design);
 extern Model *model_read(Datum value);
 extern NORETURN void report_altered_type(TupleDesc descriptor);
-extern NORETURN void report_malformed_model(const char *detail);
 
-extern double design_count_values(const Design *design);
 extern Jsonb *design_to_json(const Design *design);
 extern void design_from_json(Design *design, Jsonb *json, bool logistic);
 

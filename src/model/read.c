@@ -12,9 +12,9 @@
 #include "utils/typcache.h"
 
 #include "base/datums.h"
-#include "base/members.h"
-#include "model/model.h"
 #include "base/settings.h"
+#include "input/members.h"
+#include "model/model.h"
 
 /* A scorer keeps a weight for each class and each value in a row, even if that has no term. */
 #define MAX_WEIGHTS (1000.0 * MAX_TERMS_LIMIT)
@@ -36,13 +36,6 @@ static const Oid field_types[NUM_MODEL_FIELDS] = {
 	[FIELD_COVARIANCE] = FLOAT8ARRAYOID,
 	[FIELD_EXTRA] = JSONBOID,
 };
-
-void
-report_malformed_model(const char *detail)
-{
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("malformed model"),
-			errdetail_internal("%s", detail), errhint("Train the model again."));
-}
 
 void
 report_altered_type(TupleDesc descriptor)
@@ -128,8 +121,9 @@ read_classes(Model *model, ArrayType *classes)
 	model->classes = array_to_texts(classes);
 	if (!binary)
 		model->nscores = model->nclasses;
-	if (model->nscores * design_count_terms(&model->design) > MAX_TERMS_LIMIT ||
-		model->nscores * design_count_values(&model->design) > MAX_WEIGHTS)
+	if (model->nscores * terms_count(&model->design) > MAX_TERMS_LIMIT ||
+		model->nscores * terms_count_values(&model->design, model->design.spec->formula.neffects) >
+			MAX_WEIGHTS)
 		report_malformed_model("It has too many terms.");
 }
 

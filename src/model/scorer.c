@@ -8,70 +8,27 @@
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
-#include "utils/fmgroids.h"
-#include "utils/lsyscache.h"
 
-#include "base/datums.h"
 #include "model/scorer.h"
-#include "base/notices.h"
 
-/* New spellings of known levels are remembered up to this many, beyond two for each level. */
+/*
+ * New spellings of known levels are remembered, up to two for each level and this many more.  That
+ * bounds the memory however the rows spell them.
+ */
 #define EXTRA_SPELLINGS 1000
 
-/* One term's part in a slot: the slot's weight is the sum of share times coefficient. */
-typedef void (*TermVisitor)(int term, double share, void *argument);
-
+/* Two subtotals.  Every processor has vectors of this size, and they round as scalars do. */
 typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
 
-/* How to read an argument of this type. */
-Input *
-input_describe(Oid type, MemoryContext query_context)
+typedef struct CoefficientSum
 {
-	Input *input = MemoryContextAllocZero(query_context, sizeof(Input));
+	const Model *model;
+	int score;
+	int value;
+	double sum;
+} CoefficientSum;
 
-	input->column = column_of_type(ARRAY_FORM_FEATURES, type, 0);
-	input->query_context = query_context;
-	if (type_is_rowtype(type))
-		input->form = INPUT_ROW;
-	else if (input->column.read_as == JSONBOID)
-		input->form = INPUT_JSON;
-	else
-		input->form = input->column.kind == KIND_TEXT ? INPUT_TEXT : INPUT_ARRAY;
-	return input;
-}
-
-static void
-check_input(Scorer *scorer)
-{
-	const Input *input = scorer->input;
-	bool array_form = scorer->model->design.spec->array_form;
-	Column literal = column_of_type(ARRAY_FORM_FEATURES, FLOAT8ARRAYOID, 0);
-
-	if (array_form && input->form == INPUT_ROW)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("the model was trained on arrays, and cannot score a row"),
-				errhint("Pass an array of the same features."));
-	if (!array_form && input->form == INPUT_ARRAY)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("the model was trained on rows, and cannot score an array"),
-				errhint("Pass a row, as in t.*, or a jsonb object."));
-	if (array_form && input->form != INPUT_JSON)
-		reader_bind(scorer->reader, 0, input->form == INPUT_ARRAY ? &input->column : &literal);
-}
-
-static void
-add_levels(Scorer *scorer, int variable, const char *const *labels, int count)
-{
-	for (int i = 0; i < count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		scorer->spelling_limit += 2;
-		if (dictionary_add_level(scorer->dictionary, variable, labels[i], 0)->code != i)
-			report_malformed_model(psprintf("It has the level or class \"%s\" twice.", labels[i]));
-	}
-}
-
+/* An aliased term has no effect. */
 static inline double
 coefficient(const Model *model, int score, int term)
 {
@@ -81,67 +38,85 @@ coefficient(const Model *model, int score, int term)
 }
 
 static void
-tabulate_numbers(Scorer *scorer)
+add_coefficient(int first, double share, void *argument)
 {
-	const Model *model = scorer->model;
-	const Design *design = &model->design;
-	const Formula *formula = &design->spec->formula;
+	CoefficientSum *total = argument;
 
-	scorer->weights = palloc0((Size) model->nscores * scorer->nslots * sizeof(double));
-	scorer->intercepts = palloc(model->nscores * sizeof(double));
+	total->sum += share * coefficient(total->model, total->score, first + total->value);
+}
 
-	for (int k = 0; k < model->nscores; k++)
-	{
-		double *weights = scorer->weights + (Size) k * scorer->nslots;
+/* The multiplier of one of an effect's values, given levels by predictor; any may be LEVEL_AVERAGE.
+ */
+double
+cell_coefficient(const Model *model, int score, int effect, int *levels, int value)
+{
+	CoefficientSum total = {model, score, value, 0};
 
-		scorer->intercepts[k] = coefficient(model, k, 0);
-		scorer->nnumbers = 0;
-		for (int e = 0; e < formula->neffects; e++)
-		{
-			for (int term = design->first_term[e];
-				 term < design->first_term[e + 1] && formula->effects[e].ncategorical == 0; term++)
-				weights[scorer->nnumbers++] = coefficient(model, k, term);
-		}
-	}
+	cells_visit(&model->design, effect, levels, add_coefficient, &total);
+	return total.sum;
 }
 
 static void
-tabulate_main_effects(Scorer *scorer)
+tabulate_numbers(Scorer *scorer)
 {
 	const Model *model = scorer->model;
-	const Formula *formula = &model->design.spec->formula;
+	const int *first_term = model->design.first_term;
 
-	scorer->level_weights = palloc0(formula->ncategorical_effects * sizeof(double *));
-	for (int i = 0; i < formula->ncategorical_effects; i++)
+	scorer->multipliers = palloc0((Size) model->nscores * scorer->nvalues * sizeof(double));
+	scorer->intercepts = palloc(model->nscores * sizeof(double));
+	for (int k = 0; k < model->nscores; k++)
 	{
-		int e = formula->categorical_effects[i];
-		int v = formula->effects[e].variables[0];
-		int nlevels = model->design.domains[v].nlevels;
-		double *next;
+		double *next = scorer->multipliers + (Size) k * scorer->nvalues;
 
-		if (formula->effects[e].order > 1)
-			continue;
-		next = scorer->level_weights[i] = palloc((Size) nlevels * model->nscores * sizeof(double));
-		for (scorer->levels[v] = 0; scorer->levels[v] < nlevels; scorer->levels[v]++)
+		scorer->intercepts[k] = coefficient(model, k, 0);
+		for (int i = 0; i < scorer->formula->nnumeric_effects; i++)
 		{
-			for (int k = 0; k < model->nscores; k++)
-				*next++ = cell_weight(model, k, e, scorer->levels, 0);
+			int e = scorer->formula->effect_order[i];
+
+			for (int term = first_term[e]; term < first_term[e + 1]; term++)
+				*next++ = coefficient(model, k, term);
 		}
 	}
 }
 
-/* A stored formula has only the inputs and the label.  Make a copy that has a weight too. */
-static const Formula *
-formula_with_weight(const Formula *stored, const char *name)
+/* An effect that is one category is so common that its multipliers are looked up in a table. */
+static void
+tabulate_lone_categories(Scorer *scorer)
 {
-	Formula *formula = palloc(sizeof(Formula));
+	const Model *model = scorer->model;
+	const Formula *formula = scorer->formula;
+	int *levels = scorer->coder->levels;
 
-	*formula = *stored;
-	formula->weight = formula->nvariables++;
-	formula->variables = palloc(formula->nvariables * sizeof(Variable));
-	memcpy(formula->variables, stored->variables, stored->nvariables * sizeof(Variable));
-	formula->variables[formula->weight] = (Variable){.name = name, .kind = KIND_NUMBER};
-	return formula;
+	scorer->level_multipliers = palloc0(formula->neffects * sizeof(double *));
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		int v = formula->effects[e].variables[0];
+		int nlevels = model->design.learned[v].nlevels;
+		double *next;
+
+		if (formula->effects[e].order > 1 || formula->effects[e].ncategorical == 0)
+			continue;
+		next = scorer->level_multipliers[e] =
+			palloc((Size) nlevels * model->nscores * sizeof(double));
+		for (levels[v] = 0; levels[v] < nlevels; levels[v]++)
+		{
+			for (int k = 0; k < model->nscores; k++)
+				*next++ = cell_coefficient(model, k, e, levels, 0);
+		}
+	}
+}
+
+/* Adding the levels in order makes each one's code its position. */
+static void
+add_levels(Dictionary *dictionary, int variable, const char *const *labels, int count)
+{
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		dictionary->spelling_limit += 2;
+		if (dictionary_add_level(dictionary, variable, labels[i], 0)->code != i)
+			report_malformed_model(psprintf("It has the level or class \"%s\" twice.", labels[i]));
+	}
 }
 
 /* Set up the parts that depend only on the design and the classes. */
@@ -149,33 +124,28 @@ static void
 prepare_reading(Scorer *scorer)
 {
 	const Model *model = scorer->model;
-	const Spec *spec = model->design.spec;
-	bool weighted = scorer->input->with_weight && spec->options.weights;
-	const Formula *formula =
-		weighted ? formula_with_weight(&spec->formula, spec->options.weights) : &spec->formula;
+	const Design *design = &model->design;
+	const Formula *formula = scorer->formula = &design->spec->formula;
+	Coder *coder = scorer->coder = input_create_coder(scorer->input, design->spec);
 
-	scorer->reader = reader_create(formula, &spec->options.text);
-	scorer->reader->weight_is_optional = weighted;
-	scorer->reader->nvariables =
-		formula->ninputs + (scorer->input->with_label && !spec->array_form);
-	check_input(scorer);
-	for (int e = 0; e < formula->neffects; e++)
-		scorer->nslots += (int) design_effect_width(&model->design, &formula->effects[e]);
-	scorer->buffer = palloc((scorer->nslots + 1) * sizeof(double));
-	scorer->levels = palloc(formula->npredictors * sizeof(int));
-	scorer->spellings = palloc(formula->npredictors * sizeof(Spelling *));
+	scorer->reader = coder->reader;
+	scorer->nvalues = (int) terms_count_values(design, formula->neffects);
+	scorer->nnumbers = (int) terms_count_values(design, formula->nnumeric_effects);
+	scorer->buffer = palloc((scorer->nvalues + 1) * sizeof(double));
 	scorer->probabilities = palloc0(Max(model->nclasses, 2) * sizeof(double));
 
-	scorer->dictionary = palloc(sizeof(Dictionary));
-	dictionary_init(scorer->dictionary, formula, &spec->options.text, CurrentMemoryContext);
-	scorer->spelling_limit = EXTRA_SPELLINGS;
+	coder->learned = design->learned;
+	coder->dictionary = palloc(sizeof(Dictionary));
+	dictionary_init(coder->dictionary, formula->ninputs + 1, &coder->options->text,
+					CurrentMemoryContext);
+	coder->dictionary->spelling_limit = EXTRA_SPELLINGS;
 	for (int i = 0; i < formula->ncategorical; i++)
 	{
-		const Domain *domain = &model->design.domains[formula->categorical[i]];
+		const Learned *learned = &design->learned[formula->categorical[i]];
 
-		add_levels(scorer, formula->categorical[i], domain->levels, domain->nlevels);
+		add_levels(coder->dictionary, formula->categorical[i], learned->levels, learned->nlevels);
 	}
-	add_levels(scorer, formula->ninputs, model->classes, model->nclasses);
+	add_levels(coder->dictionary, formula->ninputs, model->classes, model->nclasses);
 }
 
 /*
@@ -196,117 +166,8 @@ scorer_create(const Model *model, const Input *input, const Scorer *sibling)
 	scorer->takes_float8s =
 		scorer->can_score && input->form == INPUT_ARRAY && input->column.read_as == FLOAT8OID;
 	tabulate_numbers(scorer);
-	tabulate_main_effects(scorer);
+	tabulate_lone_categories(scorer);
 	return scorer;
-}
-
-static void
-read_json(Scorer *scorer, Jsonb *json)
-{
-	JsonbValue array = {.type = jbvBinary, .val.binary = {(int) VARSIZE(json), &json->root}};
-
-	if (!scorer->model->design.spec->array_form)
-		reader_read_object(scorer->reader, json);
-	else
-		reader_read_json(scorer->reader, 0, &array);
-}
-
-static pg_noinline void
-read_literal(Scorer *scorer, const char *literal)
-{
-	if (scorer->model->design.spec->array_form && literal[strspn(literal, " \t\r\n")] != '[')
-		reader_read_datum(scorer->reader, 0,
-						  OidInputFunctionCall(F_ARRAY_IN, (char *) literal, FLOAT8OID, -1), false);
-	else
-		read_json(scorer, json_parse(literal));
-}
-
-/* The code of a category whose spelling is new to the dictionary, or -1; *spelling says which. */
-int
-scorer_find_spelling(Scorer *scorer, int v, const char **spelling)
-{
-	const Category *category = &scorer->reader->categories[v];
-	double order;
-	const Level *level;
-
-	*spelling = category_spelling(category, &scorer->reader->formula->variables[v], &order);
-	level = dictionary_find_level(scorer->dictionary, v, *spelling);
-	if (level && scorer->dictionary->nspellings < scorer->spelling_limit)
-		dictionary_add(scorer->dictionary, v, category, *spelling, order);
-	return level ? level->code : -1;
-}
-
-/* Set the level of a category that is missing or newly spelled.  Returns false to score NULL. */
-static pg_noinline bool
-settle_level(Scorer *scorer, int v)
-{
-	const char *name = scorer->reader->formula->variables[v].name;
-	UnseenRule rule = model_options(scorer->model)->unseen;
-	const char *spelling;
-
-	if (scorer->reader->missing[v])
-	{
-		const Level *level = dictionary_find_level(scorer->dictionary, v, MISSING_LEVEL);
-
-		scorer->levels[v] = level ? level->code : LEVEL_AVERAGE;
-		return true;
-	}
-	scorer->levels[v] = scorer_find_spelling(scorer, v, &spelling);
-	if (scorer->levels[v] != LEVEL_AVERAGE || rule == UNSEEN_AVERAGE)
-		return true;
-
-	if (rule == UNSEEN_ERROR)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("column \"%s\" has the level \"%s\", which training never saw", name, spelling),
-			errhint(
-				"Filter such rows out, or train with the option \"unseen\" set to \"average\"."));
-	if (notice_count(NOTICE_UNSEEN_LEVEL, 1))
-		notice_detail(NOTICE_UNSEEN_LEVEL,
-					  psprintf("Column \"%s\" has the level \"%s\".", name, spelling));
-	return false;
-}
-
-static void
-impute_numbers(Scorer *scorer, int v)
-{
-	Reader *reader = scorer->reader;
-	const Domain *domain = &scorer->model->design.domains[v];
-	Elements given = reader->arrays[v];
-	double *values;
-
-	if (reader->formula->variables[v].kind != KIND_ARRAY)
-	{
-		reader->numbers[v] = domain->means[0];
-		return;
-	}
-	if (given.values && given.count != domain->width)
-		return;
-	values = palloc(domain->width * sizeof(double));
-	reader->arrays[v] = (Elements){values, domain->width};
-	for (int i = 0; i < domain->width; i++)
-		values[i] = !given.values || isnan(given.values[i]) ? domain->means[i] : given.values[i];
-}
-
-/* Apply the rule for missing values to the inputs.  Returns false to score NULL. */
-static pg_noinline bool
-settle_missing(Scorer *scorer)
-{
-	const Formula *formula = scorer->reader->formula;
-	NullRule rule = model_options(scorer->model)->nulls;
-
-	for (int v = 0; v < formula->ninputs; v++)
-	{
-		if (!scorer->reader->missing[v])
-			continue;
-		if (rule == NULLS_ERROR)
-			report_missing(scorer->reader, v);
-		if (rule == NULLS_SKIP || v >= formula->npredictors)
-			return false;
-		if (!formula->variables[v].categorical)
-			impute_numbers(scorer, v);
-	}
-	return true;
 }
 
 /*
@@ -317,151 +178,82 @@ static pg_noinline bool
 settle_weight(const Scorer *scorer)
 {
 	const Reader *reader = scorer->reader;
-	int weight = reader->formula->weight;
+	int weight = reader->weight;
 
 	if (reader->missing[weight] && model_options(scorer->model)->nulls == NULLS_ERROR)
 		report_missing(reader, weight);
 	return !reader->missing[weight] && reader->numbers[weight] != 0;
 }
 
+/* Set the values and the multipliers of the effects that have categories. */
 static void
-visit_cell(const Design *design, int e, int *levels, int from, double share, TermVisitor visit,
-		   void *argument)
-{
-	const Effect *effect = &design->spec->formula.effects[e];
-	int term;
-
-	for (int i = from; i < effect->order; i++)
-	{
-		int v = effect->variables[i];
-
-		if (!design->spec->formula.variables[v].categorical || levels[v] != LEVEL_AVERAGE)
-			continue;
-		for (levels[v] = 0; levels[v] < design->domains[v].nlevels; levels[v]++)
-			visit_cell(design, e, levels, i + 1, share * design->domains[v].shares[levels[v]],
-					   visit, argument);
-		levels[v] = LEVEL_AVERAGE;
-		return;
-	}
-	term = design_cell_term(design, e, levels);
-	if (term >= 0)
-		visit(term, share, argument);
-}
-
-/* Visit the first term of each cell that these levels stand for. */
-static void
-visit_cells(const Design *design, int e, int *levels, TermVisitor visit, void *argument)
-{
-	if (design->first_term[e] < design->first_term[e + 1])
-		visit_cell(design, e, levels, 0, 1, visit, argument);
-}
-
-typedef struct WeightSum
-{
-	const Model *model;
-	int score;
-	int element;
-	double sum;
-} WeightSum;
-
-static void
-add_weight(int term, double share, void *argument)
-{
-	WeightSum *weight = argument;
-
-	weight->sum += share * coefficient(weight->model, weight->score, term + weight->element);
-}
-
-/* The weight of one of an effect's slots, given levels by predictor; any may be LEVEL_AVERAGE. */
-double
-cell_weight(const Model *model, int score, int effect, int *levels, int element)
-{
-	WeightSum weight = {model, score, element, 0};
-
-	visit_cells(&model->design, effect, levels, add_weight, &weight);
-	return weight.sum;
-}
-
-static void
-fill_categorical_slots(Scorer *scorer)
+fill_cells(Scorer *scorer)
 {
 	const Model *model = scorer->model;
-	const Formula *formula = scorer->reader->formula;
-	int slot = scorer->nnumbers;
+	const Formula *formula = scorer->formula;
+	int *levels = scorer->coder->levels;
+	int next = scorer->nnumbers;
 
 	if (scorer->values != scorer->buffer)
 		memcpy(scorer->buffer, scorer->values, scorer->nnumbers * sizeof(double));
 	scorer->values = scorer->buffer;
-	for (int i = 0; i < formula->ncategorical_effects; i++)
+	for (int i = formula->nnumeric_effects; i < formula->neffects; i++)
 	{
-		int e = formula->categorical_effects[i];
+		int e = formula->effect_order[i];
 		const Effect *effect = &formula->effects[e];
-		int level = effect->order == 1 ? scorer->levels[effect->variables[0]] : LEVEL_AVERAGE;
+		int level = effect->order == 1 ? levels[effect->variables[0]] : LEVEL_AVERAGE;
 		int count;
 
 		if (level != LEVEL_AVERAGE)
 		{
-			const double *by_score = scorer->level_weights[i] + (Size) level * model->nscores;
+			const double *by_score = scorer->level_multipliers[e] + (Size) level * model->nscores;
 
-			scorer->weights[slot] = by_score[0];
+			scorer->multipliers[next] = by_score[0];
 			for (int k = 1; k < model->nscores; k++)
-				scorer->weights[(Size) k * scorer->nslots + slot] = by_score[k];
-			scorer->buffer[slot++] = 1;
+				scorer->multipliers[(Size) k * scorer->nvalues + next] = by_score[k];
+			scorer->buffer[next++] = 1;
 			continue;
 		}
-		count = reader_effect_values(scorer->reader, effect, scorer->buffer + slot);
-		for (int element = 0; element < count; element++, slot++)
+		count = effect_values(scorer->reader, effect, scorer->buffer + next);
+		for (int value = 0; value < count; value++, next++)
 		{
 			for (int k = 0; k < model->nscores; k++)
-				scorer->weights[(Size) k * scorer->nslots + slot] =
-					cell_weight(model, k, e, scorer->levels, element);
+				scorer->multipliers[(Size) k * scorer->nvalues + next] =
+					cell_coefficient(model, k, e, levels, value);
 		}
 	}
+	Assert(next == scorer->nvalues);
 }
 
+/* The general case of scorer_read().  These are the steps of training, without the learning. */
 static pg_noinline bool
 read_any_input(Scorer *scorer, Datum x)
 {
+	const Formula *formula = scorer->formula;
+	Coder *coder = scorer->coder;
 	Reader *reader = scorer->reader;
-	const Formula *formula = reader->formula;
+	ListCell *cell;
 
-	reader_begin(reader);
-	if (scorer->input->form == INPUT_ARRAY)
-		reader_read_datum(reader, 0, x, false);
-	else if (scorer->input->form == INPUT_ROW)
-		reader_read_row(reader, DatumGetHeapTupleHeader(x));
-	else if (scorer->input->form == INPUT_JSON)
-		read_json(scorer, DatumGetJsonbP(x));
-	else
-		read_literal(scorer, TextDatumGetCString(x));
+	input_read(scorer->input, scorer->model->design.spec, reader, x);
 	if (!scorer->can_score || (reader->has_weight && !settle_weight(scorer)))
 		return false;
-
 	if (formula->ncategorical > 0)
-		dictionary_look_up_all(scorer->dictionary, reader, scorer->spellings);
-	if (unlikely(reader->nmissing > 0) && !settle_missing(scorer))
+		dictionary_look_up_all(coder->dictionary, reader, formula->categorical,
+							   formula->ncategorical, coder->spellings);
+	if (unlikely(reader->nmissing > 0) &&
+		!coder_accepts_missing(coder, formula->npredictors, formula->ninputs))
 		return false;
-	for (int i = 0; i < formula->narrays; i++)
+	foreach (cell, formula->steps)
 	{
-		int v = formula->arrays[i];
+		const Step *step = lfirst(cell);
 
-		if (reader->arrays[v].count != scorer->model->design.domains[v].width)
-			report_array_length(&formula->variables[v], reader->arrays[v].count,
-								scorer->model->design.domains[v].width);
-	}
-	for (int i = 0; i < formula->ncategorical; i++)
-	{
-		int v = formula->categorical[i];
-
-		if (likely(scorer->spellings[v]))
-			scorer->levels[v] = scorer->spellings[v]->code;
-		else if (!settle_level(scorer, v))
+		if (!step->transform->apply(coder, step))
 			return false;
 	}
 
-	scorer->values = reader_numbers(reader, scorer->buffer);
-	if (formula->ncategorical_effects > 0)
-		fill_categorical_slots(scorer);
+	scorer->values = row_numbers(formula, reader, scorer->buffer);
+	if (formula->nnumeric_effects < formula->neffects)
+		fill_cells(scorer);
 	return true;
 }
 
@@ -473,7 +265,7 @@ scorer_read(Scorer *scorer, Datum x)
 
 	/* A plain array of the right length is so quick to fetch that reading it must cost nothing. */
 	if (!scorer->takes_float8s || !reader_read_plain_array(reader, 0, DatumGetPointer(x)) ||
-		reader->arrays[0].count != scorer->nslots)
+		reader->arrays[0].count != scorer->nvalues)
 		return read_any_input(scorer, x);
 	reader_begin(reader);
 	scorer->values = reader->arrays[0].values;
@@ -490,7 +282,7 @@ pair_product(const double *a, const double *b)
 	return left * right;
 }
 
-/* The products of up to two slots, of which "count" exist. */
+/* The products of up to two values, of which "count" exist. */
 static inline Pair
 last_products(const double *a, const double *b, int count)
 {
@@ -498,22 +290,21 @@ last_products(const double *a, const double *b, int count)
 }
 
 static inline double
-sum_in_lanes(const double *values, const double *weights, int count)
+sum_products(const double *values, const double *multipliers, int count)
 {
 	Pair a = {0}, b = {0}, c = {0}, d = {0};
 
-	for (; count >= SCORE_LANES;
-		 count -= SCORE_LANES, values += SCORE_LANES, weights += SCORE_LANES)
+	for (; count >= SUBTOTALS; count -= SUBTOTALS, values += SUBTOTALS, multipliers += SUBTOTALS)
 	{
-		a += pair_product(values, weights);
-		b += pair_product(values + 2, weights + 2);
-		c += pair_product(values + 4, weights + 4);
-		d += pair_product(values + 6, weights + 6);
+		a += pair_product(values, multipliers);
+		b += pair_product(values + 2, multipliers + 2);
+		c += pair_product(values + 4, multipliers + 4);
+		d += pair_product(values + 6, multipliers + 6);
 	}
-	a += last_products(values, weights, count);
-	b += last_products(values + 2, weights + 2, count - 2);
-	c += last_products(values + 4, weights + 4, count - 4);
-	d += last_products(values + 6, weights + 6, count - 6);
+	a += last_products(values, multipliers, count);
+	b += last_products(values + 2, multipliers + 2, count - 2);
+	c += last_products(values + 4, multipliers + 4, count - 4);
+	d += last_products(values + 6, multipliers + 6, count - 6);
 	a = (a + c) + (b + d);
 	return a[0] + a[1];
 }
@@ -522,10 +313,10 @@ sum_in_lanes(const double *values, const double *weights, int count)
 double
 scorer_score(const Scorer *scorer, int score)
 {
-	double sum = sum_in_lanes(scorer->values, scorer->weights + (Size) score * scorer->nslots,
-							  scorer->nslots);
+	double sum = sum_products(scorer->values, scorer->multipliers + (Size) score * scorer->nvalues,
+							  scorer->nvalues);
 
-	sum = sum + scorer->intercepts[score] + reader_offset(scorer->reader);
+	sum = sum + scorer->intercepts[score] + row_offset(scorer->formula, scorer->reader);
 	if (unlikely(!isfinite(sum)))
 	{
 		reader_check_range(scorer->reader, DBL_MAX);
@@ -538,37 +329,36 @@ scorer_score(const Scorer *scorer, int score)
 
 typedef struct TermValues
 {
-	const double *slots;
+	const double *values;
 	int width;
 	double *by_term;
 } TermValues;
 
 static void
-set_term_values(int term, double share, void *argument)
+set_term_values(int first, double share, void *argument)
 {
-	const TermValues *values = argument;
+	const TermValues *effect = argument;
 
-	for (int element = 0; element < values->width; element++)
-		values->by_term[term + element] = share * values->slots[element];
+	for (int i = 0; i < effect->width; i++)
+		effect->by_term[first + i] = share * effect->values[i];
 }
 
-/* The value of each of the design's terms, for the row last read. */
+/* Fill in the value of each of the design's terms, for the row last read. */
 void
 scorer_term_values(const Scorer *scorer, double *by_term)
 {
 	const Design *design = &scorer->model->design;
-	const Formula *formula = &design->spec->formula;
-	const double *next[2] = {scorer->values, scorer->values + scorer->nnumbers};
+	const Formula *formula = scorer->formula;
+	TermValues effect = {.values = scorer->values, .by_term = by_term};
 
 	memset(by_term, 0, design->nterms * sizeof(double));
 	by_term[0] = 1;
-	for (int e = 0; e < formula->neffects; e++)
+	for (int i = 0; i < formula->neffects; i++)
 	{
-		const double **slots = &next[formula->effects[e].ncategorical > 0];
-		TermValues values = {*slots, (int) design_effect_width(design, &formula->effects[e]),
-							 by_term};
+		int e = formula->effect_order[i];
 
-		visit_cells(design, e, scorer->levels, set_term_values, &values);
-		*slots += values.width;
+		effect.width = (int) effect_width(design, &formula->effects[e]);
+		cells_visit(design, e, scorer->coder->levels, set_term_values, &effect);
+		effect.values += effect.width;
 	}
 }

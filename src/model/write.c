@@ -57,7 +57,7 @@ write_design(ModelWriter *writer, const Design *design, Datum *values)
 		values[FIELD_DESIGN] = writer->design;
 		return;
 	}
-	values[FIELD_TERMS] = texts_to_array(design_term_names(design) + first, design->nterms - first);
+	values[FIELD_TERMS] = texts_to_array(terms_names(design) + first, design->nterms - first);
 	values[FIELD_DESIGN] = PointerGetDatum(design_to_json(design));
 
 	if (!writer->spec && spec->formula.ncategorical == 0 && spec->formula.narrays <= 1 &&

@@ -9,8 +9,8 @@
 #include "tcop/utility.h"
 
 #include "base/compat.h"
-#include "plan/executor.h"
 #include "base/notices.h"
+#include "plan/executor.h"
 
 static ExecutorRun_hook_type next_executor_run;
 static ExecutorFinish_hook_type next_executor_finish;

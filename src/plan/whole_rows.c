@@ -22,8 +22,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "plan/executor.h"
 #include "base/prefetch.h"
+#include "plan/executor.h"
 #include "plan/whole_rows.h"
 
 typedef struct Rewrite

@@ -2,10 +2,11 @@
  * export.c
  *	  A model as a SQL expression that needs no extension.
  *
- * The expression is one CASE.  Its arms do what scorer_read() does about missing values, lengths
- * of arrays and unseen levels, and its ELSE is the score.  That adds the same products in the same
- * order as scorer.h lays down, so it agrees even where large terms cancel; the lanes also keep the
- * parse tree shallow.  There is no sub-select, so a generated column or an index can use it.
+ * The expression is one CASE.  Its arms refuse the rows that scorer_read() refuses, as the rule for
+ * missing values and the transforms say, and its ELSE is the score.  That adds the same products in
+ * the order that scorer.h lays down, so it agrees even where large terms cancel; the subtotals also
+ * keep the parse tree shallow.  There is no sub-select, so a generated column or an index can use
+ *it.
  */
 #include "postgres.h"
 
@@ -14,20 +15,11 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "report/export.h"
 #include "input/sql_values.h"
+#include "report/export.h"
 
 /* The text repeats levels, names and whole scores, so it can be far larger than the model. */
 #define MAX_EXPORT_MB 128
-
-/* How a categorical predictor is spelled in SQL. */
-typedef struct LevelSql
-{
-	const char *key;
-	const char *is_missing;
-	List *literals;	   /* by level, but for the one below */
-	int missing_level; /* or LEVEL_AVERAGE if training saw no missing value */
-} LevelSql;
 
 typedef struct Exporter
 {
@@ -35,19 +27,21 @@ typedef struct Exporter
 	const Design *design;
 	const Formula *formula;
 	const Options *options;
-	LevelSql *levels; /* by predictor */
+	PredictorSql *predictors;
+	StringInfoData guards; /* the arms of the CASE */
 } Exporter;
 
-/* One slot of one score, and the levels that the enclosing CASEs have settled. */
-typedef struct Slot
+/* One of a row's values in one score, and the levels that the enclosing CASEs have settled. */
+typedef struct Summand
 {
 	int score;
 	int effect;
-	int element;
+	int value;
 	int *levels;
-} Slot;
+} Summand;
 
-static void append_weight(StringInfo sql, const Exporter *exporter, Slot *slot, int position);
+static void append_multiplier(StringInfo sql, const Exporter *exporter, Summand *summand,
+							  int position);
 
 static void
 check_progress(void)
@@ -59,243 +53,199 @@ check_progress(void)
 				errhint("Shorten its levels and the option \"missing\", or use fewer terms."));
 }
 
-static LevelSql
-describe_levels(const Variable *variable, const Domain *domain, const TextRules *rules)
-{
-	LevelSql sql = {sql_level_key(variable, domain->levels, domain->nlevels, rules),
-					sql_is_missing(variable, rules), NIL, LEVEL_AVERAGE};
-	int count = domain->nlevels;
-
-	if (count > 0 && strcmp(domain->levels[count - 1], MISSING_LEVEL) == 0)
-		sql.missing_level = --count;
-	for (int i = 0; i < count; i++)
-		sql.literals = lappend(sql.literals, sql_level_literal(variable, domain->levels[i], rules));
-	return sql;
-}
-
-static Exporter
-exporter_create(const Scorer *scorer)
-{
-	const Design *design = &scorer->model->design;
-	const Formula *formula = &design->spec->formula;
-	Exporter exporter = {scorer, design, formula, &design->spec->options,
-						 palloc0(formula->npredictors * sizeof(LevelSql))};
-
-	for (int i = 0; i < formula->ncategorical; i++)
-	{
-		int v = formula->categorical[i];
-
-		check_progress();
-		exporter.levels[v] =
-			describe_levels(&formula->variables[v], &design->domains[v], &exporter.options->text);
-	}
-	return exporter;
-}
-
 static void
-append_guard(StringInfo sql, const char *condition, const char *result)
+add_guard(Exporter *exporter, const char *condition, const char *result)
 {
 	check_progress();
-	appendStringInfo(sql, "\nWHEN %s THEN %s", condition, result);
+	appendStringInfo(&exporter->guards, "\nWHEN %s THEN %s", condition, result);
 }
 
 static void
-guard_missing(StringInfo sql, const Exporter *exporter, int v)
+guard_missing(Exporter *exporter, int v)
 {
 	const Variable *variable = &exporter->formula->variables[v];
 	const Options *options = exporter->options;
 	const char *is_missing = sql_is_missing(variable, &options->text);
+	NullRule rule = missing_rule(options, v < exporter->formula->npredictors);
 
 	/* A NULL number makes the sum NULL by itself, if no error comes first and there is a sum. */
 	bool propagates = !variable->categorical && variable->kind != KIND_ARRAY &&
 					  options->unseen != UNSEEN_ERROR &&
 					  exporter->scorer->model->status != FIT_ONE_CLASS;
 
-	if (options->nulls == NULLS_ERROR)
-		append_guard(
-			sql, is_missing,
+	if (rule == NULLS_ERROR)
+		add_guard(
+			exporter, is_missing,
 			sql_error(psprintf("column \"%s\" has a missing value: ", variable->name), is_missing));
-	else if (!propagates && (options->nulls == NULLS_SKIP || v >= exporter->formula->npredictors))
-		append_guard(sql, is_missing, "NULL");
+	else if (rule == NULLS_SKIP && !propagates)
+		add_guard(exporter, is_missing, "NULL");
 }
 
-static void
-guard_length(StringInfo sql, const Exporter *exporter, int v)
+/* A predictor as the reader would give it, before any transform. */
+static PredictorSql
+read_predictor(const Exporter *exporter, int v)
 {
-	const Variable *variable = &exporter->formula->variables[v];
-	int width = exporter->design->domains[v].width;
-	const char *length = psprintf("pg_catalog.cardinality(%s)", sql_column(variable));
+	PredictorSql sql = {.variable = &exporter->formula->variables[v],
+						.learned = &exporter->design->learned[v],
+						.options = exporter->options};
 
-	append_guard(
-		sql, psprintf("%s <> %d", length, width),
-		sql_error(psprintf("array \"%s\" must have %d elements, not ", variable->name, width),
-				  length));
+	check_progress();
+	sql.values = palloc(sql.learned->width * sizeof(char *));
+	for (int i = 0; i < sql.learned->width && !sql.variable->categorical; i++)
+		sql.values[i] = sql_number(sql.variable, i);
+	return sql;
 }
 
-static void
-guard_unseen(StringInfo sql, const Exporter *exporter, int v)
+/* Write the guards and the predictors, in the order of the steps that scoring takes. */
+static Exporter
+exporter_create(const Scorer *scorer)
 {
-	const Variable *variable = &exporter->formula->variables[v];
-	const LevelSql *levels = &exporter->levels[v];
-	const char *known = sql_in_list(levels->key, levels->literals);
-	const char *result = "NULL";
-
-	if (exporter->options->nulls == NULLS_IMPUTE)
-		known = psprintf("%s OR %s", levels->is_missing, known);
-	if (exporter->options->unseen == UNSEEN_ERROR)
-		result = sql_error(
-			psprintf("column \"%s\" has a level that training never saw: ", variable->name),
-			sql_column(variable));
-	append_guard(sql, psprintf("NOT (%s)", known), result);
-}
-
-static char *
-guards_sql(const Exporter *exporter)
-{
-	const Formula *formula = exporter->formula;
-	StringInfoData sql;
-
-	initStringInfo(&sql);
-	for (int v = 0; v < formula->ninputs; v++)
-		guard_missing(&sql, exporter, v);
-	for (int i = 0; i < formula->narrays; i++)
-		guard_length(&sql, exporter, formula->arrays[i]);
-	for (int i = 0; i < formula->ncategorical && exporter->options->unseen != UNSEEN_AVERAGE; i++)
-		guard_unseen(&sql, exporter, formula->categorical[i]);
-	return sql.data;
-}
-
-/* The weight, once the predictor at this position of the effect is known to have this level. */
-static void
-append_weight_at_level(StringInfo sql, const Exporter *exporter, Slot *slot, int position,
-					   int level)
-{
-	const Effect *effect = &exporter->formula->effects[slot->effect];
-	int v = effect->variables[position];
-
-	slot->levels[v] = level;
-	if (!effect->all_levels[position] && level == exporter->design->domains[v].reference)
-		appendStringInfoChar(sql, '0');
-	else
-		append_weight(sql, exporter, slot, position + 1);
-}
-
-static void
-append_weight_by_level(StringInfo sql, const Exporter *exporter, Slot *slot, int position)
-{
-	const LevelSql *levels =
-		&exporter->levels[exporter->formula->effects[slot->effect].variables[position]];
+	const Design *design = &scorer->model->design;
+	const Formula *formula = scorer->formula;
+	Exporter exporter = {.scorer = scorer,
+						 .design = design,
+						 .formula = formula,
+						 .options = &design->spec->options,
+						 .predictors = palloc(formula->npredictors * sizeof(PredictorSql))};
 	ListCell *cell;
 
-	if (levels->literals != NIL)
-		appendStringInfo(sql, "CASE %s", levels->key);
-	foreach (cell, levels->literals)
+	initStringInfo(&exporter.guards);
+	for (int v = 0; v < formula->ninputs; v++)
+		guard_missing(&exporter, v);
+	for (int v = 0; v < formula->npredictors; v++)
+		exporter.predictors[v] = read_predictor(&exporter, v);
+	foreach (cell, formula->steps)
+	{
+		const Step *step = lfirst(cell);
+
+		for (int i = 0; i < step->count; i++)
+		{
+			PredictorSql *predictor = &exporter.predictors[step->predictors[i]];
+
+			check_progress();
+			predictor->refused = NULL;
+			step->transform->to_sql(predictor);
+			if (predictor->refused)
+				add_guard(&exporter, predictor->refused, predictor->refusal);
+		}
+	}
+	return exporter;
+}
+
+/* The multiplier, once the category at this position in the effect is known to have this level. */
+static void
+append_at_level(StringInfo sql, const Exporter *exporter, Summand *summand, int position, int level)
+{
+	const Effect *effect = &exporter->formula->effects[summand->effect];
+
+	summand->levels[effect->variables[position]] = level;
+
+	/* A guard has dealt with the rows that have no level, but the CASE still needs a type. */
+	if (level == LEVEL_NONE)
+		appendStringInfoString(sql, sql_constant(0));
+	else if (level_has_terms(exporter->design, effect, position, level))
+		append_multiplier(sql, exporter, summand, position + 1);
+	else
+		appendStringInfoChar(sql, '0');
+}
+
+/* A CASE over the levels of the category at this position in the effect. */
+static void
+append_by_level(StringInfo sql, const Exporter *exporter, Summand *summand, int position)
+{
+	const PredictorSql *category =
+		&exporter->predictors[exporter->formula->effects[summand->effect].variables[position]];
+	ListCell *cell;
+
+	if (category->is_missing)
+	{
+		appendStringInfo(sql, "CASE WHEN %s THEN ", category->is_missing);
+		append_at_level(sql, exporter, summand, position, category->missing_level);
+		appendStringInfoString(sql, " ELSE ");
+	}
+	if (category->literals != NIL)
+		appendStringInfo(sql, "CASE %s", category->key);
+	foreach (cell, category->literals)
 	{
 		appendStringInfo(sql, " WHEN %s THEN ", (const char *) lfirst(cell));
-		append_weight_at_level(sql, exporter, slot, position, foreach_current_index(cell));
+		append_at_level(sql, exporter, summand, position, foreach_current_index(cell));
 	}
-	if (levels->literals != NIL)
+	if (category->literals != NIL)
 		appendStringInfoString(sql, " ELSE ");
-
-	/* Under the other rules, a guard has dealt with unseen levels. */
-	if (exporter->options->unseen == UNSEEN_AVERAGE)
-		append_weight_at_level(sql, exporter, slot, position, LEVEL_AVERAGE);
-	else
-		appendStringInfoString(sql, sql_constant(0));
-	if (levels->literals != NIL)
+	append_at_level(sql, exporter, summand, position, category->otherwise);
+	if (category->literals != NIL)
+		appendStringInfoString(sql, " END");
+	if (category->is_missing)
 		appendStringInfoString(sql, " END");
 }
 
-/* A slot's weight, as a CASE within a CASE for the effect's categories from this position on. */
+/* A value's multiplier, as a CASE within a CASE for the effect's categories from this position on.
+ */
 static void
-append_weight(StringInfo sql, const Exporter *exporter, Slot *slot, int position)
+append_multiplier(StringInfo sql, const Exporter *exporter, Summand *summand, int position)
 {
-	const Effect *effect = &exporter->formula->effects[slot->effect];
+	const Effect *effect = &exporter->formula->effects[summand->effect];
 
 	check_progress();
 	while (position < effect->order &&
 		   !exporter->formula->variables[effect->variables[position]].categorical)
 		position++;
-	if (position == effect->order)
-		appendStringInfoString(
-			sql, sql_constant(cell_weight(exporter->scorer->model, slot->score, slot->effect,
-										  slot->levels, slot->element)));
-	else if (exporter->options->nulls != NULLS_IMPUTE)
-		append_weight_by_level(sql, exporter, slot, position);
+	if (position < effect->order)
+		append_by_level(sql, exporter, summand, position);
 	else
-	{
-		const LevelSql *levels = &exporter->levels[effect->variables[position]];
-
-		appendStringInfo(sql, "CASE WHEN %s THEN ", levels->is_missing);
-		append_weight_at_level(sql, exporter, slot, position, levels->missing_level);
-		appendStringInfoString(sql, " ELSE ");
-		append_weight_by_level(sql, exporter, slot, position);
-		appendStringInfoString(sql, " END");
-	}
+		appendStringInfoString(
+			sql, sql_constant(cell_coefficient(exporter->scorer->model, summand->score,
+											   summand->effect, summand->levels, summand->value)));
 }
 
-/* A slot's value, as in reader_effect_values(), and a times sign; or nothing if it is 1. */
-static void
-append_factors(StringInfo sql, const Exporter *exporter, const Slot *slot)
-{
-	const Effect *effect = &exporter->formula->effects[slot->effect];
-	int element = slot->element;
-
-	for (int i = 0; i < effect->order; i++)
-	{
-		const Variable *variable = &exporter->formula->variables[effect->variables[i]];
-		const Domain *domain = &exporter->design->domains[effect->variables[i]];
-		const char *number;
-
-		if (variable->categorical)
-			continue;
-		number = sql_number(variable, element % domain->width);
-		if (domain->means)
-			number = psprintf("COALESCE(%s, %s)", number,
-							  sql_constant(domain->means[element % domain->width]));
-		appendStringInfo(sql, "%s * ", number);
-		element /= domain->width;
-	}
-}
-
+/* One of the row's values times its multiplier. */
 static char *
-slot_sql(const Exporter *exporter, Slot *slot)
+summand_sql(const Exporter *exporter, Summand *summand)
 {
-	const int *first_term = &exporter->design->first_term[slot->effect];
+	const Effect *effect = &exporter->formula->effects[summand->effect];
+	const int *first_term = &exporter->design->first_term[summand->effect];
 	StringInfoData sql;
 
 	check_progress();
 	initStringInfo(&sql);
-	append_factors(&sql, exporter, slot);
+	for (int i = 0; i < effect->order; i++)
+	{
+		const PredictorSql *predictor = &exporter->predictors[effect->variables[i]];
+
+		if (!predictor->variable->categorical)
+			appendStringInfo(
+				&sql, "%s * ",
+				predictor->values[effect_element(exporter->design, effect, summand->value, i)]);
+	}
 	if (first_term[0] == first_term[1])
 		appendStringInfoString(&sql, sql_constant(0));
 	else
-		append_weight(&sql, exporter, slot, 0);
+		append_multiplier(&sql, exporter, summand, 0);
 	return sql.data;
 }
 
-/* Add the slots of the effects that have categories, or of those that have none. */
+/* A list of the SQL for each of a score's summands, in the order of the row's values. */
 static List *
-add_slots(List *slots, const Exporter *exporter, int score, bool categorical)
+summands_sql(const Exporter *exporter, int score)
 {
-	Slot slot = {.score = score, .levels = exporter->scorer->levels};
+	Summand summand = {.score = score, .levels = exporter->scorer->coder->levels};
+	List *summands = NIL;
 
-	for (slot.effect = 0; slot.effect < exporter->formula->neffects; slot.effect++)
+	for (int i = 0; i < exporter->formula->neffects; i++)
 	{
-		const Effect *effect = &exporter->formula->effects[slot.effect];
-		int width = (int) design_effect_width(exporter->design, effect);
+		int width;
 
-		if ((effect->ncategorical > 0) != categorical)
-			continue;
-		for (slot.element = 0; slot.element < width; slot.element++)
-			slots = lappend(slots, slot_sql(exporter, &slot));
+		summand.effect = exporter->formula->effect_order[i];
+		width = (int) effect_width(exporter->design, &exporter->formula->effects[summand.effect]);
+		for (summand.value = 0; summand.value < width; summand.value++)
+			summands = lappend(summands, summand_sql(exporter, &summand));
 	}
-	return slots;
+	return summands;
 }
 
 /* The sum of the addends at first, first + stride and so on, of which there is at least one. */
 static void
-append_lanes(StringInfo sql, const List *addends, int first, int stride)
+append_subtotals(StringInfo sql, const List *addends, int first, int stride)
 {
 	if (first + stride >= list_length(addends))
 	{
@@ -303,11 +253,11 @@ append_lanes(StringInfo sql, const List *addends, int first, int stride)
 		return;
 	}
 	appendStringInfoChar(sql, '(');
-	if (stride < SCORE_LANES)
+	if (stride < SUBTOTALS)
 	{
-		append_lanes(sql, addends, first, 2 * stride);
+		append_subtotals(sql, addends, first, 2 * stride);
 		appendStringInfoString(sql, "\n  + ");
-		append_lanes(sql, addends, first + stride, 2 * stride);
+		append_subtotals(sql, addends, first + stride, 2 * stride);
 	}
 	else
 	{
@@ -324,7 +274,7 @@ append_sum(StringInfo sql, const List *addends, double constant)
 {
 	if (addends != NIL)
 	{
-		append_lanes(sql, addends, 0, 1);
+		append_subtotals(sql, addends, 0, 1);
 		appendStringInfoString(sql, "\n  + ");
 	}
 	appendStringInfoString(sql, sql_constant(constant));
@@ -335,13 +285,13 @@ static char *
 score_sql(const Exporter *exporter, int score)
 {
 	const Formula *formula = exporter->formula;
-	List *slots = add_slots(add_slots(NIL, exporter, score, false), exporter, score, true);
+	List *summands = summands_sql(exporter, score);
 	StringInfoData sql;
 
 	initStringInfo(&sql);
 	appendStringInfoChar(&sql, '(');
-	append_sum(&sql, slots, exporter->scorer->intercepts[score]);
-	list_free_deep(slots);
+	append_sum(&sql, summands, exporter->scorer->intercepts[score]);
+	list_free_deep(summands);
 	for (int v = formula->npredictors; v < formula->ninputs; v++)
 		appendStringInfo(&sql, "%s%s%s", v == formula->npredictors ? " + (" : " + ",
 						 sql_number(&formula->variables[v], 0),
@@ -412,7 +362,7 @@ export_sql(const Scorer *scorer, int class)
 	MemoryContext caller = MemoryContextSwitchTo(
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit export", ALLOCSET_DEFAULT_SIZES));
 	Exporter exporter = exporter_create(scorer);
-	const char *guards = guards_sql(&exporter);
+	const char *guards = exporter.guards.data;
 	char *prediction = prediction_sql(&exporter, class);
 
 	MemoryContextSwitchTo(caller);

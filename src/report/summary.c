@@ -6,9 +6,9 @@
 
 #include "miscadmin.h"
 
-#include "model/diagnosis.h"
 #include "infer/coefficients.h"
 #include "infer/statistics.h"
+#include "model/diagnosis.h"
 #include "report/summary.h"
 #include "report/text_table.h"
 

@@ -14,8 +14,8 @@
 #include "utils/memutils.h"
 #include "utils/wait_event.h"
 
-#include "rows/pool.h"
 #include "base/settings.h"
+#include "rows/pool.h"
 #include "solve/threads.h"
 
 /*
@@ -102,8 +102,7 @@ pool_for(MemoryContext owner)
 	return pool;
 }
 
-/* Count memory that a group holds elsewhere. */
-void
+static void
 pool_charge(Pool *pool, int64 bytes)
 {
 	pool->bytes += bytes;
@@ -117,15 +116,20 @@ pinned_limit(void)
 }
 
 /*
- * Note that some charged memory can never spill, and raise an error if there is too much of that.
- * "column" is the one whose levels need it, or NULL.
+ * Count against the budget what an owner now holds outside the pool, and raise an error if it pins
+ * more and that is too much.  "column" is the one whose levels need the memory, or NULL.
  */
 void
-pool_pin(Pool *pool, int64 bytes, const char *column)
+pool_hold(Pool *pool, Holding *holding, Size bytes, Size pinned, const char *column)
 {
-	pool->pinned_bytes += bytes;
-	pinned_in_all_pools += bytes;
-	if (pinned_in_all_pools <= pinned_limit())
+	int64 newly_pinned = (int64) (pinned - holding->pinned);
+
+	Assert(pinned <= bytes);
+	pool_charge(pool, (int64) (bytes - holding->bytes));
+	pool->pinned_bytes += newly_pinned;
+	pinned_in_all_pools += newly_pinned;
+	*holding = (Holding){bytes, pinned};
+	if (newly_pinned <= 0 || pinned_in_all_pools <= pinned_limit())
 		return;
 	ereport(
 		ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),

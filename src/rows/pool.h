@@ -16,6 +16,13 @@
 #define POOL_BLOCK_BYTES ((Size) 256 * 1024)
 #define POOL_SPARES 16
 
+/* What one owner has told its pool that it holds elsewhere.  Starts as {0}. */
+typedef struct Holding
+{
+	Size bytes;
+	Size pinned; /* the part that is limited, because it cannot spill */
+} Holding;
+
 typedef struct Pool
 {
 	dlist_node link;
@@ -29,10 +36,11 @@ typedef struct Pool
 	Size bytes;			  /* counted against the budget */
 	Size spillable_bytes; /* the part of that in the stores below */
 	dlist_head spillable; /* of RowStore, next victim first */
-	Size pinned_bytes;	  /* the part that pool_pin() limits */
+	Size pinned_bytes;	  /* the part that pool_hold() limits */
 
 	int64 ngroups;
 	struct shared_texts_hash *texts; /* see backlog.c */
+	Holding text_holding;
 
 	ResourceOwner resource_owner; /* NULL once it has closed the file */
 	File file;
@@ -42,8 +50,7 @@ typedef struct Pool
 extern Pool *pool_for(MemoryContext owner);
 extern void *pool_allocate(Pool *pool, Size size);
 extern void pool_free(Pool *pool, void *memory, Size size);
-extern void pool_charge(Pool *pool, int64 bytes);
-extern void pool_pin(Pool *pool, int64 bytes, const char *column);
+extern void pool_hold(Pool *pool, Holding *holding, Size bytes, Size pinned, const char *column);
 
 extern Size budget_used(void);
 extern Size budget_limit(void);

@@ -13,8 +13,8 @@
 #include "miscadmin.h"
 #include "utils/tuplesort.h"
 
-#include "rows/sort.h"
 #include "base/settings.h"
+#include "rows/sort.h"
 
 /* Followed by the dense values, the entries' values, then the features of both. */
 typedef struct FlatRow

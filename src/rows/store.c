@@ -89,34 +89,34 @@ free_extent(RowStore *store, Extent *extent)
 	pool_free(store->pool, extent, extent->size);
 }
 
-/* This does nothing unless the open block's records suit a lane. */
+/* This does nothing unless the open block's records suit an inlet. */
 void
-store_open_lane(RowStore *store)
+store_open_inlet(RowStore *store)
 {
 	RowBlock *block = store->open;
 
 	if (block && block->dense_at == 1)
-		store->lane =
-			(Lane){(double *) block_record(block, block->nrows), block_room(block), block->ndense};
+		store->inlet =
+			(Inlet){(double *) block_record(block, block->nrows), block_room(block), block->ndense};
 }
 
 void
-store_close_lane(RowStore *store)
+store_close_inlet(RowStore *store)
 {
-	if (store->lane.next)
+	if (store->inlet.next)
 	{
-		int added = block_room(store->open) - store->lane.room;
+		int added = block_room(store->open) - store->inlet.room;
 
 		store->open->nrows += added;
 		store->nrows += added;
-		store->lane = (Lane){0};
+		store->inlet = (Inlet){0};
 	}
 }
 
 static void
 seal(RowStore *store)
 {
-	store_close_lane(store);
+	store_close_inlet(store);
 	store->sealed_bytes = store_bytes(store);
 	store->open = NULL;
 }
@@ -363,7 +363,7 @@ store_reader(RowStore *store)
 {
 	StoreReader *reader = palloc0(sizeof(StoreReader));
 
-	store_close_lane(store);
+	store_close_inlet(store);
 	reader->base = (BlockReader){store->nrows, rewind_store, next_batch};
 	reader->store = store;
 	reader->batch_capacity = store->sealed_bytes > 0 ? BATCH_BLOCKS : 1;

@@ -21,18 +21,18 @@ typedef struct Layout
 /*
  * The free part of the open block, lent out for records that are only a response and dense values.
  * Writing one touches nothing else, which matters when many groups take turns; the counts of rows
- * catch up when the lane is closed.
+ * catch up when the inlet is closed.
  */
-typedef struct Lane
+typedef struct Inlet
 {
 	double *next; /* NULL if closed */
 	int room;	  /* in records */
 	int ndense;
-} Lane;
+} Inlet;
 
 typedef struct RowStore
 {
-	Lane lane;
+	Inlet inlet;
 	Pool *pool;
 	RecordFields fields;
 	int64 nrows;
@@ -59,13 +59,13 @@ typedef void (*RowVisitor)(const RowBlock *block, const Row *row, void *argument
 extern void store_init(RowStore *store, Pool *pool, RecordFields fields);
 extern bool store_append_growing(RowStore *store, const Row *row);
 extern void store_append_to_new_block(RowStore *store, const Layout *layout, const Row *row);
-extern void store_open_lane(RowStore *store);
-extern void store_close_lane(RowStore *store);
+extern void store_open_inlet(RowStore *store);
+extern void store_close_inlet(RowStore *store);
 extern void store_clear(RowStore *store);
 extern BlockReader *store_reader(RowStore *store);
 extern void store_visit(RowStore *store, RowVisitor visit, void *argument);
 
-/* Add a row in the open block's layout; no lane may be open.  False if it needs a new block. */
+/* Add a row in the open block's layout; no inlet may be open.  False if it needs a new block. */
 static inline bool
 store_append(RowStore *store, const Row *row)
 {

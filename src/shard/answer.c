@@ -13,27 +13,27 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
-#include "call/calls.h"
 #include "base/settings.h"
+#include "call/calls.h"
+#include "call/site.h"
 #include "shard/answer.h"
 #include "shard/protocol.h"
-#include "train/finish.h"
 #include "train/partial.h"
-#include "call/site.h"
 
 #define ARG_REQUEST 4
 
 /* Enough rows to repay the setting up of a pass, and few enough to stay in cache. */
 #define BATCH_BYTES (6 * 1024 * 1024)
 
-typedef struct Answer
+struct Answer
 {
+	Training training;
 	RequestKind kind;
 	Pass pass;
 	int nterms;
 	int nlevels; /* that the request listed, over all variables */
 	Reply reply;
-} Answer;
+};
 
 static RequestHeader
 open_request(StringInfo message, FunctionCallInfo fcinfo)
@@ -67,35 +67,37 @@ accept_request(FunctionCallInfo fcinfo)
 }
 
 static int
-count_levels(const State *state)
+count_levels(const Accumulator *accumulator)
 {
 	int count = 0;
 
-	for (int v = 0; v <= state->spec->formula.ninputs; v++)
-		count += list_length(state->encoder.dictionary.levels[v]);
+	for (int v = 0; v <= accumulator->spec->formula.ninputs; v++)
+		count += list_length(accumulator->encoder->dictionary.levels[v]);
 	return count;
 }
 
 static void
-start_answer(State *state, FunctionCallInfo fcinfo)
+start_answer(Training *training, FunctionCallInfo fcinfo)
 {
-	MemoryContext caller = MemoryContextSwitchTo(state->context);
-	Answer *answer = state->answer = palloc0(sizeof(Answer));
+	Answer *answer = (Answer *) training;
+	Accumulator *accumulator = &training->accumulator;
+	MemoryContext caller = MemoryContextSwitchTo(accumulator->context);
 	StringInfoData message;
 	Ordering ordering;
 
-	partial_require_options(&state->spec->options, "a sharded fit");
-	answer->kind = open_request(&message, fcinfo).kind;
-	state->folds = answer->kind != REQUEST_PASS;
-	state->keeps_checksum = answer->kind != REQUEST_LINEAR_PARTIAL;
+	partial_require_options(accumulator->spec, "a sharded fit");
+	open_request(&message, fcinfo);
+	accumulator->condenses = answer->kind != REQUEST_PASS;
+	accumulator->keeps_checksum = answer->kind != REQUEST_LINEAR_PARTIAL;
 	if (answer->kind == REQUEST_PASS)
 	{
-		wire_require(state->spec->options.fit.family != FAMILY_LINEAR, "It is for a logistic fit.");
-		partial_merge_domains(&message, &state->encoder);
-		ordering_settle(&ordering, &state->encoder, false);
-		answer->nlevels = count_levels(state);
+		wire_require(accumulator->spec->options.fit.family != FAMILY_LINEAR,
+					 "It is for a logistic fit.");
+		partial_merge_levels(&message, accumulator->encoder);
+		ordering_settle(&ordering, accumulator->encoder, false);
+		answer->nlevels = count_levels(accumulator);
 		answer->nterms = ordering.design.nterms;
-		answer->pass = pass_read(&message, state->spec->options.fit.family,
+		answer->pass = pass_read(&message, accumulator->spec->options.fit.family,
 								 ordering.classes.nfitted, answer->nterms);
 		answer->reply = reply_create(&answer->pass, answer->nterms);
 	}
@@ -104,9 +106,9 @@ start_answer(State *state, FunctionCallInfo fcinfo)
 }
 
 static void
-pass_over_batch(State *state)
+pass_over_batch(Answer *answer)
 {
-	Answer *answer = state->answer;
+	Accumulator *accumulator = &answer->training.accumulator;
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit pass", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
@@ -114,13 +116,13 @@ pass_over_batch(State *state)
 	PassResult result;
 	Source *source;
 
-	if (count_levels(state) != answer->nlevels)
+	if (count_levels(accumulator) != answer->nlevels)
 		report_changed_rows();
-	ordering_settle(&ordering, &state->encoder, false);
-	source = finish_local_source(state, &ordering);
+	ordering_settle(&ordering, accumulator->encoder, false);
+	source = accumulator_source(accumulator, &ordering);
 	source->run(source, &answer->pass, &result);
 	reply_add_result(&answer->reply, &result, answer->pass.nscores * answer->nterms);
-	store_clear(&state->rows.store);
+	store_clear(&accumulator->rows.store);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 }
@@ -129,59 +131,59 @@ pass_over_batch(State *state)
  * The executor keeps an aggregate's memory until the query ends, and one process may answer for
  * hundreds of partitions.  So each state has a context of its own, for answer_finish() to delete.
  */
-static State *
-create_state(FunctionCallInfo fcinfo)
+static Answer *
+create_answer(FunctionCallInfo fcinfo)
 {
 	MemoryContext context =
 		AllocSetContextCreate(aggregate_context(fcinfo), "pgfit answer", ALLOCSET_DEFAULT_SIZES);
+	Answer *answer = (Answer *) training_create(sizeof(Answer), context, GetCurrentTimestamp());
 
-	return state_create(context, GetCurrentTimestamp());
+	answer->kind = accept_request(fcinfo);
+	return answer;
 }
 
-/* The transition function of pgfit_answer. */
-State *
+/* The transition function of pgfit_answer.  Returns the state. */
+Answer *
 answer_add_row(FunctionCallInfo fcinfo)
 {
 	static const SiteKind linear = {.formula_is_utf8 = true, .start = start_answer};
 	static const SiteKind logistic = {
 		.logistic = true, .formula_is_utf8 = true, .start = start_answer};
-	State *state = PG_ARGISNULL(0) ? NULL : (State *) PG_GETARG_POINTER(0);
-	RequestKind kind = state && state->answer ? state->answer->kind : accept_request(fcinfo);
 	Answer *answer;
 
-	if (!state)
-		fcinfo->args[0] = (NullableDatum){.value = PointerGetDatum(create_state(fcinfo))};
-	state = site_add_row(fcinfo, kind == REQUEST_LINEAR_PARTIAL ? &linear : &logistic);
-	answer = state->answer;
-	if (answer && answer->kind == REQUEST_PASS &&
-		store_bytes(&state->rows.store) >
+	if (PG_ARGISNULL(0))
+		fcinfo->args[0] = (NullableDatum){.value = PointerGetDatum(create_answer(fcinfo))};
+	answer = (Answer *) PG_GETARG_POINTER(0);
+	site_add_row(fcinfo, answer->kind == REQUEST_LINEAR_PARTIAL ? &linear : &logistic);
+	if (answer->kind == REQUEST_PASS &&
+		store_bytes(&answer->training.accumulator.rows.store) >
 			BATCH_BYTES + (int64) (sizeof(double) * triangle(answer->reply.result.products.order)))
-		pass_over_batch(state);
-	return state;
+		pass_over_batch(answer);
+	return answer;
 }
 
 static bytea *
-write_answer(State *state)
+write_answer(Answer *answer)
 {
-	Answer *answer = state->answer;
+	Accumulator *accumulator = &answer->training.accumulator;
 
-	if (!answer)
+	if (!accumulator->spec)
 		return NULL;
 	if (answer->kind != REQUEST_PASS)
-		return partial_write(state, false);
-	if (state->rows.store.nrows > 0)
-		pass_over_batch(state);
-	answer->reply.nrows = state->nrows;
-	answer->reply.checksum = state->checksum;
+		return partial_write(accumulator, false);
+	if (accumulator->rows.store.nrows > 0)
+		pass_over_batch(answer);
+	answer->reply.nrows = accumulator->totals.nrows;
+	answer->reply.checksum = accumulator->totals.checksum;
 	return reply_write(&answer->reply, answer->pass.nscores * answer->nterms);
 }
 
-/* Returns the answer, or NULL if the shard has no rows, and frees the state. */
+/* Returns the answer's bytes, or NULL if the shard has no rows, and frees the state. */
 bytea *
-answer_finish(State *state)
+answer_finish(Answer *answer)
 {
-	bytea *answer = write_answer(state);
+	bytea *bytes = write_answer(answer);
 
-	MemoryContextDelete(state->context);
-	return answer;
+	MemoryContextDelete(answer->training.accumulator.context);
+	return bytes;
 }

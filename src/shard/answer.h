@@ -7,9 +7,10 @@
 
 #include "fmgr.h"
 
-#include "train/accumulator.h"
+/* The state of the aggregate pgfit_answer. */
+typedef struct Answer Answer;
 
-extern State *answer_add_row(FunctionCallInfo fcinfo);
-extern bytea *answer_finish(State *state);
+extern Answer *answer_add_row(FunctionCallInfo fcinfo);
+extern bytea *answer_finish(Answer *answer);
 
 #endif

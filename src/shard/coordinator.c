@@ -2,8 +2,8 @@
  * coordinator.c
  *	  Fitting a model to a table whose rows stay on its shards.
  *
- * The shards' partials merge into an ordinary state, and the ordinary solver runs on it, with a
- * source whose every pass is one round.
+ * The shards' partials merge into an ordinary accumulator, and the ordinary solver runs on it, with
+ *a source whose every pass is one round.
  */
 #include "postgres.h"
 
@@ -22,7 +22,7 @@ typedef struct Coordinator
 	Source source;
 	Engine *engine;
 	Merger *merger;
-	State *state;
+	Accumulator *accumulator;
 	Reply reply;
 	int nparameters;
 } Coordinator;
@@ -32,7 +32,7 @@ merge_partial(const bytea *answer, void *argument)
 {
 	Coordinator *coordinator = argument;
 
-	partial_merge(coordinator->merger, coordinator->state, answer);
+	partial_merge(coordinator->merger, coordinator->accumulator, answer);
 }
 
 static void
@@ -47,11 +47,11 @@ static void
 run_round(Source *source, const Pass *pass, PassResult *result)
 {
 	Coordinator *coordinator = (Coordinator *) source;
-	const State *state = coordinator->state;
+	const Accumulator *accumulator = coordinator->accumulator;
 	StringInfoData request;
 
 	request_begin(&request, REQUEST_PASS);
-	partial_write_domains(&request, &state->encoder);
+	partial_write_levels(&request, accumulator->encoder);
 	pass_write(&request, pass, source->nterms);
 
 	if (coordinator->reply.result.gradient)
@@ -60,7 +60,8 @@ run_round(Source *source, const Pass *pass, PassResult *result)
 	coordinator->nparameters = pass->nscores * source->nterms;
 	engine_run(coordinator->engine, wire_end(&request), merge_reply, coordinator);
 	pfree(request.data);
-	if (coordinator->reply.nrows != state->nrows || coordinator->reply.checksum != state->checksum)
+	if (coordinator->reply.nrows != accumulator->totals.nrows ||
+		coordinator->reply.checksum != accumulator->totals.checksum)
 		report_changed_rows();
 	*result = coordinator->reply.result;
 }
@@ -72,24 +73,25 @@ coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, Datum *mo
 	bool logistic = spec->options.fit.family != FAMILY_LINEAR;
 	Coordinator coordinator = {.engine = engine,
 							   .merger = merger_create(logistic, CurrentMemoryContext),
-							   .state = state_create(CurrentMemoryContext, GetCurrentTimestamp())};
+							   .accumulator =
+								   accumulator_create(CurrentMemoryContext, GetCurrentTimestamp())};
 	StringInfoData request;
 
 	request_begin(&request, logistic ? REQUEST_LOGISTIC_PARTIAL : REQUEST_LINEAR_PARTIAL);
 	engine_run(engine, wire_end(&request), merge_partial, &coordinator);
-	if (!coordinator.state->spec)
+	if (!coordinator.accumulator->spec)
 		return false;
 
 	/* A shard converts its columns to ours, unless we declare a type that is not built in. */
-	if (!formula_equal(&spec->formula, &coordinator.state->spec->formula))
+	if (!formula_equal(&spec->formula, &coordinator.accumulator->spec->formula))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("the types of the columns differ between this server and the shards"),
 				errhint("Declare the columns here with built-in types."));
 
-	coordinator.source = (Source){.nrows = coordinator.state->nrows,
+	coordinator.source = (Source){.nrows = coordinator.accumulator->totals.nrows,
 								  .has_offsets = spec->formula.ninputs > spec->formula.npredictors,
 								  .costs.gradient = ROUND_COST,
 								  .run = run_round};
-	*model = finish_model(coordinator.state, logistic ? &coordinator.source : NULL, writer);
+	*model = finish_model(coordinator.accumulator, logistic ? &coordinator.source : NULL, writer);
 	return true;
 }

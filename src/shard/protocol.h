@@ -8,8 +8,8 @@
 #ifndef PGFIT_PROTOCOL_H
 #define PGFIT_PROTOCOL_H
 
-#include "solve/pass.h"
 #include "base/wire.h"
+#include "solve/pass.h"
 
 typedef enum RequestKind
 {

@@ -1,33 +1,24 @@
 /*
  * accumulator.c
- *	  The state of one group's fit, while its rows arrive.
+ *	  All that one group's fit keeps while its rows arrive.
  *
- * Every state starts as rows, since a few rows are smaller than their cross-products.  A logistic
- * fit must keep them.  A linear fit folds them away from time to time, unless an option needs them.
+ * A row is first learned from: it is checked, counted, and shown to the transforms.  Then it is
+ * encoded and stored.  Either part can be put off by keeping the row in a backlog.  Learning is put
+ * off to save memory when there are many groups, and encoding when a transform must see every row.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "utils/memutils.h"
-
 #include "base/mix.h"
-#include "base/notices.h"
-#include "solve/kernels.h"
+#include "rows/sort.h"
+#include "solve/local.h"
 #include "solve/sums.h"
-#include "train/backlog.h"
-#include "train/impute.h"
 #include "train/accumulator.h"
-
-/* A fold has a fixed cost, and rows that wait for one should stay in cache. */
-#define FOLD_LEAST_BYTES 3072
-#define FOLD_USUAL_BYTES (500 * 1024)
-#define FOLD_CACHE_BYTES (4 * 1024 * 1024)
-#define FOLD_CROWDED_BYTES ((Size) 16 * 1024 * 1024)
+#include "train/backlog.h"
 
 /* This many groups never wait, so that a query with a few fits and no GROUP BY loses no time. */
 #define EARLY_GROUPS 4
 
-/* A backlog of this size is worth encoding, since its group is likely to be a large one. */
+/* A backlog of this size is worth learning from, since its group is likely to be a large one. */
 #define LONG_BACKLOG_BYTES (256 * 1024)
 
 /*
@@ -36,157 +27,73 @@
  */
 #define SMALL_GROUP_BYTES 4096
 
-State *
-state_create(MemoryContext context, TimestampTz started)
-{
-	State *state = MemoryContextAllocZero(context, sizeof(State));
-
-	state->started = started;
-	state->context = context;
-	state->pool = pool_for(context);
-	state->is_early = state->pool->ngroups++ < EARLY_GROUPS;
-	return state;
-}
-
+/* Set up zeroed memory as an accumulator that lasts as long as the contents of the context. */
 void
-state_set_spec(State *state, const Spec *spec)
+accumulator_init(Accumulator *accumulator, MemoryContext context, TimestampTz started)
 {
-	state->spec = spec;
-	state->folds =
-		spec->options.fit.family == FAMILY_LINEAR && !options_needing_rows(&spec->options);
-	state->waits = !state->is_early && (spec->formula.ncategorical > 0 ||
-										spec->options.fit.family == FAMILY_MULTINOMIAL);
-	encoder_init(&state->encoder, spec, state->context);
+	accumulator->started = started;
+	accumulator->context = context;
+	accumulator->pool = pool_for(context);
+	accumulator->is_early = accumulator->pool->ngroups++ < EARLY_GROUPS;
 }
 
-static inline Size
-products_bytes(int order)
+/* The same, for an accumulator that is allocated in that context. */
+Accumulator *
+accumulator_create(MemoryContext context, TimestampTz started)
 {
-	return (2 * triangle(order) + order) * sizeof(double);
+	Accumulator *accumulator = MemoryContextAllocZero(context, sizeof(Accumulator));
+
+	accumulator_init(accumulator, context, started);
+	return accumulator;
+}
+
+/* Say what is to be fitted, before any rows come.  The spec must outlast the accumulator. */
+void
+accumulator_set_spec(Accumulator *accumulator, const Spec *spec)
+{
+	Assert(!accumulator->spec);
+	accumulator->spec = spec;
+	accumulator->encoder = encoder_create(spec, accumulator->context);
+	accumulator->condenses = spec->options.fit.family == FAMILY_LINEAR && !spec_needing_rows(spec);
+	accumulator->waits = !accumulator->is_early && (spec->formula.ncategorical > 0 ||
+													spec->options.fit.family == FAMILY_MULTINOMIAL);
 }
 
 /*
- * Charge for the dictionary, and for cross-products of this order.  An early group's cross-products
- * are not pinned, since fitting it would take matrices of that size anyway.
+ * Charge the budget for the dictionary, and for the cross-products of so many features.  An early
+ * group's cross-products are not pinned, since fitting it would take matrices of that size anyway.
  */
-static void
-charge_memory(State *state, int order)
+static inline void
+charge_memory(Accumulator *accumulator, int nfeatures)
 {
-	Size levels = state->encoder.dictionary.bytes;
-	Size sums = products_bytes(order);
-	Size pinned = Max(levels + (state->is_early ? 0 : sums), SMALL_GROUP_BYTES) - SMALL_GROUP_BYTES;
-	int64 growth = (int64) (pinned - state->pinned_bytes);
+	const Encoder *encoder = accumulator->encoder;
+	Size levels = encoder->dictionary.bytes;
+	Size sums = condensed_bytes(nfeatures);
+	Size pinnable = accumulator->is_early ? levels : levels + sums;
 
-	pool_charge(state->pool, (int64) (levels + sums - state->charged_bytes));
-	state->charged_bytes = levels + sums;
-	state->pinned_bytes = pinned;
-	if (growth > 0)
-		pool_pin(state->pool, growth,
-				 (state->is_early || levels > sums) && state->encoder.last_grown
-					 ? state->encoder.last_grown->name
-					 : NULL);
+	if (levels + sums != accumulator->holding.bytes)
+		pool_hold(accumulator->pool, &accumulator->holding, levels + sums,
+				  Max(pinnable, SMALL_GROUP_BYTES) - SMALL_GROUP_BYTES,
+				  encoder->last_grown && 2 * levels > pinnable ? encoder->last_grown->name : NULL);
 }
 
-/* To be called when the dictionary may have grown.  Raises an error if it does not fit. */
+/* Extend the cross-products to all the features so far.  It is an error if they do not fit. */
 void
-state_charge_memory(State *state)
+accumulator_make_room(Accumulator *accumulator)
 {
-	if (state->encoder.dictionary.bytes + products_bytes(state->products.order) !=
-		state->charged_bytes)
-		charge_memory(state, state->products.order);
+	charge_memory(accumulator, accumulator->encoder->nfeatures);
+	condensed_grow(&accumulator->condensed, accumulator->encoder->nfeatures, accumulator->context);
 }
 
-static double *
-extend(State *state, double *old, Size old_count, Size count)
+/* Rows can spill and cross-products cannot, so when those have no room the rows are kept. */
+static bool
+has_room_to_condense(const Accumulator *accumulator)
 {
-	MemoryContext caller = MemoryContextSwitchTo(state->context);
-	double *values = ALLOCATE(double, count);
+	Size needed = condensed_bytes(accumulator->encoder->nfeatures);
+	Size held = condensed_bytes(accumulator->condensed.products.order);
 
-	MemoryContextSwitchTo(caller);
-	if (old)
-	{
-		memcpy(values, old, old_count * sizeof(double));
-		pfree(old);
-	}
-	return values;
-}
-
-/* Make room in the cross-products for all the features so far. */
-void
-state_grow_products(State *state)
-{
-	Symmetric *products = &state->products;
-	int order = state->encoder.nfeatures;
-
-	if (order == products->order)
-		return;
-	charge_memory(state, order);
-	products->hi = extend(state, products->hi, triangle(products->order), triangle(order));
-	products->lo = extend(state, products->lo, triangle(products->order), triangle(order));
-	state->peaks = extend(state, state->peaks, products->order, order);
-	products->order = order;
-}
-
-static void
-add_unfolded(State *state, const int *column_of, Symmetric *products, double *peaks)
-{
-	if (state->rows.store.nrows > 0)
-		sums_add_rows(store_reader(&state->rows.store), state->encoder.nfeatures, column_of,
-					  products, peaks, &state->needs_precision);
-}
-
-/*
- * Add the cross-products of all the rows, folded or not, with each feature going to the column
- * given.  NULL keeps them by feature.
- */
-void
-state_add_products(State *state, const int *column_of, Symmetric *products, double *peaks)
-{
-	symmetric_add(products, &state->products, column_of);
-	for (int feature = 0; feature < state->products.order; feature++)
-	{
-		int column = column_of ? column_of[feature] : feature;
-
-		if (column >= 0)
-			peaks[column] = state->peaks[feature];
-	}
-	add_unfolded(state, column_of, products, peaks);
-}
-
-static inline bool
-fold_is_due(const State *state)
-{
-	int64 bytes = store_bytes(&state->rows.store);
-	int64 products = (int64) (2 * sizeof(double) * triangle(state->encoder.nfeatures));
-	int64 usual = Max(Max(FOLD_USUAL_BYTES, 4 * products), Min(24 * products, FOLD_CACHE_BYTES));
-
-	if (bytes < Max(2 * products, FOLD_LEAST_BYTES))
-		return false;
-
-	/* Rows can spill and cross-products cannot, so when those have no room the rows are kept. */
-	if (!state->is_early && products > SMALL_GROUP_BYTES &&
-		state->encoder.nfeatures > state->products.order &&
-		!budget_can_pin(products_bytes(state->encoder.nfeatures) -
-						products_bytes(state->products.order)))
-		return false;
-
-	/* Fold sooner if memory is short, or if other groups hold much of it. */
-	return bytes >= usual ||
-		   budget_used() > Min(FOLD_CROWDED_BYTES + (Size) (usual + products), budget_limit() / 2);
-}
-
-static void
-fold(State *state)
-{
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "pgfit fold", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(scratch);
-
-	state_grow_products(state);
-	add_unfolded(state, NULL, &state->products, state->peaks);
-	store_clear(&state->rows.store);
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(scratch);
+	return accumulator->is_early || needed <= Max(held, SMALL_GROUP_BYTES) ||
+		   budget_can_pin(needed - held);
 }
 
 /*
@@ -194,9 +101,9 @@ fold(State *state)
  * row with a count sorts where its repetitions would.
  */
 static uint64
-hash_row(const Reader *reader, Spelling *const *spellings)
+hash_row(const Formula *formula, const Coder *coder)
 {
-	const Formula *formula = reader->formula;
+	const Reader *reader = coder->reader;
 	uint64 hash = mix_bytes(0, reader->numbers, (formula->ninputs + 1) * sizeof(double));
 
 	for (int i = 0; i < formula->narrays; i++)
@@ -207,271 +114,330 @@ hash_row(const Reader *reader, Spelling *const *spellings)
 			hash = mix_bytes(hash, array->values, array->count * sizeof(double));
 	}
 	for (int i = 0; i < formula->ncategorical; i++)
-		hash = mix_word(hash, spellings[formula->categorical[i]]->level->hash);
+		hash = mix_word(hash, coder->spellings[formula->categorical[i]]->level->hash);
 	if (formula_label(formula)->categorical)
-		hash = mix_word(hash, spellings[formula->ninputs]->level->hash);
+		hash = mix_word(hash, coder->spellings[formula->ninputs]->level->hash);
 	return mix_word(hash, 0);
 }
 
-/* Count skipped rows in which a variable was missing. */
-void
-state_count_missing(State *state, int variable, int64 count)
+/* Least squares takes the offset off the response, so that cross-products are all it needs. */
+static bool
+stores_offset(const Spec *spec)
 {
-	if (!state->nmissing)
-		state->nmissing = dictionary_allocate(&state->encoder.dictionary,
-											  state->spec->formula.nvariables * sizeof(int64));
-	state->nmissing[variable] += count;
+	return spec->formula.ninputs > spec->formula.npredictors &&
+		   spec->options.fit.family != FAMILY_LINEAR;
 }
 
-/* Apply the rule for missing values.  Returns false if the row is to be skipped. */
-static pg_noinline bool
-accept_missing(State *state, const Reader *reader)
+/* All of a row but its features.  The key, by which rows are sorted, is its cluster or its hash. */
+static inline Row
+begin_row(Accumulator *accumulator, const Coder *coder, double weight)
 {
-	const Formula *formula = reader->formula;
-	NullRule rule = state->spec->options.nulls;
-	int first = reader_first_missing(reader, rule == NULLS_IMPUTE ? formula->npredictors : 0);
-
-	if (rule == NULLS_ERROR)
-		report_missing(reader, first);
-	if (first < 0)
-		return true;
-	state->nskipped++;
-	for (int v = first; v < formula->nvariables; v++)
-	{
-		if (reader->missing[v])
-			state_count_missing(state, v, 1);
-	}
-	return false;
-}
-
-static inline void
-read_response(const Reader *reader, Spelling *const *spellings, Row *row)
-{
-	const Formula *formula = reader->formula;
-	int label = formula->ninputs;
-
-	row->offset = reader_offset(reader);
-	if (formula->variables[label].categorical)
-		row->response = spellings[label]->code;
-	else
-		row->response = reader->numbers[label] - row->offset;
-	if (unlikely(!(fabs(row->response) + fabs(row->offset) <= LARGEST_MAGNITUDE)))
-		reader_check_range(reader, LARGEST_MAGNITUDE);
-}
-
-static RecordFields
-record_fields(const Spec *spec)
-{
+	const Spec *spec = accumulator->spec;
 	const Formula *formula = &spec->formula;
+	const Reader *reader = coder->reader;
+	int label = formula->ninputs;
+	Row row = {.weight = weight, .offset = row_offset(formula, reader)};
 
-	return (RecordFields){.weight = formula->weight >= 0,
-						  .offset = formula->ninputs > formula->npredictors &&
-									formula_label(formula)->categorical,
-						  .key = formula->cluster >= 0 || spec->options.fit.search != SEARCH_NONE};
-}
+	if (formula->variables[label].categorical)
+		row.response = coder->spellings[label]->code;
+	else
+		row.response = reader->numbers[label] - (stores_offset(spec) ? 0 : row.offset);
+	if (unlikely(!(fabs(row.response) + fabs(row.offset) <= LARGEST_MAGNITUDE)))
+		reader_check_range(reader, LARGEST_MAGNITUDE);
 
-/* Keep a row that has no missing values and whose other fields are set. */
-void
-state_add_encoded(State *state, const Reader *reader, Spelling *const *spellings, Row *row)
-{
-	Encoder *encoder = &state->encoder;
-
-	if (unlikely(!state->rows.store.pool))
+	if (formula->cluster >= 0)
+		row.key = cluster_key(&accumulator->cluster_ids, accumulator->pool, spec, reader);
+	else if (accumulator->keeps_checksum || spec->options.fit.search != SEARCH_NONE)
 	{
-		encoder_count_numbers(encoder);
-		packer_init(&state->rows, state->pool, record_fields(state->spec), encoder->nnumbers,
-					reader->formula->ncategorical_effects > 0);
+		row.key = hash_row(formula, coder);
+		accumulator->totals.checksum += mix_bytes(row.key, &weight, sizeof(weight));
 	}
-	if (state->folds && fold_is_due(state))
-		fold(state);
-	encoder_encode(encoder, reader, spellings, row);
-	packer_append(&state->rows, row);
+	return row;
 }
 
-/* Bring the counts up to date with the plain rows. */
-static void
-count_plain_rows(State *state)
+static pg_noinline void
+begin_storing(Accumulator *accumulator)
 {
-	store_close_lane(&state->rows.store);
-	for (int k = 0; k < 2; k++)
+	const Spec *spec = accumulator->spec;
+	const Formula *formula = &spec->formula;
+	RecordFields fields = {.weight = formula->weight >= 0,
+						   .offset = stores_offset(spec),
+						   .key = formula->cluster >= 0 || spec->options.fit.search != SEARCH_NONE};
+
+	encoder_count_numbers(accumulator->encoder);
+	packer_init(&accumulator->rows, accumulator->pool, fields, accumulator->encoder->nnumbers,
+				formula->nnumeric_effects < formula->neffects);
+}
+
+/* Encode and keep a row that has passed through all its transforms. */
+static inline void
+store_row(Accumulator *accumulator, const Coder *coder, Row *row)
+{
+	RowStore *store = &accumulator->rows.store;
+
+	if (unlikely(!store->pool))
+		begin_storing(accumulator);
+	if (accumulator->condenses && condensing_is_due(store, accumulator->encoder->nfeatures) &&
+		has_room_to_condense(accumulator))
 	{
-		Spelling *label = state->encoder.binary_labels[k];
-
-		state->nrows += state->uncounted[k];
-		state->weight += (double) state->uncounted[k];
-		if (label)
-		{
-			label->count += state->uncounted[k];
-			label->weight += (double) state->uncounted[k];
-		}
-		state->uncounted[k] = 0;
+		accumulator_make_room(accumulator);
+		condensed_absorb(&accumulator->condensed, store);
 	}
+	encoder_encode(accumulator->encoder, coder, row);
+	packer_append(&accumulator->rows, row);
 }
 
-/* Prepare for state_add_plain_row(), if the row just added suggests that it would succeed. */
-static void
-expect_plain_rows(State *state, const Reader *reader)
+/* Look the row's categories up, and return its weight; or 0 if it is not to be used. */
+static inline double
+admit_row(Accumulator *accumulator, Coder *coder)
 {
-	const Formula *formula = reader->formula;
+	const Formula *formula = &accumulator->spec->formula;
+	Reader *reader = coder->reader;
+	int cluster = formula->cluster;
+
+	encoder_look_up(accumulator->encoder, coder);
+	if (cluster >= 0 && !reader->missing[cluster] &&
+		category_is_missing(&reader->categories[cluster], &formula->variables[cluster],
+							reader->rules))
+		reader_set_missing(reader, cluster);
+	if (unlikely(reader->nmissing > 0) &&
+		!coder_accepts_missing(coder, formula->npredictors, formula->nvariables))
+	{
+		totals_skip_row(&accumulator->totals, accumulator->encoder, reader);
+		return 0;
+	}
+	return formula->weight < 0 ? 1 : reader_weight(reader);
+}
+
+/* Show the row to each transform, and apply those that come before any that needs all the rows. */
+static inline void
+learn_row(Encoder *encoder, Coder *coder, double weight)
+{
+	bool can_apply = true;
+	ListCell *cell;
+
+	foreach (cell, encoder->seen.spec->formula.steps)
+	{
+		const Step *step = lfirst(cell);
+
+		if (step->transform->learn)
+			step->transform->learn(coder, step, weight);
+		if (unlikely(coder->grown))
+			encoder_check_growth(encoder, coder);
+		can_apply &= !step->transform->needs_all_rows;
+		if (can_apply && !step->transform->only_checks)
+			step->transform->apply(coder, step);
+	}
+	encoder_learn_label(encoder, coder, weight);
+	if (unlikely(coder->grown))
+		encoder_check_growth(encoder, coder);
+}
+
+/* Prepare for accumulator_add_plain_row(), if the row just stored suggests that it will succeed. */
+static inline void
+expect_plain_rows(Accumulator *accumulator, const Reader *reader)
+{
+	const Formula *formula = &accumulator->spec->formula;
 	int label = formula->ninputs;
 
-	if (formula->ncategorical > 0 || label > formula->npredictors || state->keeps_checksum ||
-		!(formula->numbers_are_scalars || formula->numbers_are_array) ||
+	if (!formula->has_plain_rows || accumulator->keeps_checksum ||
 		(formula->variables[label].categorical && !category_is_binary(&reader->categories[label])))
 		return;
 	for (int k = 0; k < 2; k++)
 	{
-		const Spelling *spelling = state->encoder.binary_labels[k];
+		const Spelling *spelling = accumulator->encoder->binary_labels[k];
 
-		state->binary_codes[k] = (int16) (spelling ? spelling->code : -1);
+		accumulator->plain_codes[k] = (int16) (spelling ? spelling->code : -1);
 	}
-	store_open_lane(&state->rows.store);
+	store_open_inlet(&accumulator->rows.store);
 }
 
 static void
-encode_row(State *state, Reader *reader, Spelling **spellings)
+add_to_backlog(Accumulator *accumulator, const Coder *coder, bool is_learned)
 {
-	const Spec *spec = state->spec;
-	const Formula *formula = &spec->formula;
-	Row row;
+	if (!accumulator->backlog)
+		accumulator->backlog =
+			backlog_create(accumulator->pool, &accumulator->spec->formula, is_learned);
+	backlog_add(accumulator->backlog, coder);
+}
 
-	store_close_lane(&state->rows.store);
-	encoder_look_up(&state->encoder, reader, spellings);
-	if (formula->cluster >= 0 && !reader->missing[formula->cluster] &&
-		category_is_missing(&reader->categories[formula->cluster],
-							&formula->variables[formula->cluster], reader->rules))
-		reader_set_missing(reader, formula->cluster);
-	if (unlikely(reader->nmissing > 0) && !accept_missing(state, reader))
+/* Learn from a row, and store it unless a transform must first see all the rows. */
+static void
+take_row(Accumulator *accumulator, Coder *coder)
+{
+	double weight;
+
+	store_close_inlet(&accumulator->rows.store);
+	encoder_attach(accumulator->encoder, coder);
+	weight = admit_row(accumulator, coder);
+	if (weight == 0)
 		return;
+	totals_add_row(&accumulator->totals, weight, &accumulator->spec->options.fit);
+	learn_row(accumulator->encoder, coder, weight);
 
-	row.weight = formula->weight < 0 ? 1 : reader_weight(reader);
-	if (row.weight == 0)
-		return;
-	state->nrows++;
-	state->weight += row.weight;
-	if (row.weight != 1)
+	if (accumulator->spec->formula.needs_all_rows)
 	{
-		state->has_fractional_weights |= row.weight != rint(row.weight);
-		if (!spec->options.fit.frequency_weights)
-			state->log_weights += log(row.weight);
+		reader_check_range(coder->reader, LARGEST_MAGNITUDE);
+		add_to_backlog(accumulator, coder, true);
 	}
-
-	encoder_admit(&state->encoder, reader, spellings, row.weight);
-	read_response(reader, spellings, &row);
-	row.key = 0;
-	if (formula->cluster >= 0)
-		row.key = cluster_key(&state->cluster_ids, state->pool, reader, &spec->options);
-	else if (state->keeps_checksum || spec->options.fit.search != SEARCH_NONE)
-	{
-		row.key = hash_row(reader, spellings);
-		state->checksum += mix_bytes(row.key, &row.weight, sizeof(row.weight));
-	}
-
-	if (spec->options.nulls == NULLS_IMPUTE)
-		impute_keep_row(state, record_fields(spec), reader, spellings, &row);
 	else
-		state_add_encoded(state, reader, spellings, &row);
-	state_charge_memory(state);
-	expect_plain_rows(state, reader);
-}
-
-typedef struct Replay
-{
-	State *state;
-	Spelling **spellings;
-} Replay;
-
-static void
-encode_replayed_row(Reader *reader, void *argument)
-{
-	Replay *replay = argument;
-
-	encode_row(replay->state, reader, replay->spellings);
-}
-
-/* Encode the rows of a backlog into a state, which may be the backlog's own. */
-static void
-encode_backlog(State *state, Spool *backlog)
-{
-	const Spec *spec = state->spec;
-	Replay replay = {state, palloc(spec->formula.nvariables * sizeof(Spelling *))};
-
-	backlog_replay(backlog, reader_create(&spec->formula, &spec->options.text), encode_replayed_row,
-				   &replay);
-}
-
-/* Take in the row just read.  "spellings" is scratch space, by variable. */
-void
-state_add_row(State *state, Reader *reader, Spelling **spellings)
-{
-	if (!state->waits)
 	{
-		encode_row(state, reader, spellings);
+		Row row = begin_row(accumulator, coder, weight);
+
+		store_row(accumulator, coder, &row);
+		expect_plain_rows(accumulator, coder->reader);
+	}
+	charge_memory(accumulator, accumulator->condensed.products.order);
+}
+
+/* Take the rows of a group that has been waiting.  The backlog may have been this accumulator's. */
+static void
+take_backlog(Accumulator *accumulator, Backlog *backlog)
+{
+	Coder *coder = spec_create_coder(accumulator->spec);
+	BacklogReader *rows = backlog_open(backlog, coder);
+
+	while (backlog_next(rows))
+		take_row(accumulator, coder);
+}
+
+/* The rest of accumulator_add(), for the row that the coder's reader holds. */
+void
+accumulator_add_general_row(Accumulator *accumulator, Coder *coder)
+{
+	Backlog *backlog;
+
+	if (likely(!accumulator->waits))
+	{
+		take_row(accumulator, coder);
 		return;
 	}
-	if (!state->backlog)
-		state->backlog = spool_create(state->pool);
-	backlog_add(state->backlog, reader);
+	add_to_backlog(accumulator, coder, false);
+	backlog = accumulator->backlog;
 
-	/* Only a fit that folds gains by encoding early: from then on it need not keep its rows. */
-	if (state->folds && store_bytes(&state->backlog->words) > LONG_BACKLOG_BYTES &&
-		budget_can_pin(0))
+	/* Only a fit that condenses gains by ending its wait: from then on it need not keep its rows.
+	 */
+	if (accumulator->condenses && backlog_bytes(backlog) > LONG_BACKLOG_BYTES && budget_can_pin(0))
 	{
-		state->waits = false;
-		encode_backlog(state, state->backlog);
-		store_clear(&state->backlog->words);
+		accumulator->waits = false;
+		accumulator->backlog = NULL;
+		take_backlog(accumulator, backlog);
+		backlog_clear(backlog);
 	}
+}
+
+/* Bring the totals, and the counts of the classes, up to date with the plain rows. */
+static void
+count_plain_rows(Accumulator *accumulator)
+{
+	store_close_inlet(&accumulator->rows.store);
+	for (int k = 0; k < 2 && accumulator->encoder; k++)
+	{
+		Spelling *label = accumulator->encoder->binary_labels[k];
+		int64 count = accumulator->plain_rows[k];
+
+		accumulator->totals.nrows += count;
+		accumulator->totals.weight += (double) count;
+		if (label)
+		{
+			label->count += count;
+			label->weight += (double) count;
+		}
+		accumulator->plain_rows[k] = 0;
+	}
+}
+
+/* A new accumulator that has taken the rows of one that is waiting. */
+static Accumulator *
+end_wait(const Accumulator *waiting)
+{
+	Accumulator *accumulator = accumulator_create(CurrentMemoryContext, waiting->started);
+
+	accumulator_set_spec(accumulator, waiting->spec);
+	accumulator->waits = false;
+	accumulator->totals.nskipped = waiting->totals.nskipped;
+	take_backlog(accumulator, waiting->backlog);
+	return accumulator;
+}
+
+/* A new accumulator that shares what another has learned, and has stored the rows in its backlog.
+ */
+static Accumulator *
+encode_backlog(const Accumulator *learned)
+{
+	const Formula *formula = &learned->spec->formula;
+	Accumulator *accumulator = accumulator_create(CurrentMemoryContext, learned->started);
+	Coder *coder = spec_create_coder(learned->spec);
+	BacklogReader *rows;
+
+	accumulator->spec = learned->spec;
+	accumulator->encoder = learned->encoder;
+	accumulator->totals = learned->totals;
+	encoder_conclude(accumulator->encoder, coder);
+
+	rows = backlog_open(learned->backlog, coder);
+	while (backlog_next(rows))
+	{
+		Row row =
+			begin_row(accumulator, coder, formula->weight < 0 ? 1 : reader_weight(coder->reader));
+		bool was_put_off = false;
+		ListCell *cell;
+
+		foreach (cell, formula->steps)
+		{
+			const Step *step = lfirst(cell);
+
+			was_put_off |= step->transform->needs_all_rows;
+			if (was_put_off)
+				step->transform->apply(coder, step);
+		}
+		store_row(accumulator, coder, &row);
+	}
+	return accumulator;
 }
 
 /*
- * A state that has encoded and counted all the group's rows.  This is the state itself or, if its
- * rows are waiting, a new one in the current memory context.
+ * An accumulator whose totals, sums and stored rows cover all the group's rows.  It is this one or,
+ * if there is a backlog, a new one in the current memory context.  This one can still take rows.
  */
-State *
-state_caught_up(State *state)
+Accumulator *
+accumulator_complete(Accumulator *accumulator)
 {
-	if (state->waits && state->backlog)
-	{
-		State *waiting = state;
-
-		state = state_create(CurrentMemoryContext, waiting->started);
-		state_set_spec(state, waiting->spec);
-		state->nskipped = waiting->nskipped;
-		encode_backlog(state, waiting->backlog);
-	}
-	count_plain_rows(state);
-	return state;
+	if (accumulator->backlog && accumulator->waits)
+		accumulator = end_wait(accumulator);
+	if (accumulator->backlog)
+		accumulator = encode_backlog(accumulator);
+	count_plain_rows(accumulator);
+	return accumulator;
 }
 
-/* The variable that was missing in the most skipped rows, or -1 if only NULL records were skipped.
- */
-static int
-most_often_missing(const State *state)
-{
-	int most = 0;
-
-	if (!state->nmissing)
-		return -1;
-	for (int v = 1; v < state->spec->formula.nvariables; v++)
-	{
-		if (state->nmissing[v] > state->nmissing[most])
-			most = v;
-	}
-	return most;
-}
-
-/* Count the notice about skipped rows.  The state must have caught up. */
+/* As condensed_add_to(), for all the rows of a complete accumulator, condensed or not. */
 void
-state_report_skipped(const State *state)
+accumulator_add_products(Accumulator *accumulator, const int *column_of, Symmetric *products,
+						 double *peaks)
 {
-	int v = most_often_missing(state);
+	condensed_add_to(&accumulator->condensed, column_of, products, peaks);
+	if (accumulator->rows.store.nrows > 0)
+		sums_add_rows(store_reader(&accumulator->rows.store), accumulator->encoder->nfeatures,
+					  column_of, products, peaks, &accumulator->condensed.needs_precision);
+}
 
-	if (state->nskipped == 0 || !notice_count(NOTICE_SKIPPED_ROWS, state->nskipped) || v < 0)
-		return;
-	notice_explain(
-		NOTICE_SKIPPED_ROWS,
-		psprintf("Column \"%s\" is missing most often.", state->spec->formula.variables[v].name),
-		v < state->spec->formula.npredictors
-			? "To use these rows, leave the column out, fill it in, or train with the option \"nulls\" set to \"impute\"."
-			: "It is not a predictor, so it cannot be imputed. Fill it in, or filter these rows out.");
+/*
+ * The stored rows of a complete accumulator, of which there must be some, for the solver to make
+ * passes over.  Rows that have keys are first sorted into a copy in the current memory context.
+ */
+Source *
+accumulator_source(Accumulator *accumulator, const Ordering *ordering)
+{
+	RowStore *store = &accumulator->rows.store;
+	LocalRows rows = {
+		.reader = store_reader(store->fields.key ? rows_sorted_by_key(&accumulator->rows) : store),
+		.has_offsets = store->fields.offset,
+		.nfeatures = accumulator->encoder->nfeatures,
+		.nterms = ordering->design.nterms,
+		.term_of = ordering->term_of,
+		.class_of = ordering->classes.class_of};
+
+	Assert(store->nrows > 0);
+	return local_source(&rows);
 }

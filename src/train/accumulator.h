@@ -1,116 +1,136 @@
 /*
  * accumulator.h
- *	  The state of one group's fit, while its rows arrive.
+ *	  All that one group's fit keeps while its rows arrive.
+ *
+ * Rows come in by accumulator_add() alone, in batches.  partial.h writes an accumulator as bytes
+ * and merges those into another.  To read its totals, sums or rows, call accumulator_complete().
  */
 #ifndef PGFIT_ACCUMULATOR_H
 #define PGFIT_ACCUMULATOR_H
 
 #include "datatype/timestamp.h"
 
-#include "encode/encoder.h"
+#include "encode/ordering.h"
+#include "encode/terms.h"
 #include "rows/packer.h"
 #include "solve/kernels.h"
+#include "solve/pass.h"
 #include "train/clusters.h"
+#include "train/condensed.h"
+#include "train/totals.h"
 
-typedef struct State
+/* Some rows of one group.  "read" puts the row of a given number into the coder's reader. */
+typedef struct Batch
 {
-	/* A plain row touches only these, and the lane at the start of "rows". */
-	const struct Setup *setup; /* how its call site reads rows */
-	int64 uncounted[2];		   /* plain rows, by binary label, that state_settle() will count */
-	int16 binary_codes[2];	   /* the stored response for those labels; -1 until met */
+	Coder *coder;
+	int count;
+	void (*read)(void *argument, Reader *reader, int row);
+	void *argument;
+} Batch;
 
-	/* Rows not yet folded; rows.store.pool is NULL until the first. */
+typedef struct Accumulator
+{
+	/* A plain row touches only these two and the inlet at the start of "rows": one cache line. */
+	int64 plain_rows[2]; /* by the label 0 or 1; they are added to the totals when those are read */
+	int16 plain_codes[2]; /* the response that is stored for each of those; -1 until it is known */
+
+	/* Encoded rows that have not been condensed.  rows.store.pool is NULL until the first. */
 	Packer rows;
 
-	const Spec *spec;	   /* NULL while every row has been a NULL record */
-	struct Answer *answer; /* on a shard, what it has been asked */
-	TimestampTz started;
+	const Spec *spec; /* NULL until accumulator_set_spec() */
 	MemoryContext context;
 	Pool *pool;
-	Encoder encoder;
+	TimestampTz started; /* for progress notices */
+	Encoder *encoder;
+	Totals totals;
 	ClusterIds cluster_ids;
 
-	/* The memory that cannot spill, as last told to the pool. */
-	Size charged_bytes;
-	Size pinned_bytes;
+	/* accumulator_set_spec() sets these two, and the caller may change them before the first row.
+	 */
+	bool condenses;		 /* the fit needs only cross-products, so the rows need not be kept */
+	bool keeps_checksum; /* in the totals */
+	Condensed condensed;
 
 	/*
-	 * The first few groups in a pool encode their rows at once.  Later groups that have levels keep
-	 * them in a backlog, and until state_caught_up() the fields below do not count those rows.
+	 * The first few groups in a pool learn from their rows at once.  Later groups that have levels
+	 * wait: their rows go to the backlog unseen, and are in none of the fields above.  Otherwise
+	 * the backlog has the rows that have been learned from, if a transform must see them all first.
 	 */
 	bool is_early;
 	bool waits;
-	Spool *backlog;
+	struct Backlog *backlog;
 
-	int64 nrows;
-	int64 nskipped;
-	int64 *nmissing; /* by variable, among the skipped rows; NULL until one is */
-	double weight;
-	double log_weights;
-	bool has_fractional_weights;
+	Holding holding; /* the memory that cannot spill */
+} Accumulator;
 
-	/* If wanted, the sum of the rows' hashes, which any change to them would alter. */
-	bool keeps_checksum;
-	uint64 checksum;
-
-	/* If "folds", rows become precise cross-products, by feature, once they outweigh them. */
-	bool folds;
-	bool needs_precision; /* see sums_add_rows() */
-	Symmetric products;
-	double *peaks;
-} State;
-
-extern State *state_create(MemoryContext context, TimestampTz started);
-extern void state_set_spec(State *state, const Spec *spec);
-extern void state_add_row(State *state, Reader *reader, Spelling **spellings);
-extern void state_add_encoded(State *state, const Reader *reader, Spelling *const *spellings,
-							  Row *row);
-extern State *state_caught_up(State *state);
-extern void state_count_missing(State *state, int variable, int64 count);
-extern void state_charge_memory(State *state);
-extern void state_grow_products(State *state);
-extern void state_add_products(State *state, const int *column_of, Symmetric *products,
-							   double *peaks);
-extern void state_report_skipped(const State *state);
+extern void accumulator_init(Accumulator *accumulator, MemoryContext context, TimestampTz started);
+extern Accumulator *accumulator_create(MemoryContext context, TimestampTz started);
+extern void accumulator_set_spec(Accumulator *accumulator, const Spec *spec);
+extern void accumulator_add_general_row(Accumulator *accumulator, Coder *coder);
+extern void accumulator_make_room(Accumulator *accumulator);
+extern Accumulator *accumulator_complete(Accumulator *accumulator);
+extern void accumulator_add_products(Accumulator *accumulator, const int *column_of,
+									 Symmetric *products, double *peaks);
+extern Source *accumulator_source(Accumulator *accumulator, const Ordering *ordering);
 
 /*
- * A shorter way for the commonest row: plain numbers, none missing, with a number or a known 0 or 1
- * as its label.  Returns false, having done nothing, for any other.
+ * The short way for the commonest kind of row: numbers that need no transform, none missing, with a
+ * number or a known 0 or 1 as the label.  Returns false, having done nothing, for any other row.
+ * MEASURED_PLAIN
  */
 static inline bool
-state_add_plain_row(State *state, const Reader *reader)
+accumulator_add_plain_row(Accumulator *accumulator, const Formula *formula, const Reader *reader)
 {
-	const Formula *formula = reader->formula;
-	Lane *lane = &state->rows.store.lane;
+	Inlet *inlet = &accumulator->rows.store.inlet;
 	int label = formula->ninputs;
 	int class = 0;
 
-	if (lane->room == 0 || reader->nmissing > 0 ||
-		(formula->numbers_are_array && reader->arrays[0].count != lane->ndense))
+	if (inlet->room == 0 || reader->nmissing > 0 ||
+		(formula->numbers_are_array && reader->arrays[0].count != inlet->ndense))
 		return false;
 	if (formula->variables[label].categorical)
 	{
 		if (!category_is_binary(&reader->categories[label]))
 			return false;
 		class = (int) reader->categories[label].integer;
-		if (state->binary_codes[class] < 0)
+		if (accumulator->plain_codes[class] < 0)
 			return false;
-		lane->next[0] = state->binary_codes[class];
+		inlet->next[0] = accumulator->plain_codes[class];
 	}
 	else if (fabs(reader->numbers[label]) <= LARGEST_MAGNITUDE)
-		lane->next[0] = reader->numbers[label];
+		inlet->next[0] = reader->numbers[label];
 	else
 		return false;
-	if (!kernels->copy_in_range(lane->next + 1, reader_numbers(reader, NULL), lane->ndense))
+	if (!kernels->copy_in_range(inlet->next + 1, row_numbers(formula, reader, NULL), inlet->ndense))
 		return false;
 
-	lane->next += 1 + lane->ndense;
-	lane->room--;
+	inlet->next += 1 + inlet->ndense;
+	inlet->room--;
 
-	/* When many groups take turns, a store that missed the cache would hold up all later ones. */
-	__builtin_prefetch(lane->next + lane->ndense, 1, 2);
-	state->uncounted[class]++;
+	/* With many groups taking turns, the next record would miss the cache and stall later writes.
+	 */
+	__builtin_prefetch(inlet->next + inlet->ndense, 1, 2);
+	accumulator->plain_rows[class]++;
 	return true;
+}
+
+/*
+ * Take in a batch of rows.  "spec" must be the accumulator's; the caller has it in cache.  Reading
+ * and encoding may allocate in the current memory context, which the caller should reset.
+ */
+static pg_attribute_always_inline void
+accumulator_add(Accumulator *accumulator, const Spec *spec, Batch batch)
+{
+	Reader *reader = batch.coder->reader;
+
+	Assert(spec == accumulator->spec);
+	for (int row = 0; row < batch.count; row++)
+	{
+		reader_begin(reader);
+		batch.read(batch.argument, reader, row);
+		if (!accumulator_add_plain_row(accumulator, &spec->formula, reader))
+			accumulator_add_general_row(accumulator, batch.coder);
+	}
 }
 
 #endif

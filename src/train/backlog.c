@@ -2,9 +2,10 @@
  * backlog.c
  *	  Rows that are kept just as they were read, to be encoded later.
  *
- * Encoding a row needs its group's own dictionary of levels, which cannot spill.  A backlog can,
- *and the texts in it are held once for all the groups.  So a query with many groups can put off
- * encoding, and build one dictionary at a time when the groups are fitted.
+ * Learning from a row needs its group's own dictionary of levels, which cannot spill.  A backlog
+ *can, and the texts in it are held once for all the groups.  So a query with many groups can put
+ *off learning, and build one dictionary at a time when the groups are fitted.  A backlog of rows
+ *that have already been learned from refers to their dictionary's spellings instead.
  *
  * A row is one word for each variable and one byte for each, which says what the word holds.  The
  * elements of its arrays follow, and so does its cluster's id, since there may be any number of
@@ -22,6 +23,24 @@
 #define FORM_MASK 0x0F
 #define IS_MISSING 0x10
 #define HAS_ELEMENTS 0x20
+#define HAS_SPELLING 0x40
+
+struct Backlog
+{
+	Spool *spool;
+	const Formula *formula;
+	bool is_learned;
+};
+
+struct BacklogReader
+{
+	const Formula *formula;
+	Coder *coder;
+	SpoolReader *source;
+	MemoryContext caller;
+	MemoryContext per_row;
+	union Word *words;
+};
 
 typedef struct SharedText
 {
@@ -34,6 +53,7 @@ typedef union Word
 	double number;
 	int64 integer; /* a category that is not text, or the length of what follows the row */
 	const SharedText *text;
+	Spelling *spelling;
 } Word;
 
 typedef struct TextEntry
@@ -71,6 +91,7 @@ share_text(Pool *pool, const Category *category, const Variable *variable)
 	Size size = sizeof(SharedText) + category->length;
 	TextEntry *entry;
 	SharedText *text;
+	Size held;
 	bool found;
 
 	if (!pool->texts)
@@ -80,8 +101,8 @@ share_text(Pool *pool, const Category *category, const Variable *variable)
 		return entry->text;
 
 	/* A chunk of memory may be twice as large as was asked for. */
-	pool_charge(pool, (int64) (2 * size + BYTES_PER_TEXT));
-	pool_pin(pool, (int64) (2 * size + BYTES_PER_TEXT), variable->name);
+	held = pool->text_holding.bytes + 2 * size + BYTES_PER_TEXT;
+	pool_hold(pool, &pool->text_holding, held, held, variable->name);
 	text = MemoryContextAlloc(pool->owner, size);
 	text->length = category->length;
 	memcpy(text->bytes, category->text, category->length);
@@ -96,11 +117,36 @@ row_bytes(const Formula *formula)
 	return round_to_double(formula->nvariables * (sizeof(Word) + 1));
 }
 
-/* Keep the row that the reader holds. */
-void
-backlog_add(Spool *backlog, const Reader *reader)
+/* An empty backlog that lasts as long as the pool.  It takes rows that are all learned, or none. */
+Backlog *
+backlog_create(Pool *pool, const Formula *formula, bool is_learned)
 {
-	const Formula *formula = reader->formula;
+	Backlog *backlog = MemoryContextAlloc(pool->owner, sizeof(Backlog));
+
+	*backlog = (Backlog){spool_create(pool), formula, is_learned};
+	return backlog;
+}
+
+/* The size of its rows, in memory and on disk. */
+int64
+backlog_bytes(const Backlog *backlog)
+{
+	return store_bytes(&backlog->spool->words);
+}
+
+/* Free its rows. */
+void
+backlog_clear(Backlog *backlog)
+{
+	store_clear(&backlog->spool->words);
+}
+
+/* Keep the row that the coder holds. */
+void
+backlog_add(Backlog *backlog, const Coder *coder)
+{
+	const Formula *formula = backlog->formula;
+	const Reader *reader = coder->reader;
 	Word *words = palloc0(row_bytes(formula));
 	uint8 *flags = (uint8 *) (words + formula->nvariables);
 
@@ -116,6 +162,11 @@ backlog_add(Spool *backlog, const Reader *reader)
 		}
 		else if (!formula->variables[v].categorical)
 			words[v].number = reader->numbers[v];
+		else if (backlog->is_learned && v != formula->cluster)
+		{
+			flags[v] |= HAS_SPELLING;
+			words[v].spelling = coder->spellings[v];
+		}
 		else if (!reader->missing[v])
 		{
 			flags[v] = category->form;
@@ -124,16 +175,17 @@ backlog_add(Spool *backlog, const Reader *reader)
 			else if (v == formula->cluster)
 				words[v].integer = category->length;
 			else
-				words[v].text = share_text(backlog->words.pool, category, &formula->variables[v]);
+				words[v].text =
+					share_text(backlog->spool->words.pool, category, &formula->variables[v]);
 		}
 	}
 
-	spool_write(backlog, words, row_bytes(formula));
+	spool_write(backlog->spool, words, row_bytes(formula));
 	for (int i = 0; i < formula->narrays; i++)
-		spool_write(backlog, reader->arrays[formula->arrays[i]].values,
+		spool_write(backlog->spool, reader->arrays[formula->arrays[i]].values,
 					reader->arrays[formula->arrays[i]].count * sizeof(double));
 	if (formula->cluster >= 0 && flags[formula->cluster] == CATEGORY_TEXT)
-		spool_write(backlog, reader->categories[formula->cluster].text,
+		spool_write(backlog->spool, reader->categories[formula->cluster].text,
 					words[formula->cluster].integer);
 	pfree(words);
 }
@@ -149,9 +201,9 @@ read_tail(SpoolReader *source, Size size)
 
 /* Put a kept row back in the reader, and read what follows it. */
 static void
-restore_row(Reader *reader, const Word *words, SpoolReader *source)
+restore_row(const Formula *formula, Coder *coder, const Word *words, SpoolReader *source)
 {
-	const Formula *formula = reader->formula;
+	Reader *reader = coder->reader;
 	const uint8 *flags = (const uint8 *) (words + formula->nvariables);
 
 	reader_begin(reader);
@@ -164,6 +216,8 @@ restore_row(Reader *reader, const Word *words, SpoolReader *source)
 		if (flags[v] & HAS_ELEMENTS)
 			reader->arrays[v] = (Elements){read_tail(source, words[v].integer * sizeof(double)),
 										   (int) words[v].integer};
+		else if (flags[v] & HAS_SPELLING)
+			coder->spellings[v] = words[v].spelling;
 		else if (flags[v] & IS_MISSING)
 			continue;
 		else if (!formula->variables[v].categorical)
@@ -178,27 +232,37 @@ restore_row(Reader *reader, const Word *words, SpoolReader *source)
 	}
 }
 
-/*
- * Put each kept row in the reader in turn, and call a function on it in a memory context that is
- * then reset.  The reader must be for the formula of the rows, which stay in the backlog.
- */
-void
-backlog_replay(Spool *backlog, Reader *reader, BacklogVisitor visit, void *argument)
+/* Start to read the rows back into a coder for their formula.  They stay in the backlog. */
+BacklogReader *
+backlog_open(Backlog *backlog, Coder *coder)
 {
-	Size size = row_bytes(reader->formula);
-	Word *words = palloc(size);
-	SpoolReader *source = spool_open(backlog);
-	MemoryContext per_row =
-		AllocSetContextCreate(CurrentMemoryContext, "pgfit replay", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(per_row);
+	BacklogReader *rows = palloc(sizeof(BacklogReader));
 
-	while (spool_read(source, words, size))
+	*rows = (BacklogReader){.formula = backlog->formula,
+							.coder = coder,
+							.source = spool_open(backlog->spool),
+							.caller = CurrentMemoryContext,
+							.words = palloc(row_bytes(backlog->formula))};
+	rows->per_row = AllocSetContextCreate(rows->caller, "pgfit backlog", ALLOCSET_DEFAULT_SIZES);
+	return rows;
+}
+
+/*
+ * Put the next row in the coder, and switch to a memory context that lasts until the next call.
+ * After the last row, switch back to the caller's and return false.
+ */
+bool
+backlog_next(BacklogReader *rows)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (!spool_read(rows->source, rows->words, row_bytes(rows->formula)))
 	{
-		CHECK_FOR_INTERRUPTS();
-		restore_row(reader, words, source);
-		visit(reader, argument);
-		MemoryContextReset(per_row);
+		MemoryContextSwitchTo(rows->caller);
+		MemoryContextDelete(rows->per_row);
+		return false;
 	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(per_row);
+	MemoryContextReset(rows->per_row);
+	MemoryContextSwitchTo(rows->per_row);
+	restore_row(rows->formula, rows->coder, rows->words, rows->source);
+	return true;
 }

@@ -5,12 +5,17 @@
 #ifndef PGFIT_BACKLOG_H
 #define PGFIT_BACKLOG_H
 
-#include "input/reader.h"
+#include "formula/formula.h"
 #include "rows/spool.h"
 
-typedef void (*BacklogVisitor)(Reader *reader, void *argument);
+typedef struct Backlog Backlog;
+typedef struct BacklogReader BacklogReader;
 
-extern void backlog_add(Spool *backlog, const Reader *reader);
-extern void backlog_replay(Spool *backlog, Reader *reader, BacklogVisitor visit, void *argument);
+extern Backlog *backlog_create(Pool *pool, const Formula *formula, bool is_learned);
+extern void backlog_add(Backlog *backlog, const Coder *coder);
+extern int64 backlog_bytes(const Backlog *backlog);
+extern void backlog_clear(Backlog *backlog);
+extern BacklogReader *backlog_open(Backlog *backlog, Coder *coder);
+extern bool backlog_next(BacklogReader *rows);
 
 #endif

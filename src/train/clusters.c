@@ -53,9 +53,10 @@ hash_text(const char *text, int length)
 
 /* The key of the cluster of the row that the reader holds.  A text id may be added to "ids". */
 uint64
-cluster_key(ClusterIds *ids, Pool *pool, const Reader *reader, const Options *options)
+cluster_key(ClusterIds *ids, Pool *pool, const Spec *spec, const Reader *reader)
 {
-	const Category *id = &reader->categories[reader->formula->cluster];
+	const Options *options = &spec->options;
+	const Category *id = &reader->categories[spec->formula.cluster];
 	const char *folded;
 	KeptId kept;
 
@@ -64,8 +65,7 @@ cluster_key(ClusterIds *ids, Pool *pool, const Reader *reader, const Options *op
 	kept = (KeptId){.exact = hash_text(id->text, id->length), .length = id->length};
 
 	/* The text of another type, such as bytea, is not something that people type. */
-	if (options->text.exact ||
-		reader->formula->variables[reader->formula->cluster].kind != KIND_TEXT)
+	if (options->text.exact || reader->variables[spec->formula.cluster].kind != KIND_TEXT)
 		return kept.exact;
 	folded = level_key(pnstrdup(id->text, id->length), &options->text);
 	kept.folded = hash_text(folded, (int) strlen(folded));

@@ -5,7 +5,7 @@
 #ifndef PGFIT_CLUSTERS_H
 #define PGFIT_CLUSTERS_H
 
-#include "input/reader.h"
+#include "formula/spec.h"
 #include "rows/spool.h"
 
 /* The text ids of a group's rows, which are kept to look for ambiguous ones.  Starts as {0}. */
@@ -16,8 +16,7 @@ typedef struct ClusterIds
 	uint64 last; /* the hash of the id last kept */
 } ClusterIds;
 
-extern uint64 cluster_key(ClusterIds *ids, Pool *pool, const Reader *reader,
-						  const Options *options);
+extern uint64 cluster_key(ClusterIds *ids, Pool *pool, const Spec *spec, const Reader *reader);
 extern void cluster_ids_check(const ClusterIds *ids, const char *column);
 
 #endif

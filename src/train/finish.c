@@ -1,65 +1,45 @@
 /*
  * finish.c
- *	  From a group's state to its model.
+ *	  From a group's accumulator to its model.
  *
- * Nothing here changes what the state holds, so a window can go on adding rows to it.
+ * Nothing here changes what the accumulator holds, so a window can go on adding rows to it.
  */
 #include "postgres.h"
 
 #include "utils/memutils.h"
 
-#include "rows/sort.h"
 #include "base/notices.h"
 #include "host/progress.h"
-#include "solve/kernels.h"
-#include "solve/local.h"
 #include "train/finish.h"
-#include "train/impute.h"
 #include "train/warnings.h"
-
-/* The state's own rows, of which there must be some. */
-Source *
-finish_local_source(State *state, const Ordering *ordering)
-{
-	RowStore *store = &state->rows.store;
-	LocalRows rows = {
-		.reader = store_reader(store->fields.key ? rows_sorted_by_key(&state->rows) : store),
-		.has_offsets = store->fields.offset,
-		.nfeatures = state->encoder.nfeatures,
-		.nterms = ordering->design.nterms,
-		.term_of = ordering->term_of,
-		.class_of = ordering->classes.class_of};
-
-	return local_source(&rows);
-}
 
 /* The cross-products by term and, for a linear fit, the response. */
 static void
-take_products(State *state, const Ordering *ordering, FitData *data)
+take_products(Accumulator *accumulator, const Ordering *ordering, FitData *data)
 {
-	bool linear = state->spec->options.fit.family == FAMILY_LINEAR;
-	Size bytes = state->encoder.nfeatures * sizeof(int);
+	bool linear = accumulator->spec->options.fit.family == FAMILY_LINEAR;
+	Size bytes = accumulator->encoder->nfeatures * sizeof(int);
 	int *column_of = memcpy(palloc(bytes), ordering->term_of, bytes);
 	double *peaks = palloc0((data->nterms + 1) * sizeof(double));
 
 	column_of[FEATURE_RESPONSE] = linear ? data->nterms : -1;
 	data->products = palloc(sizeof(Symmetric));
 	*data->products = symmetric_create(data->nterms + linear, true);
-	state_add_products(state, column_of, data->products, peaks);
+	accumulator_add_products(accumulator, column_of, data->products, peaks);
 	data->peaks = peaks;
 }
 
 static Fit *
-solve(State *state, const Ordering *ordering, Source *remote)
+solve(Accumulator *accumulator, const Ordering *ordering, Source *remote)
 {
 	const Design *design = &ordering->design;
 	const Options *options = &design->spec->options;
 	FitOptions fit_options = options->fit;
 	bool linear = fit_options.family == FAMILY_LINEAR;
 	FitData data = {.nterms = design->nterms,
-					.nrows = state->nrows,
-					.weight = state->weight,
-					.log_weights = state->log_weights,
+					.nrows = accumulator->totals.nrows,
+					.weight = accumulator->totals.weight,
+					.log_weights = accumulator->totals.log_weights,
 					.nclasses = ordering->classes.count,
 					.class_weights = ordering->classes.weights,
 					.source = remote};
@@ -68,17 +48,17 @@ solve(State *state, const Ordering *ordering, Source *remote)
 	fit_options.covariance =
 		design->nterms - design_first_shown(design) <= options->covariance_terms;
 	if (linear || remote)
-		take_products(state, ordering, &data);
+		take_products(accumulator, ordering, &data);
 	if (remote)
 		remote->nterms = data.nterms;
-	else if (!linear || state->rows.store.fields.key || fit_has_robust_errors(&fit_options))
-		data.source = finish_local_source(state, ordering);
+	else if (!linear || accumulator->rows.store.fields.key || fit_has_robust_errors(&fit_options))
+		data.source = accumulator_source(accumulator, ordering);
 
 	fit = linear ? fit_linear(&fit_options, &data) : fit_logistic(&fit_options, &data);
 	if (fit->tiny_term >= 0)
 		report_too_small(fit->tiny_term < design->nterms
-							 ? design_term_names(design)[fit->tiny_term]
-							 : formula_label(&state->spec->formula)->name);
+							 ? terms_names(design)[fit->tiny_term]
+							 : formula_label(&accumulator->spec->formula)->name);
 	return fit;
 }
 
@@ -86,7 +66,7 @@ solve(State *state, const Ordering *ordering, Source *remote)
 static List *
 separated_terms(const Model *model, const Fit *fit)
 {
-	const char **names = design_term_names(&model->design);
+	const char **names = terms_names(&model->design);
 	int nterms = model->design.nterms;
 	List *terms = NIL;
 
@@ -134,11 +114,11 @@ adopt_fit(Model *model, const Fit *fit)
 
 /* The spec that the model gets, now that all the weights have been seen. */
 static const Spec *
-settle_weight_type(const State *state)
+settle_weight_type(const Accumulator *accumulator)
 {
-	const Spec *spec = state->spec;
+	const Spec *spec = accumulator->spec;
 
-	if (!spec->as_sampling || !state->has_fractional_weights)
+	if (!spec->as_sampling || !accumulator->totals.has_fractional_weights)
 		return spec;
 	if (fit_is_exact(&spec->options.fit) && notice_count(NOTICE_SAMPLING_WEIGHTS, 1))
 		notice_detail(NOTICE_SAMPLING_WEIGHTS,
@@ -148,26 +128,24 @@ settle_weight_type(const State *state)
 }
 
 static Model *
-fit_model(State *state, Source *remote)
+fit_model(Accumulator *accumulator, Source *remote)
 {
 	Model *model = palloc0(sizeof(Model));
 	const FitOptions *options;
 	const Spec *spec;
 	Ordering ordering;
 
-	state = state_caught_up(state);
-	progress_begin_fit(state->started, state->nrows);
-	state_report_skipped(state);
-	cluster_ids_check(&state->cluster_ids, state->spec->options.cluster);
-	spec = settle_weight_type(state);
+	accumulator = accumulator_complete(accumulator);
+	progress_begin_fit(accumulator->started, accumulator->totals.nrows);
+	totals_report_skipped(&accumulator->totals, accumulator->spec);
+	cluster_ids_check(&accumulator->cluster_ids, accumulator->spec->options.cluster);
+	spec = settle_weight_type(accumulator);
 	options = &spec->options.fit;
-	if (spec->options.nulls == NULLS_IMPUTE)
-		state = impute_complete(state);
-	ordering_settle(&ordering, &state->encoder, true);
+	ordering_settle(&ordering, accumulator->encoder, true);
 	ordering.design.spec = spec;
 
-	model->n = state->nrows;
-	model->n_skipped = state->nskipped;
+	model->n = accumulator->totals.nrows;
+	model->n_skipped = accumulator->totals.nskipped;
 	model->design = ordering.design;
 	model->nclasses = ordering.classes.count;
 	model->classes = ordering.classes.names;
@@ -175,9 +153,10 @@ fit_model(State *state, Source *remote)
 	model->coef = allocate_missing(model->nscores * model->design.nterms);
 	model->std_err = allocate_missing(model->nscores * model->design.nterms);
 	model->certainty = NAN;
-	model->statistics = fit_statistics_unknown(options, state->nrows, state->weight);
+	model->statistics =
+		fit_statistics_unknown(options, accumulator->totals.nrows, accumulator->totals.weight);
 
-	if (state->nrows == 0)
+	if (accumulator->totals.nrows == 0)
 	{
 		model->status = FIT_NO_ROWS;
 		model->loss = NAN;
@@ -188,21 +167,22 @@ fit_model(State *state, Source *remote)
 		model->certainty = ordering.classes.certainty;
 	}
 	else
-		adopt_fit(model, solve(state, &ordering, remote));
-	warn_about_model(model, &state->encoder, remote != NULL);
+		adopt_fit(model, solve(accumulator, &ordering, remote));
+	warn_about_model(model, accumulator->encoder, remote != NULL);
 	return model;
 }
 
-/* "remote", if given, makes the passes of a logistic fit whose state has only cross-products. */
+/* "remote", if given, makes the passes of a logistic fit whose accumulator has only cross-products.
+ */
 Datum
-finish_model(State *state, Source *remote, ModelWriter *writer)
+finish_model(Accumulator *accumulator, Source *remote, ModelWriter *writer)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit solver", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	Datum model;
 
-	model = model_write(writer, fit_model(state, remote), caller);
+	model = model_write(writer, fit_model(accumulator, remote), caller);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	return model;

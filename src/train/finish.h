@@ -1,6 +1,6 @@
 /*
  * finish.h
- *	  From a group's state to its model.
+ *	  From a group's accumulator to its model.
  */
 #ifndef PGFIT_FINISH_H
 #define PGFIT_FINISH_H
@@ -9,7 +9,6 @@
 #include "model/model.h"
 #include "train/accumulator.h"
 
-extern Source *finish_local_source(State *state, const Ordering *ordering);
-extern Datum finish_model(State *state, Source *remote, ModelWriter *writer);
+extern Datum finish_model(Accumulator *accumulator, Source *remote, ModelWriter *writer);
 
 #endif

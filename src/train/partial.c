@@ -1,6 +1,6 @@
 /*
  * partial.c
- *	  A state as portable bytes, to be merged with others.
+ *	  An accumulator as portable bytes, to be merged with others.
  *
  * The same bytes pass between parallel workers, come back from shards and sit in users' tables.
  * They hold no OID: levels are merged by their text, and features through the levels.
@@ -19,6 +19,8 @@
 #include "base/datums.h"
 #include "base/settings.h"
 #include "train/partial.h"
+#include "transform/arrays.h"
+#include "transform/categories.h"
 
 /* No sum of products of admissible values comes near this, and sums of these cannot overflow. */
 #define LARGEST_PRODUCT 1e200
@@ -41,9 +43,9 @@ typedef struct KnownSpec
 #define KNOWN_SPECS 64
 
 void
-partial_require_options(const Options *options, const char *function)
+partial_require_options(const Spec *spec, const char *function)
 {
-	const char *option = options_needing_rows(options);
+	const char *option = spec_needing_rows(spec);
 
 	if (option)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -98,7 +100,7 @@ read_spec(const Merger *merger, StringInfo section)
 
 	spec = spec_create(logistic, array_form ? NULL : text, given, columns);
 	wire_require(!array_form || spec->formula.numbers_are_array, "It has no array.");
-	wire_require(!options_needing_rows(&spec->options), "Its options need the rows.");
+	wire_require(!spec_needing_rows(spec), "Its options need the rows.");
 	return spec;
 }
 
@@ -157,13 +159,13 @@ has_levels(const Formula *formula, int v)
 }
 
 void
-partial_write_domains(StringInfo message, const Encoder *encoder)
+partial_write_levels(StringInfo message, const Encoder *encoder)
 {
 	const Formula *formula = &encoder->seen.spec->formula;
 	ListCell *cell;
 
 	for (int i = 0; i < formula->narrays; i++)
-		pq_sendint32(message, encoder->seen.domains[formula->arrays[i]].width);
+		pq_sendint32(message, encoder->seen.learned[formula->arrays[i]].width);
 	for (int v = 0; v <= formula->ninputs; v++)
 	{
 		if (!has_levels(formula, v))
@@ -202,7 +204,7 @@ read_weight(StringInfo message)
 
 /* Returns the level's code in the encoder. */
 static int
-merge_level(StringInfo message, Encoder *encoder, int v)
+merge_level(StringInfo message, Encoder *encoder, Coder *coder, int v)
 {
 	double order = wire_get_double(message);
 	Spelling *spelling;
@@ -210,7 +212,8 @@ merge_level(StringInfo message, Encoder *encoder, int v)
 	do
 	{
 		CHECK_FOR_INTERRUPTS();
-		spelling = encoder_add_spelling(encoder, v, NULL, wire_get_text(message), order);
+		spelling = category_learn_spelling(coder, v, NULL, wire_get_text(message), order);
+		encoder_check_growth(encoder, coder);
 		add_count(&spelling->count, wire_get_count(message));
 		spelling->weight += read_weight(message);
 	} while (wire_get_int(message, 0, 1));
@@ -219,13 +222,19 @@ merge_level(StringInfo message, Encoder *encoder, int v)
 
 /* Returns, by variable, the number of levels read and then each one's code in the encoder. */
 int **
-partial_merge_domains(StringInfo message, Encoder *encoder)
+partial_merge_levels(StringInfo message, Encoder *encoder)
 {
 	const Formula *formula = &encoder->seen.spec->formula;
 	int **codes = palloc((formula->ninputs + 1) * sizeof(int *));
+	Coder coder = {0};
 
+	encoder_attach(encoder, &coder);
 	for (int i = 0; i < formula->narrays; i++)
-		encoder_set_width(encoder, formula->arrays[i], wire_get_int(message, 0, MAX_TERMS_LIMIT));
+	{
+		array_learn_width(&coder, formula->arrays[i], wire_get_int(message, 0, MAX_TERMS_LIMIT));
+		if (coder.grown)
+			encoder_check_growth(encoder, &coder);
+	}
 	for (int v = 0; v <= formula->ninputs; v++)
 	{
 		int count = has_levels(formula, v) ? wire_get_int(message, 1, MAX_TERMS_LIMIT + 1) : 0;
@@ -233,7 +242,7 @@ partial_merge_domains(StringInfo message, Encoder *encoder)
 		codes[v] = palloc((count + 1) * sizeof(int));
 		codes[v][0] = count;
 		for (int i = 1; i <= count; i++)
-			codes[v][i] = merge_level(message, encoder, v);
+			codes[v][i] = merge_level(message, encoder, &coder, v);
 	}
 	return codes;
 }
@@ -265,16 +274,16 @@ write_product_row(StringInfo message, const Symmetric *products, int row)
 }
 
 static void
-write_products(StringInfo message, State *state)
+write_products(StringInfo message, Accumulator *accumulator)
 {
-	const Formula *formula = &state->spec->formula;
-	int order = state->encoder.nfeatures;
+	const Formula *formula = &accumulator->spec->formula;
+	int order = accumulator->encoder->nfeatures;
 	Symmetric products = symmetric_create(order, true);
 	double *peaks = palloc0(order * sizeof(double));
 	ListCell *item;
 
-	pq_sendint32(message, list_length(state->encoder.cells));
-	foreach (item, state->encoder.cells)
+	pq_sendint32(message, list_length(accumulator->encoder->cells));
+	foreach (item, accumulator->encoder->cells)
 	{
 		const Cell *cell = lfirst(item);
 
@@ -282,7 +291,7 @@ write_products(StringInfo message, State *state)
 		for (int i = 0; i < formula->effects[cell->effect].ncategorical; i++)
 			pq_sendint32(message, cell->codes[i]);
 	}
-	state_add_products(state, NULL, &products, peaks);
+	accumulator_add_products(accumulator, NULL, &products, peaks);
 	wire_put_doubles(message, peaks, order);
 	for (int i = 0; i < order; i++)
 		write_product_row(message, &products, i);
@@ -308,7 +317,7 @@ merge_cell(StringInfo message, Encoder *encoder, int *const *code_of, List *feat
 			codes[ncodes++] = known[1 + wire_get_int(message, 0, known[0] - 1)];
 	}
 	first = encoder_cell_feature(encoder, e, codes);
-	for (int i = 0; i < design_effect_width(&encoder->seen, effect); i++)
+	for (int i = 0; i < effect_width(&encoder->seen, effect); i++)
 		features = lappend_int(features, first + i);
 	wire_require(list_length(features) <= MAX_FEATURES, "It has too many features.");
 	return features;
@@ -346,9 +355,9 @@ merge_product_row(StringInfo message, Symmetric *products, const int *feature_of
 }
 
 static void
-merge_products(StringInfo message, State *state, int *const *code_of, double weight)
+merge_products(StringInfo message, Accumulator *accumulator, int *const *code_of, double weight)
 {
-	Encoder *encoder = &state->encoder;
+	Encoder *encoder = accumulator->encoder;
 	List *features = NIL;
 	const double *peaks;
 	int *feature_of;
@@ -362,51 +371,51 @@ merge_products(StringInfo message, State *state, int *const *code_of, double wei
 
 	order = list_length(features);
 	peaks = wire_get_doubles(message, order);
-	state_grow_products(state);
+	accumulator_make_room(accumulator);
 	feature_of = palloc(order * sizeof(int));
 	for (int i = 0; i < order; i++)
 	{
 		feature_of[i] = list_nth_int(features, i);
-		state->peaks[feature_of[i]] = Max(state->peaks[feature_of[i]], peaks[i]);
+		accumulator->condensed.peaks[feature_of[i]] =
+			Max(accumulator->condensed.peaks[feature_of[i]], peaks[i]);
 	}
-	wire_require(fabs(merge_product_row(message, &state->products, feature_of, FEATURE_CONSTANT) -
+	wire_require(fabs(merge_product_row(message, &accumulator->condensed.products, feature_of,
+										FEATURE_CONSTANT) -
 					  weight) <= 1e-3 * weight,
 				 "Its cross-products do not fit its weight.");
 	for (int i = 1; i < order; i++)
-		merge_product_row(message, &state->products, feature_of, i);
+		merge_product_row(message, &accumulator->condensed.products, feature_of, i);
 }
 
 static void
-write_missing(StringInfo message, const State *state)
+write_missing(StringInfo message, const Accumulator *accumulator)
 {
-	int count = state->nmissing ? state->spec->formula.nvariables : 0;
+	int count = accumulator->totals.nmissing ? accumulator->spec->formula.nvariables : 0;
 
 	pq_sendint32(message, count);
 	for (int v = 0; v < count; v++)
-		pq_sendint64(message, state->nmissing[v]);
+		pq_sendint64(message, accumulator->totals.nmissing[v]);
 }
 
 static void
-merge_missing(StringInfo message, int format, State *state, int nvariables)
+merge_missing(StringInfo message, int format, Accumulator *accumulator, int nvariables)
 {
 	int count = wire_get_int(message, format == 1 ? -1 : 0, nvariables - (format == 1));
 
 	/* Format 1 has no counts, but only the number of one variable that was missing, or -1. */
 	if (format == 1 && count >= 0)
-		state_count_missing(state, count, 1);
+		add_count(&totals_missing(&accumulator->totals, accumulator->encoder)[count], 1);
 	for (int v = 0; format > 1 && v < count; v++)
-	{
-		state_count_missing(state, v, 0);
-		add_count(&state->nmissing[v], wire_get_count(message));
-	}
+		add_count(&totals_missing(&accumulator->totals, accumulator->encoder)[v],
+				  wire_get_count(message));
 }
 
 /*
- * The state's bytes; the state stays as it was.  "is_result" says that they go to the user, who is
- * then told about skipped rows, rather than to another process that will merge them.
+ * The accumulator's bytes; the accumulator stays as it was.  "is_result" says that they go to the
+ * user, who is then told about skipped rows, rather than to another process that will merge them.
  */
 bytea *
-partial_write(State *state, bool is_result)
+partial_write(Accumulator *accumulator, bool is_result)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit partial", ALLOCSET_DEFAULT_SIZES);
@@ -415,21 +424,21 @@ partial_write(State *state, bool is_result)
 
 	wire_begin(&message, WIRE_PARTIAL);
 	MemoryContextSwitchTo(scratch);
-	state = state_caught_up(state);
+	accumulator = accumulator_complete(accumulator);
 	if (is_result)
-		state_report_skipped(state);
-	write_spec(&message, state->spec);
-	pq_sendint64(&message, state->nskipped);
-	write_missing(&message, state);
-	pq_sendint64(&message, state->nrows);
-	if (state->nrows > 0)
+		totals_report_skipped(&accumulator->totals, accumulator->spec);
+	write_spec(&message, accumulator->spec);
+	pq_sendint64(&message, accumulator->totals.nskipped);
+	write_missing(&message, accumulator);
+	pq_sendint64(&message, accumulator->totals.nrows);
+	if (accumulator->totals.nrows > 0)
 	{
-		pq_sendfloat8(&message, state->weight);
-		pq_sendfloat8(&message, state->log_weights);
-		pq_sendint64(&message, state->checksum);
-		pq_sendint32(&message, state->has_fractional_weights);
-		partial_write_domains(&message, &state->encoder);
-		write_products(&message, state);
+		pq_sendfloat8(&message, accumulator->totals.weight);
+		pq_sendfloat8(&message, accumulator->totals.log_weights);
+		pq_sendint64(&message, accumulator->totals.checksum);
+		pq_sendint32(&message, accumulator->totals.has_fractional_weights);
+		partial_write_levels(&message, accumulator->encoder);
+		write_products(&message, accumulator);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
@@ -446,9 +455,9 @@ merger_create(bool logistic, MemoryContext context)
 	return merger;
 }
 
-/* Add a partial to a state that has had no rows of its own. */
+/* Add a partial to an accumulator that has had no rows of its own. */
 void
-partial_merge(Merger *merger, State *state, const bytea *partial)
+partial_merge(Merger *merger, Accumulator *accumulator, const bytea *partial)
 {
 	StringInfoData message;
 	const Spec *spec;
@@ -456,26 +465,26 @@ partial_merge(Merger *merger, State *state, const bytea *partial)
 	int64 nrows;
 
 	spec = find_spec(merger, &message);
-	if (spec && !state->spec)
-		state_set_spec(state, spec);
-	else if (spec && spec != state->spec)
-		check_same_spec(state->spec, spec);
+	if (spec && !accumulator->spec)
+		accumulator_set_spec(accumulator, spec);
+	else if (spec && spec != accumulator->spec)
+		check_same_spec(accumulator->spec, spec);
 
-	add_count(&state->nskipped, wire_get_count(&message));
-	merge_missing(&message, format, state, spec ? spec->formula.nvariables : 0);
+	add_count(&accumulator->totals.nskipped, wire_get_count(&message));
+	merge_missing(&message, format, accumulator, spec ? spec->formula.nvariables : 0);
 	nrows = wire_get_count(&message);
 	if (nrows > 0)
 	{
 		double weight = read_weight(&message);
 
 		wire_require(spec != NULL, "It has rows but no formula.");
-		add_count(&state->nrows, nrows);
-		state->weight += weight;
-		state->log_weights += wire_get_double(&message);
-		state->checksum += wire_get_bits(&message);
-		state->has_fractional_weights |= format > 1 && wire_get_int(&message, 0, 1);
-		merge_products(&message, state, partial_merge_domains(&message, &state->encoder), weight);
-		state_charge_memory(state);
+		add_count(&accumulator->totals.nrows, nrows);
+		accumulator->totals.weight += weight;
+		accumulator->totals.log_weights += wire_get_double(&message);
+		accumulator->totals.checksum += wire_get_bits(&message);
+		accumulator->totals.has_fractional_weights |= format > 1 && wire_get_int(&message, 0, 1);
+		merge_products(&message, accumulator, partial_merge_levels(&message, accumulator->encoder),
+					   weight);
 	}
 	wire_close(&message);
 }

@@ -8,9 +8,9 @@
 #include "common/string.h"
 #include "utils/formatting.h"
 
-#include "model/diagnosis.h"
 #include "base/encoding.h"
 #include "base/notices.h"
+#include "model/diagnosis.h"
 #include "train/warnings.h"
 
 /*
@@ -81,21 +81,21 @@ compare_looks(const void *a, const void *b)
  * spreadsheet can make two levels that nobody can tell apart.
  */
 static Diagnosis
-diagnose_alike_levels(const Variable *variable, const Domain *domain)
+diagnose_alike_levels(const Variable *variable, const Learned *learned)
 {
 	Appearance *levels;
 	bool all_ascii = true;
 
-	for (int i = 0; i < domain->nlevels && all_ascii; i++)
-		all_ascii = pg_is_ascii(domain->levels[i]);
+	for (int i = 0; i < learned->nlevels && all_ascii; i++)
+		all_ascii = pg_is_ascii(learned->levels[i]);
 	if (all_ascii)
 		return (Diagnosis){0};
 
-	levels = palloc(domain->nlevels * sizeof(Appearance));
-	for (int i = 0; i < domain->nlevels; i++)
-		levels[i] = (Appearance){domain->levels[i], look_of(domain->levels[i])};
-	qsort(levels, domain->nlevels, sizeof(Appearance), compare_looks);
-	for (int i = 1; i < domain->nlevels; i++)
+	levels = palloc(learned->nlevels * sizeof(Appearance));
+	for (int i = 0; i < learned->nlevels; i++)
+		levels[i] = (Appearance){learned->levels[i], look_of(learned->levels[i])};
+	qsort(levels, learned->nlevels, sizeof(Appearance), compare_looks);
+	for (int i = 1; i < learned->nlevels; i++)
 	{
 		if (strcmp(levels[i - 1].look, levels[i].look) == 0 &&
 			!(pg_is_ascii(levels[i - 1].level) && pg_is_ascii(levels[i].level)))
@@ -116,7 +116,7 @@ warn_about_spelling(const Design *design)
 
 	for (int i = 0; i < formula->ncategorical && !diagnosis.cause; i++)
 		diagnosis = diagnose_alike_levels(&formula->variables[formula->categorical[i]],
-										  &design->domains[formula->categorical[i]]);
+										  &design->learned[formula->categorical[i]]);
 	warn(NOTICE_ALIKE_LEVELS, diagnosis);
 }
 

@@ -10,8 +10,8 @@
 
 #include "utils/memutils.h"
 
-#include "transform/dictionary.h"
 #include "base/mix.h"
+#include "transform/dictionary.h"
 
 /* What an entry stands for, besides a spelling in one of the CategoryForms. */
 #define TAG_LEVEL NUM_CATEGORY_FORMS
@@ -32,6 +32,9 @@ typedef struct Key
 } Key;
 
 #define KEY_INLINE_BYTES 32
+
+/* A model holds each level's text several times, and once more for each term of an interaction. */
+#define MAX_NAME_BYTES (32 << 20)
 
 /* In entries. */
 #define LARGEST_SPARSE_TABLE 32768
@@ -113,11 +116,11 @@ keys_equal(const Key *a, const Key *b)
 #include "lib/simplehash.h"
 
 void
-dictionary_init(Dictionary *dictionary, const Formula *formula, const TextRules *rules,
+dictionary_init(Dictionary *dictionary, int nvariables, const TextRules *rules,
 				MemoryContext context)
 {
-	*dictionary = (Dictionary){.formula = formula, .rules = rules, .context = context};
-	dictionary->levels = MemoryContextAllocZero(context, (formula->ninputs + 1) * sizeof(List *));
+	*dictionary = (Dictionary){.rules = rules, .context = context};
+	dictionary->levels = MemoryContextAllocZero(context, nvariables * sizeof(List *));
 }
 
 /* Zeroed memory that lasts as long as the dictionary, and counts toward its size. */
@@ -187,7 +190,7 @@ look_up(Dictionary *dictionary, Reader *reader, int variable)
 		return NULL;
 	spelling = find(dictionary, category_key(variable, category));
 	if (unlikely(!spelling) &&
-		category_is_missing(category, &dictionary->formula->variables[variable], dictionary->rules))
+		category_is_missing(category, &reader->variables[variable], dictionary->rules))
 		reader_set_missing(reader, variable);
 	return spelling;
 }
@@ -202,14 +205,13 @@ dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable)
 	return look_up(dictionary, reader, variable);
 }
 
-/* The same for all the categorical predictors, by variable. */
+/* The same for several variables, with each result going to spellings[variable]. */
 void
-dictionary_look_up_all(Dictionary *dictionary, Reader *reader, Spelling **spellings)
+dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variables, int count,
+					   Spelling **spellings)
 {
-	const Formula *formula = dictionary->formula;
-
-	for (int i = 0; i < formula->ncategorical; i++)
-		spellings[formula->categorical[i]] = look_up(dictionary, reader, formula->categorical[i]);
+	for (int i = 0; i < count; i++)
+		spellings[variables[i]] = look_up(dictionary, reader, variables[i]);
 }
 
 static Key
@@ -293,8 +295,20 @@ dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes
 	Key key = make_key(TAG(effect, TAG_CELL), (const char *) codes, ncodes * sizeof(int));
 	int *cell = find(dictionary, key);
 
-	StaticAssertStmt(MAX_ORDER * sizeof(int) <= KEY_INLINE_BYTES, "a cell's key must be inline");
+	StaticAssertStmt(MAX_CELL_LEVELS * sizeof(int) <= KEY_INLINE_BYTES,
+					 "a cell's key must be inline");
 	if (!cell)
 		insert(dictionary, key, cell = dictionary_allocate(dictionary, sizeof(int)));
 	return cell;
+}
+
+/* Refuse levels or terms whose texts take too many bytes, the last of them for this variable. */
+void
+check_name_bytes(Size bytes, const Variable *variable)
+{
+	if (bytes > MAX_NAME_BYTES)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the names of the terms take more than %d MB", MAX_NAME_BYTES >> 20),
+				errdetail("The last is for column \"%s\".", variable->name),
+				errhint("Shorten the levels, or leave the column out."));
 }

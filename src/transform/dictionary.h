@@ -10,13 +10,17 @@
 /* The key and the spelling of the level that stands for missing values, when they are imputed. */
 #define MISSING_LEVEL ""
 
+/* The most levels that make one cell. */
+#define MAX_CELL_LEVELS 8
+
 typedef struct Spelling Spelling;
 
 typedef struct Level
 {
 	const char *key;
 	double order;
-	int code; /* in order of arrival */
+	int code;	 /* in order of arrival */
+	int feature; /* in training, that of its cell in the variable's main effect; 0 until met */
 	uint64 hash;
 	Spelling *spellings;
 } Level;
@@ -24,8 +28,7 @@ typedef struct Level
 struct Spelling
 {
 	Level *level;
-	int code;	 /* the level's */
-	int feature; /* of the variable's main effect, once known */
+	int code; /* the level's */
 	int64 count;
 	double weight;
 	const char *text;
@@ -34,26 +37,28 @@ struct Spelling
 
 typedef struct Dictionary
 {
-	const Formula *formula;
 	const TextRules *rules;
 	MemoryContext context;
 	struct entries_hash *table;
 	List **levels; /* by variable, then code */
 	int nspellings;
+	int spelling_limit; /* scoring remembers new spellings of known levels up to this many */
 	Size bytes;
 	Size text_bytes; /* of all the spellings */
 } Dictionary;
 
-extern void dictionary_init(Dictionary *dictionary, const Formula *formula, const TextRules *rules,
+extern void dictionary_init(Dictionary *dictionary, int nvariables, const TextRules *rules,
 							MemoryContext context);
 extern void *dictionary_allocate(Dictionary *dictionary, Size size);
 extern Spelling *dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable);
-extern void dictionary_look_up_all(Dictionary *dictionary, Reader *reader, Spelling **spellings);
+extern void dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variables,
+								   int count, Spelling **spellings);
 extern Level *dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling);
 extern Level *dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling,
 								   double order);
 extern Spelling *dictionary_add(Dictionary *dictionary, int variable, const Category *category,
 								const char *spelling, double order);
 extern int *dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes);
+extern void check_name_bytes(Size bytes, const Variable *variable);
 
 #endif

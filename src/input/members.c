@@ -4,10 +4,20 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "miscadmin.h"
 
-#include "base/members.h"
-#include "model/model.h"
+#include "input/members.h"
+#include "input/value.h"
+
+/* Refuse a model.  The detail is a sentence that says what is wrong with it. */
+void
+report_malformed_model(const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("malformed model"),
+			errdetail_internal("%s", detail), errhint("Train the model again."));
+}
 
 static void
 check_member(bool valid, const char *key)

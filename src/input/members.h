@@ -7,6 +7,10 @@
 
 #include "utils/jsonb.h"
 
+#include "base/compat.h"
+
+extern NORETURN void report_malformed_model(const char *detail);
+
 /* Each reports a malformed model, naming the key, if the value is absent or of another type. */
 extern JsonbValue *member_find(JsonbContainer *object, const char *key);
 extern JsonbContainer *as_object(const JsonbValue *value, const char *key);

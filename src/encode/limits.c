@@ -1,0 +1,171 @@
+/*
+ * limits.c
+ *	  Refusing, as the rows arrive, a model that is too large or that is plainly a mistake.
+ *
+ * "seen" is a design that has only its counts so far, and the dictionary holds its levels.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+
+#include "base/settings.h"
+#include "encode/limits.h"
+#include "encode/terms.h"
+
+/*
+ * A text column is taken for numbers that were loaded as text if more than NUMERIC_TEXT_LEVELS of
+ * its levels are numbers, and there are so few others that they look like markers such as "N/A".
+ * Fewer numbers than that are often codes.
+ */
+#define NUMERIC_TEXT_LEVELS 20
+#define NUMBERS_PER_MARKER 5
+
+/* Is this trimmed text a number as a spreadsheet might show it, such as 1,250, $3.50 or 12%? */
+static bool
+looks_like_number(const char *text, int length)
+{
+	char *bare = palloc(length + 1);
+	int count = 0;
+	double number;
+	bool found;
+
+	for (int i = 0; i < length; i++)
+	{
+		if (!strchr(",$%", text[i]))
+			bare[count++] = text[i];
+	}
+	bare[count] = '\0';
+	found = text_is_number(bare, &number);
+	pfree(bare);
+	return found;
+}
+
+/* Refuse a text column that should have been loaded as numbers. */
+void
+refuse_numbers_as_text(const Design *seen, const Dictionary *dictionary, int variable)
+{
+	const Variable *column = &seen->spec->formula.variables[variable];
+	const List *levels = dictionary->levels[variable];
+	const char *name = quote_identifier(column->name);
+	const char *marker = NULL;
+	const char *formatted = NULL;
+	int nnumbers = 0;
+	int nmarkers = 0;
+	ListCell *cell;
+
+	if (column->kind != KIND_TEXT || column->function || list_length(levels) <= NUMERIC_TEXT_LEVELS)
+		return;
+	foreach (cell, levels)
+	{
+		const char *text = ((Level *) lfirst(cell))->spellings->text;
+		int length = (int) strlen(text);
+
+		text_trim(&text, &length);
+		if (looks_like_number(text, length))
+		{
+			nnumbers++;
+			if (!formatted && strpbrk(text, ",$%"))
+				formatted = pnstrdup(text, length);
+		}
+		else if (length > 0 && nmarkers++ == 0)
+			marker = pnstrdup(text, length);
+	}
+	if (nnumbers <= NUMERIC_TEXT_LEVELS || nmarkers * NUMBERS_PER_MARKER > nnumbers)
+		return;
+	ereport(
+		ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+		marker ? errmsg("text column \"%s\" holds numbers, apart from \"%s\"%s", column->name,
+						marker, nmarkers > 1 ? psprintf(" and %d more", nmarkers - 1) : "")
+			   : errmsg("text column \"%s\" holds only numbers", column->name),
+		formatted ? errdetail("Some are formatted, like \"%s\".", formatted) : 0,
+		errhint("Convert it in a subquery, %s, or write factor(%s) to keep each value as a level.",
+				formatted ? "with to_number() or replace()"
+						  : psprintf("as in NULLIF(trim(%s), %s)::float8", name,
+									 quote_literal_cstr(marker ? marker : "")),
+				name));
+}
+
+static const char *
+advise_fewer_terms(const Spec *spec, int variable)
+{
+	if (variable == spec->formula.ninputs)
+		return "Use a label with fewer classes, or linreg_fit if it is a quantity";
+	if (spec->array_form)
+		return "Pass a shorter array";
+	return psprintf("%s%s", advise_leaving_out(&spec->formula.variables[variable]),
+					spec->formula.variables[variable].categorical ? ", or group its values" : "");
+}
+
+/* Refuse a model that has grown past pgfit.max_terms, and blame its largest variable. */
+void
+report_too_many_terms(const Design *seen, const Dictionary *dictionary)
+{
+	const Formula *formula = &seen->spec->formula;
+	int largest = formula->ninputs;
+	int most = list_length(dictionary->levels[largest]) - 2;
+
+	for (int v = 0; v < formula->npredictors; v++)
+	{
+		int size = Max(seen->learned[v].nlevels, seen->learned[v].width);
+
+		if (size > most)
+		{
+			most = size;
+			largest = v;
+		}
+	}
+	if (largest < formula->ninputs)
+		refuse_numbers_as_text(seen, dictionary, largest);
+	else
+		most += 2;
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("column \"%s\" gives the model more than %d terms",
+				   formula->variables[largest].name, pgfit_max_terms),
+			formula->variables[largest].categorical ? errdetail("It has at least %d levels.", most)
+													: 0,
+			errhint("%s. A superuser can raise pgfit.max_terms.",
+					advise_fewer_terms(seen->spec, largest)));
+}
+
+static void
+check_classes(const Design *seen, const Dictionary *dictionary)
+{
+	const Spec *spec = seen->spec;
+	const List *classes = dictionary->levels[spec->formula.ninputs];
+
+	if (list_length(classes) <= 2 || spec->options.fit.family == FAMILY_MULTINOMIAL)
+		return;
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("label \"%s\" has more than two classes", formula_label(&spec->formula)->name),
+			errdetail("They include \"%s\", \"%s\" and \"%s\".",
+					  ((Level *) linitial(classes))->spellings->text,
+					  ((Level *) lsecond(classes))->spellings->text,
+					  ((Level *) lthird(classes))->spellings->text),
+			errhint("Make a label of two classes in a subquery%s.",
+					spec->options.fit.firth || spec->options.positive ||
+							fit_has_robust_errors(&spec->options.fit) ||
+							spec->formula.ninputs > spec->formula.npredictors
+						? ""
+						: ", or set the option \"multinomial\""));
+}
+
+/* Raise an error if there are now too many classes, levels or terms. */
+void
+check_limits(const Design *seen, const Dictionary *dictionary)
+{
+	const Spec *spec = seen->spec;
+	double count = terms_count(seen);
+
+	check_classes(seen, dictionary);
+	if (spec->options.fit.family == FAMILY_MULTINOMIAL)
+		count = Max(count, 1) * Max(list_length(dictionary->levels[spec->formula.ninputs]), 1);
+	if (count > pgfit_max_terms)
+		report_too_many_terms(seen, dictionary);
+
+	/* Levels can pile up without making terms, as in an interaction with a single level. */
+	for (int i = 0; i < spec->formula.ncategorical; i++)
+	{
+		if (seen->learned[spec->formula.categorical[i]].nlevels > pgfit_max_terms + 1)
+			report_too_many_terms(seen, dictionary);
+	}
+}

@@ -1,0 +1,14 @@
+/*
+ * limits.h
+ *	  Refusing, as the rows arrive, a model that is too large or that is plainly a mistake.
+ */
+#ifndef PGFIT_LIMITS_H
+#define PGFIT_LIMITS_H
+
+#include "encode/design.h"
+
+extern void check_limits(const Design *seen, const Dictionary *dictionary);
+extern void refuse_numbers_as_text(const Design *seen, const Dictionary *dictionary, int variable);
+extern NORETURN void report_too_many_terms(const Design *seen, const Dictionary *dictionary);
+
+#endif

@@ -1,0 +1,54 @@
+/*
+ * variable.h
+ *	  A column as a formula uses it.
+ */
+#ifndef PGFIT_VARIABLE_H
+#define PGFIT_VARIABLE_H
+
+/* What a model records about a column's type.  Partials store these numbers. */
+typedef enum ValueKind
+{
+	KIND_NUMBER,
+	KIND_BOOLEAN,
+	KIND_DATE,
+	KIND_TIMESTAMP,
+	KIND_TIMESTAMPTZ,
+	KIND_INTERVAL,
+	KIND_TEXT,
+	KIND_ENUM,
+	KIND_ARRAY,
+	KIND_OTHER
+} ValueKind;
+
+/* A column that the formula uses in two ways, as in x + factor(x), is two variables. */
+typedef struct Variable
+{
+	const char *name; /* of the column */
+	ValueKind kind;
+	bool categorical; /* it is read as a category, rather than as numbers */
+
+	/* The function that the formula applies to it, or NULL.  A stored model omits factor(). */
+	const struct Transform *function;
+
+	/* In training, the reference level that the options name, if any. */
+	const char *reference;
+} Variable;
+
+static inline bool
+kind_is_text(ValueKind kind)
+{
+	return kind == KIND_TEXT || kind == KIND_ENUM;
+}
+
+/* The name by which models and messages call a kind. */
+static inline const char *
+kind_name(ValueKind kind)
+{
+	static const char *const names[KIND_OTHER + 1] = {
+		"number",	"boolean", "date", "timestamp", "timestamptz",
+		"interval", "text",	   "enum", "array",		"other"};
+
+	return names[kind];
+}
+
+#endif

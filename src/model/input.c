@@ -1,0 +1,107 @@
+/*
+ * input.c
+ *	  The argument that a scoring function reads: an array, a row, or JSON.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "base/datums.h"
+#include "model/input.h"
+
+/* How to read an argument of this type. */
+Input *
+input_describe(Oid type, MemoryContext query_context)
+{
+	Input *input = MemoryContextAllocZero(query_context, sizeof(Input));
+
+	input->column = column_of_type(ARRAY_FORM_FEATURES, type, 0);
+	input->query_context = query_context;
+	if (type_is_rowtype(type))
+		input->form = INPUT_ROW;
+	else if (input->column.read_as == JSONBOID)
+		input->form = INPUT_JSON;
+	else
+		input->form = input->column.kind == KIND_TEXT ? INPUT_TEXT : INPUT_ARRAY;
+	return input;
+}
+
+static void
+bind_input(const Input *input, bool array_form, Reader *reader)
+{
+	Column literal = column_of_type(ARRAY_FORM_FEATURES, FLOAT8ARRAYOID, 0);
+
+	if (array_form && input->form == INPUT_ROW)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("the model was trained on arrays, and cannot score a row"),
+				errhint("Pass an array of the same features."));
+	if (!array_form && input->form == INPUT_ARRAY)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("the model was trained on rows, and cannot score an array"),
+				errhint("Pass a row, as in t.*, or a jsonb object."));
+	if (array_form && input->form != INPUT_JSON)
+		reader_bind(reader, 0, input->form == INPUT_ARRAY ? &input->column : &literal);
+}
+
+/*
+ * A coder, in the current memory context, that reads this input for a stored model's spec.  It is
+ * an error if the model cannot take such an input.
+ */
+Coder *
+input_create_coder(const Input *input, const Spec *spec)
+{
+	const Formula *formula = &spec->formula;
+	bool weighted = input->with_weight && spec->options.weights;
+	Variable *variables = palloc((formula->nvariables + 1) * sizeof(Variable));
+	Coder *coder;
+
+	/* A stored formula ends with the label, so the weight is added after it. */
+	memcpy(variables, formula->variables, formula->nvariables * sizeof(Variable));
+	variables[formula->nvariables] = (Variable){.name = spec->options.weights, .kind = KIND_NUMBER};
+	coder = coder_create(variables, formula->nvariables + weighted, &spec->options);
+	coder->reader->nread = formula->ninputs + (input->with_label && !spec->array_form);
+	coder->reader->weight = weighted ? formula->nvariables : -1;
+	coder->reader->weight_is_optional = weighted;
+	bind_input(input, spec->array_form, coder->reader);
+	return coder;
+}
+
+static void
+read_json(const Spec *spec, Reader *reader, Jsonb *json)
+{
+	JsonbValue array = {.type = jbvBinary, .val.binary = {(int) VARSIZE(json), &json->root}};
+
+	if (spec->array_form)
+		reader_read_json(reader, 0, &array);
+	else
+		reader_read_object(reader, json);
+}
+
+/* A model of arrays takes both '{1,2}' and '[1,2]'. */
+static pg_noinline void
+read_literal(const Spec *spec, Reader *reader, const char *literal)
+{
+	if (spec->array_form && literal[strspn(literal, " \t\r\n")] != '[')
+		reader_read_datum(reader, 0,
+						  OidInputFunctionCall(F_ARRAY_IN, (char *) literal, FLOAT8OID, -1), false);
+	else
+		read_json(spec, reader, json_parse(literal));
+}
+
+/* Read an argument, which must not be NULL, with a reader from input_create_coder(). */
+void
+input_read(const Input *input, const Spec *spec, Reader *reader, Datum x)
+{
+	reader_begin(reader);
+	if (input->form == INPUT_ARRAY)
+		reader_read_datum(reader, 0, x, false);
+	else if (input->form == INPUT_ROW)
+		reader_read_row(reader, DatumGetHeapTupleHeader(x));
+	else if (input->form == INPUT_JSON)
+		read_json(spec, reader, DatumGetJsonbP(x));
+	else
+		read_literal(spec, reader, TextDatumGetCString(x));
+}

@@ -1,0 +1,31 @@
+/*
+ * input.h
+ *	  The argument that a scoring function reads: an array, a row, or JSON.
+ */
+#ifndef PGFIT_INPUT_H
+#define PGFIT_INPUT_H
+
+#include "formula/spec.h"
+
+typedef enum InputForm
+{
+	INPUT_ARRAY,
+	INPUT_ROW,
+	INPUT_JSON,
+	INPUT_TEXT /* an array or JSON literal, whichever the model takes */
+} InputForm;
+
+typedef struct Input
+{
+	InputForm form;
+	Column column;
+	bool with_label;			 /* read the label too, as evaluation does */
+	bool with_weight;			 /* likewise the model's weight, if the input has that column */
+	MemoryContext query_context; /* holds the decoded models */
+} Input;
+
+extern Input *input_describe(Oid type, MemoryContext query_context);
+extern Coder *input_create_coder(const Input *input, const Spec *spec);
+extern void input_read(const Input *input, const Spec *spec, Reader *reader, Datum x);
+
+#endif

@@ -1,0 +1,54 @@
+/*
+ * totals.c
+ *	  How many rows a group has used and skipped, and what they weigh.
+ */
+#include "postgres.h"
+
+#include "base/notices.h"
+#include "train/totals.h"
+
+/* The counts of missing values by variable, which are made when they are first needed. */
+int64 *
+totals_missing(Totals *totals, Encoder *encoder)
+{
+	if (!totals->nmissing)
+		totals->nmissing = dictionary_allocate(
+			&encoder->dictionary, encoder->seen.spec->formula.nvariables * sizeof(int64));
+	return totals->nmissing;
+}
+
+/* Count the reader's row as skipped, and blame each missing value that could not be imputed. */
+void
+totals_skip_row(Totals *totals, Encoder *encoder, const Reader *reader)
+{
+	const Spec *spec = encoder->seen.spec;
+	int64 *nmissing = totals_missing(totals, encoder);
+
+	totals->nskipped++;
+	for (int v = 0; v < spec->formula.nvariables; v++)
+		nmissing[v] += reader->missing[v] &&
+					   missing_rule(&spec->options, v < spec->formula.npredictors) == NULLS_SKIP;
+}
+
+/* Count the notice about skipped rows.  The spec may be NULL if no row was more than a NULL record.
+ */
+void
+totals_report_skipped(const Totals *totals, const Spec *spec)
+{
+	int most = 0;
+
+	if (totals->nskipped == 0 || !notice_count(NOTICE_SKIPPED_ROWS, totals->nskipped) ||
+		!totals->nmissing)
+		return;
+	for (int v = 1; v < spec->formula.nvariables; v++)
+	{
+		if (totals->nmissing[v] > totals->nmissing[most])
+			most = v;
+	}
+	notice_explain(
+		NOTICE_SKIPPED_ROWS,
+		psprintf("Column \"%s\" is missing most often.", spec->formula.variables[most].name),
+		most < spec->formula.npredictors
+			? "To use these rows, leave the column out, fill it in, or train with the option \"nulls\" set to \"impute\"."
+			: "It is not a predictor, so it cannot be imputed. Fill it in, or filter these rows out.");
+}

@@ -1,0 +1,341 @@
+/*
+ * categories.c
+ *	  The transform that turns a category into one of its levels.
+ *
+ * In training, the dictionary gives levels their codes in the order in which they arrive, and only
+ * the conclusion sorts them.  A scorer fills its dictionary in the sorted order, so there a level's
+ * code is also its position.
+ */
+#include "postgres.h"
+
+#include <float.h>
+
+#include "base/datums.h"
+#include "base/encoding.h"
+#include "base/notices.h"
+#include "base/settings.h"
+#include "input/members.h"
+#include "input/sql_values.h"
+#include "transform/categories.h"
+
+static bool
+is_category(const Variable *variable, const Options *options pg_attribute_unused())
+{
+	return variable->categorical;
+}
+
+/* Can scoring meet LEVEL_AVERAGE?  Imputing uses it for a category that training never saw missing.
+ */
+static bool
+needs_shares(const Options *options)
+{
+	return options->unseen == UNSEEN_AVERAGE || options->nulls == NULLS_IMPUTE;
+}
+
+/* Find or add a spelling and its level, with the arguments of dictionary_add(). */
+Spelling *
+category_learn_spelling(Coder *coder, int variable, const Category *category, const char *spelling,
+						double order)
+{
+	Spelling *entry = dictionary_add(coder->dictionary, variable, category, spelling, order);
+
+	coder->learned[variable].nlevels = list_length(coder->dictionary->levels[variable]);
+	coder->grown = &coder->variables[variable];
+	check_name_bytes(coder->dictionary->text_bytes, coder->grown);
+	return entry;
+}
+
+/* Add the category that the reader holds, which the dictionary lacks.  It may be missing. */
+Spelling *
+category_learn_new(Coder *coder, int variable)
+{
+	const Category *category = &coder->reader->categories[variable];
+	const char *spelling;
+	double order;
+
+	if (coder->reader->missing[variable])
+		return category_learn_spelling(coder, variable, NULL, MISSING_LEVEL, DBL_MAX);
+
+	/* A text may be as long as a gigabyte, so check before making any copy. */
+	if (category->form == CATEGORY_TEXT)
+		check_name_bytes(coder->dictionary->text_bytes + category->length,
+						 &coder->variables[variable]);
+	spelling = category_spelling(category, &coder->variables[variable], &order);
+	return category_learn_spelling(coder, variable, category, spelling, order);
+}
+
+static void
+learn(Coder *coder, const Step *step, double weight)
+{
+	for (int i = 0; i < step->count; i++)
+		category_learn(coder, step->predictors[i], weight);
+}
+
+/* Add up a level's spellings and choose the commonest, with ties going to the first in byte order.
+ */
+static SortedLevel
+summarize_level(const Coder *coder, const Variable *variable, const Level *level)
+{
+	const Spelling *commonest = level->spellings;
+	const Spelling *runner_up = NULL;
+	SortedLevel sorted = {.level = level, .utf8_key = portable_text(level->key)};
+
+	sorted.weight = commonest->weight;
+	for (const Spelling *spelling = commonest->next; spelling; spelling = spelling->next)
+	{
+		const Spelling *loser = spelling;
+
+		sorted.weight += spelling->weight;
+		if (spelling->count > commonest->count ||
+			(spelling->count == commonest->count && strcmp(spelling->text, commonest->text) < 0))
+		{
+			loser = commonest;
+			commonest = spelling;
+		}
+		if (!runner_up || loser->count > runner_up->count)
+			runner_up = loser;
+	}
+	sorted.spelling = commonest->text;
+
+	if (runner_up && coder->gives_notices && notice_count(NOTICE_MERGED_SPELLINGS, 1))
+		notice_detail(NOTICE_MERGED_SPELLINGS,
+					  psprintf("In column \"%s\", \"%s\" is taken as \"%s\".", variable->name,
+							   runner_up->text, commonest->text));
+	return sorted;
+}
+
+static int
+compare_levels(const void *a, const void *b)
+{
+	const SortedLevel *left = a;
+	const SortedLevel *right = b;
+	double order = left->level->order;
+
+	if (order != right->level->order)
+		return order < right->level->order ? -1 : 1;
+
+	/* Bigints too close for a double to tell apart have keys of one length and sign. */
+	if (order < 0 && left->utf8_key[0] == '-')
+		return strcmp(right->utf8_key, left->utf8_key);
+	return strcmp(left->utf8_key, right->utf8_key);
+}
+
+/* A variable's levels in an order that depends neither on the rows' order nor on a locale. */
+SortedLevel *
+category_sort_levels(const Coder *coder, int variable)
+{
+	const List *levels = coder->dictionary->levels[variable];
+	SortedLevel *sorted = palloc(list_length(levels) * sizeof(SortedLevel));
+
+	for (int i = 0; i < list_length(levels); i++)
+		sorted[i] = summarize_level(coder, &coder->variables[variable], list_nth(levels, i));
+	qsort(sorted, list_length(levels), sizeof(SortedLevel), compare_levels);
+	return sorted;
+}
+
+/* How the data would spell a level that an option names: the number "1.0" is spelled "1". */
+const char *
+category_named_spelling(const Variable *variable, const char *name)
+{
+	Category category = category_parse(name, (int) strlen(name), variable);
+	double order;
+
+	return category_spelling(&category, variable, &order);
+}
+
+/* The position among the sorted levels of the one that an option names, or -1. */
+int
+category_find_named(const Coder *coder, int variable, const SortedLevel *sorted, const char *name)
+{
+	const char *key = level_key(category_named_spelling(&coder->variables[variable], name),
+								&coder->options->text);
+
+	for (int i = 0; i < list_length(coder->dictionary->levels[variable]); i++)
+	{
+		if (strcmp(sorted[i].level->key, key) == 0)
+			return i;
+	}
+	return -1;
+}
+
+static int
+choose_reference(const Coder *coder, int v, const SortedLevel *sorted)
+{
+	const Variable *variable = &coder->variables[v];
+	int reference =
+		variable->reference ? category_find_named(coder, v, sorted, variable->reference) : 0;
+
+	if (reference < 0 && coder->gives_notices && notice_count(NOTICE_ABSENT_REFERENCE, 1))
+		notice_detail(NOTICE_ABSENT_REFERENCE, psprintf("Column \"%s\" has no level \"%s\".",
+														variable->name, variable->reference));
+	return Max(reference, 0);
+}
+
+static void
+conclude_levels(Coder *coder, int v)
+{
+	Learned *learned = &coder->learned[v];
+	const SortedLevel *sorted = category_sort_levels(coder, v);
+	double total = 0;
+
+	learned->levels = palloc(learned->nlevels * sizeof(char *));
+	learned->level_of_code = palloc(learned->nlevels * sizeof(int));
+	learned->reference = choose_reference(coder, v, sorted);
+	for (int i = 0; i < learned->nlevels; i++)
+	{
+		learned->levels[i] = level_label(sorted[i].spelling, &coder->options->text);
+		learned->level_of_code[sorted[i].level->code] = i;
+		total += sorted[i].weight;
+	}
+	if (!needs_shares(coder->options))
+		return;
+	learned->shares = palloc(learned->nlevels * sizeof(double));
+	for (int i = 0; i < learned->nlevels; i++)
+		learned->shares[i] = sorted[i].weight / total;
+}
+
+static void
+conclude(Coder *coder, const Step *step)
+{
+	for (int i = 0; i < step->count; i++)
+		conclude_levels(coder, step->predictors[i]);
+}
+
+/*
+ * In scoring, the code of a category whose spelling the dictionary lacks, or -1 if it is no
+ * spelling of a known level.  Sets *spelling, for a message.
+ */
+int
+category_find_code(Coder *coder, int variable, const char **spelling)
+{
+	const Category *category = &coder->reader->categories[variable];
+	Dictionary *dictionary = coder->dictionary;
+	const Level *level;
+	double order;
+
+	*spelling = category_spelling(category, &coder->variables[variable], &order);
+	level = dictionary_find_level(dictionary, variable, *spelling);
+	if (level && dictionary->nspellings < dictionary->spelling_limit)
+		dictionary_add(dictionary, variable, category, *spelling, order);
+	return level ? level->code : -1;
+}
+
+/* The level to score a category with, if it is missing or newly spelled; or LEVEL_NONE. */
+static pg_noinline int
+find_unfamiliar_level(Coder *coder, int v)
+{
+	const char *name = coder->variables[v].name;
+	const char *spelling;
+	int code;
+
+	if (coder->reader->missing[v])
+	{
+		const Level *level = dictionary_find_level(coder->dictionary, v, MISSING_LEVEL);
+
+		return level ? level->code : LEVEL_AVERAGE;
+	}
+	code = category_find_code(coder, v, &spelling);
+	if (code >= 0)
+		return code;
+	if (coder->options->unseen == UNSEEN_AVERAGE)
+		return LEVEL_AVERAGE;
+	if (coder->options->unseen == UNSEEN_ERROR)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("column \"%s\" has the level \"%s\", which training never saw", name, spelling),
+			errhint(
+				"Filter such rows out, or train with the option \"unseen\" set to \"average\"."));
+	if (notice_count(NOTICE_UNSEEN_LEVEL, 1))
+		notice_detail(NOTICE_UNSEEN_LEVEL,
+					  psprintf("Column \"%s\" has the level \"%s\".", name, spelling));
+	return LEVEL_NONE;
+}
+
+static bool
+apply(Coder *coder, const Step *step)
+{
+	Spelling *const *spellings = coder->spellings;
+	int *levels = coder->levels;
+
+	for (int i = 0, count = step->count; i < count; i++)
+	{
+		int v = step->predictors[i];
+
+		if (likely(spellings[v]))
+			levels[v] = spellings[v]->code;
+		else if ((levels[v] = find_unfamiliar_level(coder, v)) == LEVEL_NONE)
+			return false;
+	}
+	return true;
+}
+
+static void
+to_sql(PredictorSql *sql)
+{
+	const Variable *variable = sql->variable;
+	const Learned *learned = sql->learned;
+	const TextRules *rules = &sql->options->text;
+	int count = learned->nlevels;
+	const char *known;
+
+	sql->missing_level = LEVEL_AVERAGE;
+	if (count > 0 && strcmp(learned->levels[count - 1], MISSING_LEVEL) == 0)
+		sql->missing_level = --count;
+	if (sql->options->nulls == NULLS_IMPUTE)
+		sql->is_missing = sql_is_missing(variable, rules);
+	sql->key = sql_level_key(variable, learned->levels, learned->nlevels, rules);
+	for (int i = 0; i < count; i++)
+		sql->literals =
+			lappend(sql->literals, sql_level_literal(variable, learned->levels[i], rules));
+
+	sql->otherwise = sql->options->unseen == UNSEEN_AVERAGE ? LEVEL_AVERAGE : LEVEL_NONE;
+	if (sql->otherwise == LEVEL_AVERAGE)
+		return;
+	known = sql_in_list(sql->key, sql->literals);
+	if (sql->is_missing)
+		known = psprintf("%s OR %s", sql->is_missing, known);
+	sql->refused = psprintf("NOT (%s)", known);
+	sql->refusal = "NULL";
+	if (sql->options->unseen == UNSEEN_ERROR)
+		sql->refusal = sql_error(
+			psprintf("column \"%s\" has a level that training never saw: ", variable->name),
+			sql_column(variable));
+}
+
+static void
+write_json(StringInfo json, const Learned *learned)
+{
+	appendStringInfo(json, ",\"reference\":%d,\"levels\":[", learned->reference + 1);
+	for (int i = 0; i < learned->nlevels; i++)
+		json_string(json, learned->levels[i]);
+	appendStringInfoChar(json, ']');
+	if (learned->shares)
+		json_numbers(json, "shares", learned->shares, learned->nlevels);
+}
+
+static void
+read_json(JsonbContainer *object, const Options *options, Learned *learned)
+{
+	JsonbContainer *levels = as_array(member_find(object, "levels"), "levels");
+
+	learned->nlevels = (int) JsonContainerSize(levels);
+	if (learned->nlevels > MAX_TERMS_LIMIT + 1)
+		report_malformed_model("It has too many levels.");
+	learned->levels = palloc(learned->nlevels * sizeof(char *));
+	for (int i = 0; i < learned->nlevels; i++)
+		learned->levels[i] = as_string(getIthJsonbValueFromContainer(levels, i), "levels");
+	learned->reference =
+		as_integer(member_find(object, "reference"), "reference", 1, Max(learned->nlevels, 1)) - 1;
+	if (needs_shares(options))
+		learned->shares = member_numbers(object, "shares", learned->nlevels);
+}
+
+const Transform category_transform = {.function = "factor",
+									  .makes_category = true,
+									  .is_implied = is_category,
+									  .learn = learn,
+									  .conclude = conclude,
+									  .apply = apply,
+									  .to_sql = to_sql,
+									  .write = write_json,
+									  .read = read_json};

@@ -1,0 +1,42 @@
+/*
+ * categories.h
+ *	  The transform that turns a category into one of its levels.
+ *
+ * These parts of it also serve a label's classes, and the levels that come in a partial.
+ */
+#ifndef PGFIT_CATEGORIES_H
+#define PGFIT_CATEGORIES_H
+
+#include "transform/transform.h"
+
+/* A level in its final place. */
+typedef struct SortedLevel
+{
+	const Level *level;
+	const char *utf8_key;
+	const char *spelling; /* the commonest */
+	double weight;
+} SortedLevel;
+
+extern Spelling *category_learn_spelling(Coder *coder, int variable, const Category *category,
+										 const char *spelling, double order);
+extern Spelling *category_learn_new(Coder *coder, int variable);
+extern SortedLevel *category_sort_levels(const Coder *coder, int variable);
+extern const char *category_named_spelling(const Variable *variable, const char *name);
+extern int category_find_named(const Coder *coder, int variable, const SortedLevel *sorted,
+							   const char *name);
+extern int category_find_code(Coder *coder, int variable, const char **spelling);
+
+/* Count a training row for its category's spelling, which is added if it is new. */
+static inline void
+category_learn(Coder *coder, int variable, double weight)
+{
+	Spelling *spelling = coder->spellings[variable];
+
+	if (unlikely(!spelling))
+		spelling = coder->spellings[variable] = category_learn_new(coder, variable);
+	spelling->count++;
+	spelling->weight += weight;
+}
+
+#endif

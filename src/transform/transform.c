@@ -1,0 +1,112 @@
+/*
+ * transform.c
+ *	  The table of transforms, and finding those that a formula needs.
+ */
+#include "postgres.h"
+
+#include "transform/transform.h"
+
+extern const Transform array_transform;
+extern const Transform imputation_transform;
+extern const Transform category_transform;
+
+/* In the order in which they apply.  A function of a number belongs before imputation. */
+static const Transform *const transforms[] = {&array_transform, &imputation_transform,
+											  &category_transform};
+
+/* The transform that a formula calls by this name, in any letter case; or NULL. */
+const Transform *
+transform_of_function(const char *name, size_t length)
+{
+	for (size_t i = 0; i < lengthof(transforms); i++)
+	{
+		if (transforms[i]->function && names_match_loosely(transforms[i]->function, name, length))
+			return transforms[i];
+	}
+	return NULL;
+}
+
+/* The functions that a formula can call, for a hint, as in "factor(), log()". */
+char *
+transform_list_functions(void)
+{
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (size_t i = 0; i < lengthof(transforms); i++)
+	{
+		if (transforms[i]->function)
+			appendStringInfo(&list, "%s%s()", list.len > 0 ? ", " : "", transforms[i]->function);
+	}
+	return list.data;
+}
+
+/* A list of Step: each transform that applies to some of these predictors, in order. */
+List *
+transform_steps(const Variable *predictors, int npredictors, const Options *options)
+{
+	List *steps = NIL;
+
+	for (size_t i = 0; i < lengthof(transforms); i++)
+	{
+		const Transform *transform = transforms[i];
+		Step step = {transform, 0, palloc(npredictors * sizeof(int))};
+
+		for (int v = 0; v < npredictors; v++)
+		{
+			if (transform_applies(transform, &predictors[v], options))
+				step.predictors[step.count++] = v;
+		}
+		if (step.count > 0)
+			steps = lappend(steps, memcpy(palloc(sizeof(Step)), &step, sizeof(Step)));
+		else
+			pfree(step.predictors);
+	}
+	return steps;
+}
+
+/* A predictor's part in the names of its terms.  A category shows its level instead of factor(). */
+const char *
+predictor_name(const Variable *variable)
+{
+	if (!variable->function || variable->function->makes_category)
+		return variable->name;
+	return psprintf("%s(%s)", variable->function->function, variable->name);
+}
+
+/*
+ * A coder with a reader of its own, in the current memory context.  The caller sets "learned" and
+ * "dictionary" before each use.
+ */
+Coder *
+coder_create(const Variable *variables, int nvariables, const Options *options)
+{
+	Coder *coder = palloc0(sizeof(Coder));
+
+	coder->variables = variables;
+	coder->options = options;
+	coder->reader = reader_create(variables, nvariables, &options->text);
+	coder->spellings = palloc0(nvariables * sizeof(Spelling *));
+	coder->levels = palloc0(nvariables * sizeof(int));
+	return coder;
+}
+
+/*
+ * Apply missing_rule() to the first "nvariables" of the row, of which the predictors come first.
+ * Returns false if the row is to be skipped, or raises an error if the options ask for one.
+ */
+bool
+coder_accepts_missing(const Coder *coder, int npredictors, int nvariables)
+{
+	for (int v = 0; v < nvariables; v++)
+	{
+		NullRule rule = missing_rule(coder->options, v < npredictors);
+
+		if (!coder->reader->missing[v] || rule == NULLS_IMPUTE)
+			continue;
+		if (rule == NULLS_ERROR)
+			report_missing(coder->reader, v);
+		return false;
+	}
+	return true;
+}

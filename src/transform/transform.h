@@ -1,0 +1,142 @@
+/*
+ * transform.h
+ *	  What happens to a predictor's values between its column and its terms.
+ *
+ * A predictor passes through each transform that applies to it, in the order of the table in
+ * transform.c.  It comes out as a level, or as a fixed number of values.  Training, scoring, the
+ * stored model and SQL export all go through the same Transform, so a new one needs only its own
+ * file and a row in that table.
+ */
+#ifndef PGFIT_TRANSFORM_H
+#define PGFIT_TRANSFORM_H
+
+#include "lib/stringinfo.h"
+
+#include "input/options.h"
+#include "solve/dd.h"
+#include "transform/dictionary.h"
+
+/* In place of a level: all of them, each by its share of the training rows. */
+#define LEVEL_AVERAGE (-1)
+
+/* In place of a level: no level at all. */
+#define LEVEL_NONE (-2)
+
+/* What training has learned about one predictor.  Each transform fills in its own part. */
+typedef struct Learned
+{
+	int width;		/* the values that it has: 1, unless it is an array */
+	bool has_width; /* training has met an array that is not NULL */
+
+	int nlevels;
+	int reference;
+	const char **levels; /* the labels in order, with any MISSING_LEVEL last */
+	double *shares;		 /* of the weight, by level; only if LEVEL_AVERAGE can occur */
+	int *level_of_code;	 /* in training, from the dictionary's codes to positions in "levels" */
+
+	double *means;				 /* by element; only if missing values are imputed */
+	struct RunningMean *running; /* the same while training */
+} Learned;
+
+/* One row on its way through the transforms, and what they need in order to work on it. */
+typedef struct Coder
+{
+	const Variable *variables;
+	const Options *options;
+	Learned *learned; /* by predictor */
+	Dictionary *dictionary;
+
+	/* Transforms change the reader's numbers in place.  The others are by variable. */
+	Reader *reader;
+	Spelling **spellings; /* from dictionary_look_up_all(); NULL for a new or missing category */
+	int *levels;
+
+	/* Set by "learn" when a predictor gains a width or a spelling, so that limits are checked. */
+	const Variable *grown;
+
+	bool gives_notices; /* "conclude" may tell the user about the levels */
+} Coder;
+
+/* One predictor as SQL.  Each transform in turn rewrites it to do what its "apply" does. */
+typedef struct PredictorSql
+{
+	const Variable *variable;
+	const Learned *learned;
+	const Options *options;
+
+	const char **values; /* by element, if it is not a category */
+
+	/* A category has level i where "key" equals literal i, and else the level "otherwise". */
+	const char *key;
+	List *literals;
+	int otherwise;
+	const char *is_missing; /* unless NULL, where this holds it has "missing_level" instead */
+	int missing_level;
+
+	/* A transform that refuses some rows sets these: the score is "refusal" where "refused" holds.
+	 */
+	const char *refused;
+	const char *refusal;
+} PredictorSql;
+
+/* A transform, and the predictors of one formula that it applies to. */
+typedef struct Step
+{
+	const struct Transform *transform;
+	int count;
+	int *predictors;
+} Step;
+
+/* Only "apply" and "to_sql" are required. */
+typedef struct Transform
+{
+	/* The name by which a formula calls it, as in factor(x); or NULL. */
+	const char *function;
+	bool makes_category; /* that call has the column read as a category */
+
+	/* Does it apply to this predictor even if the formula does not call it? */
+	bool (*is_implied)(const Variable *variable, const Options *options);
+
+	bool only_checks;	 /* it leaves every value as it is, so plain rows may bypass it */
+	bool needs_all_rows; /* in training, "apply" has to wait for "conclude" */
+
+	/* Learn from one training row, and then from the fact that there are no more. */
+	void (*learn)(Coder *coder, const Step *step, double weight);
+	void (*conclude)(Coder *coder, const Step *step);
+
+	/* Transform one row.  Returns false if it has no score, which never happens in training. */
+	bool (*apply)(Coder *coder, const Step *step);
+
+	void (*to_sql)(PredictorSql *sql);
+
+	/* What was learned, as members of the predictor's JSON object.  "read" must trust nothing. */
+	void (*write)(StringInfo json, const Learned *learned);
+	void (*read)(JsonbContainer *object, const Options *options, Learned *learned);
+} Transform;
+
+/*
+ * What to do with a row that lacks this variable's value.  Only a predictor can be imputed.  This
+ * is the rule for training, for scoring and for SQL export.
+ */
+static inline NullRule
+missing_rule(const Options *options, bool is_predictor)
+{
+	return options->nulls == NULLS_IMPUTE && !is_predictor ? NULLS_SKIP : options->nulls;
+}
+
+static inline bool
+transform_applies(const Transform *transform, const Variable *predictor, const Options *options)
+{
+	return predictor->function == transform ||
+		   (transform->is_implied && transform->is_implied(predictor, options));
+}
+
+extern const Transform *transform_of_function(const char *name, size_t length);
+extern char *transform_list_functions(void);
+extern List *transform_steps(const Variable *predictors, int npredictors, const Options *options);
+extern const char *predictor_name(const Variable *variable);
+
+extern Coder *coder_create(const Variable *variables, int nvariables, const Options *options);
+extern bool coder_accepts_missing(const Coder *coder, int npredictors, int nvariables);
+
+#endif

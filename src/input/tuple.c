@@ -50,6 +50,26 @@ tuple_layout_fits(const TupleLayout *layout, HeapTupleHeader tuple)
 		   (!layout->entry || layout->entry->tupDesc_identifier == layout->version);
 }
 
+/*
+ * A value can outlive an ALTER TYPE, after which the layout would misread its bytes.  Recent minor
+ * releases record the type's version in each value, and heap_deform_tuple() checks it.  So must we.
+ */
+static inline void
+check_version(TupleLayout *layout, HeapTupleHeader tuple)
+{
+#ifdef VersionedDatumOffsetNumber
+	if (layout->entry && HeapTupleHeaderIsVersionedDatum(tuple) &&
+		unlikely(HeapTupleHeaderGetVersion(tuple) + 1 != layout->checked_version))
+	{
+		TupleDesc descriptor = lookup_rowtype_tupdesc(layout->type, layout->typmod);
+
+		heap_datum_check(tuple, descriptor);
+		ReleaseTupleDesc(descriptor);
+		layout->checked_version = HeapTupleHeaderGetVersion(tuple) + 1;
+	}
+#endif
+}
+
 /* Set each column's offset, and return the data that they are offsets in. */
 const char *
 tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
@@ -59,6 +79,7 @@ tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
 	int stored = Min((int) HeapTupleHeaderGetNatts(tuple), layout->ncolumns);
 	Size offset;
 
+	check_version(layout, tuple);
 	if (bitmap || stored < layout->nplaced)
 		layout->nplaced = layout->placed_bytes = 0;
 	offset = layout->placed_bytes;

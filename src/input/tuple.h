@@ -25,6 +25,7 @@ typedef struct TupleLayout
 	int32 typmod;
 	TypeCacheEntry *entry; /* NULL for an anonymous record */
 	uint64 version;
+	uint64 checked_version; /* 1 + the version of the last value checked, or 0 */
 
 	/* So many leading columns are where they would be in any tuple without NULLs. */
 	int nplaced;

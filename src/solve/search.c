@@ -210,9 +210,13 @@ search_penalty(Newton *newton)
 		best = cross_validate(newton, search, start, path);
 		end = falling_end(problem, search, best);
 
-		/* The first grid's top L1 penalty leaves no term in the model, so none above it differs. */
-		if (end == 0 || end * first_point < 0 || nmoves == MAX_MOVES ||
-			(end < 0 && problem->options->search == SEARCH_L1))
+		/*
+		 * The first grid's top L1 penalty leaves nothing of the model, and so does the top L2
+		 * penalty after one move upwards.
+		 */
+		if (end < 0 && (nmoves > 0 || problem->options->search == SEARCH_L1))
+			break;
+		if (end == 0 || first_point < 0 || nmoves == MAX_MOVES)
 			break;
 		first_point += end * (SEARCH_POINTS - KEPT_POINTS);
 	}

@@ -404,6 +404,10 @@ apply_leverages(Worker *worker)
 		{
 			double probability = worker->responses[i] - residuals[i];
 
+			/* Here the variance is only the exponential's floor, which a huge value would magnify.
+			 */
+			if (fabs(worker->scores[0][i]) > MARGIN_IGNORED)
+				leverage = 0;
 			worker->sums.largest_variance = GREATER(worker->sums.largest_variance, variance);
 			consider_holding(worker, i, variance);
 			residuals[i] += leverage * (0.5 - probability);

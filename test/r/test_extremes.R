@@ -50,12 +50,12 @@ firth <- function(x, y, beta) {
 FIT <- "SELECT (model).status, (model).coef, (model).std_err, (model).loss FROM fit"
 
 # Each code makes a minimum that holds its row near even odds, and one that lets it go.
-for (n in c(1000, 60000)) for (slopes in list(c(1, 1), c(1, 0.5 / sqrt(n)), c(0.5, 0.5) / sqrt(n))) {
+for (n in c(1000, 5000, 60000)) for (slopes in list(c(1, 1), c(1, 0.5 / sqrt(n)), c(0.5, 0.5) / sqrt(n))) {
     test(sprintf("Firth's lowest minimum on %d rows with slopes %s", n, toString(signif(slopes, 2))), {
         x <- cbind(1, matrix(rnorm(2 * n), n))
         y <- rbinom(n, 1, plogis(x[, -1] %*% slopes))
         clean <- unname(coef(glm(y ~ x - 1, binomial)))
-        x[n, 2] <- x[n - 1, 3] <- 9999999
+        x[n, 2] <- x[n - 1, 3] <- if (n == 5000) 1e55 else 9999999
         y[c(n, n - 1)] <- as.integer(clean[-1] > 0)
         minima <- lapply(list(c(1, 1, 1), c(1, 0, 1), c(1, 1, 0), c(1, 0, 0)),
                          function(free) firth(x, y, clean * free))

@@ -235,7 +235,7 @@ most_code_digits(const Kind *kind)
 {
 	if (kind->nclasses > 2)
 		return 10;
-	return fit_is_penalized(&kind->options) || kind->options.firth ? 59 : 12;
+	return fit_is_penalized(&kind->options) ? 59 : 12;
 }
 
 static bool

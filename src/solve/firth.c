@@ -5,9 +5,9 @@
  * The penalty rewards information, and a row gives information only while its probability is
  * moderate.  So an outlier makes two minima: one holds its score near zero, at the expense of the
  * other rows, and one lets it go.  Either may be the lower.  The null model holds every row and the
- * maximum-likelihood fit lets go of all that it can, so the search starts from both.  With
- * several outliers the lowest minimum may hold only some.  So from the second start, the search
- *goes on to hold one more at a time, for as long as that lowers the objective.
+ * maximum-likelihood fit lets go of all that it can, so the search starts from both.  With several
+ * outliers the lowest minimum may hold only some.  So from the second start, the search goes on to
+ * hold one more at a time, for as long as that lowers the objective.
  *
  * Which minimum a run finds depends on its path.  The steps of a careful run do not depend on the
  * order of the rows or on how the terms are expressed, and so neither does the result.
@@ -87,11 +87,13 @@ find_minimum(Newton *newton, Likelihood *likelihood)
 	return (Minimum){newton->value, copy_parameters(newton), *newton->problem->fit};
 }
 
-/* By more than the error that a rough run leaves. */
+/* Is a minimum below another by more than the error that a rough run leaves? */
 static bool
-is_lower(const Newton *newton, const Minimum *new, const Minimum *old)
+is_lower(const Newton *newton, const Minimum *found, const Minimum *old)
 {
-	return new->value < old->value - NEWTON_ROUGH *NEWTON_ROUGH * newton->objective->loss_unit;
+	double error = NEWTON_ROUGH * NEWTON_ROUGH * newton->objective->loss_unit;
+
+	return found->value < old->value - error;
 }
 
 /*

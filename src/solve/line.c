@@ -6,7 +6,7 @@
  * have no curvature, so that the step takes no account of them.  It may throw such a row onto the
  * wrong side, where the loss rises like a wall.  Merely shortening the step would approach the wall
  * for ever; the search must end against it, where the next Hessian includes the row.  Or the step
- *may be one of a long series that each raise a margin by 1, and then a multiple of it saves time.
+ * may be one of a long series that each raise a margin by 1, and then a multiple of it saves time.
  */
 #include "solve/line.h"
 
@@ -21,7 +21,8 @@
 /* A longer step could carry separated rows so far that their Hessian is lost in rounding. */
 #define LONGEST_SHARE 16
 
-/* A probe keeps this share of the bracket from its ends, where rounding would hide the difference.
+/*
+ * A probe keeps this share of the bracket from its ends, where rounding would hide the difference.
  */
 #define BRACKET_EDGE 1e-12
 

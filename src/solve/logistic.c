@@ -5,6 +5,8 @@
  * The rank is settled once, before iterating, since the Hessian's weights would blur it.  A large
  * fit first converges on a sample of its rows, which leaves it a starting point and a Hessian so
  * good that a few passes over all the rows finish the job.
+ *
+ * Hard data leaves that fast run in doubt, and a careful one takes over from where it stopped.
  */
 #include <string.h>
 
@@ -203,8 +205,10 @@ fit_null_model(Newton *newton)
 	return deviance;
 }
 
-/* Is the factor that ended a fast run too near to singular to give errors, or to rule out
- * separation? */
+/*
+ * Is the factor that ended a fast run too near to singular to give errors, or to rule out
+ * separation?
+ */
 static bool
 is_suspect(const Problem *problem, const Factor *factor)
 {

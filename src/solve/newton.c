@@ -1,6 +1,6 @@
 /*
  * newton.c
- *	  Minimising a convex objective and its penalty by Newton's method.
+ *	  Minimising an objective and its penalty by Newton's method.
  *
  * Where a Hessian costs many gradients, it is reused, and corrected by the steps since in the
  * manner of L-BFGS.  A new one is taken when progress is slow enough to pay for it, and at the
@@ -12,12 +12,12 @@
  * Hessian was taken.  Under separation the length vanishes and the drift does not.
  *
  * A short step alone proves nothing.  One row with a huge value can supply nearly all the
- *curvature, and then each step raises that row's margin by 1 and gains almost nothing, however much
- *the other rows have to gain.  So a run converges only when the drift is small too.
+ * curvature, and then each step raises that row's margin by 1 and gains almost nothing, however
+ * much the other rows have to gain.  So a run converges only when the drift is small too.
  *
  * A fast run works in float8, and bounds the drift by each term's reach.  Outliers and
  * near-duplicate terms make that bound useless and the steps noisy, so such a run ends in doubt.
- *The caller then makes the objective careful and runs again.  A careful run has its sums in
+ * The caller then makes the objective careful and runs again.  A careful run has its sums in
  * double-double, takes a Hessian at every step, and measures the drift on the rows themselves.
  */
 #include "solve/newton.h"
@@ -34,8 +34,7 @@
 /* The loss has stopped falling when a step would gain less than this share of it. */
 #define FLAT_GAIN 1e-8
 
-/* A margin on its way to infinity rises by about 1 in each step, so less drift than this is not
- * that. */
+/* A margin on its way to infinity rises by about 1 in each step, well above this. */
 #define SETTLED_DRIFT 0.1
 
 /*
@@ -51,8 +50,10 @@
 /* Below this pivot, a float8 Hessian's rounding or damping decides the step in some direction. */
 #define LEAST_FAST_PIVOT 1e-12
 
-/* A precise Hessian is damped by a share of its diagonal: at least its own rounding, at most
- * float8's. */
+/*
+ * A precise Hessian is damped by a share of its diagonal: at least its own rounding, at most
+ * float8's.
+ */
 #define LEAST_PRECISE_DAMPING 1e-30
 #define MOST_PRECISE_DAMPING 1e-14
 

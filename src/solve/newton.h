@@ -1,6 +1,6 @@
 /*
  * newton.h
- *	  Minimising a convex objective and its penalty by Newton's method.
+ *	  Minimising an objective and its penalty by Newton's method.
  */
 #ifndef PGFIT_SOLVE_NEWTON_H
 #define PGFIT_SOLVE_NEWTON_H

@@ -3,8 +3,8 @@
  *	  Choosing a penalty by cross-validation.
  *
  * The rows are in the order of a hash of their values, and are dealt to the folds in turn.  Each
- *fold is fitted along a falling grid of penalties, each fit starting from the last.  The objective
- *scales a fold's loss up to the weight of all the rows, so a penalty means the same in both.
+ * fold is fitted along a falling grid of penalties, each fit starting from the last.  The objective
+ * scales a fold's loss up to the weight of all the rows, so a penalty means the same in both.
  *
  * If the held-out loss is still falling at an end of the grid, the grid moves that way and the
  * search is repeated.  The fit keeps the last grid's curve.
@@ -22,7 +22,8 @@
 #define DEAR_PRECISION 0.3
 #define DEAR_PASS 3e5
 
-/* A grid that moves keeps this many of its points, so that the curve shows both sides of a minimum.
+/*
+ * A grid that moves keeps this many of its points, so that the curve shows both sides of a minimum.
  */
 #define KEPT_POINTS 5
 
@@ -108,7 +109,8 @@ follow_path(Newton *newton, const double *penalties, double *path, double *losse
 						   objective->gradient_cost > DEAR_PASS ? DEAR_PRECISION : NEWTON_ROUGH,
 					   .max_iter = PATH_ITERATIONS};
 
-	/* A run's standard errors count rows, but these must be as for the rows that counts stand for.
+	/*
+	 * A run's standard errors count rows, but these must be as for the rows that counts stand for.
 	 */
 	goal.precision *=
 		sqrt((double) newton->problem->data->nrows / newton->problem->fit->statistics.observations);

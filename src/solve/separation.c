@@ -2,8 +2,8 @@
  * separation.c
  *	  Telling separation from slow convergence, and naming the terms that it affects.
  *
- * Under separation, each Newton step goes on raising the margins of some rows by about 1 while
- * the other rows come to rest.  If those others are at their own optimum and do not determine every
+ * Under separation, each Newton step goes on raising the margins of some rows by about 1 while the
+ * other rows come to rest.  If those others are at their own optimum and do not determine every
  * term, the directions that they leave free are the ones in which the likelihood has no maximum.
  * The terms outside those directions have a limit, which is the fit to the rows at rest.
  *
@@ -22,8 +22,10 @@
 /* A term's part in a free direction, relative to the whole, below which it is rounding. */
 #define INVOLVED 1e-7
 
-/* The rows at rest may have this share of a flat step left to gain, which costs an error its sixth
- * digit. */
+/*
+ * The rows at rest may have this share of a flat step left to gain, which costs an error its sixth
+ * digit.
+ */
 #define SETTLED_SHARE 1e-5
 
 /*

@@ -71,8 +71,10 @@ symmetric_add(Symmetric *sum, const Symmetric *addend, const int *map)
 	}
 }
 
-/* Set product = matrix v, and return v' matrix v, all in double-double.  The matrix must be
- * precise. */
+/*
+ * Set product = matrix v, and return v' matrix v, all in double-double.  The matrix must be
+ * precise.
+ */
 DD
 symmetric_multiply(const Symmetric *matrix, const double *v_hi, const double *v_lo,
 				   double *product_hi, double *product_lo)

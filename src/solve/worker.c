@@ -404,7 +404,8 @@ apply_leverages(Worker *worker)
 		{
 			double probability = worker->responses[i] - residuals[i];
 
-			/* Here the variance is only the exponential's floor, which a huge value would magnify.
+			/*
+			 * Here the variance is only the exponential's floor, which a huge value would magnify.
 			 */
 			if (fabs(worker->scores[0][i]) > MARGIN_IGNORED)
 				leverage = 0;

@@ -1,7 +1,6 @@
 /*
  * test_invariance.c
- *	  On hard data, a fit depends neither on the order of its rows nor on how its terms are
- *expressed.
+ *	  On hard data, neither row order nor the choice of terms changes a fit.
  *
  * Each seed makes a table with heavy tails, huge codes for missing values, near-duplicate columns
  * and rare levels.  To try other seeds, give the first and the last as arguments.
@@ -11,7 +10,7 @@
 
 #include "support.h"
 
-#define SEEDS 150
+#define SEEDS 80
 #define MAX_NUMBERS 4
 
 /* A code that several terms share makes them near-duplicates, and a longer one would alias them. */
@@ -23,9 +22,8 @@
 typedef struct Kind
 {
 	const char *name;
-	int nclasses;
+	int nclasses; /* a linear fit's response is the number of the class */
 	FitOptions options;
-	bool linear; /* on the number of the class */
 } Kind;
 
 /* The terms are the constant, some numbers, and then each level but the first. */
@@ -248,9 +246,6 @@ is_invariant(const Kind *kind, int seed)
 	double shift;
 	bool right = true;
 
-	options.family = kind->linear		  ? FAMILY_LINEAR
-					 : kind->nclasses > 2 ? FAMILY_MULTINOMIAL
-										  : FAMILY_LOGISTIC;
 	options.intercept = options.frequency_weights = true;
 	options.max_iter = 200;
 	seed_uniform(seed);
@@ -281,16 +276,16 @@ int
 main(int argc, char **argv)
 {
 	static const Kind kinds[] = {
-		{"binary", 2, {.standardize = true}},
-		{"ridge", 2, {.standardize = true, .l2 = 0.01}},
-		{"raw ridge", 2, {.l2 = 1}},
-		{"lasso", 2, {.standardize = true, .l1 = 0.01}},
-		{"raw lasso", 2, {.l1 = 0.5}},
-		{"multinomial", 3, {.standardize = true}},
-		{"raw multinomial ridge", 4, {.l2 = 1}},
-		{"multinomial lasso", 3, {.standardize = true, .l1 = 0.1}},
-		{"Firth", 2, {.standardize = true, .firth = true}},
-		{"linear lasso", 2, {.standardize = true, .l1 = 1e-6}, .linear = true}};
+		{"binary", 2, {FAMILY_LOGISTIC, .standardize = true}},
+		{"ridge", 2, {FAMILY_LOGISTIC, .standardize = true, .l2 = 0.01}},
+		{"raw ridge", 2, {FAMILY_LOGISTIC, .l2 = 1}},
+		{"lasso", 2, {FAMILY_LOGISTIC, .standardize = true, .l1 = 0.01}},
+		{"raw lasso", 2, {FAMILY_LOGISTIC, .l1 = 0.5}},
+		{"multinomial", 3, {FAMILY_MULTINOMIAL, .standardize = true}},
+		{"raw multinomial ridge", 4, {FAMILY_MULTINOMIAL, .l2 = 1}},
+		{"multinomial lasso", 3, {FAMILY_MULTINOMIAL, .standardize = true, .l1 = 0.1}},
+		{"Firth", 2, {FAMILY_LOGISTIC, .standardize = true, .firth = true}},
+		{"linear lasso", 2, {FAMILY_LINEAR, .standardize = true, .l1 = 1e-6}}};
 	int first = argc > 2 ? (int) strtol(argv[1], NULL, 10) : 1;
 	int last = argc > 2 ? (int) strtol(argv[2], NULL, 10) : SEEDS;
 

@@ -4,11 +4,8 @@
  */
 #include "postgres.h"
 
-#include <sched.h>
-#include <unistd.h>
+#include <limits.h>
 
-#include "access/parallel.h"
-#include "optimizer/cost.h"
 #include "utils/guc.h"
 
 #include "base/settings.h"
@@ -18,8 +15,11 @@
 int pgfit_work_mem = 256 * 1024;
 int pgfit_max_terms = 5000;
 int pgfit_progress_interval = 5000;
+int pgfit_max_threads = 0;
 
-static int max_threads = 0;
+/* Threads escape max_worker_processes, so by default they are held to its default. */
+int pgfit_thread_limit = 8;
+
 static int kernel_set = KERNELS_BEST;
 
 static const struct config_enum_entry kernel_sets[] = {{"auto", KERNELS_BEST, false},
@@ -44,6 +44,7 @@ assign_kernel_set(int value, void *extra pg_attribute_unused())
 	kernels = kernels_find(value);
 }
 
+/* Called once, when the library is loaded. */
 void
 settings_define(void)
 {
@@ -53,8 +54,11 @@ settings_define(void)
 		MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
 	DefineCustomIntVariable(
 		"pgfit.max_threads", "Sets the most threads that one fit may use.",
-		"0 means as many as the cores and max_parallel_workers_per_gather allow.", &max_threads, 0,
-		0, MAX_THREADS, PGC_USERSET, 0, NULL, NULL, NULL);
+		"0 means as many as the cores and max_parallel_workers_per_gather allow.",
+		&pgfit_max_threads, 0, 0, MAX_THREADS, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"pgfit.thread_limit", "Caps the threads of one fit, whatever a user sets.", NULL,
+		&pgfit_thread_limit, pgfit_thread_limit, 1, MAX_THREADS, PGC_SUSET, 0, NULL, NULL, NULL);
 	DefineCustomIntVariable("pgfit.max_terms", "Sets the most terms, times classes, in one model.",
 							NULL, &pgfit_max_terms, pgfit_max_terms, 1, MAX_TERMS_LIMIT, PGC_SUSET,
 							0, NULL, NULL, NULL);
@@ -67,31 +71,4 @@ settings_define(void)
 							 kernel_sets, PGC_USERSET, GUC_NOT_IN_SAMPLE, check_kernel_set,
 							 assign_kernel_set, NULL);
 	MarkGUCPrefixReserved("pgfit");
-}
-
-static int
-count_cores(void)
-{
-#ifdef CPU_COUNT
-	cpu_set_t allowed;
-
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
-		return CPU_COUNT(&allowed);
-#endif
-	return (int) Max(sysconf(_SC_NPROCESSORS_ONLN), 1);
-}
-
-int
-host_thread_limit(void)
-{
-	static int cores;
-	int limit = max_threads > 0 ? max_threads : MAX_THREADS;
-
-	/* A parallel query has spent its share of the cores on workers. */
-	if (IsParallelWorker())
-		return 1;
-	if (cores == 0)
-		cores = count_cores();
-	limit = Min(limit, cores);
-	return Min(limit, max_parallel_workers_per_gather + 1);
 }

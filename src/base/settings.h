@@ -11,6 +11,8 @@
 extern int pgfit_work_mem; /* in kB */
 extern int pgfit_max_terms;
 extern int pgfit_progress_interval; /* in ms */
+extern int pgfit_max_threads;		/* 0 leaves it to the other limits */
+extern int pgfit_thread_limit;
 
 extern void settings_define(void);
 

@@ -14,7 +14,7 @@
 #include "varatt.h"
 #endif
 
-/* The next datum of a sort. */
+/* Fetch a sort's next datum as a copy. PostgreSQL 16 added an argument that asks for the copy. */
 #if PG_VERSION_NUM >= 160000
 #define tuplesort_next_datum(sort, datum, isnull) \
 	tuplesort_getdatum(sort, true, true, datum, isnull, NULL)
@@ -23,6 +23,7 @@
 	tuplesort_getdatum(sort, true, datum, isnull, NULL)
 #endif
 
+/* The signature of ExecutorRun_hook, which lost its last argument in PostgreSQL 18. */
 #if PG_VERSION_NUM >= 180000
 #define EXECUTOR_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count
 #define EXECUTOR_RUN_ARGUMENTS query, direction, count
@@ -31,7 +32,10 @@
 #define EXECUTOR_RUN_ARGUMENTS query, direction, count, once
 #endif
 
-/* PostgreSQL 18 renamed its macro for this, and moved it. */
+/*
+ * Marks a function that always raises an error.  The server's own macro changed its name and its
+ * place in a declaration in PostgreSQL 18.
+ */
 #define NORETURN __attribute__((noreturn, cold))
 
 #endif

@@ -1,6 +1,9 @@
 /*
  * datums.c
  *	  C arrays to and from SQL arrays and JSON.  NaN stands for NULL.
+ *
+ * Results are allocated in the current memory context.  The json_ functions that take a StringInfo
+ * append to JSON text, and each first adds a comma if one is needed.
  */
 #include "postgres.h"
 
@@ -13,6 +16,7 @@
 
 #include "base/datums.h"
 
+/* Build a float8[] of one or two dimensions from values in row-major order. NaN becomes NULL. */
 Datum
 doubles_to_shaped_array(const double *values, int ndims, const int *shape)
 {
@@ -21,6 +25,7 @@ doubles_to_shaped_array(const double *values, int ndims, const int *shape)
 	Datum *datums = palloc(count * sizeof(Datum));
 	bool *nulls = palloc(count * sizeof(bool));
 
+	Assert(ndims >= 1 && ndims <= (int) lengthof(lower_bounds));
 	for (int i = 0; i < count; i++)
 	{
 		datums[i] = Float8GetDatum(values[i]);
@@ -31,12 +36,14 @@ doubles_to_shaped_array(const double *values, int ndims, const int *shape)
 											  TYPALIGN_DOUBLE));
 }
 
+/* Build a float8[] of one dimension. NaN becomes NULL. */
 Datum
 doubles_to_array(const double *values, int count)
 {
 	return doubles_to_shaped_array(values, 1, &count);
 }
 
+/* Build a text[] of one dimension from C strings, none of which may be NULL. */
 Datum
 texts_to_array(const char *const *texts, int count)
 {
@@ -47,12 +54,14 @@ texts_to_array(const char *const *texts, int count)
 	return PointerGetDatum(construct_array(datums, count, TEXTOID, -1, false, TYPALIGN_INT));
 }
 
+/* Return the number of elements in an array of any shape, NULLs included. */
 int
 array_count(const ArrayType *array)
 {
 	return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 }
 
+/* Copy the array_count() elements of a float8[] into a C array. NULL becomes NaN. */
 double *
 array_to_doubles(ArrayType *array)
 {
@@ -61,12 +70,13 @@ array_to_doubles(ArrayType *array)
 	int count = array_count(array);
 	double *values = palloc(count * sizeof(double));
 
+	Assert(ARR_ELEMTYPE(array) == FLOAT8OID);
 	for (int i = 0; i < count; i++)
 		values[i] = !bitmap || (bitmap[i / 8] >> (i % 8)) & 1 ? *next++ : NAN;
 	return values;
 }
 
-/* The array must have no NULLs. */
+/* Copy the array_count() elements of a text[] into C strings. A NULL element is an error. */
 const char **
 array_to_texts(ArrayType *array)
 {
@@ -81,6 +91,7 @@ array_to_texts(ArrayType *array)
 	return texts;
 }
 
+/* Append a comma, unless the text is empty or ends in an opening bracket, brace or colon. */
 void
 json_separate(StringInfo json)
 {
@@ -88,6 +99,7 @@ json_separate(StringInfo json)
 		appendStringInfoChar(json, ',');
 }
 
+/* Append a string, quoted and escaped. */
 void
 json_string(StringInfo json, const char *string)
 {
@@ -95,6 +107,7 @@ json_string(StringInfo json, const char *string)
 	escape_json(json, string);
 }
 
+/* Append an object's key and its colon. The caller appends the value next. */
 void
 json_key(StringInfo json, const char *key)
 {
@@ -102,6 +115,7 @@ json_key(StringInfo json, const char *key)
 	appendStringInfoChar(json, ':');
 }
 
+/* Append the shortest decimal that reads back as the same double, or null if it is not finite. */
 void
 json_number(StringInfo json, double number)
 {
@@ -113,6 +127,7 @@ json_number(StringInfo json, double number)
 	appendStringInfoString(json, digits);
 }
 
+/* Append an object member whose value is an array of numbers. */
 void
 json_numbers(StringInfo json, const char *key, const double *numbers, int count)
 {
@@ -123,6 +138,7 @@ json_numbers(StringInfo json, const char *key, const double *numbers, int count)
 	appendStringInfoChar(json, ']');
 }
 
+/* Convert JSON text to jsonb. Malformed text is an error. */
 Jsonb *
 json_parse(const char *json)
 {

@@ -16,7 +16,6 @@ extern int array_count(const ArrayType *array);
 extern double *array_to_doubles(ArrayType *array);
 extern const char **array_to_texts(ArrayType *array);
 
-/* Each of these adds the comma that it needs. */
 extern void json_separate(StringInfo json);
 extern void json_key(StringInfo json, const char *key);
 extern void json_string(StringInfo json, const char *string);

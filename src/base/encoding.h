@@ -2,7 +2,8 @@
  * encoding.h
  *	  Text in a form that does not depend on the database's encoding.
  *
- * That is UTF-8, except in a SQL_ASCII database, whose bytes could be anything and are left alone.
+ * The portable form is UTF-8.  A SQL_ASCII database is the exception: its bytes could be in any
+ * encoding, so they are left alone.
  */
 #ifndef PGFIT_ENCODING_H
 #define PGFIT_ENCODING_H
@@ -15,7 +16,10 @@ portable_encoding(void)
 	return GetDatabaseEncoding() == PG_SQL_ASCII ? PG_SQL_ASCII : PG_UTF8;
 }
 
-/* This may return its argument. */
+/*
+ * Convert text from the database's encoding to the portable one.  The result is the argument itself
+ * if no conversion is needed, and otherwise is palloc'd.
+ */
 static inline const char *
 portable_text(const char *text)
 {

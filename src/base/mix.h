@@ -5,6 +5,10 @@
 #ifndef PGFIT_MIX_H
 #define PGFIT_MIX_H
 
+/*
+ * Return a hash updated with one more word.  The multiplier is 2^64 divided by the golden ratio.  A
+ * multiplication carries bits only upwards, so the shift brings the high bits back down.
+ */
 static inline uint64
 mix_word(uint64 hash, uint64 word)
 {
@@ -12,7 +16,10 @@ mix_word(uint64 hash, uint64 word)
 	return hash ^ hash >> 32;
 }
 
-/* Four independent chains, so that the multiplications overlap.  The result is not portable. */
+/*
+ * Hash a string of bytes.  Four chains of mix_word() run side by side, so that the processor can
+ * overlap their multiplications.  The result depends on byte order, so it must not be stored.
+ */
 static inline uint64
 mix_bytes(uint64 seed, const void *data, Size size)
 {

@@ -13,14 +13,16 @@
 
 #include "base/notices.h"
 
+/* The fixed text of one kind of message. */
 typedef struct Wording
 {
-	int level;
+	int level;			  /* NOTICE or WARNING */
 	const char *singular; /* these two are formats for the count */
 	const char *plural;
 	const char *hint; /* NULL if it depends on the occurrence */
 } Wording;
 
+/* The occurrences of one kind of message since it was last reported. */
 typedef struct Tally
 {
 	int64 count;
@@ -31,6 +33,7 @@ typedef struct Tally
 	char *hint;
 } Tally;
 
+/* Each of these expands to both the singular and the plural format of a Wording. */
 #define IN_FITS(text) text " in %lld fit", text " in %lld fits"
 #define FITS_THAT(text) "%lld fit " text, "%lld fits " text
 
@@ -74,15 +77,19 @@ static const Wording wordings[NUM_NOTICE_KINDS] = {
 static Tally tallies[NUM_NOTICE_KINDS];
 
 /*
- * Count an occurrence.  Returns true if it is the one that the message should describe, which the
- * caller may then do with notice_detail() or notice_explain().
+ * Add one occurrence, which stands for "count" rows, levels or fits, to a message's total.  Returns
+ * true if it is the largest occurrence so far.  The caller should then describe it with
+ * notice_detail() or notice_explain(), since the message gives the details of only one.
  */
 bool
 notice_count(NoticeKind kind, int64 count)
 {
 	Tally *tally = &tallies[kind];
 
-	/* A function may have silenced messages with a SET clause, which is undone when it returns. */
+	/*
+	 * Test the message level now and not when reporting.  A function may have silenced messages
+	 * with a SET clause, which will have been undone by the end of the statement.
+	 */
 	if (!message_level_is_interesting(wordings[kind].level))
 		return false;
 	tally->count += count;
@@ -110,7 +117,7 @@ notice_explain(NoticeKind kind, const char *detail, const char *hint)
 	replace_text(&tallies[kind].hint, hint);
 }
 
-/* The same, for a kind whose hint never varies. */
+/* Describe the occurrence just counted, and use the kind's fixed hint. The detail is copied. */
 void
 notice_detail(NoticeKind kind, const char *detail)
 {

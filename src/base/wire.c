@@ -1,6 +1,13 @@
 /*
  * wire.c
  *	  Portable binary messages: big-endian numbers and UTF-8 text, with a version and a checksum.
+ *
+ * Partials, and the requests and replies of a sharded fit, are bytea values of this form:
+ *
+ *	  "pgfit" | kind (1 byte) | format (4 bytes) | contents | CRC-32C of all that precedes
+ *
+ * The checksum catches only accidents.  A user can forge a message, so every function that reads
+ * one checks what it reads, and raises an error if the message is too short or a value is invalid.
  */
 #include "postgres.h"
 
@@ -15,6 +22,8 @@
 
 #define WIRE_MAGIC "pgfit"
 #define WIRE_MAGIC_BYTES 5
+
+/* The format that this version writes. It reads all earlier formats too. */
 #define WIRE_FORMAT 2
 
 /* Doubles to convert between checks for interrupts. */
@@ -31,6 +40,7 @@ checksum(const char *data, Size size)
 	return crc;
 }
 
+/* Initialise "message" in the current memory context, and write the header. */
 void
 wire_begin(StringInfo message, WireKind kind)
 {
@@ -40,6 +50,7 @@ wire_begin(StringInfo message, WireKind kind)
 	pq_sendint32(message, WIRE_FORMAT);
 }
 
+/* Append a string in the portable encoding, preceded by its length in bytes. */
 void
 wire_put_text(StringInfo message, const char *text)
 {
@@ -50,6 +61,7 @@ wire_put_text(StringInfo message, const char *text)
 	pq_sendbytes(message, bytes, length);
 }
 
+/* Append the exact bits of some doubles. The count is not written, so the reader must know it. */
 void
 wire_put_doubles(StringInfo message, const double *values, Size count)
 {
@@ -65,6 +77,7 @@ wire_put_doubles(StringInfo message, const double *values, Size count)
 	}
 }
 
+/* Append the checksum and return the finished message, which uses the StringInfo's buffer. */
 bytea *
 wire_end(StringInfo message)
 {
@@ -72,6 +85,7 @@ wire_end(StringInfo message)
 	return pq_endtypsend(message);
 }
 
+/* Unless "valid", report a malformed message. The detail is a sentence that says what is wrong. */
 void
 wire_require(bool valid, const char *detail)
 {
@@ -80,14 +94,17 @@ wire_require(bool valid, const char *detail)
 				errdetail_internal("%s", detail), errhint("Make it again from the rows."));
 }
 
+/* Consume "count" bytes and return a pointer to them. It points into the message, unaligned. */
 const char *
 wire_get_bytes(StringInfo message, Size count)
 {
+	Assert(message->cursor <= message->len);
 	wire_require(count <= (Size) (message->len - message->cursor), "It ends too soon.");
 	message->cursor += (int) count;
 	return message->data + message->cursor - count;
 }
 
+/* Read a 32-bit integer, which must lie between "least" and "most" inclusive. */
 int
 wire_get_int(StringInfo message, int least, int most)
 {
@@ -100,6 +117,7 @@ wire_get_int(StringInfo message, int least, int most)
 	return value;
 }
 
+/* Read 64 bits, which may have any value. */
 uint64
 wire_get_bits(StringInfo message)
 {
@@ -109,6 +127,7 @@ wire_get_bits(StringInfo message)
 	return pg_ntoh64(bits);
 }
 
+/* Read a 64-bit integer, which must not be negative. */
 int64
 wire_get_count(StringInfo message)
 {
@@ -118,6 +137,7 @@ wire_get_count(StringInfo message)
 	return count;
 }
 
+/* Read a double, which must be finite. */
 double
 wire_get_double(StringInfo message)
 {
@@ -129,6 +149,10 @@ wire_get_double(StringInfo message)
 	return value;
 }
 
+/*
+ * Read finite doubles into a palloc'd array.  The count is checked against the message's length
+ * first, so a forged count cannot cause a large allocation.
+ */
 double *
 wire_get_doubles(StringInfo message, Size count)
 {
@@ -145,6 +169,9 @@ wire_get_doubles(StringInfo message, Size count)
 	return values;
 }
 
+/*
+ * Read what wire_put_text() wrote, as a palloc'd string that is valid in the database's encoding.
+ */
 char *
 wire_get_text(StringInfo message)
 {
@@ -155,7 +182,11 @@ wire_get_text(StringInfo message)
 	return converted == bytes ? pnstrdup(bytes, length) : converted;
 }
 
-/* Check the bytes and return their format.  The message reads from them in place. */
+/*
+ * Prepare "message" for reading a detoasted bytea, and return its format number.  A wrong kind, a
+ * newer format or a wrong checksum is an error.  The bytes are not copied, so they must stay valid
+ * while the message is read.
+ */
 int
 wire_open(StringInfo message, const bytea *bytes, WireKind kind)
 {
@@ -183,6 +214,7 @@ wire_open(StringInfo message, const bytea *bytes, WireKind kind)
 	return format;
 }
 
+/* Finish reading a message. It is an error if any bytes are left. */
 void
 wire_close(StringInfo message)
 {

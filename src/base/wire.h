@@ -9,11 +9,12 @@
 
 #include "base/compat.h"
 
+/* The byte in a message's header that says what it holds. Stored partials contain it. */
 typedef enum WireKind
 {
 	WIRE_PARTIAL = 'P',
-	WIRE_REQUEST = 'Q',
-	WIRE_REPLY = 'R'
+	WIRE_REQUEST = 'Q', /* to a shard */
+	WIRE_REPLY = 'R'	/* from a shard */
 } WireKind;
 
 extern void wire_begin(StringInfo message, WireKind kind);
@@ -21,7 +22,6 @@ extern void wire_put_text(StringInfo message, const char *text);
 extern void wire_put_doubles(StringInfo message, const double *values, Size count);
 extern bytea *wire_end(StringInfo message);
 
-/* Anyone can make up a message, so each of these checks what it reads. */
 extern int wire_open(StringInfo message, const bytea *bytes, WireKind kind);
 extern const char *wire_get_bytes(StringInfo message, Size count);
 extern int wire_get_int(StringInfo message, int least, int most);

@@ -9,9 +9,13 @@
 #include "base/pages.h"
 #include "solve/host.h"
 
-/* Touching this much new memory takes a few milliseconds. */
+/* Bytes to zero between checks for interrupts. Touching this much new memory takes a few ms. */
 #define CLEARING_STEP ((size_t) 8 * 1024 * 1024)
 
+/*
+ * Allocate zeroed memory in the current memory context.  The size may exceed 1 GB.  This raises an
+ * error if memory runs out or the query is cancelled.
+ */
 void *
 host_alloc(size_t size)
 {
@@ -27,12 +31,14 @@ host_alloc(size_t size)
 	return memory;
 }
 
+/* Free memory from host_alloc(). The pointer must not be NULL. */
 void
 host_free(void *pointer)
 {
 	pfree(pointer);
 }
 
+/* Raise an error if the query has been cancelled. No helper thread may be at work. */
 void
 host_check_interrupts(void)
 {

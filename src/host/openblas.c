@@ -44,6 +44,7 @@
 /* The kernels for small matrices take up to 32 kB from malloc(), and do not check the result. */
 #define SCRATCH_BYTES ((size_t) 64 * 1024)
 
+/* Look up a function in the library, with the type that its declaration gives it. */
 #define FIND(library, name) ((__typeof__(name) *) require(dlsym(library, #name)))
 
 /* The library exports its pool's functions, but cblas.h does not declare them. */
@@ -58,7 +59,11 @@ static struct
 	__typeof__(cblas_dsyrk) *dsyrk;
 } openblas;
 
-/* The lock guards the counts while solver threads run.  Between their runs it is not needed. */
+/*
+ * Our count of the buffers in OpenBLAS's pool, which has nothing to do with the Pool that holds
+ * rows.  The lock guards the counts while helper threads are at work; at other times only the main
+ * thread uses them.
+ */
 static struct
 {
 	pthread_mutex_t lock;
@@ -78,7 +83,9 @@ report_no_room(size_t size)
 		errhint("Lower pgfit.work_mem, or raise the server's limit on virtual memory."));
 }
 
-/* Could so much memory be mapped now, in the way that OpenBLAS maps its buffers? */
+/*
+ * Test whether "size" bytes could be mapped now, by mapping them as OpenBLAS would and unmapping.
+ */
 static bool
 has_room(size_t size)
 {
@@ -108,10 +115,14 @@ grow_pool(int count)
 		openblas.give_back(buffers[--nheld]);
 }
 
-/* Wait until the pool has a buffer to spare.  The wait is for one call, so it is short. */
+/*
+ * Reserve one of the pool's buffers for a call of OpenBLAS, waiting if all are in use.  The wait
+ * cannot be cancelled, but it lasts only until another thread's call returns.
+ */
 static void
 begin_call(void)
 {
+	Assert(pool.nbuffers > 0);
 	pthread_mutex_lock(&pool.lock);
 	pool.ncallers++;
 	pool.nwanted = Max(pool.nwanted, pool.ncallers);
@@ -150,6 +161,7 @@ dsyrk_in_turn(CBLAS_ORDER order, CBLAS_UPLO half, CBLAS_TRANSPOSE transpose, bla
 	end_call();
 }
 
+/* Return a result of dlopen() or dlsym(), or report their error if it is NULL. */
 static void *
 require(void *found)
 {
@@ -161,9 +173,11 @@ require(void *found)
 }
 
 /*
- * Left alone, OpenBLAS would start a thread and map a buffer for each core, and those threads would
- * take the server's signals.  Its pthreads build obeys the first variable, its OpenMP build the
- * second.
+ * Load the library with its own threads turned off, and leave the environment as it was.
+ *
+ * By default OpenBLAS starts a thread and maps a buffer for each core as it loads, and those
+ * threads would receive the server's signals.  Only the environment can prevent that.  The pthreads
+ * build obeys OPENBLAS_NUM_THREADS, and the OpenMP build OMP_NUM_THREADS.
  */
 static void *
 open_without_threads(void)
@@ -194,7 +208,10 @@ open_without_threads(void)
 	return require(library);
 }
 
-/* Fill in the functions, dgemm last, so that it shows whether an earlier attempt finished. */
+/*
+ * Load OpenBLAS and fill in its functions.  blas->dgemm is set last, so if an error interrupts
+ * this, host_blas() finds it still NULL and tries again.
+ */
 static void
 load(Blas *blas)
 {
@@ -205,7 +222,7 @@ load(Blas *blas)
 		report_no_room(LIBRARY_BYTES + BUFFER_BYTES);
 	library = open_without_threads();
 
-	/* Another extension may have loaded it first. */
+	/* If another extension loaded the library first, our environment variables had no effect. */
 	FIND(library, openblas_set_num_threads)(1);
 	openblas.borrow = FIND(library, blas_memory_alloc);
 	openblas.give_back = FIND(library, blas_memory_free);
@@ -219,12 +236,16 @@ load(Blas *blas)
 	blas->dgemm = dgemm_in_turn;
 }
 
-/* See blas.h. */
+/*
+ * Return OpenBLAS's functions, loading the library on first use.  This raises an error if it cannot
+ * be loaded or would have no room to work; blas.h says how long that check holds.  Call it only
+ * while no helper thread is at work.
+ */
 const Blas *
 host_blas(void)
 {
 	static Blas blas;
-	void *volatile scratch; /* or the compiler would drop the trial */
+	void *volatile scratch; /* volatile, or the compiler would remove the malloc() and free() */
 
 	if (!blas.dgemm)
 		load(&blas);

@@ -18,6 +18,10 @@ static TimestampTz last_notice;
 static TimestampTz fit_started;
 static int64 fit_rows;
 
+/*
+ * Has pgfit.progress_interval passed, both since "started" and since the last notice?  If so, the
+ * caller must send one.  Parallel workers send none, since each has a clock of its own.
+ */
 static bool
 notice_is_due(TimestampTz started)
 {
@@ -32,6 +36,10 @@ notice_is_due(TimestampTz started)
 	return true;
 }
 
+/*
+ * Report how many rows have been read, if a notice is due.  "started" is when the query began to
+ * feed the aggregate.
+ */
 void
 progress_reading(TimestampTz started, int64 nrows)
 {
@@ -39,6 +47,7 @@ progress_reading(TimestampTz started, int64 nrows)
 		ereport(NOTICE, errmsg("reading: %lld rows so far", (long long) nrows));
 }
 
+/* Record the starting time and the number of rows that host_progress() uses for the next fit. */
 void
 progress_begin_fit(TimestampTz started, int64 nrows)
 {
@@ -46,6 +55,7 @@ progress_begin_fit(TimestampTz started, int64 nrows)
 	fit_rows = nrows;
 }
 
+/* Report the solver's latest iteration, if a notice is due. The loss is per unit of weight. */
 void
 host_progress(const char *phase, int iteration, double loss)
 {

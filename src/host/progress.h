@@ -7,7 +7,6 @@
 
 #include "datatype/timestamp.h"
 
-/* "started" is when the query began to feed this aggregate. */
 extern void progress_reading(TimestampTz started, int64 nrows);
 extern void progress_begin_fit(TimestampTz started, int64 nrows);
 

@@ -24,7 +24,10 @@
 #define LABEL_UNSEEN (-1)
 #define LABEL_MISSING (-2)
 
-/* The position of a function's parameter of this declared type, if it follows a model; or -1. */
+/*
+ * Return the position of a function's first parameter of this declared type.  Returns -1 if there
+ * is none, or if the function does not take a composite value, such as a model, first.
+ */
 static int
 find_parameter(Oid function, Oid type)
 {
@@ -97,6 +100,7 @@ meaning_changes(const LabelChange *change, const Model *model, const char *const
 		   label_meaning(change->new_label, levels, nlevels, rules);
 }
 
+/* Could the call's class argument name another of the model's classes after the change? */
 static bool
 class_changes(const StoredCall *call, const LabelChange *change)
 {
@@ -126,6 +130,7 @@ mentions_type(Node *node, void *type)
 	return expression_tree_walker(node, mentions_type, type);
 }
 
+/* Could a column of the call's row be read as another of the model's levels after the change? */
 static bool
 levels_change(const StoredCall *call, const LabelChange *change)
 {
@@ -145,7 +150,11 @@ levels_change(const StoredCall *call, const LabelChange *change)
 			enums = bms_add_member(enums, i);
 	}
 
-	/* A subquery's row has no descriptor.  Any of its columns may hold an enum that is at hand. */
+	/*
+	 * The call is unaffected if its row has no column of the enum's type.  A subquery's row has no
+	 * descriptor to show that, so assume that it has one if the type occurs anywhere in the
+	 * expression.
+	 */
 	if (!row || (descriptor ? !enums : !mentions_type(call->expression, &type)))
 		return false;
 
@@ -166,14 +175,20 @@ levels_change(const StoredCall *call, const LabelChange *change)
 	return false;
 }
 
-/* A StoredCallTest: could a scoring call give another result after a LabelChange? */
+/*
+ * A StoredCallTest whose argument is a LabelChange.  Returns true if renaming the enum's label
+ * could change the call's result, which includes the cases in which that cannot be ruled out.
+ */
 bool
 label_change_alters(const StoredCall *call, const void *label_change)
 {
 	return class_changes(call, label_change) || levels_change(call, label_change);
 }
 
-/* Do a row type's columns follow those of the type that changes, as a typed table's do? */
+/*
+ * Does the change alter this row type?  It does if this is the changed type itself, a typed table
+ * of that type, or a table that inherits from it when the change recurses.
+ */
 static bool
 change_reaches(const RowChange *change, Oid type)
 {
@@ -196,7 +211,10 @@ column_index(const Columns *columns, const char *name)
 	return -1;
 }
 
-/* The names that the columns would have.  Each keeps its index, and a dropped one is named "". */
+/*
+ * Return the columns as they would be named after the change.  Each keeps its index, so a dropped
+ * column stays in the list with an empty name, and added columns go at the end.
+ */
 static Columns
 columns_after(const Columns *before, const RowChange *change)
 {
@@ -225,7 +243,10 @@ columns_after(const Columns *before, const RowChange *change)
 	return after;
 }
 
-/* A StoredCallTest: could a scoring call read other columns, or lack one, after a RowChange? */
+/*
+ * A StoredCallTest whose argument is a RowChange.  Returns true if, after the change, a name that
+ * the call's model may use would find a different column of the row, or none.
+ */
 bool
 row_change_alters(const StoredCall *call, const void *row_change)
 {

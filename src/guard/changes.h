@@ -7,10 +7,11 @@
 
 #include "guard/stored_calls.h"
 
+/* The renaming of one of an enum's labels. */
 typedef struct LabelChange
 {
 	Oid type;
-	Oid value;
+	Oid value; /* the label's row in pg_enum */
 	const char *old_label;
 	const char *new_label;
 } LabelChange;
@@ -22,6 +23,7 @@ typedef struct ColumnChange
 	const char *new_name;
 } ColumnChange;
 
+/* What one command does to the columns of a table or a composite type. */
 typedef struct RowChange
 {
 	Oid type;

@@ -36,9 +36,9 @@
 typedef struct Search
 {
 	StoredCall call;
-	StoredCallTest test; /* NULL accepts any call */
-	const void *argument;
-	List *path; /* the functions that led here, since functions can call each other in a ring */
+	StoredCallTest test;  /* NULL accepts any call */
+	const void *argument; /* for the test */
+	List *path;			  /* OIDs of the functions that led here, to stop at mutual recursion */
 } Search;
 
 /* Copies of the rows of pg_depend that refer to an object. */
@@ -63,7 +63,7 @@ dependents_of(Oid catalog, Oid object)
 	return dependents;
 }
 
-/* The OIDs of the functions that belong to an extension. */
+/* Return a new list of the OIDs of the functions that belong to an extension. */
 List *
 extension_functions(Oid extension)
 {
@@ -81,7 +81,10 @@ extension_functions(Oid extension)
 	return functions;
 }
 
-/* The tree in a column of a cached catalog row; NULL if the column is, or there is no such row. */
+/*
+ * Parse the node tree in a column of a cached catalog row.  Returns NULL if there is no such row,
+ * or the column is NULL.
+ */
 static Node *
 cached_tree(int cache, Oid key, AttrNumber column)
 {
@@ -92,7 +95,11 @@ cached_tree(int cache, Oid key, AttrNumber column)
 	return isnull ? NULL : stringToNode(TextDatumGetCString(tree));
 }
 
-/* A row of pg_attrdef's expression if it generates a column, and NULL if it is a mere default. */
+/*
+ * Return the expression of a pg_attrdef row if it defines a generated column, and set *column to
+ * that column.  Returns NULL for an ordinary default, which is never evaluated again for a stored
+ * row.
+ */
 static Node *
 generating_expression(Oid attrdef, ObjectAddress *column)
 {
@@ -123,7 +130,10 @@ generating_expression(Oid attrdef, ObjectAddress *column)
 	return expression;
 }
 
-/* A dependent object's expressions, if it is of a kind that matters, and the object to name. */
+/*
+ * Return the stored expressions of a dependent object, or NULL if it is of a kind that has none
+ * that matter.  *owner is set to the object that a message should name.
+ */
 static Node *
 expressions_of(Form_pg_depend dependent, ObjectAddress *owner)
 {
@@ -148,6 +158,7 @@ expressions_of(Form_pg_depend dependent, ObjectAddress *owner)
 	}
 }
 
+/* A tree walker: does the tree call the sought function in a way that passes the search's test? */
 static bool
 has_call(Node *node, void *context)
 {
@@ -169,7 +180,10 @@ has_call(Node *node, void *context)
 		   expression_tree_walker(node, has_call, search);
 }
 
-/* Search what depends on the function, or on an operator that stands for it. */
+/*
+ * Search the objects that depend on "object" for a stored call that passes the test.  "object" is
+ * the sought function, or an operator that it implements.  On success, sets *owner.
+ */
 static bool
 search_dependents(Search *search, Oid catalog, Oid object, ObjectAddress *owner)
 {
@@ -215,7 +229,10 @@ stored_call_find(Oid function, StoredCallTest test, const void *argument, Object
 	return search_dependents(&search, ProcedureRelationId, function, owner);
 }
 
-/* An argument by its declared position, from 0, even if it is given by name; NULL if left out. */
+/*
+ * Return the argument for the parameter at this position, counted from 0, even if the call passes
+ * it by name.  Returns NULL if the call leaves it out, or "number" is -1.
+ */
 Node *
 stored_call_argument(const StoredCall *call, int number)
 {

@@ -2,42 +2,67 @@
  * packer.c
  *	  Choosing which numbers to store densely, and packing rows accordingly.
  *
- * The first block is all dense.  Each later one takes its layout from the block before, so the
- * choice follows the data as it changes, and a bad one only ever costs time.
+ * A number that is stored densely takes eight bytes in every record.  As an entry it takes nothing
+ * where it is 0, two bytes where it is 1, and ten bytes otherwise.  A value other than 0 or 1 is
+ * called "valued" here.
+ *
+ * The first block stores every number densely.  The layout of each later block is chosen from a
+ * sample of the block before, so it follows the data as they change.  Any layout can hold any row,
+ * so a poor choice costs time and space but never changes a value.
  */
 #include "postgres.h"
 
 #include "rows/packer.h"
 #include "solve/kernels.h"
 
+/* Rows of a block that are sampled to choose the next layout. A rough estimate is enough. */
 #define SURVEYED_ROWS 64
 
-/* Blocks that keep an all-dense layout without another look. */
+/*
+ * Once a sample shows that entries would not pay, this many more blocks are all dense without a new
+ * sample, so that dense data seldom pay for sampling.
+ */
 #define DENSE_RESPITE 15
 
-/* A number is dense if more than one row in this many has it neither 0 nor 1. */
+/* A number is stored densely if it is valued in more than one of this many sampled rows. */
 #define DENSE_ONE_IN 3
 
-/* If no more numbers than this ever are, all of those are dense, and rows more alike. */
+/*
+ * If at most this many numbers are ever valued in the sample, all of those are stored densely.
+ * That takes little room, and leaves the rows with no valued entries.  Rows that have at most this
+ * many numbers in all are always stored densely.
+ */
 #define FEW_VALUED 12
 
-/* Entries are slower to read than dense values, so they must save at least a third. */
+/*
+ * The largest size, relative to an all-dense row, at which a layout with entries is used.  Entries
+ * are slower to read than dense values, so they must save at least a third.
+ */
 #define SPARSE_SIZE (2.0 / 3)
 
-/* A row being repacked.  Untouched pages of these cost nothing. */
+/*
+ * Workspace for repack().  It is sized for the widest row, but pages that are never touched take no
+ * memory.
+ */
 static double dense_values[MAX_FEATURES + 1];
 static double entry_values[MAX_FEATURES + 1];
 static Feature valued_features[MAX_FEATURES + 1];
 static Feature one_features[MAX_FEATURES + 1];
 static uint16 nonzero_positions[MAX_FEATURES];
 
+/*
+ * Initialise an empty packer for rows of "nnumbers" numbers.  "has_levels" says whether the rows
+ * may also come with entries.  Its memory belongs to the pool.
+ */
 void
 packer_init(Packer *packer, Pool *pool, RecordFields fields, int nnumbers, bool has_levels)
 {
+	Assert(nnumbers >= 0 && FIRST_STORED_FEATURE + nnumbers <= MAX_FEATURES);
 	*packer = (Packer){.nnumbers = nnumbers, .has_levels = has_levels, .ndense = nnumbers};
 	store_init(&packer->store, pool, fields);
 }
 
+/* Return the features of the first "count" numbers, in a static array, for an all-dense layout. */
 static const Feature *
 all_numbers(int count)
 {
@@ -49,6 +74,7 @@ all_numbers(int count)
 	return features;
 }
 
+/* Decide which numbers the next block stores densely, from a sample of this block's rows. */
 static void
 choose_layout(Packer *packer, const RowBlock *block)
 {
@@ -63,7 +89,7 @@ choose_layout(Packer *packer, const RowBlock *block)
 	if (!packer->dense)
 	{
 		packer->dense = pool_allocate(packer->store.pool, nnumbers * sizeof(Feature));
-		packer->slot_of = pool_allocate(packer->store.pool, nnumbers * sizeof(uint16));
+		packer->dense_index = pool_allocate(packer->store.pool, nnumbers * sizeof(uint16));
 	}
 	for (int i = 0; i < nnumbers; i++)
 		nvalued += valued[FIRST_STORED_FEATURE + i] > 0;
@@ -73,7 +99,7 @@ choose_layout(Packer *packer, const RowBlock *block)
 		int feature = FIRST_STORED_FEATURE + i;
 		bool dense = valued[feature] * DENSE_ONE_IN > (nvalued <= FEW_VALUED ? 0 : nrows);
 
-		packer->slot_of[i] = (uint16) (dense ? packer->ndense : nnumbers);
+		packer->dense_index[i] = (uint16) (dense ? packer->ndense : nnumbers);
 		if (dense)
 			packer->dense[packer->ndense++] = (Feature) feature;
 		sparse_bytes +=
@@ -90,7 +116,14 @@ choose_layout(Packer *packer, const RowBlock *block)
 	pfree(nonzero);
 }
 
-/* Move the numbers that are not dense in among the entries.  Branches here would be guesses. */
+/*
+ * Return a row in the packer's layout, with the numbers that are not dense turned into entries.
+ * The result points into static arrays, and lasts until the next call.
+ *
+ * The processor could not predict where each number goes, so the loop has no branches.  It writes
+ * every value to all three destinations, and advances only the count of the one that applies.  For
+ * an entry, the dense write goes to an unused element, dense_values[nnumbers].
+ */
 static Row
 repack(const Packer *packer, const Row *row)
 {
@@ -104,9 +137,9 @@ repack(const Packer *packer, const Row *row)
 	{
 		int position = nonzero_positions[i];
 		double value = row->dense[position];
-		bool is_entry = packer->slot_of[position] == packer->nnumbers;
+		bool is_entry = packer->dense_index[position] == packer->nnumbers;
 
-		dense_values[packer->slot_of[position]] = entry_values[nvalued] = value;
+		dense_values[packer->dense_index[position]] = entry_values[nvalued] = value;
 		valued_features[nvalued] = one_features[nones] =
 			(Feature) (FIRST_STORED_FEATURE + position);
 		nvalued += is_entry & (value != 1);
@@ -125,6 +158,7 @@ repack(const Packer *packer, const Row *row)
 	return packed;
 }
 
+/* Start a new block with this row, first choosing the layout again if that is due. */
 static pg_noinline void
 append_to_new_block(Packer *packer, const Row *row)
 {
@@ -147,7 +181,10 @@ append_to_new_block(Packer *packer, const Row *row)
 	}
 }
 
-/* Add a row whose dense part is all its numbers. */
+/*
+ * Copy a row into the store.  row->dense must hold all the row's numbers, and the store's inlet
+ * must be closed.  This may spill blocks of any store, and so may raise an error.
+ */
 void
 packer_append(Packer *packer, const Row *row)
 {

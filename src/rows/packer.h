@@ -8,18 +8,19 @@
 #include "rows/store.h"
 
 /*
- * A row's "numbers" are its first stored features, which every row has and so could be dense.
- * The rest, which depend on levels, are always entries.
+ * A store, with the layout that its next block will have.
+ *
+ * A row's "numbers" are its first stored features, those of the effects that have no categories.
+ * Every row has a value for each, so they can be dense.  The other features belong to cells, and
+ * are always entries.
  */
 typedef struct Packer
 {
 	RowStore store;
 	int nnumbers;
-	bool has_levels;
-
-	/* These two apply only if ndense is less than nnumbers. */
-	Feature *dense;
-	uint16 *slot_of; /* by number; nnumbers if it is not dense */
+	bool has_levels;	 /* rows may have entries besides their numbers */
+	Feature *dense;		 /* the features of the dense numbers */
+	uint16 *dense_index; /* each number's index in "dense", or nnumbers if it is an entry */
 	int ndense;
 	int respite; /* blocks until the layout is chosen again */
 } Packer;

@@ -2,10 +2,14 @@
  * pool.c
  *	  The memory and the temporary file that the groups of one aggregation share.
  *
- * HashAgg never evicts a state that grows, so the budget for rows is our own, and covers all the
- * pools in the process.  A pool's memory lies outside the aggregate's context, lest HashAgg spill
- * the same rows a second time, and is released by that context's reset callback.  Unlike an
- * aggregate callback, that also runs for windows and after errors.
+ * A hash aggregation never evicts a state that grows, so pgfit keeps its own budget for rows,
+ * pgfit.work_mem, which covers all the pools in the process.  Memory that counts against the budget
+ * but cannot go to the temporary file, such as a dictionary's, is called "pinned".
+ *
+ * A pool's memory lies outside the aggregate's memory context.  Otherwise the executor would count
+ * it too, and spill input rows to its own files to make room.  A reset callback on that context
+ * releases the pool.  AggRegisterCallback() would not do, since it does not serve window functions
+ * and its callbacks do not run after an error.
  */
 #include "postgres.h"
 
@@ -19,8 +23,8 @@
 #include "solve/threads.h"
 
 /*
- * Memory that cannot spill may take three quarters of the budget, which leaves rows some room.  A
- * small budget is allowed this much, which holds the levels of any one model.
+ * Pinned memory may take three quarters of the budget, which leaves some room for rows.  However
+ * small the budget, it may take this much, which is enough for the levels of any one model.
  */
 #define LEAST_PINNED_LIMIT ((Size) 40 * 1024 * 1024)
 
@@ -28,7 +32,11 @@ static dlist_head pools = DLIST_STATIC_INIT(pools);
 static Size bytes_in_all_pools;
 static Size pinned_in_all_pools;
 
-/* After an error the file's owner may close it before the pool goes, or after. */
+/*
+ * Note that a pool's resource owner is being released, which closes the pool's file.  After an
+ * error that can happen before the pool's memory context is reset, and destroy_pool() must not then
+ * close the file a second time.
+ */
 static void
 forget_closed_files(ResourceReleasePhase phase, bool commit pg_attribute_unused(),
 					bool top_level pg_attribute_unused(), void *argument pg_attribute_unused())
@@ -44,7 +52,7 @@ forget_closed_files(ResourceReleasePhase phase, bool commit pg_attribute_unused(
 	}
 }
 
-/* A reset callback, so nothing here may raise an error. */
+/* Release a pool's memory and file. This is a reset callback, so it must not raise an error. */
 static void
 destroy_pool(void *argument)
 {
@@ -64,14 +72,20 @@ destroy_pool(void *argument)
 	threads_dismiss();
 	MemoryContextDelete(pool->context);
 
-	/* Closing may log the file's size, and any message would act on a pending cancel. */
+	/*
+	 * FileClose() may log the file's size, and ereport() would then raise the error for a pending
+	 * cancel.
+	 */
 	HOLD_INTERRUPTS();
 	if (file >= 0)
 		FileClose(file);
 	RESUME_INTERRUPTS();
 }
 
-/* The pool that lasts as long as the contents of a memory context. */
+/*
+ * Return the pool that belongs to a memory context, creating it on first use.  The pool and all
+ * that is stored in it are released when that context is reset or deleted.
+ */
 Pool *
 pool_for(MemoryContext owner)
 {
@@ -89,7 +103,10 @@ pool_for(MemoryContext owner)
 		RegisterResourceReleaseCallback(forget_closed_files, NULL);
 	watching_files = true;
 
-	/* With blocks this small, all but the smallest chunks go back to malloc when freed. */
+	/*
+	 * An AllocSet keeps freed chunks for reuse unless they are large for its block size.  With 1 kB
+	 * blocks nearly every chunk goes back to malloc, so spilling really does release memory.
+	 */
 	pool = MemoryContextAllocZero(owner, sizeof(Pool));
 	pool->context = AllocSetContextCreate(TopMemoryContext, "pgfit rows", 0, 1024, 1024);
 	pool->owner = owner;
@@ -116,8 +133,10 @@ pinned_limit(void)
 }
 
 /*
- * Count against the budget what an owner now holds outside the pool, and raise an error if it pins
- * more and that is too much.  "column" is the one whose levels need the memory, or NULL.
+ * Count against the budget some memory that was not allocated from the pool.  "bytes" is all that
+ * the holder has now, and "pinned" is the part of it that cannot spill; *holding remembers them for
+ * the next call.  It is an error if the pinned part has grown and the process is over its limit.
+ * The error names "column" as the one whose levels need the memory, unless that is NULL.
  */
 void
 pool_hold(Pool *pool, Holding *holding, Size bytes, Size pinned, const char *column)
@@ -140,7 +159,10 @@ pool_hold(Pool *pool, Holding *holding, Size bytes, Size pinned, const char *col
 				column ? "If the column is a key or free text, leave it out. " : ""));
 }
 
-/* May a group choose to pin so much more?  Most of the limit is kept for those with no choice. */
+/*
+ * May a group pin this many more bytes for something optional, such as condensing its rows?  Only a
+ * third of the limit is offered.  The rest is kept for memory that groups cannot do without.
+ */
 bool
 budget_can_pin(Size bytes)
 {
@@ -158,7 +180,11 @@ take_huge_page(Pool *pool)
 	return llast(pool->huge_pages) = page_allocate();
 }
 
-/* An allocation of exactly HUGE_PAGE_BYTES gets a huge page, where the system has them. */
+/*
+ * Allocate uninitialised memory that counts against the budget, and lasts until pool_free() or the
+ * end of the pool.  This never spills; that is up to the caller.  A request for exactly
+ * HUGE_PAGE_BYTES gets a huge page, where the system has them.
+ */
 void *
 pool_allocate(Pool *pool, Size size)
 {
@@ -174,9 +200,11 @@ pool_allocate(Pool *pool, Size size)
 	return memory;
 }
 
+/* Free memory from pool_allocate(). "size" must be the size that was asked for. */
 void
 pool_free(Pool *pool, void *memory, Size size)
 {
+	Assert(size <= pool->bytes);
 	pool_charge(pool, -(int64) size);
 	if (size == HUGE_PAGE_BYTES)
 	{
@@ -189,12 +217,14 @@ pool_free(Pool *pool, void *memory, Size size)
 		pfree(memory);
 }
 
+/* Return the bytes that all the pools of this process count against the budget. */
 Size
 budget_used(void)
 {
 	return bytes_in_all_pools;
 }
 
+/* Return pgfit.work_mem in bytes. */
 Size
 budget_limit(void)
 {
@@ -202,8 +232,10 @@ budget_limit(void)
 }
 
 /*
- * The pool that should give up some rows, if the budget is spent.  Where things that cannot spill
- * have taken it all, rows keep a little, or they would go to disk one by one.
+ * If the process is over its budget, return the pool with the most rows to spill; else NULL.
+ *
+ * Rows may always keep an eighth of the budget.  Otherwise, once pinned memory had taken all of it,
+ * each row would be written to the file on its own.
  */
 Pool *
 budget_pool_to_spill(void)
@@ -227,6 +259,10 @@ budget_pool_to_spill(void)
 	return spillable > budget_limit() / 8 ? fullest : NULL;
 }
 
+/*
+ * Create the pool's file under the resource owner that was current when the pool was made.  The
+ * current owner may be a shorter-lived one, if another query's rows caused this spill.
+ */
 static void
 open_file(Pool *pool)
 {
@@ -238,6 +274,7 @@ open_file(Pool *pool)
 	CurrentResourceOwner = caller;
 }
 
+/* Write to the pool's temporary file, creating it on first use. A failure is an error. */
 void
 pool_write(Pool *pool, off_t offset, const void *data, Size size)
 {
@@ -250,9 +287,11 @@ pool_write(Pool *pool, off_t offset, const void *data, Size size)
 	pool->file_size = Max(pool->file_size, offset + (off_t) size);
 }
 
+/* Read bytes that pool_write() has written. A failure or a short read is an error. */
 void
 pool_read(Pool *pool, off_t offset, void *data, Size size)
 {
+	Assert(pool->file >= 0 && offset + (off_t) size <= pool->file_size);
 	errno = EIO; /* for a short read */
 	if (FileRead(pool->file, data, (int) size, offset, WAIT_EVENT_BUFFILE_READ) != (int) size)
 		ereport(ERROR, errcode_for_file_access(),

@@ -12,11 +12,15 @@
 
 #include "base/pages.h"
 
-/* A few freed allocations of this size are kept, since malloc would return them to the kernel. */
+/*
+ * The usual size of a full block: large enough to write efficiently, yet a small part of the
+ * budget.  A pool keeps up to POOL_SPARES freed allocations of this size for reuse, since malloc
+ * would return them to the kernel and each new one would have to be faulted in again.
+ */
 #define POOL_BLOCK_BYTES ((Size) 256 * 1024)
 #define POOL_SPARES 16
 
-/* What one owner has told its pool that it holds elsewhere.  Starts as {0}. */
+/* The amounts that one holder last reported to pool_hold(). Initialise it to zeros. */
 typedef struct Holding
 {
 	Size bytes;
@@ -25,11 +29,11 @@ typedef struct Holding
 
 typedef struct Pool
 {
-	dlist_node link;
+	dlist_node link;	 /* in the list of all the process's pools */
 	MemoryContext owner; /* the pool goes when this is reset */
 	MemoryContextCallback callback;
-	MemoryContext context;
-	List *huge_pages;
+	MemoryContext context; /* for pool_allocate(); not a child of "owner" */
+	List *huge_pages;	   /* those in use, which lie outside "context" */
 	int nspares;
 	void *spares[POOL_SPARES];
 
@@ -38,12 +42,12 @@ typedef struct Pool
 	dlist_head spillable; /* of RowStore, next victim first */
 	Size pinned_bytes;	  /* the part that pool_hold() limits */
 
-	int64 ngroups;
-	struct shared_texts_hash *texts; /* see backlog.c */
-	Holding text_holding;
+	int64 ngroups;					 /* accumulators created in this pool */
+	struct shared_texts_hash *texts; /* the texts that the groups' backlogs share */
+	Holding text_holding;			 /* the memory of those texts */
 
 	ResourceOwner resource_owner; /* NULL once it has closed the file */
-	File file;
+	File file;					  /* -1 until the first write */
 	off_t file_size;
 } Pool;
 

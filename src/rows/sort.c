@@ -2,8 +2,8 @@
  * sort.c
  *	  Rows in the order of their keys, for clusters and folds.
  *
- * Each row goes through the server's sort as its key and a FlatRow.  That holds its own layout,
- * since rows of different blocks end up side by side.
+ * Each row goes through the server's tuplesort as two columns: its key and a FlatRow.  A FlatRow
+ * lists its own features, because the sort mixes rows from blocks with different layouts.
  */
 #include "postgres.h"
 
@@ -16,7 +16,10 @@
 #include "base/settings.h"
 #include "rows/sort.h"
 
-/* Followed by the dense values, the entries' values, then the features of both. */
+/*
+ * A row as one varlena value.  "values" holds the dense values and then the entries' values.  After
+ * them come the Features of all those values, and last the Features of the entries that are 1.
+ */
 typedef struct FlatRow
 {
 	int32 varlena_header;
@@ -42,6 +45,7 @@ put(char *at, const void *data, Size size)
 	return (char *) memcpy(at, data, size) + size;
 }
 
+/* A RowVisitor that flattens a row and gives it to the sort. */
 static void
 put_row(const RowBlock *block, const Row *row, void *argument)
 {
@@ -69,7 +73,11 @@ put_row(const RowBlock *block, const Row *row, void *argument)
 	tuplesort_puttupleslot(sorter->sort, ExecStoreVirtualTuple(sorter->slot));
 }
 
-/* Sort the row's values back into numbers and entries, the latter in place. */
+/*
+ * Add a FlatRow to a packer.  The row's numbers, whether its old block held them densely or as
+ * entries, are gathered in the workspace "numbers".  The other entries are compacted within *flat,
+ * which is overwritten.
+ */
 static void
 append_flat_row(Packer *packer, uint64 key, FlatRow *flat, double *numbers)
 {
@@ -109,7 +117,10 @@ create_sorter(void)
 	Oid collation = InvalidOid;
 	bool nulls_first = false;
 
-	/* Unlike a bytea, an oidvector is never given a short header, and so stays aligned. */
+	/*
+	 * The FlatRow is declared as an oidvector.  A bytea could be given a one-byte header and lose
+	 * its alignment, but an oidvector has plain storage, which never is.
+	 */
 	TupleDescInitEntry(descriptor, 1, "key", INT8OID, -1, 0);
 	TupleDescInitEntry(descriptor, 2, "row", OIDVECTOROID, -1, 0);
 	return (Sorter){tuplesort_begin_heap(descriptor, 1, &key, &less, &collation, &nulls_first,
@@ -118,7 +129,11 @@ create_sorter(void)
 					palloc(sizeof(FlatRow) + MAX_FEATURES * (sizeof(double) + sizeof(Feature)))};
 }
 
-/* A sorted copy, which lasts as long as the current memory context. */
+/*
+ * Return a copy of a packer's rows in which equal keys are adjacent, in the keys' order as signed
+ * integers.  The copy lasts as long as the current memory context.  The sort itself may use half of
+ * pgfit.work_mem.
+ */
 RowStore *
 rows_sorted_by_key(Packer *packer)
 {

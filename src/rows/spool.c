@@ -3,8 +3,8 @@
  *	  A stream of bytes that keeps to the memory budget, as rows do.
  *
  * The bytes lie in a row store whose records are single eight-byte words, so they spill along with
- * all the other rows.  Each write is padded to whole words, and must be read back with the same
- *size.
+ * all the other rows.  Each write is padded to whole words, so reads must use the same sizes as the
+ * writes did.
  */
 #include "postgres.h"
 
@@ -16,12 +16,12 @@ struct SpoolReader
 {
 	BlockReader *blocks;
 	const RowBlock *const *batch;
-	int nblocks; /* left in the batch */
+	int nblocks; /* blocks left in "batch" */
 	const char *next;
-	Size left; /* in the current block */
+	Size left; /* bytes left in the current block, from "next" on */
 };
 
-/* An empty spool, which lasts as long as the pool. */
+/* Create an empty spool, which lasts as long as the pool. */
 Spool *
 spool_create(Pool *pool)
 {
@@ -31,7 +31,7 @@ spool_create(Pool *pool)
 	return spool;
 }
 
-/* Add bytes at the end. */
+/* Copy bytes to the end of the spool. This may spill blocks of any store. */
 void
 spool_write(Spool *spool, const void *data, Size size)
 {
@@ -52,7 +52,10 @@ spool_write(Spool *spool, const void *data, Size size)
 		}
 		else
 		{
-			/* Either the block is full, or this is a last part of a word. */
+			/*
+			 * No block has room, or less than a word is left.  Add one zero-padded word as an
+			 * ordinary row, which lets the store grow.
+			 */
 			Row row = {0};
 
 			taken = Min(size, WORD);
@@ -65,7 +68,9 @@ spool_write(Spool *spool, const void *data, Size size)
 	}
 }
 
-/* A reader in the current memory context.  The spool cannot spill until it has been read through.
+/*
+ * Start reading a spool, with a reader in the current memory context.  The spool cannot spill until
+ * spool_read() has returned false, so read it to the end.
  */
 SpoolReader *
 spool_open(Spool *spool)
@@ -77,7 +82,7 @@ spool_open(Spool *spool)
 	return reader;
 }
 
-/* Copy the next bytes out.  Returns false at the end. */
+/* Copy out the bytes of the next write, which had this size. Returns false at the end. */
 bool
 spool_read(SpoolReader *reader, void *data, Size size)
 {

@@ -2,9 +2,10 @@
  * store.c
  *	  One group's rows: blocks in memory and, past the budget, in the pool's file.
  *
- * A store's first block starts small and doubles, so a group costs little until it has rows.
- * Whichever store takes the process past its budget makes the others spill too, in turn, oldest
- * block first.  Spilled blocks are chained on disk, so nothing in memory grows with their number.
+ * A store's first block starts small and doubles, so a group costs little until it has many rows.
+ * When any store takes the process past its budget, the stores of the fullest pool take turns to
+ * spill their oldest block.  Each spilled block holds the file offset of the next, so the memory
+ * that a store needs does not grow with the number that it has spilled.
  */
 #include "postgres.h"
 
@@ -13,33 +14,46 @@
 
 #include "rows/store.h"
 
+/* A first block holds only a few rows, since a query may have millions of tiny groups. */
 #define FIRST_BLOCK_BYTES ((Size) 512)
 
-/* Blocks get huge pages by the time a store has this much; the last may be mostly empty. */
+/*
+ * A store of this size takes each new block as one huge page, which is faulted in at once and not
+ * in hundreds of small pages.  Its last block may stay nearly empty, and waiting for this size
+ * keeps that waste to a fraction of the store.
+ */
 #define HUGE_STORE_BYTES (4 * HUGE_PAGE_BYTES)
 
-/* Less than this is not worth a write. */
+/* A store with no more memory than this never spills, since a write would free too little. */
 #define UNSPILLED_BYTES ((Size) 1024)
 
+/*
+ * The most that a reader returns at once: bytes read from the file, and blocks from anywhere.  The
+ * first bounds the reader's buffer, and must be at least the size of any block.
+ */
 #define BATCH_BYTES ((Size) 8 * 1024 * 1024)
 #define BATCH_BLOCKS 1024
 
-/* What precedes a block, in memory and on disk. */
+/*
+ * The header that precedes a block.  next_spilled must come first: spill_oldest() links a block to
+ * its successor by overwriting the start of its header in the file.
+ */
 struct Extent
 {
-	off_t next_spilled; /* on disk; -1 if none */
-	Extent *newer;		/* in memory */
-	Size size;			/* in memory, with this header */
+	off_t next_spilled;
+		/* on disk; -1 if none */ /* in the file, the next block's offset; -1 if none */
+	Extent *newer;				  /* in memory, the next block; NULL if none */
+	Size size;					  /* in memory, the bytes allocated, this header included */
 };
 
 typedef struct StoreReader
 {
 	BlockReader base;
 	RowStore *store;
-	int every;
+	int every; /* only the first 1/every of each block's rows is wanted */
 	off_t next_spilled;
 	Extent *next_in_memory;
-	char *buffer;
+	char *buffer; /* for blocks read from the file; allocated on first use */
 	Size buffer_size;
 	int batch_capacity;
 	const RowBlock **batch;
@@ -51,13 +65,20 @@ block_of(Extent *extent)
 	return (RowBlock *) (extent + 1);
 }
 
+/*
+ * Initialise an empty store whose records have these optional fields.  The pool's list may come to
+ * point at the struct, so it must stay in place for as long as the pool lasts.
+ */
 void
 store_init(RowStore *store, Pool *pool, RecordFields fields)
 {
 	*store = (RowStore){.pool = pool, .fields = fields, .first_spilled = -1};
 }
 
-/* Tell the pool what the store could spill now, and send it to the back of the queue. */
+/*
+ * Update the pool's count of what this store could spill.  If that is anything, move the store to
+ * the back of the pool's queue of stores to spill.
+ */
 static void
 relist(RowStore *store)
 {
@@ -89,7 +110,11 @@ free_extent(RowStore *store, Extent *extent)
 	pool_free(store->pool, extent, extent->size);
 }
 
-/* This does nothing unless the open block's records suit an inlet. */
+/*
+ * Lend out the free end of the open block as store->inlet.  The inlet stays closed if there is no
+ * open block, or if its records hold more than a response and dense values.  Spilling the block
+ * closes the inlet, so a writer must check inlet.room before each row.
+ */
 void
 store_open_inlet(RowStore *store)
 {
@@ -100,6 +125,7 @@ store_open_inlet(RowStore *store)
 			(Inlet){(double *) block_record(block, block->nrows), block_room(block), block->ndense};
 }
 
+/* Close the inlet, if it is open, and add the rows written through it to the counts of rows. */
 void
 store_close_inlet(RowStore *store)
 {
@@ -113,6 +139,7 @@ store_close_inlet(RowStore *store)
 	}
 }
 
+/* Stop adding rows to the open block, if there is one. */
 static void
 seal(RowStore *store)
 {
@@ -121,6 +148,7 @@ seal(RowStore *store)
 	store->open = NULL;
 }
 
+/* Move a store's oldest block from memory to the end of the pool's file. */
 static void
 spill_oldest(RowStore *store)
 {
@@ -129,10 +157,14 @@ spill_oldest(RowStore *store)
 	RowBlock *block = block_of(extent);
 	off_t offset = pool->file_size;
 
+	Assert(!store->being_read);
 	if (block == store->open)
 		seal(store);
 
-	/* Close the gap in the middle, and write no stale memory in what remains of it. */
+	/*
+	 * Remove the free space between the records and the entries.  Zero the slack that must remain
+	 * there, so that no uninitialised memory reaches the file.
+	 */
 	block_move(block, block_used_bytes(block), block);
 	memset((char *) block + block_front_bytes(block, block->nrows), 0, BLOCK_SLACK);
 	extent->next_spilled = -1;
@@ -143,7 +175,10 @@ spill_oldest(RowStore *store)
 		pool_write(pool, store->last_spilled, &offset, sizeof(offset));
 	store->last_spilled = offset;
 
-	/* Only now, since the store may belong to an outer query that survives a failed write. */
+	/*
+	 * Unlink the block only after the writes have succeeded.  The store may belong to an outer
+	 * query that catches the error and goes on using it.
+	 */
 	store->oldest = extent->newer;
 	if (!store->oldest)
 		store->newest = NULL;
@@ -151,7 +186,10 @@ spill_oldest(RowStore *store)
 	relist(store);
 }
 
-/* Called when a store has taken more memory. */
+/*
+ * Spill blocks until this store is within its private limit and the process is within its budget.
+ * Call it whenever a store has taken more memory.
+ */
 static void
 keep_to_budget(RowStore *store)
 {
@@ -168,6 +206,7 @@ keep_to_budget(RowStore *store)
 	}
 }
 
+/* The size at which blocks stop growing: at most a sixteenth of the budget, so that many fit. */
 static Size
 full_block_bytes(void)
 {
@@ -178,7 +217,11 @@ full_block_bytes(void)
 	return size;
 }
 
-/* The rest of store_append(): make the first block larger, if it is not yet full size. */
+/*
+ * Add a row that does not fit in the open block, by moving that block to a larger allocation.
+ * Returns false, having done nothing, if the block would exceed full size or the store has other
+ * blocks in memory.  This is the slow path of store_append().
+ */
 bool
 store_append_growing(RowStore *store, const Row *row)
 {
@@ -187,6 +230,7 @@ store_append_growing(RowStore *store, const Row *row)
 				  store->open->stride * sizeof(double) + entries_bytes(&row->entries);
 	Size size = 2 * small->size;
 
+	Assert(store->open == block_of(small));
 	while (size < needed)
 		size *= 2;
 	if (size > full_block_bytes() || store->oldest != small)
@@ -208,7 +252,12 @@ memory_is_plentiful(void)
 	return budget_used() < budget_limit() / 16;
 }
 
-/* A store that is cleared again and again would have to wait for new pages each time. */
+/*
+ * Should the store's next block be a huge page?  Never under a limit so small that a few would fill
+ * it.  While memory is plentiful, a store gets them well before HUGE_STORE_BYTES.  A store that has
+ * been filled and cleared before does not: it is likely to be cleared again, and would wait each
+ * time for the kernel to zero new pages.
+ */
 static bool
 wants_huge_pages(const RowStore *store)
 {
@@ -219,12 +268,16 @@ wants_huge_pages(const RowStore *store)
 		   store->sealed_bytes >= (int64) (early ? HUGE_PAGE_BYTES / 2 : HUGE_STORE_BYTES);
 }
 
+/* Choose the size of a store's next block, which must be at least "needed". */
 static Size
 new_block_bytes(const RowStore *store, Size needed)
 {
 	Size size = FIRST_BLOCK_BYTES;
 
-	/* A store that lost its open block is one of many competing for memory. */
+	/*
+	 * A store with no block in memory is either new or has had all its blocks spilled, because many
+	 * stores are competing for memory.  Either way it starts small.
+	 */
 	if (store->newest)
 		size = wants_huge_pages(store) ? HUGE_PAGE_BYTES : full_block_bytes();
 	else if (store->was_large && memory_is_plentiful())
@@ -234,6 +287,10 @@ new_block_bytes(const RowStore *store, Size needed)
 	return size;
 }
 
+/*
+ * Start a new block with this layout, and copy into it a row that is already in that layout.  The
+ * layout is copied too.  This may spill blocks of any store, including the new block.
+ */
 void
 store_append_to_new_block(RowStore *store, const Layout *layout, const Row *row)
 {
@@ -257,7 +314,10 @@ store_append_to_new_block(RowStore *store, const Layout *layout, const Row *row)
 	keep_to_budget(store);
 }
 
-/* Forget all the rows. */
+/*
+ * Forget all the rows and free their memory.  Space in the pool's file is not reclaimed, and
+ * private_limit is reset to 0.
+ */
 void
 store_clear(RowStore *store)
 {
@@ -275,6 +335,7 @@ store_clear(RowStore *store)
 	store->was_large = was_large;
 }
 
+/* Start a pass. Until it ends the store must not spill, since the reader points at its blocks. */
 static void
 rewind_store(BlockReader *base, int every)
 {
@@ -287,13 +348,17 @@ rewind_store(BlockReader *base, int every)
 	reader->next_in_memory = reader->store->oldest;
 }
 
-/* Read a spilled block's first rows, which lie at its two ends, as a smaller block. */
+/*
+ * Read the first "nrows" rows of a spilled block into "block".  Their records lie at the front of
+ * the spilled block and their entries at its back, so the two parts are read and joined.
+ */
 static void
 read_block(Pool *pool, off_t offset, const RowBlock *header, int nrows, RowBlock *block)
 {
 	Size front = block_front_bytes(header, nrows) + BLOCK_SLACK;
 	Size back;
 
+	Assert(nrows > 0 && nrows <= (int) header->nrows);
 	pool_read(pool, offset, block, front);
 	back = record_reference(block, block_record(block, nrows - 1)).from_end;
 	if (back > 0)
@@ -301,6 +366,7 @@ read_block(Pool *pool, off_t offset, const RowBlock *header, int nrows, RowBlock
 	block->size = (uint32) (front + back);
 }
 
+/* Read as many of the next spilled blocks as fit in the buffer, and return their number. */
 static int
 read_spilled(StoreReader *reader)
 {
@@ -326,6 +392,10 @@ read_spilled(StoreReader *reader)
 	return count;
 }
 
+/*
+ * Return the next blocks: first those in the file, then those in memory.  When none is left, return
+ * 0 and let the store spill again.
+ */
 static int
 next_batch(BlockReader *base, const RowBlock *const **batch)
 {
@@ -357,7 +427,11 @@ next_batch(BlockReader *base, const RowBlock *const **batch)
 	return count;
 }
 
-/* A reader of the rows as they are now, in the current memory context.  Read to the end. */
+/*
+ * Create a reader of the store's present rows, in the current memory context, and close the inlet.
+ * The store cannot spill between rewind() and the end of the pass, so finish every pass, and add no
+ * rows during one.
+ */
 BlockReader *
 store_reader(RowStore *store)
 {
@@ -371,7 +445,7 @@ store_reader(RowStore *store)
 	return &reader->base;
 }
 
-/* Call a function for each row, in order. */
+/* Call "visit" for each row, in order of arrival. The row is valid only during the call. */
 void
 store_visit(RowStore *store, RowVisitor visit, void *argument)
 {

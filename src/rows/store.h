@@ -19,9 +19,10 @@ typedef struct Layout
 } Layout;
 
 /*
- * The free part of the open block, lent out for records that are only a response and dense values.
- * Writing one touches nothing else, which matters when many groups take turns; the counts of rows
- * catch up when the inlet is closed.
+ * The free end of the open block, lent out for records that hold only a response and dense values.
+ * A writer stores a record at "next", advances that and decrements "room".  It touches neither the
+ * block's header nor the rest of the store, which saves cache misses when the rows of many groups
+ * are interleaved.  The counts of rows are brought up to date when the inlet is closed.
  */
 typedef struct Inlet
 {
@@ -43,15 +44,16 @@ typedef struct RowStore
 	off_t first_spilled; /* -1 if none */
 	off_t last_spilled;
 
+	/* The newer blocks are in memory, in a list from oldest to newest. */
 	Extent *oldest;
 	Extent *newest;
 	RowBlock *open; /* the newest, if it takes more rows */
-	Size memory;
+	Size memory;	/* bytes allocated for these blocks */
 
-	dlist_node link; /* in the pool's spillable stores, if "listed" */
-	Size listed;	 /* the memory counted there */
-	bool being_read;
-	bool was_large; /* when it was last cleared */
+	dlist_node link; /* in Pool.spillable, if "listed" is not 0 */
+	Size listed;	 /* this store's part of Pool.spillable_bytes */
+	bool being_read; /* a pass is under way, so no block may spill */
+	bool was_large;	 /* it had sealed a block before it was last cleared */
 } RowStore;
 
 typedef void (*RowVisitor)(const RowBlock *block, const Row *row, void *argument);
@@ -65,10 +67,14 @@ extern void store_clear(RowStore *store);
 extern BlockReader *store_reader(RowStore *store);
 extern void store_visit(RowStore *store, RowVisitor visit, void *argument);
 
-/* Add a row in the open block's layout; no inlet may be open.  False if it needs a new block. */
+/*
+ * Copy a row, which must be in the open block's layout, into that block.  The inlet must be closed.
+ * Returns false if the caller must use store_append_to_new_block() instead.
+ */
 static inline bool
 store_append(RowStore *store, const Row *row)
 {
+	Assert(store->inlet.next == NULL);
 	if (!store->open)
 		return false;
 	if (unlikely(!block_append(store->open, row)))
@@ -77,6 +83,7 @@ store_append(RowStore *store, const Row *row)
 	return true;
 }
 
+/* The bytes used by all the blocks, in memory or spilled, less any rows in an open inlet. */
 static inline int64
 store_bytes(const RowStore *store)
 {

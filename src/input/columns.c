@@ -10,6 +10,10 @@
 
 #include "input/columns.h"
 
+/*
+ * Describe a column of this SQL type.  The name is not copied.  A type that pgfit cannot read as a
+ * number, text or an array of numbers is no error here, but has KIND_OTHER.
+ */
 Column
 column_of_type(const char *name, Oid type, int position)
 {
@@ -19,6 +23,7 @@ column_of_type(const char *name, Oid type, int position)
 	return column;
 }
 
+/* List the columns of a row type, less any dropped ones, in the current memory context. */
 Columns
 columns_of_row(Oid type, int32 typmod)
 {
@@ -37,7 +42,10 @@ columns_of_row(Oid type, int32 typmod)
 	return columns;
 }
 
-/* Are the names the same, or different only in the case of ASCII letters? */
+/*
+ * Are two names equal, ignoring the case of ASCII letters?  "other" need not be terminated, and
+ * must have no zero byte among its first other_length.
+ */
 bool
 names_match_loosely(const char *name, const char *other, size_t other_length)
 {
@@ -49,6 +57,11 @@ names_match_loosely(const char *name, const char *other, size_t other_length)
 	return name[other_length] == '\0';
 }
 
+/*
+ * Add a hint to the error for an unknown column.  It suggests the nearest name that is at most
+ * three edits away, and at most half the name's length; anything further is unlikely to be a typing
+ * mistake.
+ */
 static int
 suggest_column(const Columns *columns, const char *name)
 {
@@ -76,7 +89,7 @@ suggest_column(const Columns *columns, const char *name)
 	return errhint("Pass a row that has this column, as in t.*.");
 }
 
-/* How many bytes of a name SQL would keep. */
+/* Return the length in bytes to which SQL would truncate this name as an identifier. */
 static int
 identifier_length(const char *name)
 {
@@ -100,9 +113,11 @@ report_ambiguous_name(const char *name, const char *first, const char *second)
 }
 
 /*
- * The index of the column of this name or, unless "exactly", of the one that differs from it only
- * in case; or -1.  It is an error if several match.  SQL cuts a long identifier, but nothing has
- * cut a JSON key or an option's value, so names are compared as SQL would cut them.
+ * Return the index of the column with this name, or -1.  Unless "exactly" is set, a name that
+ * differs only in case is accepted when none is equal.  It is an error if several match.
+ *
+ * SQL truncates long identifiers, but nothing has truncated a JSON key or an option's value, so
+ * both sides are compared as SQL would have truncated them.
  */
 int
 columns_search(const Columns *columns, const char *name, bool exactly)

@@ -12,9 +12,9 @@ typedef struct Column
 	const char *name;
 	ValueKind kind;
 
-	/* Not known for the columns of a stored partial. */
+	/* The remaining fields are not set for the columns of a stored partial. */
 	Oid type;
-	Oid read_as;
+	Oid read_as;  /* see value_kind_of() */
 	int position; /* from 0, dropped columns included */
 } Column;
 

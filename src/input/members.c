@@ -1,6 +1,10 @@
 /*
  * members.c
  *	  Reading the members of a model's JSON fields, any of which a user may have edited.
+ *
+ * The as_ functions check and convert a value that has been found already, or is NULL if it was
+ * not.  The member_ functions also find it.  A value that is absent, of the wrong type or out of
+ * range is reported as a malformed model, and "key" is the name that the message gives it.
  */
 #include "postgres.h"
 
@@ -26,7 +30,7 @@ check_member(bool valid, const char *key)
 		report_malformed_model(psprintf("Its JSON member \"%s\" is absent or invalid.", key));
 }
 
-/* NULL if absent, which alone is no error. */
+/* Return an object's member, palloc'd, or NULL if it is absent.  A non-object is an error. */
 JsonbValue *
 member_find(JsonbContainer *object, const char *key)
 {
@@ -34,6 +38,7 @@ member_find(JsonbContainer *object, const char *key)
 	return getKeyJsonValueFromContainer(object, key, (int) strlen(key), NULL);
 }
 
+/* Return a value that must be an object.  The result points into the model's jsonb. */
 JsonbContainer *
 as_object(const JsonbValue *value, const char *key)
 {
@@ -42,6 +47,7 @@ as_object(const JsonbValue *value, const char *key)
 	return value->val.binary.data;
 }
 
+/* Return a value that must be an array.  The result points into the model's jsonb. */
 JsonbContainer *
 as_array(const JsonbValue *value, const char *key)
 {
@@ -50,6 +56,7 @@ as_array(const JsonbValue *value, const char *key)
 	return value->val.binary.data;
 }
 
+/* Return a palloc'd copy of a value that must be a string. */
 char *
 as_string(const JsonbValue *value, const char *key)
 {
@@ -57,6 +64,7 @@ as_string(const JsonbValue *value, const char *key)
 	return pnstrdup(value->val.string.val, value->val.string.len);
 }
 
+/* Return a value that must be a finite number.  This checks for interrupts for callers' loops. */
 double
 as_number(const JsonbValue *value, const char *key)
 {
@@ -69,6 +77,7 @@ as_number(const JsonbValue *value, const char *key)
 	return number;
 }
 
+/* Return a value that must be a whole number between "least" and "most" inclusive. */
 int
 as_integer(const JsonbValue *value, const char *key, int least, int most)
 {
@@ -78,13 +87,14 @@ as_integer(const JsonbValue *value, const char *key, int least, int most)
 	return (int) number;
 }
 
+/* Return a palloc'd copy of a member that must be a string. */
 char *
 member_string(JsonbContainer *object, const char *key)
 {
 	return as_string(member_find(object, key), key);
 }
 
-/* An absent flag is false. */
+/* Return a member that must be a boolean, or false if it is absent. */
 bool
 member_flag(JsonbContainer *object, const char *key)
 {
@@ -94,6 +104,7 @@ member_flag(JsonbContainer *object, const char *key)
 	return value && value->val.boolean;
 }
 
+/* Return a palloc'd copy of a member that must be an array of exactly "count" finite numbers. */
 double *
 member_numbers(JsonbContainer *object, const char *key, int count)
 {

@@ -11,7 +11,6 @@
 
 extern NORETURN void report_malformed_model(const char *detail);
 
-/* Each reports a malformed model, naming the key, if the value is absent or of another type. */
 extern JsonbValue *member_find(JsonbContainer *object, const char *key);
 extern JsonbContainer *as_object(const JsonbValue *value, const char *key);
 extern JsonbContainer *as_array(const JsonbValue *value, const char *key);

@@ -16,11 +16,17 @@
 #include "input/reader.h"
 #include "solve/kernels.h"
 
-/* Within these, a weight times the square of any accepted value is far from float8's limits. */
+/*
+ * The range of a weight that is not 0.  Within it, a weight times the square of any accepted value
+ * stays far from float8's overflow and underflow.
+ */
 #define LARGEST_WEIGHT 1e30
 #define SMALLEST_WEIGHT 1e-30
 
-/* A reader in the current memory context.  The variables and the rules must last as long. */
+/*
+ * Create a reader in the current memory context, with no variable bound yet.  The variables and the
+ * rules are not copied, so they must last as long as the reader.
+ */
 Reader *
 reader_create(const Variable *variables, int nvariables, const TextRules *rules)
 {
@@ -39,7 +45,11 @@ reader_create(const Variable *variables, int nvariables, const TextRules *rules)
 	return reader;
 }
 
-/* Can a value of one kind stand for another, with no risk of being misread? */
+/*
+ * Can a column of the offered kind be read for a variable of the wanted kind, with no risk of
+ * misreading it?  Numbers and booleans can stand for each other or for text, and text can be parsed
+ * as anything but an array.
+ */
 static bool
 kind_is_acceptable(ValueKind offered, ValueKind wanted)
 {
@@ -69,12 +79,17 @@ find_shortcut(const Column *column, const Variable *wanted)
 	return column->read_as == NUMERICOID ? SHORTCUT_NUMERIC : SHORTCUT_NONE;
 }
 
+/*
+ * Record the column from which a variable is to be read.  It is an error if the column's type
+ * cannot stand for the variable's kind.  The Column need not outlive the call.
+ */
 void
 reader_bind(Reader *reader, int variable, const Column *column)
 {
 	const Variable *wanted = &reader->variables[variable];
 	Binding *binding = &reader->bindings[variable];
 
+	Assert(variable >= 0 && variable < reader->nvariables);
 	if (!kind_is_acceptable(column->kind, wanted->kind))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column \"%s\" is of type %s, but the model was trained on %s values",
@@ -87,6 +102,7 @@ reader_bind(Reader *reader, int variable, const Column *column)
 		binding->aligned = MemoryContextAlloc(reader->context, VARATT_SHORT_MAX);
 }
 
+/* Set each Binding.run, so that adjacent float8 or int4 columns can be read in one loop. */
 static void
 find_runs(Reader *reader)
 {
@@ -138,6 +154,7 @@ bind_row(Reader *reader, Oid type, int32 typmod)
 	reader->layout = tuple_layout_create(type, typmod, count, reader->context);
 }
 
+/* Mark a variable as missing in the current row.  A number becomes NaN, and an array NULL. */
 void
 reader_set_missing(Reader *reader, int variable)
 {
@@ -152,6 +169,7 @@ reader_set_missing(Reader *reader, int variable)
 	for (int i = 0; i < (count); i++) \
 	(values)[i] = (double) ((const type *) (data))[i]
 
+/* Convert an array's stored elements, of a numeric type or boolean, to doubles. */
 static void
 convert_elements(const char *data, int count, Oid type, double *values)
 {
@@ -174,7 +192,11 @@ convert_elements(const char *data, int count, Oid type, double *values)
 	}
 }
 
-/* Read an array that has a bitmap of NULLs. */
+/*
+ * Read an array that has a bitmap of NULLs into "values", with NaN for each NULL.  The elements
+ * that are present are converted to the front, and then spread out from the back.  A NaN in the
+ * data is refused here, since later it could not be told from a NULL.
+ */
 static void
 read_with_nulls(Reader *reader, int variable, ArrayType *array, int count, double *values)
 {
@@ -197,6 +219,7 @@ read_with_nulls(Reader *reader, int variable, ArrayType *array, int count, doubl
 	}
 }
 
+/* Read an array of any accepted type.  A float8[] without NULLs is not copied, unless toasted. */
 static void
 read_array(Reader *reader, int variable, Datum datum)
 {
@@ -223,6 +246,11 @@ read_array(Reader *reader, int variable, Datum datum)
 	reader->arrays[variable] = (Elements){values, count};
 }
 
+/*
+ * Read text, which need not be terminated, as the value of a variable that is not an array.  For a
+ * variable of text the reader keeps the pointer.  For any other the text is parsed, and it is an
+ * error if it neither is a value of that kind nor means a missing one.
+ */
 void
 reader_read_text(Reader *reader, int variable, const char *text, int length)
 {
@@ -238,7 +266,10 @@ reader_read_text(Reader *reader, int variable, const char *text, int length)
 		reader->numbers[variable] = value_parse(text, length, wanted);
 }
 
-/* The rest of reader_read_datum(). */
+/*
+ * Read a bound variable from a datum of any accepted type, or from a NULL.  This is the general
+ * path, which reader_read_datum() takes when no shortcut applies.
+ */
 void
 reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 {
@@ -275,7 +306,11 @@ read_optional_weight(Reader *reader, const char *data)
 						  false);
 }
 
-/* Read the variables from the columns of their names.  It is an error if a row lacks one. */
+/*
+ * Read the variables from a detoasted row's columns of the same names, binding them afresh if the
+ * row's type is new.  It is an error if a column is absent or of the wrong type.  Call
+ * reader_begin() first.  The values may point into the row.
+ */
 void
 reader_read_row(Reader *reader, HeapTupleHeader row)
 {
@@ -315,12 +350,13 @@ reader_read_row(Reader *reader, HeapTupleHeader row)
 		read_optional_weight(reader, data);
 }
 
-/* The weight last read, which must not be missing.  It is an error if it is out of range. */
+/* Return the weight just read, which must not be missing.  It is an error if it is out of range. */
 double
 reader_weight(const Reader *reader)
 {
 	double weight = reader->numbers[reader->weight];
 
+	Assert(reader->weight >= 0 && !reader->missing[reader->weight]);
 	if (weight != 0 && !(weight >= SMALLEST_WEIGHT && weight <= LARGEST_WEIGHT))
 		ereport(ERROR,
 				errcode(weight < 0 ? ERRCODE_INVALID_PARAMETER_VALUE
@@ -331,6 +367,7 @@ reader_weight(const Reader *reader)
 	return weight;
 }
 
+/* Raise the error for a variable whose value is missing, when the options do not allow that. */
 void
 report_missing(const Reader *reader, int variable)
 {
@@ -341,7 +378,10 @@ report_missing(const Reader *reader, int variable)
 			"Filter such rows out, or train with the option \"nulls\" set to \"skip\" or \"impute\"."));
 }
 
-/* Report any number that is present, and NaN or of a magnitude above the limit. */
+/*
+ * Raise an error that names the column if a number just read is NaN, or has a magnitude above the
+ * limit.  The NaN that stands for a missing value is allowed.
+ */
 void
 reader_check_range(const Reader *reader, double limit)
 {

@@ -15,13 +15,14 @@
 #include "input/columns.h"
 #include "input/tuple.h"
 
+/* The elements of an array, as doubles. */
 typedef struct Elements
 {
 	const double *values; /* NaN for a NULL element; NULL for a NULL array */
 	int count;
 } Elements;
 
-/* The commonest pairs of a column's type and a variable's kind, which need no conversion. */
+/* The commonest pairs of a column's type and a variable's kind, which have fast paths. */
 typedef enum Shortcut
 {
 	SHORTCUT_NONE,
@@ -34,7 +35,7 @@ typedef enum Shortcut
 	SHORTCUT_FLOAT8_ARRAY
 } Shortcut;
 
-/* Where in the input a variable is. */
+/* The column from which a variable is read.  The first three fields are those of its Column. */
 typedef struct Binding
 {
 	int position;
@@ -42,10 +43,13 @@ typedef struct Binding
 	ValueKind kind;
 	Shortcut shortcut;
 
-	/* So many variables from this one on are adjacent columns of one fixed-width type. */
+	/*
+	 * The number of variables, from this one on, that are adjacent columns of the same type, float8
+	 * or int4.  It is at least 1.
+	 */
 	int run;
 
-	/* An array with a one-byte header is not aligned, so its elements are copied here. */
+	/* An array with a one-byte header is not aligned, so its elements are copied to this buffer. */
 	double *aligned;
 } Binding;
 
@@ -53,27 +57,28 @@ typedef struct Reader
 {
 	const Variable *variables;
 	int nvariables;
-	int nread;	/* so many leading variables are read from a row; at first, all */
-	int weight; /* the variable that is the row's weight; at first -1, for none */
+	int nread;	/* how many leading variables to read from a row; initially all */
+	int weight; /* the variable that is the row's weight; initially -1, for none */
 	const TextRules *rules;
 
 	/*
-	 * If the caller sets weight_is_optional, the weight, which must then lie beyond
-	 * nread, is read from the inputs that have its column.  has_weight says if the last did.
+	 * If the caller sets weight_is_optional, the weight is read only from inputs that have its
+	 * column, and has_weight says whether the last input did.  The weight must then not be among
+	 * the first "nread" variables.
 	 */
 	bool weight_is_optional;
 	bool has_weight;
 
 	/*
-	 * The last values read, by variable; they may point into the input or the current memory
-	 * context.  A missing number is NaN.  Text that only looks like a category but means a missing
-	 * value is not noticed here: see dictionary_look_up().
+	 * The values last read, indexed by variable.  They may point into the input or into the current
+	 * memory context.  A missing number is NaN.  A category whose text means a missing value, such
+	 * as a blank, is not marked as missing until dictionary_look_up() sees it.
 	 */
 	double *numbers;
 	Elements *arrays;
 	Category *categories;
 	bool *missing;
-	int nmissing;
+	int nmissing; /* 0 if none is missing; an array may be counted more than once */
 
 	Binding *bindings;
 	MemoryContext context;
@@ -81,7 +86,7 @@ typedef struct Reader
 	TupleLayout *layout; /* of the rows to which the bindings refer, if any */
 } Reader;
 
-/* Start on a new row. */
+/* Start on a new row, with no variable marked as missing. */
 static inline void
 reader_begin(Reader *reader)
 {
@@ -90,7 +95,7 @@ reader_begin(Reader *reader)
 	reader->nmissing = 0;
 }
 
-/* A number as an array of one. */
+/* Return the values just read for a variable.  A single number is an array of one element. */
 static inline Elements
 reader_elements(const Reader *reader, int variable)
 {
@@ -113,7 +118,10 @@ extern double reader_weight(const Reader *reader);
 extern void reader_check_range(const Reader *reader, double limit);
 extern NORETURN void report_missing(const Reader *reader, int variable);
 
-/* Read a float8[] in place, unless it is toasted, has NULLs, or is not one row of elements. */
+/*
+ * Read a float8[] without detoasting it.  Returns false, having read nothing, if the array is
+ * compressed or out of line, has NULLs, is too long, or does not have exactly one dimension.
+ */
 static inline bool
 reader_read_plain_array(Reader *reader, int variable, const char *array)
 {
@@ -138,7 +146,7 @@ reader_read_plain_array(Reader *reader, int variable, const char *array)
 	return true;
 }
 
-/* Read one bound variable. */
+/* Read a variable from a datum of the type that reader_bind() was given for it. */
 static pg_attribute_always_inline void
 reader_read_datum(Reader *reader, int variable, Datum datum, bool isnull)
 {

@@ -21,6 +21,7 @@ report_wrong_json(const Variable *variable, const JsonbValue *value)
 			errhint("Write values as to_jsonb() does."));
 }
 
+/* Read a JSON array of numbers, booleans and nulls.  A null marks the variable as missing. */
 static void
 read_elements(Reader *reader, int variable, const JsonbValue *array)
 {
@@ -57,6 +58,11 @@ read_elements(Reader *reader, int variable, const JsonbValue *array)
 	reader->arrays[variable] = (Elements){values, count};
 }
 
+/*
+ * Read one variable from a JSON value; it need not be bound.  A JSON null is a missing value, and a
+ * string is read as by reader_read_text().  A value that cannot stand for the variable's kind is an
+ * error.
+ */
 void
 reader_read_json(Reader *reader, int variable, const JsonbValue *value)
 {
@@ -113,7 +119,10 @@ read_member(Reader *reader, int variable, Jsonb *object, Columns *keys, bool req
 	int length = (int) strlen(name);
 	JsonbValue value;
 
-	/* SQL may have cut a name this long, so a longer key may match even if an equal one does. */
+	/*
+	 * A name this long may have been truncated by SQL.  A longer key may then match as well as an
+	 * equal one, so search all the keys to detect that ambiguity.
+	 */
 	bool may_be_cut = length >= NAMEDATALEN - MAX_MULTIBYTE_CHAR_LEN;
 
 	if (may_be_cut || !getKeyJsonValueFromContainer(&object->root, name, length, &value))
@@ -133,7 +142,10 @@ read_member(Reader *reader, int variable, Jsonb *object, Columns *keys, bool req
 	return true;
 }
 
-/* As reader_read_row(), with the object's keys as the names of its columns. */
+/*
+ * Read the variables from a JSON object's members, matching keys as reader_read_row() matches
+ * column names.  It is an error if the value is not an object, or lacks a key.
+ */
 void
 reader_read_object(Reader *reader, Jsonb *object)
 {

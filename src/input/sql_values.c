@@ -4,6 +4,8 @@
  *
  * The text must mean the same on another server.  So functions are qualified, types are spelled
  * with keywords ("float" is float8), names are always quoted, and text is compared as bytes.
+ *
+ * Each function returns an SQL expression, which is a constant or is in the current memory context.
  */
 #include "postgres.h"
 
@@ -14,9 +16,10 @@
 
 #include "input/sql_values.h"
 
-/* What text_trim() removes.  Not every version understands \v. */
+/* The characters that text_trim() removes.  Not every server version accepts \v for \013. */
 #define WHITE_SPACE "E' \\t\\n\\013\\f\\r'"
 
+/* Return a float8 constant that reads back as exactly this number, even if it is not finite. */
 char *
 sql_constant(double number)
 {
@@ -25,8 +28,11 @@ sql_constant(double number)
 }
 
 /*
- * Plain SQL can raise an error only by a failing cast.  The message ends with a value from the row,
- * or the planner would try the cast at once.
+ * Return a float8 expression that raises an error, whose message contains "message" followed by the
+ * value of the expression "subject".
+ *
+ * Plain SQL has no RAISE, so this casts that text to a number.  "subject" must depend on the row.
+ * Otherwise the planner would evaluate the cast as a constant, and fail even if no row reached it.
  */
 char *
 sql_error(const char *message, const char *subject)
@@ -34,6 +40,7 @@ sql_error(const char *message, const char *subject)
 	return psprintf("(%s || (%s)::pg_catalog.text)::float", quote_literal_cstr(message), subject);
 }
 
+/* Return "operand IN (...)" for a list of SQL literals, or "false" if the list is empty. */
 char *
 sql_in_list(const char *operand, const List *literals)
 {
@@ -51,7 +58,10 @@ sql_in_list(const char *operand, const List *literals)
 	return sql.data;
 }
 
-/* quote_identifier() knows only this version's keywords, and obeys a setting. */
+/*
+ * Return a variable's column name in double quotes.  quote_identifier() will not do, since it
+ * quotes only this server version's keywords, and its result depends on a setting.
+ */
 char *
 sql_column(const Variable *variable)
 {
@@ -70,7 +80,10 @@ sql_column(const Variable *variable)
 	return quoted;
 }
 
-/* An array's elements are counted from 0, whatever its lower bound. */
+/*
+ * Return the float8 that the reader would take from a variable's column.  For an array, "element"
+ * chooses the element, counting from 0 whatever the array's lower bound.
+ */
 char *
 sql_number(const Variable *variable, int element)
 {
@@ -83,7 +96,10 @@ sql_number(const Variable *variable, int element)
 		case KIND_DATE:
 			return psprintf("(%s - '1970-01-01'::pg_catalog.date)::float", column);
 		case KIND_TIMESTAMPTZ:
-			/* Without a time zone, this is immutable and can go in an index. */
+			/*
+			 * EXTRACT from a timestamptz is only stable.  Converting to UTC first makes the
+			 * expression immutable, so that it can go in an index.
+			 */
 			return psprintf("EXTRACT(epoch FROM %s AT TIME ZONE 'UTC')::float", column);
 		case KIND_TIMESTAMP:
 		case KIND_INTERVAL:
@@ -108,7 +124,7 @@ trimmed_text(const Variable *variable)
 	return psprintf("pg_catalog.btrim(%s, %s)", text_bytes(variable), WHITE_SPACE);
 }
 
-/* As level_key(): in the C collation, lower() changes only ASCII letters. */
+/* The SQL form of level_key().  In the C collation, lower() changes only ASCII letters. */
 static char *
 text_key(const Variable *variable, const TextRules *rules)
 {
@@ -131,7 +147,10 @@ text_is_missing_sql(const Variable *variable, const TextRules *rules)
 	return psprintf("%s OR %s", blank, sql_in_list(text_key(variable, rules), literals));
 }
 
-/* A condition that is never NULL. */
+/*
+ * Return a condition that is true where the variable is missing, and is never NULL.  It may contain
+ * OR, and has no parentheses around it.
+ */
 char *
 sql_is_missing(const Variable *variable, const TextRules *rules)
 {
@@ -153,6 +172,10 @@ is_integer(const char *level)
 	return digits[0] != '\0' && digits[strspn(digits, "0123456789")] == '\0';
 }
 
+/*
+ * Return an expression that identifies a category's level: a row has a level if this equals the
+ * level's sql_level_literal().  "levels" are all the levels that the model knows.
+ */
 char *
 sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
 			  const TextRules *rules)
@@ -162,7 +185,11 @@ sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
 	if (variable->kind == KIND_INTERVAL)
 		return sql_number(variable, 0);
 
-	/* The real 0.1 is the level 0.1, so fractions go through text; a bigint must stay exact. */
+	/*
+	 * If any level has a fraction, cast through text, so that the float4 0.1 equals the level 0.1
+	 * and not 0.10000000149.  Whole numbers are compared as they are, since a float8 cannot hold
+	 * every bigint.
+	 */
 	for (int i = 0; i < nlevels && variable->kind == KIND_NUMBER; i++)
 	{
 		if (levels[i][0] != '\0' && !is_integer(levels[i]))
@@ -171,7 +198,10 @@ sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
 	return sql_column(variable);
 }
 
-/* A quoted literal takes the key's type. */
+/*
+ * Return the constant that sql_level_key() equals in the rows that have this level.  A quoted
+ * literal has no cast, so that it takes the key's type.
+ */
 char *
 sql_level_literal(const Variable *variable, const char *level, const TextRules *rules)
 {

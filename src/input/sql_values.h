@@ -17,7 +17,6 @@ extern char *sql_column(const Variable *variable);
 extern char *sql_number(const Variable *variable, int element);
 extern char *sql_is_missing(const Variable *variable, const TextRules *rules);
 
-/* A column has a level if its key equals the level's literal. */
 extern char *sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
 						   const TextRules *rules);
 extern char *sql_level_literal(const Variable *variable, const char *level, const TextRules *rules);

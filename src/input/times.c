@@ -18,11 +18,18 @@
 
 #include "input/times.h"
 
+/* The days from 1970-01-01 to 2000-01-01, from which the server counts. */
 #define EPOCH_DAYS (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE)
 
+/*
+ * Convert a date, timestamp, timestamptz or interval to its number.  An infinite value gives an
+ * infinite number.  As in extract(), an interval's year has 365.25 days and its month 30.
+ */
 double
 time_number(Datum datum, Oid type)
 {
+	Assert(type == DATEOID || type == INTERVALOID || type == TIMESTAMPOID ||
+		   type == TIMESTAMPTZOID);
 	if (type == DATEOID)
 	{
 		DateADT date = DatumGetDateADT(datum);
@@ -48,7 +55,9 @@ time_number(Datum datum, Oid type)
 		   USECS_PER_SEC;
 }
 
-/* Step over a pattern in which 9 is any digit, if the text starts with it. */
+/*
+ * If *text starts with the pattern, in which 9 stands for any digit, step over it and return true.
+ */
 static bool
 skip_pattern(const char **text, const char *pattern)
 {
@@ -100,6 +109,11 @@ name_column(void *name)
 	errcontext("value of column \"%s\"", (const char *) name);
 }
 
+/*
+ * Parse trimmed text as a value of a variable of dates, timestamps or intervals, and return its
+ * number.  The result must not depend on the session's settings, so a date or a timestamp that is
+ * not in ISO 8601 form is an error, as is a timestamptz without a zone.
+ */
 double
 time_parse(const char *text, const Variable *variable)
 {
@@ -115,7 +129,7 @@ time_parse(const char *text, const Variable *variable)
 			errhint("Write it in ISO 8601, as in \"2024-12-31%s%s\".",
 					kind == KIND_DATE ? "" : "T23:59:00", kind == KIND_TIMESTAMPTZ ? "Z" : ""));
 
-	/* The style decides what a leading minus applies to. */
+	/* IntervalStyle decides whether a leading minus applies to every field, so fix it here. */
 	IntervalStyle = INTSTYLE_POSTGRES;
 	PG_TRY();
 	{
@@ -138,12 +152,16 @@ time_parse(const char *text, const Variable *variable)
 	return number;
 }
 
-/* The name of a level of factor(); the number must have come from one of the functions above. */
+/*
+ * Return the palloc'd spelling of a time that is used as a level: ISO 8601, or seconds for an
+ * interval.  The number must be a finite result of time_number() or time_parse().
+ */
 char *
 time_spelling(double number, ValueKind kind)
 {
 	double microseconds = number * USECS_PER_SEC - (double) EPOCH_DAYS * USECS_PER_DAY;
 
+	Assert(kind >= KIND_DATE && kind <= KIND_INTERVAL);
 	if (kind == KIND_INTERVAL)
 		return psprintf("%s seconds", double_to_shortest_decimal(number));
 	if (kind == KIND_DATE)

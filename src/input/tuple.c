@@ -12,6 +12,10 @@
 #include "base/compat.h"
 #include "input/tuple.h"
 
+/*
+ * Describe the first "ncolumns" attributes of a row type, dropped ones included.  The layout is a
+ * single allocation in the given context.
+ */
 TupleLayout *
 tuple_layout_create(Oid type, int32 typmod, int ncolumns, MemoryContext context)
 {
@@ -41,7 +45,11 @@ tuple_layout_create(Oid type, int32 typmod, int ncolumns, MemoryContext context)
 	return layout;
 }
 
-/* A named type can be altered while PL/pgSQL holds on to a layout. */
+/*
+ * Can this layout be used to read the tuple?  It cannot if the tuple is of another type, or the
+ * type has been altered since the layout was made.  That can happen because PL/pgSQL keeps a call's
+ * cached data from one statement to the next.
+ */
 bool
 tuple_layout_fits(const TupleLayout *layout, HeapTupleHeader tuple)
 {
@@ -51,8 +59,10 @@ tuple_layout_fits(const TupleLayout *layout, HeapTupleHeader tuple)
 }
 
 /*
- * A value can outlive an ALTER TYPE, after which the layout would misread its bytes.  Recent minor
- * releases record the type's version in each value, and heap_deform_tuple() checks it.  So must we.
+ * Check that a value was built for the present definition of its type.  A value can outlive an
+ * ALTER TYPE, after which the layout would misread its bytes.  Recent minor releases record the
+ * type's version in each value, and heap_deform_tuple() checks it; we bypass that function, so we
+ * make the same check.
  */
 static inline void
 check_version(TupleLayout *layout, HeapTupleHeader tuple)
@@ -70,7 +80,10 @@ check_version(TupleLayout *layout, HeapTupleHeader tuple)
 #endif
 }
 
-/* Set each column's offset, and return the data that they are offsets in. */
+/*
+ * Set each column's offset for this tuple, and return the start of the data, from which the offsets
+ * count.  The layout must fit the tuple.  A column that the tuple is too short to have is NULL.
+ */
 const char *
 tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
 {
@@ -79,6 +92,7 @@ tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
 	int stored = Min((int) HeapTupleHeaderGetNatts(tuple), layout->ncolumns);
 	Size offset;
 
+	Assert(tuple_layout_fits(layout, tuple));
 	check_version(layout, tuple);
 	if (bitmap || stored < layout->nplaced)
 		layout->nplaced = layout->placed_bytes = 0;
@@ -93,6 +107,8 @@ tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
 			column->offset = TUPLE_NULL;
 			continue;
 		}
+
+		/* A varlena with a one-byte header is stored unaligned; padding bytes are always 0. */
 		if (column->length != -1 || !VARATT_NOT_PAD_BYTE(data + offset))
 			offset = (offset + column->alignment_mask) & ~(Size) column->alignment_mask;
 		column->offset = (int32) offset;

@@ -13,9 +13,9 @@
 
 typedef struct TupleColumn
 {
-	int32 offset; /* in the data of the tuple last walked, or TUPLE_NULL */
-	int16 length;
-	uint8 alignment_mask;
+	int32 offset;		  /* in the data of the tuple last walked, or TUPLE_NULL */
+	int16 length;		  /* attlen */
+	uint8 alignment_mask; /* the alignment in bytes, less 1 */
 	bool by_value;
 } TupleColumn;
 
@@ -23,11 +23,14 @@ typedef struct TupleLayout
 {
 	Oid type;
 	int32 typmod;
-	TypeCacheEntry *entry; /* NULL for an anonymous record */
-	uint64 version;
+	TypeCacheEntry *entry;	/* NULL for an anonymous record */
+	uint64 version;			/* entry->tupDesc_identifier when the layout was made */
 	uint64 checked_version; /* 1 + the version of the last value checked, or 0 */
 
-	/* So many leading columns are where they would be in any tuple without NULLs. */
+	/*
+	 * The first "nplaced" columns have fixed widths, and their offsets are already right for any
+	 * tuple without NULLs.  A walk starts after them, at the offset "placed_bytes".
+	 */
 	int nplaced;
 	int placed_bytes;
 
@@ -35,7 +38,10 @@ typedef struct TupleLayout
 	TupleColumn columns[FLEXIBLE_ARRAY_MEMBER];
 } TupleLayout;
 
-/* Is none of the layout's columns NULL?  This may say no for a later column's sake. */
+/*
+ * Is it certain that none of the layout's columns is NULL in this tuple?  Only the header is read,
+ * so a NULL in a later column also gives false.
+ */
 static inline bool
 tuple_is_complete(const TupleLayout *layout, HeapTupleHeader tuple)
 {

@@ -4,9 +4,11 @@
  *
  * Scoring is immutable, so nothing here depends on a locale, a time zone or a date style.
  *
- * A category has three texts.  Its spelling is what the user's column holds or, for anything but
- * text, one fixed way of writing it.  Its label is that without surrounding white space, and its
- * key is the label in lower case.  Equal keys make one level.
+ * A category's value has three texts.  Its spelling is what the user's column holds or, for
+ * anything but text, one fixed way of writing the value.  The name that a model shows, from
+ * level_label(), is the spelling without surrounding white space.  Its key is that name with ASCII
+ * letters in lower case, and spellings with equal keys are one level.  Under the option
+ * "exact_text" all three are the same.
  */
 #include "postgres.h"
 
@@ -24,7 +26,11 @@
 #include "input/value.h"
 #include "solve/kernels.h"
 
-/* The kind of a type, and the built-in type as which its values can be read. */
+/*
+ * Return the kind of an SQL type, and set *read_as to the type as which its datums can be read.
+ * That is the base type of a domain, TEXTOID for anything stored like text, ANYENUMOID for an enum,
+ * and the element's type for an array of numbers or booleans.
+ */
 ValueKind
 value_kind_of(Oid type, Oid *read_as)
 {
@@ -77,9 +83,16 @@ value_kind_of(Oid type, Oid *read_as)
 }
 
 /*
- * The server converts a numeric through text, which would take most of a scan's time.  Most have
- * the short header, which pg_upgrade fixes for good, and few enough digits that one exact division
- * or multiplication rounds correctly.
+ * Convert a numeric to the nearest double.  One that is too large gives an infinity, not an error.
+ *
+ * The server's conversion goes through text, which would take most of a scan's time, so the common
+ * case is decoded here.  That is the short format of numeric.c, which pg_upgrade keeps from
+ * changing: a 16-bit header, then digits in base 10000.  In the header, the top two bits are 10,
+ * 0x2000 is the sign, and the low seven bits are the first digit's power of 10000, in two's
+ * complement.
+ *
+ * An integer below 2^53 and a power of ten up to 1e22 are both exact as doubles, so one
+ * multiplication or division of them is correctly rounded.  Other values go to the server.
  */
 double
 numeric_to_double(Datum numeric)
@@ -113,7 +126,10 @@ numeric_to_double(Datum numeric)
 	return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, numeric));
 }
 
-/* A value of any kind up to KIND_INTERVAL. */
+/*
+ * Convert a number, a boolean or a time to a double.  "type" is a read_as type from
+ * value_kind_of().  The result may be NaN or infinite.
+ */
 double
 value_number(Datum datum, Oid type)
 {
@@ -144,6 +160,7 @@ is_space(char c)
 	return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+/* Narrow *text and *length to leave out ASCII white space at both ends.  Nothing is copied. */
 void
 text_trim(const char **text, int *length)
 {
@@ -153,6 +170,10 @@ text_trim(const char **text, int *length)
 		(*length)--;
 }
 
+/*
+ * Does this text mean a missing value?  It does if it is blank, or if the option "missing" lists
+ * its key.  The text need not be terminated.
+ */
 bool
 text_is_missing(const char *text, int length, const TextRules *rules)
 {
@@ -173,7 +194,10 @@ text_is_missing(const char *text, int length, const TextRules *rules)
 	return false;
 }
 
-/* Is this text, already trimmed, a number in decimal notation? */
+/*
+ * If this trimmed text is a number in decimal notation, set *number and return true.  The other
+ * forms that strtod() accepts, such as "nan", "inf" and hexadecimal, are refused.
+ */
 bool
 text_is_number(const char *text, double *number)
 {
@@ -185,6 +209,7 @@ text_is_number(const char *text, double *number)
 	return end != text && *end == '\0';
 }
 
+/* Raise the error for a column that holds NaN, an infinity or a number too large to fit with. */
 void
 report_out_of_range(const char *name, double value)
 {
@@ -195,6 +220,7 @@ report_out_of_range(const char *name, double value)
 				: errhint("Filter such rows out, or turn the value into NULL with NULLIF."));
 }
 
+/* Raise the error for a column whose values are all too near 0 to fit with. */
 void
 report_too_small(const char *name)
 {
@@ -203,19 +229,24 @@ report_too_small(const char *name)
 			errhint("Rescale it."));
 }
 
-/* How to take a predictor out of a formula, as a sentence without its full stop. */
+/*
+ * Return advice on taking a predictor out of the formula: a sentence for a hint, without its stop.
+ */
 char *
 advise_leaving_out(const Variable *variable)
 {
 	const char *name = quote_identifier(variable->name);
 
-	/* A number is a category only inside factor(), and subtracting the number would leave that. */
+	/* A number is a category only inside factor(), and "- x" would not remove factor(x). */
 	if (variable->categorical && !kind_is_text(variable->kind))
 		name = psprintf("factor(%s)", name);
 	return psprintf("Leave it out with \"- %s\" in the formula", name);
 }
 
-/* Text that stands for a value of a variable that is not text. */
+/*
+ * Parse text, which need not be terminated or trimmed, as a value of a variable of numbers,
+ * booleans or times.  Text that is no such value is an error that names the column.
+ */
 double
 value_parse(const char *text, int length, const Variable *variable)
 {
@@ -239,6 +270,7 @@ value_parse(const char *text, int length, const Variable *variable)
 			"Write numbers with a decimal point and no other separator. The option \"missing\" names text that means no value."));
 }
 
+/* A whole number takes the integer form, so that 1 and 1.0 are the same category. */
 static Category
 category_of_number(double number, const Variable *variable)
 {
@@ -249,7 +281,10 @@ category_of_number(double number, const Variable *variable)
 	return (Category){.form = CATEGORY_REAL, .real = number};
 }
 
-/* Text as a category of any variable. */
+/*
+ * Convert text to a category of this variable.  For a variable of text, the result points at the
+ * argument.  For one of numbers, booleans or times, the text is parsed as by value_parse().
+ */
 Category
 category_parse(const char *text, int length, const Variable *variable)
 {
@@ -259,7 +294,7 @@ category_parse(const char *text, int length, const Variable *variable)
 		return category_of_text(text, length);
 	category = category_of_number(value_parse(text, length, variable), variable);
 
-	/* A double does not hold every bigint. */
+	/* A double cannot hold every bigint, so parse plain digits again as an integer. */
 	if (variable->kind == KIND_NUMBER && category.form == CATEGORY_INTEGER)
 	{
 		char *end;
@@ -277,6 +312,7 @@ category_of_string(const char *string, const Variable *variable)
 	return category_parse(string, (int) strlen(string), variable);
 }
 
+/* From 2^53 on a double may have lost digits, so such a numeric is converted through its text. */
 static Category
 category_of_numeric(Datum numeric, const Variable *variable)
 {
@@ -287,7 +323,11 @@ category_of_numeric(Datum numeric, const Variable *variable)
 	return category_of_number(number, variable);
 }
 
-/* A value as a category.  Text stays text whatever the variable, so that it can be missing. */
+/*
+ * Convert a datum to a category of this variable; "type" is its read_as type.  Text is returned as
+ * text, pointing into the datum, even if the variable is numeric.  The caller can then test whether
+ * it means a missing value before parsing it.
+ */
 Category
 value_category(Datum datum, Oid type, const Variable *variable)
 {
@@ -316,7 +356,7 @@ value_category(Datum datum, Oid type, const Variable *variable)
 		case NUMERICOID:
 			return category_of_numeric(datum, variable);
 		case FLOAT4OID:
-			/* The real 0.1 is the level 0.1, not 0.10000000149. */
+			/* Convert through text, so that the float4 0.1 is the level 0.1, not 0.10000000149. */
 			if (isfinite(DatumGetFloat4(datum)) &&
 				rintf(DatumGetFloat4(datum)) != DatumGetFloat4(datum))
 				return category_of_string(float_to_shortest_decimal(DatumGetFloat4(datum)),
@@ -356,7 +396,11 @@ enum_spelling(Oid value, double *order)
 	return spelling;
 }
 
-/* Levels sort by *order, and then by key. */
+/*
+ * Return a category's spelling, palloc'd, and set *order to the number by which its level sorts.
+ * That is the value of a number or a time, the sort order of an enum's label, or 0 for text.
+ * Levels of equal order sort by key.
+ */
 char *
 category_spelling(const Category *category, const Variable *variable, double *order)
 {
@@ -376,7 +420,10 @@ category_spelling(const Category *category, const Variable *variable, double *or
 	return psprintf(INT64_FORMAT, category->integer);
 }
 
-/* Is this text, or something that will be taken as text, that means a missing value? */
+/*
+ * Does this category mean a missing value?  Only text can, or a value such as an enum's label that
+ * a variable of text compares by its spelling.
+ */
 bool
 category_is_missing(const Category *category, const Variable *variable, const TextRules *rules)
 {
@@ -391,6 +438,7 @@ category_is_missing(const Category *category, const Variable *variable, const Te
 	return text_is_missing(spelling, (int) strlen(spelling), rules);
 }
 
+/* Return the name by which a model shows the level of this spelling, palloc'd. */
 char *
 level_label(const char *spelling, const TextRules *rules)
 {
@@ -401,6 +449,7 @@ level_label(const char *spelling, const TextRules *rules)
 	return pnstrdup(spelling, length);
 }
 
+/* Return the key that all the spellings of one level have in common, palloc'd. */
 char *
 level_key(const char *spelling, const TextRules *rules)
 {

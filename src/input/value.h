@@ -15,7 +15,7 @@
 /* How text is compared, and which text means that a value is missing. */
 typedef struct TextRules
 {
-	bool exact;
+	bool exact;	   /* case and surrounding white space matter */
 	List *missing; /* of level keys */
 } TextRules;
 
@@ -28,11 +28,14 @@ typedef enum CategoryForm
 	NUM_CATEGORY_FORMS
 } CategoryForm;
 
-/* One value of a categorical variable, as cheaply as it can be had from the row. */
+/*
+ * One value of a categorical variable, in the form that is cheapest to take from the row.  It is
+ * converted to a spelling only when the dictionary has not met it before.
+ */
 typedef struct Category
 {
 	CategoryForm form;
-	int length;
+	int length; /* of "text", in bytes */
 	union
 	{
 		const char *text; /* not terminated */
@@ -53,6 +56,7 @@ category_of_integer(int64 integer)
 	return (Category){.form = CATEGORY_INTEGER, .integer = integer};
 }
 
+/* Is it 0 or 1, which is also how false and true are held? */
 static inline bool
 category_is_binary(const Category *category)
 {

@@ -5,7 +5,10 @@
 #ifndef PGFIT_VARIABLE_H
 #define PGFIT_VARIABLE_H
 
-/* What a model records about a column's type.  Partials store these numbers. */
+/*
+ * What a model records about a column's type.  Partials store these numbers, and code tests ranges
+ * of them (numbers and booleans, then times, then the rest), so the order must not change.
+ */
 typedef enum ValueKind
 {
 	KIND_NUMBER,

@@ -26,7 +26,11 @@ check_length(const Variable *variable, int length, int expected)
 				errhint("All of a model's arrays must have the same length."));
 }
 
-/* Learn the length of a predictor's arrays from a row or a partial.  Another length is an error. */
+/*
+ * Record the length of a predictor's arrays, as found in a row or a partial.  The first call fixes
+ * it and sets coder->grown.  It is an error if the length differs from an earlier one, or from the
+ * number of names in the option "names".
+ */
 void
 array_learn_width(Coder *coder, int variable, int width)
 {
@@ -48,7 +52,7 @@ array_learn_width(Coder *coder, int variable, int width)
 	coder->grown = &coder->variables[variable];
 }
 
-/* A NULL array gets this far only to be imputed, and tells nothing about the length. */
+/* Learn the arrays' lengths.  A NULL array, which is here only to be imputed, has none. */
 static void
 learn(Coder *coder, const Step *step, double weight pg_attribute_unused())
 {

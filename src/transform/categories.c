@@ -2,9 +2,9 @@
  * categories.c
  *	  The transform that turns a category into one of its levels.
  *
- * In training, the dictionary gives levels their codes in the order in which they arrive, and only
- * the conclusion sorts them.  A scorer fills its dictionary in the sorted order, so there a level's
- * code is also its position.
+ * In training, the dictionary gives levels their codes in the order in which they arrive, and they
+ * are sorted only by conclude().  A scorer fills its dictionary in the sorted order, so there a
+ * level's code is also its position in Learned.levels.
  */
 #include "postgres.h"
 
@@ -24,7 +24,10 @@ is_category(const Variable *variable, const Options *options pg_attribute_unused
 	return variable->categorical;
 }
 
-/* Can scoring meet LEVEL_AVERAGE?  Imputing uses it for a category that training never saw missing.
+/*
+ * Must the model store each level's share of the training weight?  It must if scoring can meet
+ * LEVEL_AVERAGE, which stands in for an unseen level if the options say so, and for a missing
+ * category that is to be imputed but was never missing in training.
  */
 static bool
 needs_shares(const Options *options)
@@ -32,7 +35,10 @@ needs_shares(const Options *options)
 	return options->unseen == UNSEEN_AVERAGE || options->nulls == NULLS_IMPUTE;
 }
 
-/* Find or add a spelling and its level, with the arguments of dictionary_add(). */
+/*
+ * Find or add a spelling and its level, as dictionary_add() does, then update the variable's count
+ * of levels and set coder->grown.  It is an error if the spellings take too many bytes in all.
+ */
 Spelling *
 category_learn_spelling(Coder *coder, int variable, const Category *category, const char *spelling,
 						double order)
@@ -45,7 +51,10 @@ category_learn_spelling(Coder *coder, int variable, const Category *category, co
 	return entry;
 }
 
-/* Add the category that the reader holds, which the dictionary lacks.  It may be missing. */
+/*
+ * Add the reader's present category of this variable, which dictionary_look_up() did not find, and
+ * return its spelling.  A missing value gets MISSING_LEVEL, which sorts last.
+ */
 Spelling *
 category_learn_new(Coder *coder, int variable)
 {
@@ -71,7 +80,9 @@ learn(Coder *coder, const Step *step, double weight)
 		category_learn(coder, step->predictors[i], weight);
 }
 
-/* Add up a level's spellings and choose the commonest, with ties going to the first in byte order.
+/*
+ * Total the weights of a level's spellings, and choose the commonest spelling to name it.  A tie
+ * goes to the first in byte order, so that the order of the rows does not matter.
  */
 static SortedLevel
 summarize_level(const Coder *coder, const Variable *variable, const Level *level)
@@ -114,13 +125,20 @@ compare_levels(const void *a, const void *b)
 	if (order != right->level->order)
 		return order < right->level->order ? -1 : 1;
 
-	/* Bigints too close for a double to tell apart have keys of one length and sign. */
+	/*
+	 * Break ties by key.  Bigints that round to the same double have keys of the same length and
+	 * sign, so byte order is their numeric order, or its reverse if they are negative.
+	 */
 	if (order < 0 && left->utf8_key[0] == '-')
 		return strcmp(right->utf8_key, left->utf8_key);
 	return strcmp(left->utf8_key, right->utf8_key);
 }
 
-/* A variable's levels in an order that depends neither on the rows' order nor on a locale. */
+/*
+ * Return a palloc'd array of all a variable's levels, in an order that depends neither on the order
+ * of the rows nor on a locale or an encoding.  If coder->gives_notices is set, this also counts the
+ * notice about merged spellings.
+ */
 SortedLevel *
 category_sort_levels(const Coder *coder, int variable)
 {
@@ -133,7 +151,10 @@ category_sort_levels(const Coder *coder, int variable)
 	return sorted;
 }
 
-/* How the data would spell a level that an option names: the number "1.0" is spelled "1". */
+/*
+ * Return the spelling that rows would have for a level that an option names.  For a numeric
+ * variable "1.0" becomes "1", and a name that is not a number is an error.
+ */
 const char *
 category_named_spelling(const Variable *variable, const char *name)
 {
@@ -143,7 +164,10 @@ category_named_spelling(const Variable *variable, const char *name)
 	return category_spelling(&category, variable, &order);
 }
 
-/* The position among the sorted levels of the one that an option names, or -1. */
+/*
+ * Return the position in "sorted", from category_sort_levels(), of the level that an option names;
+ * or -1 if there is no such level.
+ */
 int
 category_find_named(const Coder *coder, int variable, const SortedLevel *sorted, const char *name)
 {
@@ -158,6 +182,7 @@ category_find_named(const Coder *coder, int variable, const SortedLevel *sorted,
 	return -1;
 }
 
+/* Return the position of the reference level: the one that the options name, or else the first. */
 static int
 choose_reference(const Coder *coder, int v, const SortedLevel *sorted)
 {
@@ -202,8 +227,9 @@ conclude(Coder *coder, const Step *step)
 }
 
 /*
- * In scoring, the code of a category whose spelling the dictionary lacks, or -1 if it is no
- * spelling of a known level.  Sets *spelling, for a message.
+ * In scoring, return the code of the level of the reader's present category, which
+ * dictionary_look_up() did not find; or -1 if training never saw that level.  A new spelling of a
+ * known level is remembered, up to the dictionary's limit.  *spelling is set for use in a message.
  */
 int
 category_find_code(Coder *coder, int variable, const char **spelling)
@@ -220,7 +246,10 @@ category_find_code(Coder *coder, int variable, const char **spelling)
 	return level ? level->code : -1;
 }
 
-/* The level to score a category with, if it is missing or newly spelled; or LEVEL_NONE. */
+/*
+ * Return the level with which to score a category that is missing or has a new spelling.  This may
+ * be LEVEL_AVERAGE, or LEVEL_NONE if the row is to have no score.
+ */
 static pg_noinline int
 find_unfamiliar_level(Coder *coder, int v)
 {
@@ -251,6 +280,7 @@ find_unfamiliar_level(Coder *coder, int v)
 	return LEVEL_NONE;
 }
 
+/* Set each category's level.  Returns false if one is unseen and the row is to have no score. */
 static bool
 apply(Coder *coder, const Step *step)
 {
@@ -269,6 +299,7 @@ apply(Coder *coder, const Step *step)
 	return true;
 }
 
+/* Describe the category's levels in SQL, and refuse any other value unless it is averaged. */
 static void
 to_sql(PredictorSql *sql)
 {

@@ -2,20 +2,21 @@
  * categories.h
  *	  The transform that turns a category into one of its levels.
  *
- * These parts of it also serve a label's classes, and the levels that come in a partial.
+ * These functions are exported because a label's classes, and the levels in a partial, are handled
+ * in the same way as a predictor's levels.
  */
 #ifndef PGFIT_CATEGORIES_H
 #define PGFIT_CATEGORIES_H
 
 #include "transform/transform.h"
 
-/* A level in its final place. */
+/* A level, with what is needed to sort and name it. */
 typedef struct SortedLevel
 {
 	const Level *level;
-	const char *utf8_key;
+	const char *utf8_key; /* compared in place of the key, whatever the database's encoding */
 	const char *spelling; /* the commonest */
-	double weight;
+	double weight;		  /* of the training rows that have the level */
 } SortedLevel;
 
 extern Spelling *category_learn_spelling(Coder *coder, int variable, const Category *category,

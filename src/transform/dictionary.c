@@ -2,9 +2,9 @@
  * dictionary.c
  *	  The levels of a formula's categorical variables, and the ways in which they are spelled.
  *
- * A value is looked up just as the row holds it, so trimming and folding are done once for each
- * spelling and not for each row.  One hash table holds the spellings, levels and cells of all the
- * variables, since a query may have a great many groups that each have few of them.
+ * A value is looked up just as the row holds it, so it is trimmed and put in lower case once for
+ * each spelling, and not for each row.  One hash table holds the spellings, levels and cells of all
+ * the variables.  Separate tables would waste memory when a query has many small groups.
  */
 #include "postgres.h"
 
@@ -13,30 +13,40 @@
 #include "base/mix.h"
 #include "transform/dictionary.h"
 
-/* What an entry stands for, besides a spelling in one of the CategoryForms. */
+/*
+ * A key's tag combines the number of a variable, or of an effect for a cell, with three bits that
+ * say what the key is: a spelling in one of the CategoryForms, or one of these.
+ */
 #define TAG_LEVEL NUM_CATEGORY_FORMS
 #define TAG_CELL (NUM_CATEGORY_FORMS + 1)
 #define TAG_STORED_SPELLING (NUM_CATEGORY_FORMS + 2)
 #define TAG(number, what) ((uint32) (number) *8 + (what))
 
 /*
- * Four words, which may overlap, hold all of a short key and the ends of a long one.  Most keys
- * are then hashed and compared with no branch on their length, which could not be predicted.
+ * A key of the hash table.  The four words, which may overlap, hold all of a key of up to
+ * KEY_INLINE_BYTES, and the two ends of a longer one.  Most keys are then hashed and compared
+ * without a loop over their length, whose end the processor could not predict.
  */
 typedef struct Key
 {
 	uint64 words[4];
 	uint32 tag;
 	uint32 length;
-	const char *bytes;
+	const char *bytes; /* the whole key; the table reads it only for a long one */
 } Key;
 
 #define KEY_INLINE_BYTES 32
 
-/* A model holds each level's text several times, and once more for each term of an interaction. */
+/*
+ * The limit on the total length of all spellings, and on that of all terms' names.  A model holds
+ * each level's text several times, and this keeps it well below the 1 GB limit on a value.
+ */
 #define MAX_NAME_BYTES (32 << 20)
 
-/* In entries. */
+/*
+ * A table with fewer buckets than this is kept at most a third full, so that most lookups take one
+ * probe.  A larger one would lose more by missing the cache, and grows by simplehash's own rule.
+ */
 #define LARGEST_SPARSE_TABLE 32768
 
 typedef struct Entry
@@ -79,7 +89,10 @@ make_key(uint32 tag, const char *bytes, uint32 length)
 	return key;
 }
 
-/* hash_bytes() would take a third of the time of scanning a table of text. */
+/*
+ * Hash a key.  The server's hash_bytes() would take a third of the time of scanning a table of
+ * text.
+ */
 static pg_attribute_always_inline uint32
 hash_key(const Key *key)
 {
@@ -115,6 +128,10 @@ keys_equal(const Key *a, const Key *b)
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+/*
+ * Initialise an empty dictionary.  All that it holds is allocated in "context", and stays at the
+ * same address until that is reset.  The rules are not copied.
+ */
 void
 dictionary_init(Dictionary *dictionary, int nvariables, const TextRules *rules,
 				MemoryContext context)
@@ -123,7 +140,7 @@ dictionary_init(Dictionary *dictionary, int nvariables, const TextRules *rules,
 	dictionary->levels = MemoryContextAllocZero(context, nvariables * sizeof(List *));
 }
 
-/* Zeroed memory that lasts as long as the dictionary, and counts toward its size. */
+/* Allocate zeroed memory that lasts as long as the dictionary, and counts in Dictionary.bytes. */
 void *
 dictionary_allocate(Dictionary *dictionary, Size size)
 {
@@ -150,8 +167,9 @@ find(Dictionary *dictionary, Key key)
 }
 
 /*
- * Add an entry that is not there yet.  A long key's bytes must last as long as the dictionary.  The
- * target must be complete, since a scorer's dictionary can outlive an error.
+ * Add a key that is not in the table yet.  A long key's bytes must last as long as the dictionary.
+ * The target must be fully initialised, since a scorer's dictionary can be used again after an
+ * error.
  */
 static void
 insert(Dictionary *dictionary, Key key, void *target)
@@ -164,7 +182,6 @@ insert(Dictionary *dictionary, Key key, void *target)
 		dictionary->table = entries_create(dictionary->context, 4, NULL);
 	table = dictionary->table;
 
-	/* A sparse table saves mispredicted probes, until it is so large that it misses the cache. */
 	if (table->members >= 8 && 3 * (uint64) table->members >= table->size &&
 		table->size < LARGEST_SPARSE_TABLE)
 		entries_grow(table, 2 * table->size);
@@ -196,8 +213,9 @@ look_up(Dictionary *dictionary, Reader *reader, int variable)
 }
 
 /*
- * The spelling of the category just read, or NULL if it is new or missing.  Only a new one can
- * be text that means a missing value, which is then marked as such in the reader.
+ * Return the Spelling of the reader's present category of this variable, or NULL if it is new or
+ * missing.  If it is text that means a missing value, it is marked as missing in the reader.  Such
+ * text is never in the dictionary, so only a failed lookup needs that test.
  */
 Spelling *
 dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable)
@@ -205,7 +223,7 @@ dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable)
 	return look_up(dictionary, reader, variable);
 }
 
-/* The same for several variables, with each result going to spellings[variable]. */
+/* Call dictionary_look_up() for each variable v in a list, and put the result in spellings[v]. */
 void
 dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variables, int count,
 					   Spelling **spellings)
@@ -222,6 +240,7 @@ key_of_level(const Dictionary *dictionary, int variable, const char *spelling)
 	return make_key(TAG(variable, TAG_LEVEL), key, strlen(key));
 }
 
+/* Return the variable's level that has this spelling's key, or NULL.  The spelling may be new. */
 Level *
 dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling)
 {
@@ -229,8 +248,9 @@ dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling
 }
 
 /*
- * Find or add the level of a spelling.  The spelling must last as long as the dictionary, since it
- * serves as the level's key too where the two are the same.
+ * Find or add the level of a spelling.  A level sorts by the least "order" of its spellings.  The
+ * spelling must last as long as the dictionary, since it serves as the level's key too where the
+ * two are the same.
  */
 Level *
 dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling, double order)
@@ -259,8 +279,9 @@ dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling,
 }
 
 /*
- * Find or add a spelling, and its level.  "category" is the form in which rows will present it;
- * a spelling from a partial has none.
+ * Find or add a spelling, and its level.  The text is copied, and a new Spelling has a count and a
+ * weight of 0.  "category" is the form in which rows will present the value, or NULL if no row
+ * will, as for a spelling from a partial.  "order" is as from category_spelling().
  */
 Spelling *
 dictionary_add(Dictionary *dictionary, int variable, const Category *category, const char *spelling,
@@ -288,7 +309,10 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 	return entry;
 }
 
-/* A number, 0 at first, for one combination of the levels in an effect. */
+/*
+ * Return a pointer to an integer that the dictionary keeps for one cell of an effect, given the
+ * codes of its levels.  The integer is 0 at first, and is the caller's to set.
+ */
 int *
 dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes)
 {
@@ -302,7 +326,10 @@ dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes
 	return cell;
 }
 
-/* Refuse levels or terms whose texts take too many bytes, the last of them for this variable. */
+/*
+ * Raise an error if "bytes", a running total of the lengths of spellings or of terms' names, is
+ * over the limit.  The message names the variable that added to it last.
+ */
 void
 check_name_bytes(Size bytes, const Variable *variable)
 {

@@ -10,27 +10,27 @@
 /* The key and the spelling of the level that stands for missing values, when they are imputed. */
 #define MISSING_LEVEL ""
 
-/* The most levels that make one cell. */
+/* The most levels in one cell.  That many codes fit within a hash key, so they need no copy. */
 #define MAX_CELL_LEVELS 8
 
 typedef struct Spelling Spelling;
 
 typedef struct Level
 {
-	const char *key;
-	double order;
-	int code;	 /* in order of arrival */
-	int feature; /* in training, that of its cell in the variable's main effect; 0 until met */
-	uint64 hash;
-	Spelling *spellings;
+	const char *key; /* from level_key() */
+	double order;	 /* levels sort by this, and then by key */
+	int code;		 /* in order of arrival */
+	int feature;	 /* in training, that of its cell in the variable's main effect; 0 until met */
+	uint64 hash;	 /* of the key, so it does not depend on the order of arrival */
+	Spelling *spellings; /* a list, linked by "next" */
 } Level;
 
 struct Spelling
 {
 	Level *level;
-	int code; /* the level's */
-	int64 count;
-	double weight;
+	int code; /* the level's */ /* level->code, copied to save following the pointer for each row */
+	int64 count;				/* of the training rows that spelled it so */
+	double weight;				/* of those rows */
 	const char *text;
 	Spelling *next;
 };
@@ -39,12 +39,12 @@ typedef struct Dictionary
 {
 	const TextRules *rules;
 	MemoryContext context;
-	struct entries_hash *table;
-	List **levels; /* by variable, then code */
+	struct entries_hash *table; /* NULL until the first entry is added */
+	List **levels;				/* for each variable, its Levels in order of code */
 	int nspellings;
 	int spelling_limit; /* scoring remembers new spellings of known levels up to this many */
-	Size bytes;
-	Size text_bytes; /* of all the spellings */
+	Size bytes;			/* of memory in use, for the budget */
+	Size text_bytes;	/* of all the spellings */
 } Dictionary;
 
 extern void dictionary_init(Dictionary *dictionary, int nvariables, const TextRules *rules,

@@ -12,6 +12,7 @@
 #include "input/sql_values.h"
 #include "transform/transform.h"
 
+/* The sums of weight * value and of weight, over the rows in which one element was present. */
 typedef struct RunningMean
 {
 	DD sum;

@@ -10,11 +10,17 @@ extern const Transform array_transform;
 extern const Transform imputation_transform;
 extern const Transform category_transform;
 
-/* In the order in which they apply.  A function of a number belongs before imputation. */
+/*
+ * All the transforms, in the order in which they apply.  A function of a number, such as a
+ * logarithm, belongs before imputation, so that the mean is taken of its results.
+ */
 static const Transform *const transforms[] = {&array_transform, &imputation_transform,
 											  &category_transform};
 
-/* The transform that a formula calls by this name, in any letter case; or NULL. */
+/*
+ * Return the transform that a formula calls by this name, in any letter case, or NULL if there is
+ * none.  The name need not be terminated.
+ */
 const Transform *
 transform_of_function(const char *name, size_t length)
 {
@@ -26,7 +32,7 @@ transform_of_function(const char *name, size_t length)
 	return NULL;
 }
 
-/* The functions that a formula can call, for a hint, as in "factor(), log()". */
+/* Return the names of the functions that a formula can call, with commas between, for a hint. */
 char *
 transform_list_functions(void)
 {
@@ -41,7 +47,10 @@ transform_list_functions(void)
 	return list.data;
 }
 
-/* A list of Step: each transform that applies to some of these predictors, in order. */
+/*
+ * Return a new list with a Step for each transform that applies to any of these predictors, in the
+ * order in which the transforms must run.
+ */
 List *
 transform_steps(const Variable *predictors, int npredictors, const Options *options)
 {
@@ -65,7 +74,10 @@ transform_steps(const Variable *predictors, int npredictors, const Options *opti
 	return steps;
 }
 
-/* A predictor's part in the names of its terms.  A category shows its level instead of factor(). */
+/*
+ * Return a predictor's name as its terms show it: the column's name, inside the call of its
+ * function if it has one.  factor() is left out, since the term shows a level after the name.
+ */
 const char *
 predictor_name(const Variable *variable)
 {
@@ -75,8 +87,8 @@ predictor_name(const Variable *variable)
 }
 
 /*
- * A coder with a reader of its own, in the current memory context.  The caller sets "learned" and
- * "dictionary" before each use.
+ * Create a coder and its reader in the current memory context.  The variables and the options are
+ * not copied.  The caller must set "learned" and "dictionary" before using it.
  */
 Coder *
 coder_create(const Variable *variables, int nvariables, const Options *options)

@@ -16,26 +16,28 @@
 #include "solve/dd.h"
 #include "transform/dictionary.h"
 
-/* In place of a level: all of them, each by its share of the training rows. */
+/*
+ * A level number that means a mixture of all the levels, each in its share of the training weight.
+ */
 #define LEVEL_AVERAGE (-1)
 
-/* In place of a level: no level at all. */
+/* A level number that means that the row has no usable level, and so no score. */
 #define LEVEL_NONE (-2)
 
 /* What training has learned about one predictor.  Each transform fills in its own part. */
 typedef struct Learned
 {
-	int width;		/* the values that it has: 1, unless it is an array */
+	int width;		/* its number of values: 1, unless it is an array */
 	bool has_width; /* training has met an array that is not NULL */
 
 	int nlevels;
-	int reference;
-	const char **levels; /* the labels in order, with any MISSING_LEVEL last */
+	int reference;		 /* the reference level's position in "levels" */
+	const char **levels; /* their names, sorted, with any MISSING_LEVEL last */
 	double *shares;		 /* of the weight, by level; only if LEVEL_AVERAGE can occur */
 	int *level_of_code;	 /* in training, from the dictionary's codes to positions in "levels" */
 
 	double *means;				 /* by element; only if missing values are imputed */
-	struct RunningMean *running; /* the same while training */
+	struct RunningMean *running; /* in training, the sums from which "means" will come */
 } Learned;
 
 /* One row on its way through the transforms, and what they need in order to work on it. */
@@ -46,12 +48,15 @@ typedef struct Coder
 	Learned *learned; /* by predictor */
 	Dictionary *dictionary;
 
-	/* Transforms change the reader's numbers in place.  The others are by variable. */
+	/* The row.  Transforms change the reader's numbers in place.  The arrays are by variable. */
 	Reader *reader;
 	Spelling **spellings; /* from dictionary_look_up_all(); NULL for a new or missing category */
-	int *levels;
+	int *levels;		  /* each category's code or LEVEL_AVERAGE, once "apply" has run */
 
-	/* Set by "learn" when a predictor gains a width or a spelling, so that limits are checked. */
+	/*
+	 * "learn" sets this to a variable that has gained a width or a spelling.  The caller must then
+	 * check the limits on the model's size, and reset it to NULL.
+	 */
 	const Variable *grown;
 
 	bool gives_notices; /* "conclude" may tell the user about the levels */
@@ -66,14 +71,20 @@ typedef struct PredictorSql
 
 	const char **values; /* by element, if it is not a category */
 
-	/* A category has level i where "key" equals literal i, and else the level "otherwise". */
+	/*
+	 * A category has level i where the expression "key" equals literals[i], and the level
+	 * "otherwise" where it equals none.  If the condition "is_missing" is given, it is tested
+	 * first, and where it holds the category has "missing_level".
+	 */
 	const char *key;
 	List *literals;
 	int otherwise;
-	const char *is_missing; /* unless NULL, where this holds it has "missing_level" instead */
+	const char *is_missing; /* may be NULL */
 	int missing_level;
 
-	/* A transform that refuses some rows sets these: the score is "refusal" where "refused" holds.
+	/*
+	 * A transform that refuses some rows sets these.  Where the condition "refused" holds, the
+	 * score is the expression "refusal", which is NULL or raises an error.
 	 */
 	const char *refused;
 	const char *refusal;
@@ -87,7 +98,7 @@ typedef struct Step
 	int *predictors;
 } Step;
 
-/* Only "apply" and "to_sql" are required. */
+/* The description and the methods of one transform.  Only "apply" and "to_sql" are required. */
 typedef struct Transform
 {
 	/* The name by which a formula calls it, as in factor(x); or NULL. */
@@ -100,16 +111,23 @@ typedef struct Transform
 	bool only_checks;	 /* it leaves every value as it is, so plain rows may bypass it */
 	bool needs_all_rows; /* in training, "apply" has to wait for "conclude" */
 
-	/* Learn from one training row, and then from the fact that there are no more. */
+	/*
+	 * "learn" is called for each training row, and "conclude" after the last, to finish the
+	 * Learned.
+	 */
 	void (*learn)(Coder *coder, const Step *step, double weight);
 	void (*conclude)(Coder *coder, const Step *step);
 
 	/* Transform one row.  Returns false if it has no score, which never happens in training. */
 	bool (*apply)(Coder *coder, const Step *step);
 
+	/* Rewrite one predictor's SQL to do what "apply" does. */
 	void (*to_sql)(PredictorSql *sql);
 
-	/* What was learned, as members of the predictor's JSON object.  "read" must trust nothing. */
+	/*
+	 * Write what was learned as members of the predictor's JSON object, and read it back.  A user
+	 * may have edited the JSON, so "read" must check everything.
+	 */
 	void (*write)(StringInfo json, const Learned *learned);
 	void (*read)(JsonbContainer *object, const Options *options, Learned *learned);
 } Transform;
@@ -124,6 +142,9 @@ missing_rule(const Options *options, bool is_predictor)
 	return options->nulls == NULLS_IMPUTE && !is_predictor ? NULLS_SKIP : options->nulls;
 }
 
+/*
+ * Does the formula call this transform on the predictor, or do its type and the options imply it?
+ */
 static inline bool
 transform_applies(const Transform *transform, const Variable *predictor, const Options *options)
 {

@@ -14,7 +14,7 @@
 #include "varatt.h"
 #endif
 
-/* Fetch a sort's next datum as a copy. PostgreSQL 16 added an argument that asks for the copy. */
+/* Fetch a sort's next datum as a copy.  PostgreSQL 16 added an argument that asks for the copy. */
 #if PG_VERSION_NUM >= 160000
 #define tuplesort_next_datum(sort, datum, isnull) \
 	tuplesort_getdatum(sort, true, true, datum, isnull, NULL)

@@ -16,7 +16,7 @@
 
 #include "base/datums.h"
 
-/* Build a float8[] of one or two dimensions from values in row-major order. NaN becomes NULL. */
+/* Build a float8[] of one or two dimensions from values in row-major order.  NaN becomes NULL. */
 Datum
 doubles_to_shaped_array(const double *values, int ndims, const int *shape)
 {
@@ -36,7 +36,7 @@ doubles_to_shaped_array(const double *values, int ndims, const int *shape)
 											  TYPALIGN_DOUBLE));
 }
 
-/* Build a float8[] of one dimension. NaN becomes NULL. */
+/* Build a float8[] of one dimension.  NaN becomes NULL. */
 Datum
 doubles_to_array(const double *values, int count)
 {
@@ -61,7 +61,7 @@ array_count(const ArrayType *array)
 	return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 }
 
-/* Copy the array_count() elements of a float8[] into a C array. NULL becomes NaN. */
+/* Copy the array_count() elements of a float8[] into a C array.  NULL becomes NaN. */
 double *
 array_to_doubles(ArrayType *array)
 {
@@ -76,7 +76,7 @@ array_to_doubles(ArrayType *array)
 	return values;
 }
 
-/* Copy the array_count() elements of a text[] into C strings. A NULL element is an error. */
+/* Copy the array_count() elements of a text[] into C strings.  A NULL element is an error. */
 const char **
 array_to_texts(ArrayType *array)
 {
@@ -107,7 +107,7 @@ json_string(StringInfo json, const char *string)
 	escape_json(json, string);
 }
 
-/* Append an object's key and its colon. The caller appends the value next. */
+/* Append an object's key and its colon.  The caller appends the value next. */
 void
 json_key(StringInfo json, const char *key)
 {
@@ -138,7 +138,7 @@ json_numbers(StringInfo json, const char *key, const double *numbers, int count)
 	appendStringInfoChar(json, ']');
 }
 
-/* Convert JSON text to jsonb. Malformed text is an error. */
+/* Convert JSON text to jsonb.  Malformed text is an error. */
 Jsonb *
 json_parse(const char *json)
 {

@@ -117,7 +117,7 @@ notice_explain(NoticeKind kind, const char *detail, const char *hint)
 	replace_text(&tallies[kind].hint, hint);
 }
 
-/* Describe the occurrence just counted, and use the kind's fixed hint. The detail is copied. */
+/* Describe the occurrence just counted, and use the kind's fixed hint.  The detail is copied. */
 void
 notice_detail(NoticeKind kind, const char *detail)
 {

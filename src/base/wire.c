@@ -23,7 +23,7 @@
 #define WIRE_MAGIC "pgfit"
 #define WIRE_MAGIC_BYTES 5
 
-/* The format that this version writes. It reads all earlier formats too. */
+/* The format that this version writes.  It reads all earlier formats too. */
 #define WIRE_FORMAT 2
 
 /* Doubles to convert between checks for interrupts. */
@@ -61,7 +61,7 @@ wire_put_text(StringInfo message, const char *text)
 	pq_sendbytes(message, bytes, length);
 }
 
-/* Append the exact bits of some doubles. The count is not written, so the reader must know it. */
+/* Append the exact bits of some doubles.  The count is not written, so the reader must know it. */
 void
 wire_put_doubles(StringInfo message, const double *values, Size count)
 {
@@ -85,7 +85,7 @@ wire_end(StringInfo message)
 	return pq_endtypsend(message);
 }
 
-/* Unless "valid", report a malformed message. The detail is a sentence that says what is wrong. */
+/* Unless "valid", report a malformed message.  The detail is a sentence that says what is wrong. */
 void
 wire_require(bool valid, const char *detail)
 {
@@ -94,7 +94,7 @@ wire_require(bool valid, const char *detail)
 				errdetail_internal("%s", detail), errhint("Make it again from the rows."));
 }
 
-/* Consume "count" bytes and return a pointer to them. It points into the message, unaligned. */
+/* Consume "count" bytes and return a pointer to them.  It points into the message, unaligned. */
 const char *
 wire_get_bytes(StringInfo message, Size count)
 {
@@ -214,7 +214,7 @@ wire_open(StringInfo message, const bytea *bytes, WireKind kind)
 	return format;
 }
 
-/* Finish reading a message. It is an error if any bytes are left. */
+/* Finish reading a message.  It is an error if any bytes are left. */
 void
 wire_close(StringInfo message)
 {

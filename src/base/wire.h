@@ -9,7 +9,7 @@
 
 #include "base/compat.h"
 
-/* The byte in a message's header that says what it holds. Stored partials contain it. */
+/* The byte in a message's header that says what it holds.  Stored partials contain it. */
 typedef enum WireKind
 {
 	WIRE_PARTIAL = 'P',

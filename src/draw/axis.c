@@ -12,8 +12,13 @@
 
 #include "draw/axis.h"
 
+/* The extreme magnitudes of a range, which leave room to add margins and to round the steps. */
 #define LARGEST_SHOWN 1e250
 #define SMALLEST_SHOWN 1e-250
+
+/*
+ * A range narrower than this, relative to its ends, has too few doubles in it for distinct ticks.
+ */
 #define LEAST_RELATIVE_SPAN 1e-13
 
 /* The part of the values' span that is left free at each end. */
@@ -31,12 +36,17 @@ magnitude(const Axis *axis)
 	return Max(fabs(axis->low), fabs(axis->high));
 }
 
+/*
+ * Can the axis hold this value?  Not if it is NaN or huge, nor on a log scale unless it is
+ * positive.
+ */
 bool
 axis_can_show(const Axis *axis, double value)
 {
 	return fabs(value) <= LARGEST_SHOWN && (axis->scale != AXIS_LOG || value >= SMALLEST_SHOWN);
 }
 
+/* Widen the range to hold a value, unless the axis cannot show it. */
 void
 axis_include(Axis *axis, double value)
 {
@@ -54,6 +64,10 @@ has_whole_ticks(const Axis *axis)
 	return axis->scale == AXIS_COUNT || axis->scale == AXIS_LOG;
 }
 
+/*
+ * Add a margin to both ends of the range, after the last axis_include().  The range then has a
+ * positive width, even if it held one value or none.
+ */
 void
 axis_settle_range(Axis *axis)
 {
@@ -68,7 +82,7 @@ axis_settle_range(Axis *axis)
 	axis->high += margin;
 }
 
-/* The least of 1, 2, 5, 10, 20 and so on, down as well as up, that is no smaller. */
+/* Round a positive step up to 1, 2 or 5 times a power of ten. */
 static double
 round_step(double step)
 {
@@ -83,6 +97,7 @@ round_step(double step)
 void
 axis_choose_ticks(Axis *axis, int most)
 {
+	Assert(most > 0 && axis->high > axis->low);
 	axis->step = round_step((axis->high - axis->low) / most);
 	if (has_whole_ticks(axis))
 		axis->step = Max(axis->step, 1);
@@ -90,15 +105,20 @@ axis_choose_ticks(Axis *axis, int most)
 	axis->nticks = (int) (floor(axis->high / axis->step) - axis->first_tick) + 1;
 }
 
+/* Return the value at a tick.  Ticks are numbered from 0 at the low end. */
 double
 axis_tick(const Axis *axis, int tick)
 {
 	double value = (axis->first_tick + tick) * axis->step;
 
+	Assert(tick >= 0 && tick < axis->nticks);
 	return axis->scale == AXIS_LOG ? pow(10, value) : value;
 }
 
-/* With commas between thousands, but not in a number that could be a year. */
+/*
+ * Format a finite number with this many decimals and with commas between thousands, palloc'd.  A
+ * number of four digits gets no comma, since it could be a year.
+ */
 char *
 format_grouped(double value, int decimals)
 {
@@ -118,11 +138,16 @@ format_grouped(double value, int decimals)
 	return text.data;
 }
 
-/* All of an axis's labels have the digits that tell neighbours apart, and no more. */
+/*
+ * Return the text for a tick, palloc'd.  All the ticks of a linear axis show just enough digits to
+ * tell neighbours apart, with an exponent if they would otherwise have a long run of zeros.
+ */
 char *
 axis_tick_label(const Axis *axis, int tick)
 {
 	double value = axis_tick(axis, tick);
+
+	/* These are powers of ten.  The 1.5 keeps a step of 0.001 from rounding below its own power. */
 	int last_digit = (int) floor(log10(1.5 * axis->step));
 	int first_digit = (int) floor(log10(magnitude(axis)));
 
@@ -135,7 +160,7 @@ axis_tick_label(const Axis *axis, int tick)
 	return format_grouped(value, Max(-last_digit, 0));
 }
 
-/* A value outside the range is put at its nearer end. */
+/* Return the pixel coordinate of a value.  A value outside the range is put at its nearer end. */
 double
 axis_pixel(const Axis *axis, double value)
 {

@@ -20,7 +20,7 @@ typedef struct Axis
 	const char *title;
 	AxisScale scale;
 
-	/* On a log scale these are powers of ten. */
+	/* On a log scale, the range and the step between ticks are in base-10 logarithms. */
 	bool has_range;
 	double low;
 	double high;
@@ -29,6 +29,7 @@ typedef struct Axis
 	double first_tick; /* in steps from zero */
 	int nticks;
 
+	/* Where "low" and "high" are drawn.  SVG's y grows downwards, so there low_pixel is greater. */
 	double low_pixel;
 	double high_pixel;
 } Axis;

@@ -9,7 +9,10 @@
 #include "draw/chart.h"
 #include "draw/svg.h"
 
-/* The frame is the rectangle between the axes.  The margins around it grow with their text. */
+/*
+ * The layout, in pixels, chosen for a chart that fits a page of text.  The frame is the rectangle
+ * between the axes.  The margins to its left and right grow with the text in them.
+ */
 #define FRAME_WIDTH 520
 #define FRAME_HEIGHT 330
 #define FRAME_WIDTH_BESIDE_ROWS 400
@@ -17,13 +20,19 @@
 #define LEAST_FRAME_HEIGHT 60
 #define TOP_MARGIN 68
 #define BOTTOM_MARGIN 58
-#define EDGE 16
-#define GAP 8
+#define EDGE 16 /* blank, at the picture's sides */
+#define GAP 8	/* between a text and the frame */
 #define Y_TITLE_WIDTH 24
-#define MOST_NAME_WIDTH 420
+#define MOST_NAME_WIDTH 420 /* a longer name of a row is shortened */
+
+/* The most steps between ticks on one axis.  The x axis has fewer if its texts would collide. */
 #define MOST_STEPS 9
 
-/* A longer line is reduced to its lowest and highest points in this many stretches. */
+/*
+ * A very long line is cut into this many stretches, and only the lowest and the highest point of
+ * each is kept.  That is about one stretch for each pixel of the frame's width, so the line looks
+ * the same and the document stays small.
+ */
 #define LINE_STRETCHES 500
 
 #define INK "#1f2937"
@@ -76,12 +85,14 @@ add_mark(Chart *chart, MarkStyle style, int capacity)
 	return mark;
 }
 
+/* Thin a line, in place, to the lowest and the highest point of each stretch, in their order. */
 static void
 keep_extremes(Mark *line)
 {
 	int length = line->count / LINE_STRETCHES + 1;
 	int kept = 0;
 
+	Assert(line->count >= 2 * LINE_STRETCHES);
 	for (int start = 0; start < line->count; start += length)
 	{
 		int low = start, high = start;
@@ -97,6 +108,10 @@ keep_extremes(Mark *line)
 	line->count = kept;
 }
 
+/*
+ * Add a mark through a copy of these points, and widen the axes to hold them.  Points that the axes
+ * cannot show are left out.  Marks are drawn in the order in which they are added.
+ */
 void
 chart_add(Chart *chart, MarkStyle style, const Position *points, int count)
 {
@@ -114,13 +129,14 @@ chart_add(Chart *chart, MarkStyle style, const Position *points, int count)
 		keep_extremes(mark);
 }
 
+/* Add a mark that has just two points. */
 void
 chart_add_segment(Chart *chart, MarkStyle style, Position from, Position to)
 {
 	chart_add(chart, style, (Position[]){from, to}, 2);
 }
 
-/* An infinite end is drawn at the frame. */
+/* Add a dashed line without widening the axes.  An infinite coordinate is drawn at the frame. */
 static void
 add_guide(Chart *chart, Position from, Position to)
 {
@@ -130,6 +146,7 @@ add_guide(Chart *chart, Position from, Position to)
 	mark->points[mark->count++] = to;
 }
 
+/* Add a dashed line across the whole frame at this y, and widen the y axis to hold it. */
 void
 chart_add_horizontal_guide(Chart *chart, double y)
 {
@@ -137,6 +154,7 @@ chart_add_horizontal_guide(Chart *chart, double y)
 	add_guide(chart, (Position){-INFINITY, y}, (Position){INFINITY, y});
 }
 
+/* Add a dashed line down the whole frame at this x, and widen the x axis to hold it. */
 void
 chart_add_vertical_guide(Chart *chart, double x)
 {
@@ -144,7 +162,7 @@ chart_add_vertical_guide(Chart *chart, double x)
 	add_guide(chart, (Position){x, -INFINITY}, (Position){x, INFINITY});
 }
 
-/* A guide is only there to compare with. */
+/* Does the chart have any point to plot?  Guides do not count, since they are not data. */
 static bool
 has_data(const Chart *chart)
 {
@@ -170,6 +188,7 @@ widest_tick(const Axis *axis, const Font *font)
 	return width;
 }
 
+/* Place the x axis, with as many ticks as leave a gap between their texts. */
 static void
 lay_out_x(Axis *x, double left, double width)
 {
@@ -184,7 +203,10 @@ lay_out_x(Axis *x, double left, double width)
 	}
 }
 
-/* Each layout places the frame, and returns the width of the text to its right. */
+/*
+ * Place the frame of a chart with a numeric y axis.  Returns the width of the text that sticks out
+ * to the right of the frame.
+ */
 static double
 lay_out_ticks(Chart *chart)
 {
@@ -197,6 +219,10 @@ lay_out_ticks(Chart *chart)
 	return widest_tick(&chart->x, &x_tick_font) / 2;
 }
 
+/*
+ * Place the frame of a chart that has named rows, with each name on the left and its value on the
+ * right.  Returns the width of the text to the right of the frame.
+ */
 static double
 lay_out_rows(Chart *chart)
 {
@@ -236,7 +262,7 @@ draw_x_ticks(StringInfo svg, const Chart *chart)
 	}
 }
 
-/* A line across the frame with a label to its left.  Returns the label's baseline. */
+/* Draw a grid line across the frame, with text to its left.  Returns the text's baseline. */
 static double
 draw_y_label(StringInfo svg, const Chart *chart, const Font *font, double value, const char *label)
 {
@@ -317,6 +343,10 @@ draw_frame(StringInfo svg, const Chart *chart, int width)
 	svg_text(svg, &y_title_font, EDGE + 10, middle(&chart->y), frame_height, chart->y.title);
 }
 
+/*
+ * Return the chart as a palloc'd SVG document.  The title, the subtitle and both axes' titles must
+ * be set.  This adds margins to the axes' ranges, so a chart can be drawn only once.
+ */
 char *
 chart_draw(Chart *chart)
 {
@@ -324,6 +354,7 @@ chart_draw(Chart *chart)
 	int width = (int) ceil(chart->x.high_pixel + overhang) + EDGE;
 	StringInfoData svg;
 
+	Assert(chart->title && chart->subtitle && chart->x.title && chart->y.title);
 	initStringInfo(&svg);
 	svg_begin(&svg, width, (int) chart->y.low_pixel + BOTTOM_MARGIN, chart->title);
 	if (chart->nrows > 0 || has_data(chart))

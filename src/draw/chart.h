@@ -43,7 +43,7 @@ typedef struct Chart
 	Axis x;
 	Axis y;
 
-	/* If there are rows, they stand in for the ticks of y.  Row i is at y = -i. */
+	/* If nrows is not 0, the y axis shows these names in place of ticks.  Row i is at y = -i. */
 	const ChartRow *rows;
 	int nrows;
 

@@ -23,7 +23,10 @@ typedef struct Characters
 	int count;
 } Characters;
 
-/* Text in a SQL_ASCII database is read as UTF-8 where it is valid, and elsewhere as Latin-1. */
+/*
+ * Convert text in the database's encoding to code points.  In a SQL_ASCII database, bytes are read
+ * as UTF-8 where they are valid as such, and elsewhere as Latin-1.
+ */
 static Characters
 decode(const char *text)
 {
@@ -43,7 +46,10 @@ decode(const char *text)
 	return characters;
 }
 
-/* XML has no way to write most control characters, so their pictures stand in. */
+/*
+ * Replace a character that XML forbids, even as a reference.  A control character becomes its
+ * symbol from Unicode's Control Pictures block.
+ */
 static pg_wchar
 allowed_in_xml(pg_wchar code)
 {
@@ -82,6 +88,7 @@ append_title(StringInfo svg, Characters title)
 	appendStringInfoString(svg, "</title>");
 }
 
+/* Start a document with a white background.  The title is escaped, and is not drawn. */
 void
 svg_begin(StringInfo svg, int width, int height, const char *title)
 {
@@ -94,13 +101,17 @@ svg_begin(StringInfo svg, int width, int height, const char *title)
 	appendStringInfoString(svg, "\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n");
 }
 
+/* Finish the document that svg_begin() started. */
 void
 svg_end(StringInfo svg)
 {
 	appendStringInfoString(svg, "</svg>");
 }
 
-/* The viewer chooses the font, so this is a generous guess. */
+/*
+ * Estimate a character's width.  The viewer chooses the font, so the estimate errs on the wide
+ * side.  The wide characters of East Asian scripts start at U+1100.
+ */
 static double
 character_width(const Font *font, pg_wchar code)
 {
@@ -126,13 +137,17 @@ characters_width(const Font *font, Characters characters)
 	return width;
 }
 
+/* Estimate the width of some text in this font, erring on the wide side. */
 double
 svg_text_width(const Font *font, const char *text)
 {
 	return characters_width(font, decode(text));
 }
 
-/* Leave out the middle, since terms differ at either end.  The whole becomes a tooltip. */
+/*
+ * Append text with an ellipsis in place of as much of its middle as it takes to fit.  Both ends are
+ * kept because the names of terms can differ at either.  The full text becomes a tooltip.
+ */
 static void
 append_shortened(StringInfo svg, const Font *font, double room, Characters characters)
 {
@@ -153,7 +168,10 @@ append_shortened(StringInfo svg, const Font *font, double room, Characters chara
 	append_characters(svg, characters, tail, characters.count);
 }
 
-/* Write text that takes no more than "room". */
+/*
+ * Draw text anchored at (x, y), where y is its baseline.  The text is in the database's encoding,
+ * and is escaped.  If it is wider than "room", which may be INFINITY, it is shortened.
+ */
 void
 svg_text(StringInfo svg, const Font *font, double x, double y, double room, const char *text)
 {

@@ -12,8 +12,9 @@
 #include "transform/categories.h"
 
 /*
- * The cells of reference levels are features though they are not terms, and cross-products grow
- * with the square of all the features.  Those may be twice pgfit.max_terms, or this many.
+ * Features need a limit of their own, since the cells of reference levels are features but not
+ * terms, and cross-products grow with the square of the number of features.  The limit is twice
+ * pgfit.max_terms, but at least this many.
  */
 #define LEAST_FEATURE_LIMIT 4096
 
@@ -23,7 +24,10 @@ static double entry_values[MAX_FEATURES];
 static Feature valued_features[MAX_FEATURES];
 static Feature one_features[MAX_FEATURES];
 
-/* An encoder that has seen no rows.  The spec must last as long as the memory context. */
+/*
+ * Create an encoder that has seen no rows.  It and all that it learns are allocated in "context".
+ * The spec is not copied, and must last as long.
+ */
 Encoder *
 encoder_create(const Spec *spec, MemoryContext context)
 {
@@ -60,7 +64,10 @@ encoder_look_up(Encoder *encoder, Coder *coder)
 		coder->spellings[label] = dictionary_look_up(&encoder->dictionary, coder->reader, label);
 }
 
-/* Count the row for its class, if the label has classes. */
+/*
+ * Count the row for its class, adding the class if it is new.  This does nothing if the label is
+ * not a category.  A label that is a number with a fraction is an error.
+ */
 void
 encoder_learn_label(Encoder *encoder, Coder *coder, double weight)
 {
@@ -80,8 +87,11 @@ encoder_learn_label(Encoder *encoder, Coder *coder, double weight)
 }
 
 /*
- * Number the features afresh.  This is for a window that was fitted while an imputed array had
- * only been NULL, so that its width was taken as 0.  Such rows are encoded again for each fit.
+ * Forget the numbers of all the features, because an array's width has just become known.
+ *
+ * This happens in a window function, if a fit was made while an imputed array had been NULL in
+ * every row, so that its width was taken as 0.  No stored row uses the old numbers, since rows that
+ * need imputation are encoded again for each fit.
  */
 static void
 forget_features(Encoder *encoder)
@@ -104,12 +114,16 @@ forget_features(Encoder *encoder)
 	encoder->nfeatures = 0;
 }
 
-/* To be called when learning has set coder->grown.  Raises an error if a limit has been passed. */
+/*
+ * Check the limits on the model's size after learning has set coder->grown, and clear that.  It is
+ * an error if a limit has been passed.
+ */
 void
 encoder_check_growth(Encoder *encoder, Coder *coder)
 {
 	const Variable *grown = coder->grown;
 
+	Assert(grown != NULL);
 	coder->grown = NULL;
 	if (grown->categorical)
 		encoder->last_grown = grown;
@@ -140,7 +154,10 @@ encoder_conclude(Encoder *encoder, Coder *coder)
 	}
 }
 
-/* Give the effects without categories their features, once the arrays' lengths are known. */
+/*
+ * Give the effects without categories their features, unless that has been done.  Call it once the
+ * arrays' lengths are known, and before any row is encoded.  Too many terms are an error.
+ */
 void
 encoder_count_numbers(Encoder *encoder)
 {
@@ -173,7 +190,10 @@ add_cell(Encoder *encoder, int effect_number, const int *codes)
 	encoder->nfeatures += (int) width;
 }
 
-/* The first feature of an effect's cell, given its categories' codes.  A new cell is added. */
+/*
+ * Return the first feature of an effect's cell, given the codes of the effect's categories in
+ * order.  A new cell gets the next free features, and it is an error if they run out.
+ */
 int
 encoder_cell_feature(Encoder *encoder, int effect_number, const int *codes)
 {
@@ -191,7 +211,10 @@ encoder_cell_feature(Encoder *encoder, int effect_number, const int *codes)
 	return *feature;
 }
 
-/* Refuse values that are too large to square.  If a column is not to blame, a product is. */
+/*
+ * Raise an error if any value is NaN or too large to be squared safely.  The error names the column
+ * that is out of range; if none is, the value must be an interaction's product.
+ */
 static void
 check_values(const Reader *reader, const double *values, int count)
 {
@@ -234,14 +257,16 @@ encode_interaction(Encoder *encoder, const Coder *coder, int e, Entries *entries
 }
 
 /*
- * Set row->dense and row->entries from a row that has passed through all its transforms.  They
- * last until the next call.
+ * Set row->dense and row->entries from the coder's row, which must have passed through all its
+ * transforms.  They point into static arrays or the reader, and last until the next row is read or
+ * encoded.  A value that is out of range is an error.
  */
 void
 encoder_encode(Encoder *encoder, const Coder *coder, Row *row)
 {
 	const Formula *formula = &encoder->seen.spec->formula;
 
+	Assert(encoder->nfeatures >= FIRST_STORED_FEATURE);
 	row->dense = row_numbers(formula, coder->reader, numbers);
 	check_values(coder->reader, row->dense, encoder->nnumbers);
 	row->entries = (Entries){0, 0, entry_values, valued_features, one_features};
@@ -256,7 +281,10 @@ encoder_encode(Encoder *encoder, const Coder *coder, Row *row)
 			continue;
 		}
 
-		/* A lone category has the one value 1, and its level remembers its cell's feature. */
+		/*
+		 * A category's main effect has the single value 1.  Its Level caches the cell's feature,
+		 * which saves a second hash lookup for each row.
+		 */
 		level = coder->spellings[formula->effects[e].variables[0]]->level;
 		if (unlikely(level->feature == 0))
 			level->feature = encoder_cell_feature(encoder, e, &level->code);

@@ -13,7 +13,7 @@
 #include "encode/design.h"
 #include "solve/block.h"
 
-/* A cell that some row has had, as described in terms.h. */
+/* A cell that has occurred in some row.  terms.h explains cells. */
 typedef struct Cell
 {
 	int effect;
@@ -23,17 +23,20 @@ typedef struct Cell
 
 typedef struct Encoder
 {
-	Design seen; /* not concluded or laid out; "learned" has an element for the label too */
+	Design seen; /* what is learned so far; "learned" has an element for the label too */
 	Dictionary dictionary;
-	const Variable *last_grown; /* the one to blame if the dictionary is too large */
+	const Variable *last_grown; /* the category to name if the dictionary is too large */
 	Spelling *binary_labels[2]; /* the spellings 0 and 1 of the label, to save looking them up */
 
-	int nnumbers;  /* the features of the effects that have no categories */
+	int nnumbers;  /* how many features the effects without categories have */
 	int nfeatures; /* 0 until encoder_count_numbers() */
-	List *cells;
+	List *cells;   /* of Cell, in order of first_feature */
 } Encoder;
 
-/* Point a coder at this group's knowledge.  The functions below expect that to have been done. */
+/*
+ * Point a coder at this group's dictionary and at what it has learned.  One coder serves many
+ * groups, so do this before passing it to the functions below.
+ */
 static inline void
 encoder_attach(Encoder *encoder, Coder *coder)
 {

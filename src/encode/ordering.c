@@ -8,7 +8,7 @@
 #include "encode/ordering.h"
 #include "encode/terms.h"
 
-/* The term of each of the encoder's features, or -1 for one that has none. */
+/* Return an array that gives the term of each of the encoder's features, or -1 if it has none. */
 static int *
 map_features(const Encoder *encoder, const Design *design)
 {
@@ -49,8 +49,10 @@ map_features(const Encoder *encoder, const Design *design)
 }
 
 /*
- * Conclude what the encoder has learned, and give each of its features a term.  The result is in
- * the current memory context, and the encoder can go on taking rows.
+ * Fill in *ordering from what the encoder has learned so far: sort the levels and the classes,
+ * number the terms, and map the features to them.  The result is in the current memory context, and
+ * the encoder can go on taking rows.  Notices about the levels are counted only if "gives_notices"
+ * is set.
  */
 void
 ordering_settle(Ordering *ordering, Encoder *encoder, bool gives_notices)

@@ -10,9 +10,9 @@
 
 typedef struct Ordering
 {
-	Design design;
-	int *term_of; /* by feature; -1 for none */
-	Classes classes;
+	Design design;	 /* concluded, with its terms laid out */
+	int *term_of;	 /* by feature; -1 for none */
+	Classes classes; /* set only if the label is a category */
 } Ordering;
 
 extern void ordering_settle(Ordering *ordering, Encoder *encoder, bool gives_notices);

@@ -9,7 +9,9 @@
 
 #include "encode/terms.h"
 
-/* How many values a row gives an effect, which is also how many terms each of its cells has. */
+/*
+ * Return the number of values that a row gives an effect.  Each cell that has terms has that many.
+ */
 double
 effect_width(const Design *design, const Effect *effect)
 {
@@ -20,23 +22,31 @@ effect_width(const Design *design, const Effect *effect)
 	return width;
 }
 
-/* Which element of the predictor at this position in the effect goes into the value of this number.
+/*
+ * Return which element, from 0, of the effect's predictor at "position" is a factor of the effect's
+ * value number "value".  It is always 0 for a predictor that is not an array.
  */
 int
 effect_element(const Design *design, const Effect *effect, int value, int position)
 {
+	Assert(position >= 0 && position < effect->order);
 	for (int i = 0; i < position; i++)
 		value /= design->learned[effect->variables[i]].width;
 	return value % design->learned[effect->variables[position]].width;
 }
 
-/* Compute an effect's values for the row that the reader holds, and return how many there are. */
+/*
+ * Compute an effect's values for the row that the reader holds, and return how many there are.
+ * "values" must have room for effect_width() of them.
+ */
 int
 effect_values(const Reader *reader, const Effect *effect, double *values)
 {
 	int count = 1;
 
-	/* With an empty array there are no values, and no room for the products that lead up to them.
+	/*
+	 * An empty array leaves the effect no values.  Test for that first, since "values" would then
+	 * have no room for the products of the predictors before it.
 	 */
 	for (int i = 0; i < effect->order; i++)
 	{
@@ -52,7 +62,7 @@ effect_values(const Reader *reader, const Effect *effect, double *values)
 		if (reader->variables[effect->variables[i]].categorical)
 			continue;
 
-		/* Going backwards leaves the earlier products in place until they are last needed. */
+		/* Go backwards, since k = 0 overwrites the products so far, which every k needs. */
 		for (int k = factor.count - 1; k >= 0; k--)
 		{
 			for (int j = 0; j < count; j++)
@@ -63,7 +73,10 @@ effect_values(const Reader *reader, const Effect *effect, double *values)
 	return count;
 }
 
-/* The general case of row_numbers(). */
+/*
+ * Compute the values of all the effects that have no categories into "buffer", and return it.  This
+ * is the general path of row_numbers().
+ */
 const double *
 row_multiply_numbers(const Formula *formula, const Reader *reader, double *buffer)
 {
@@ -81,7 +94,10 @@ row_multiply_numbers(const Formula *formula, const Reader *reader, double *buffe
 	return buffer;
 }
 
-/* Do cells with this level, of the category at this position in the effect, have terms? */
+/*
+ * Can a cell have terms if the effect's category at "position" has this level?  It cannot if that
+ * is the reference level and the effect leaves it out.
+ */
 bool
 level_has_terms(const Design *design, const Effect *effect, int position, int level)
 {
@@ -111,7 +127,10 @@ count_effect_terms(const Design *design, const Effect *effect)
 	return count;
 }
 
-/* How many terms the user sees.  The design need not have been laid out. */
+/*
+ * Return the number of terms that the user sees, which includes the constant only if the formula
+ * has an intercept.  This may be called before terms_lay_out().
+ */
 double
 terms_count(const Design *design)
 {
@@ -123,7 +142,7 @@ terms_count(const Design *design)
 	return count;
 }
 
-/* How many values a row has for so many leading effects of Formula.effect_order. */
+/* Return the total width of the first "neffects" effects in Formula.effect_order. */
 double
 terms_count_values(const Design *design, int neffects)
 {
@@ -135,7 +154,11 @@ terms_count_values(const Design *design, int neffects)
 	return count;
 }
 
-/* Number the terms.  The caller must have checked that they are within the limit. */
+/*
+ * Number the terms, setting design->nterms and a palloc'd design->first_term.  Term 0 is the
+ * constant, even if there is no intercept.  The caller must have checked terms_count() against the
+ * limit.
+ */
 void
 terms_lay_out(Design *design)
 {
@@ -150,7 +173,10 @@ terms_lay_out(Design *design)
 	design->nterms = design->first_term[formula->neffects];
 }
 
-/* The first term of an effect's cell with these levels, by predictor; or -1 if it has no terms. */
+/*
+ * Return the first term of one of an effect's cells, or -1 if the cell has no terms.  "levels" is
+ * indexed by predictor, and holds positions among the sorted levels, never LEVEL_AVERAGE.
+ */
 int
 cell_first_term(const Design *design, int effect_number, const int *levels)
 {
@@ -178,7 +204,10 @@ cell_first_term(const Design *design, int effect_number, const int *levels)
 	return term;
 }
 
-/* Expand each LEVEL_AVERAGE from this position in the effect on. */
+/*
+ * Replace each LEVEL_AVERAGE from this position in the effect on by every level in turn, and visit
+ * the resulting cells.  "share" is the product of the shares of the levels chosen so far.
+ */
 static void
 visit_from(const Design *design, int e, int *levels, int position, double share, CellVisitor visit,
 		   void *argument)
@@ -214,7 +243,10 @@ cells_visit(const Design *design, int effect, int *levels, CellVisitor visit, vo
 		visit_from(design, effect, levels, 0, 1, visit, argument);
 }
 
-/* Write the name of an effect's term of this number into "name", and return a copy. */
+/*
+ * Build the name of an effect's term in the buffer "name", and return a copy.  "number" counts from
+ * the effect's first term.
+ */
 static char *
 term_name(const Design *design, const Effect *effect, int number, StringInfo name)
 {
@@ -244,7 +276,10 @@ term_name(const Design *design, const Effect *effect, int number, StringInfo nam
 	return pstrdup(name->data);
 }
 
-/* The name of each term, from the constant on.  It is an error if they are too long together. */
+/*
+ * Return a palloc'd array with the name of each term, the constant first.  The design must have
+ * been laid out.  It is an error if the names are too long in all.
+ */
 const char **
 terms_names(const Design *design)
 {

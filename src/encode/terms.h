@@ -20,7 +20,10 @@
 
 #include "encode/design.h"
 
-/* Called for a cell that a row has some share of: its values go to the terms from "first" on. */
+/*
+ * Called by cells_visit() for one cell.  The row's values, each multiplied by "share", belong to
+ * the terms from "first" on.  The share is 1 unless a level is LEVEL_AVERAGE.
+ */
 typedef void (*CellVisitor)(int first, double share, void *argument);
 
 extern double terms_count(const Design *design);
@@ -40,7 +43,10 @@ extern void cells_visit(const Design *design, int effect, int *levels, CellVisit
 extern const double *row_multiply_numbers(const Formula *formula, const Reader *reader,
 										  double *buffer);
 
-/* The values of all the effects that have no categories.  They go in the buffer only if they must.
+/*
+ * Return the row's values for all the effects that have no categories.  If the reader already holds
+ * them in that order, the result points into the reader or its input; otherwise they are computed
+ * into "buffer".
  */
 static inline const double *
 row_numbers(const Formula *formula, const Reader *reader, double *buffer)

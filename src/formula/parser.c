@@ -27,24 +27,32 @@
 #include "base/settings.h"
 #include "formula/parser.h"
 
+/*
+ * A formula may come from a stored model, which anyone can forge, so parsing must be bounded.
+ * These limit its length and the depth of the parser's recursion, far beyond what a person would
+ * write.
+ */
 #define MAX_FORMULA_BYTES (256 * 1024)
 #define MAX_NESTING 32
 
-/* Products made or compared, in all; a fraction of a second. */
+/*
+ * The most products that may be made or compared in one parse, which takes a fraction of a second.
+ * A short formula can expand enormously, as in (.):(.):(.), so its length is no bound.
+ */
 #define MAX_WORK 4000000
 
 typedef struct Parser
 {
 	const char *text;
-	const char *at;
+	const char *at; /* the next character to read */
 	const Columns *columns;
 	ParsedFormula *parsed;
-	bool surveying;
-	int nesting;
-	int64 work;
+	bool surveying; /* this is the first of the two parses */
+	int nesting;	/* parentheses now open */
+	int64 work;		/* counted against MAX_WORK */
 
-	/* By column. */
-	bool *outside_dot;
+	/* These three arrays are indexed by column. */
+	bool *outside_dot;		  /* "." leaves it out: it is the label, an offset or reserved */
 	const Transform **factor; /* the function that makes it a category somewhere, if any */
 	List **mentions_of;		  /* the numbers of its mentions */
 } Parser;
@@ -75,6 +83,7 @@ too_many_products(void)
 	too_complex(psprintf("It expands to more terms than pgfit.max_terms (%d).", pgfit_max_terms));
 }
 
+/* Count some work, and raise an error if the formula has now taken too much. */
 static void
 spend(Parser *parser, int64 work)
 {
@@ -96,6 +105,7 @@ continues_name(char c)
 	return starts_name(c) || (c >= '0' && c <= '9') || c == '.' || c == '$';
 }
 
+/* Skip white space, and return the next character without consuming it. */
 static char
 peek(Parser *parser)
 {
@@ -113,13 +123,14 @@ accept_char(Parser *parser, char c)
 	return true;
 }
 
-/* Accept a character that must not run on into a name or number. */
+/* Consume the character c if it comes next and is not the start of a longer name or number. */
 static bool
 accept_word(Parser *parser, char c)
 {
 	return peek(parser) == c && !continues_name(parser->at[1]) && accept_char(parser, c);
 }
 
+/* Consume the function's name, in any case, and "(" if they come next. */
 static bool
 accept_call(Parser *parser, const char *function)
 {
@@ -144,6 +155,10 @@ expect_close(Parser *parser)
 		syntax_error(parser, "A closing parenthesis is missing.");
 }
 
+/*
+ * Parse a name and return its column's index.  A quoted name must match exactly, and "" in it
+ * stands for one quote.  An unquoted name may differ from the column's in case.
+ */
 static int
 parse_column(Parser *parser)
 {
@@ -207,6 +222,7 @@ compare_products(const void *a, const void *b)
 	return memcmp(a, b, sizeof(Product));
 }
 
+/* Equal products compare by address, so that the first one written sorts first. */
 static int
 compare_pointed_products(const void *a, const void *b)
 {
@@ -231,7 +247,10 @@ close_gaps(Products *products)
 	products->count = count;
 }
 
-/* Keep the first of each. */
+/*
+ * Remove repeated products, keeping the first of each in its place.  It is an error if more than
+ * pgfit.max_terms remain.
+ */
 static void
 make_distinct(Parser *parser, Products *products)
 {
@@ -252,6 +271,10 @@ make_distinct(Parser *parser, Products *products)
 		too_many_products();
 }
 
+/*
+ * Append the addend's products to the sum, and free the addend.  Repeats are removed only once the
+ * sum is long, since doing so for each addend would take quadratic time.
+ */
 static void
 add_products(Parser *parser, Products *sum, Products addend)
 {
@@ -263,6 +286,7 @@ add_products(Parser *parser, Products *sum, Products addend)
 		make_distinct(parser, sum);
 }
 
+/* Take each of the removed products out of the sum, if it is there, and free "removed". */
 static void
 remove_products(Parser *parser, Products *sum, Products removed)
 {
@@ -280,6 +304,7 @@ remove_products(Parser *parser, Products *sum, Products removed)
 	discard(&removed);
 }
 
+/* Multiply two products by merging their sorted mentions.  As in R, a:a is just a. */
 static Product
 multiply(const Product *a, const Product *b)
 {
@@ -301,6 +326,7 @@ multiply(const Product *a, const Product *b)
 	return product;
 }
 
+/* Return the product of each of the left with each of the right, which is left:right. */
 static Products
 interact(Parser *parser, Products *left, Products *right)
 {
@@ -323,7 +349,10 @@ interact(Parser *parser, Products *left, Products *right)
 	return products;
 }
 
-/* Add the product that is just this column, inside the function if that is not NULL. */
+/*
+ * Append the product that consists of one column, inside "function" unless that is NULL.  The first
+ * parse appends nothing, and only notes the columns that a function makes categories.
+ */
 static void
 mention(Parser *parser, Products *products, int column, const Transform *function)
 {
@@ -452,7 +481,10 @@ parse_offset(Parser *parser, bool negated)
 	parser->parsed->offsets = list_append_unique_int(parser->parsed->offsets, column);
 }
 
-/* "negated" says that the whole sum is being taken away. */
+/*
+ * Parse a sum.  "negated" says that the whole sum is being subtracted, which reverses the meaning
+ * of a 0 or a 1 in it: "- (1)" removes the intercept.
+ */
 static Products
 parse_sum(Parser *parser, bool negated)
 {
@@ -461,7 +493,7 @@ parse_sum(Parser *parser, bool negated)
 
 	for (;;)
 	{
-		/* People write "+ -1", as R allows. */
+		/* Accept "+ -1", as R does. */
 		minus = minus || accept_char(parser, '-');
 
 		if (accept_word(parser, '1'))
@@ -481,6 +513,7 @@ parse_sum(Parser *parser, bool negated)
 	}
 }
 
+/* Parse the formula from its start.  A label alone is short for "label ~ .". */
 static Products
 parse_whole(Parser *parser)
 {
@@ -504,7 +537,11 @@ parse_whole(Parser *parser)
 	return products;
 }
 
-/* "reserved" lists the numbers of columns that "." leaves out. */
+/*
+ * Parse a formula against some columns, and fill in *parsed in the current memory context.
+ * "reserved" is an integer list of the columns that "." must leave out, besides the label and the
+ * offsets.  Bad syntax, an unknown column or too large an expansion is an error.
+ */
 void
 parse_formula(ParsedFormula *parsed, const char *text, const Columns *columns, List *reserved)
 {

@@ -7,21 +7,27 @@
 
 #include "transform/transform.h"
 
-/* The most variables in one interaction. */
+/*
+ * The most variables in one interaction.  A fixed limit lets products be compared as plain bytes.
+ */
 #define MAX_ORDER 8
 
 /* A column, perhaps inside a function. */
 typedef struct Mention
 {
-	int column;
+	int column; /* an index into the Columns */
 	bool categorical;
 	const Transform *function;
 } Mention;
 
-/* Mentions are numbered in order of appearance, and listed here in that order. */
+/*
+ * A product of distinct mentions, which will become an effect.  Mentions are numbered in order of
+ * first appearance in the formula, and listed here in ascending order.  Unused elements are 0, so
+ * that equal products have equal bytes.
+ */
 typedef struct Product
 {
-	int16 order;
+	int16 order; /* the number of mentions */
 	int16 mentions[MAX_ORDER];
 } Product;
 
@@ -34,7 +40,7 @@ typedef struct Products
 
 typedef struct ParsedFormula
 {
-	int label;
+	int label; /* the label's column */
 	bool intercept;
 	int nmentions;
 	Mention *mentions;

@@ -9,7 +9,7 @@
 #include "base/pages.h"
 #include "solve/host.h"
 
-/* Bytes to zero between checks for interrupts. Touching this much new memory takes a few ms. */
+/* Bytes to zero between checks for interrupts.  Touching this much new memory takes a few ms. */
 #define CLEARING_STEP ((size_t) 8 * 1024 * 1024)
 
 /*
@@ -31,14 +31,14 @@ host_alloc(size_t size)
 	return memory;
 }
 
-/* Free memory from host_alloc(). The pointer must not be NULL. */
+/* Free memory from host_alloc().  The pointer must not be NULL. */
 void
 host_free(void *pointer)
 {
 	pfree(pointer);
 }
 
-/* Raise an error if the query has been cancelled. No helper thread may be at work. */
+/* Raise an error if the query has been cancelled.  No helper thread may be at work. */
 void
 host_check_interrupts(void)
 {

@@ -55,7 +55,7 @@ progress_begin_fit(TimestampTz started, int64 nrows)
 	fit_rows = nrows;
 }
 
-/* Report the solver's latest iteration, if a notice is due. The loss is per unit of weight. */
+/* Report the solver's latest iteration, if a notice is due.  The loss is per unit of weight. */
 void
 host_progress(const char *phase, int iteration, double loss)
 {

@@ -5,7 +5,6 @@
 #ifndef PGFIT_DISTRIBUTIONS_H
 #define PGFIT_DISTRIBUTIONS_H
 
-/* With infinite degrees of freedom, the t distribution is the normal. */
 extern double t_two_sided_p(double t, double df);
 extern double t_critical_value(double level, double df);
 extern double f_upper_tail(double f, double df_numerator, double df_denominator);

@@ -9,7 +9,10 @@
 
 #include "report/text_table.h"
 
-/* A wider cell pushes its own row to the right, rather than every row. */
+/*
+ * A text wider than this does not widen its column.  It pushes the rest of its own line to the
+ * right, so that one very long name does not make every line wrap.
+ */
 #define MAX_COLUMN_WIDTH 72
 
 static bool
@@ -18,7 +21,7 @@ is_control(char c)
 	return (unsigned char) c < ' ' || c == 0x7F;
 }
 
-/* Control characters would break the layout, so they show as spaces. */
+/* Append a string, with a space for each control character, since those would break the layout. */
 void
 append_printable(StringInfo out, const char *string)
 {
@@ -26,6 +29,7 @@ append_printable(StringInfo out, const char *string)
 		appendStringInfoChar(out, is_control(*string) ? ' ' : *string);
 }
 
+/* Return the number of terminal columns that append_printable() takes for a string. */
 static int
 display_width(const char *string)
 {
@@ -39,6 +43,7 @@ display_width(const char *string)
 	return width;
 }
 
+/* End the line, first removing its trailing spaces. */
 static void
 end_line(StringInfo out)
 {
@@ -47,7 +52,10 @@ end_line(StringInfo out)
 	appendStringInfoChar(out, '\n');
 }
 
-/* "alignments" has an l or an r for each column.  The cells are strings, row by row. */
+/*
+ * Append a table with two spaces between its columns.  "alignments" has one letter for each column,
+ * l for left or r for right.  "cells" lists the strings line by line, and must fill every line.
+ */
 void
 append_text_table(StringInfo out, const char *alignments, const List *cells)
 {
@@ -55,6 +63,7 @@ append_text_table(StringInfo out, const char *alignments, const List *cells)
 	int *widths = palloc0(ncolumns * sizeof(int));
 	ListCell *cell;
 
+	Assert(ncolumns > 0 && list_length(cells) % ncolumns == 0);
 	foreach (cell, cells)
 	{
 		int column = foreach_current_index(cell) % ncolumns;

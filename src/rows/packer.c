@@ -15,7 +15,7 @@
 #include "rows/packer.h"
 #include "solve/kernels.h"
 
-/* Rows of a block that are sampled to choose the next layout. A rough estimate is enough. */
+/* Rows of a block that are sampled to choose the next layout.  A rough estimate is enough. */
 #define SURVEYED_ROWS 64
 
 /*

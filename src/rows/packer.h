@@ -18,7 +18,9 @@ typedef struct Packer
 {
 	RowStore store;
 	int nnumbers;
-	bool has_levels;	 /* rows may have entries besides their numbers */
+	bool has_levels; /* rows may have entries besides their numbers */
+
+	/* "dense" and "dense_index" are valid only while ndense is less than nnumbers. */
 	Feature *dense;		 /* the features of the dense numbers */
 	uint16 *dense_index; /* each number's index in "dense", or nnumbers if it is an entry */
 	int ndense;

@@ -52,7 +52,7 @@ forget_closed_files(ResourceReleasePhase phase, bool commit pg_attribute_unused(
 	}
 }
 
-/* Release a pool's memory and file. This is a reset callback, so it must not raise an error. */
+/* Release a pool's memory and file.  This is a reset callback, so it must not raise an error. */
 static void
 destroy_pool(void *argument)
 {
@@ -200,7 +200,7 @@ pool_allocate(Pool *pool, Size size)
 	return memory;
 }
 
-/* Free memory from pool_allocate(). "size" must be the size that was asked for. */
+/* Free memory from pool_allocate().  "size" must be the size that was asked for. */
 void
 pool_free(Pool *pool, void *memory, Size size)
 {
@@ -274,7 +274,7 @@ open_file(Pool *pool)
 	CurrentResourceOwner = caller;
 }
 
-/* Write to the pool's temporary file, creating it on first use. A failure is an error. */
+/* Write to the pool's temporary file, creating it on first use.  A failure is an error. */
 void
 pool_write(Pool *pool, off_t offset, const void *data, Size size)
 {
@@ -287,7 +287,7 @@ pool_write(Pool *pool, off_t offset, const void *data, Size size)
 	pool->file_size = Max(pool->file_size, offset + (off_t) size);
 }
 
-/* Read bytes that pool_write() has written. A failure or a short read is an error. */
+/* Read bytes that pool_write() has written.  A failure or a short read is an error. */
 void
 pool_read(Pool *pool, off_t offset, void *data, Size size)
 {

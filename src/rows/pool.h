@@ -20,7 +20,7 @@
 #define POOL_BLOCK_BYTES ((Size) 256 * 1024)
 #define POOL_SPARES 16
 
-/* The amounts that one holder last reported to pool_hold(). Initialise it to zeros. */
+/* The amounts that one holder last reported to pool_hold().  Initialise it to zeros. */
 typedef struct Holding
 {
 	Size bytes;

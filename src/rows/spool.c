@@ -31,7 +31,7 @@ spool_create(Pool *pool)
 	return spool;
 }
 
-/* Copy bytes to the end of the spool. This may spill blocks of any store. */
+/* Copy bytes to the end of the spool.  This may spill blocks of any store. */
 void
 spool_write(Spool *spool, const void *data, Size size)
 {
@@ -82,7 +82,7 @@ spool_open(Spool *spool)
 	return reader;
 }
 
-/* Copy out the bytes of the next write, which had this size. Returns false at the end. */
+/* Copy out the bytes of the next write, which had this size.  Returns false at the end. */
 bool
 spool_read(SpoolReader *reader, void *data, Size size)
 {

@@ -41,9 +41,9 @@
 struct Extent
 {
 	off_t next_spilled;
-		/* on disk; -1 if none */ /* in the file, the next block's offset; -1 if none */
-	Extent *newer;				  /* in memory, the next block; NULL if none */
-	Size size;					  /* in memory, the bytes allocated, this header included */
+	/* on disk; -1 if none */ /* in the file, the next block's offset; -1 if none */
+	Extent *newer;			  /* in memory, the next block; NULL if none */
+	Size size;				  /* in memory, the bytes allocated, this header included */
 };
 
 typedef struct StoreReader
@@ -335,7 +335,7 @@ store_clear(RowStore *store)
 	store->was_large = was_large;
 }
 
-/* Start a pass. Until it ends the store must not spill, since the reader points at its blocks. */
+/* Start a pass.  Until it ends the store must not spill, since the reader points at its blocks. */
 static void
 rewind_store(BlockReader *base, int every)
 {
@@ -445,7 +445,7 @@ store_reader(RowStore *store)
 	return &reader->base;
 }
 
-/* Call "visit" for each row, in order of arrival. The row is valid only during the call. */
+/* Call "visit" for each row, in order of arrival.  The row is valid only during the call. */
 void
 store_visit(RowStore *store, RowVisitor visit, void *argument)
 {

@@ -224,6 +224,29 @@ solve_active(Lasso *lasso)
 	}
 }
 
+/*
+ * Recompute the slope from a precise Hessian.  Along near-duplicate terms a long step barely
+ * changes it, and the float8 updates leave more rounding than that.
+ */
+static void
+refresh_slope(Lasso *lasso, const double *parameters, const double *gradient)
+{
+	double *step = lasso->direction;
+	double *step_lo = lasso->start;
+	double *slope_lo = lasso->pull;
+
+	for (int i = 0; i < lasso->count; i++)
+	{
+		DD difference = dd_sum(lasso->point[i], -parameters[i]);
+
+		step[i] = difference.hi;
+		step_lo[i] = difference.lo;
+	}
+	symmetric_multiply(lasso->hessian, step, step_lo, lasso->slope, slope_lo);
+	for (int i = 0; i < lasso->count; i++)
+		lasso->slope[i] = (lasso->slope[i] + slope_lo[i]) + gradient[i] + lasso->ridge[i] * step[i];
+}
+
 void
 lasso_find_step(Lasso *lasso, const double *parameters, const double *gradient, double *step)
 {
@@ -245,6 +268,8 @@ lasso_find_step(Lasso *lasso, const double *parameters, const double *gradient, 
 			total_gain += sweep(lasso, &signs_changed);
 		}
 		solve_active(lasso);
+		if (lasso->hessian->lo)
+			refresh_slope(lasso, parameters, gradient);
 	}
 	for (int i = 0; i < lasso->count; i++)
 		step[i] = lasso->point[i] - parameters[i];

@@ -67,10 +67,19 @@ next_share(LinePoint near, LinePoint far)
 	double width = far.share - near.share;
 	double part = (far.slope - (far.value - near.value) / width) / (far.slope - near.slope);
 
-	/* Firth's objective is not convex, and may be infinite. */
-	if (!(far.slope > 0) || !isfinite(part))
+	/* Firth's objective may be infinite, and is not convex, so its tangents may cross anywhere. */
+	if (!(far.slope > 0) || !(part > -BRACKET_EDGE && part < 1 + BRACKET_EDGE))
 		part = 0.1;
 	return near.share + width * LESSER(GREATER(part, BRACKET_EDGE), 1 - BRACKET_EDGE);
+}
+
+/* Is this point past the foot of a wall, where the row again has no curvature? */
+static bool
+is_up_wall(const Line *line, LinePoint near, LinePoint point)
+{
+	double tangent = near.value + (point.share - near.share) * near.slope;
+
+	return point.value > tangent + line->unit && point.slope > -MOST_SLOPE * line->start.slope;
 }
 
 /* Returns a point at which the objective is lower, or the start if none can be found. */
@@ -91,12 +100,12 @@ line_search(Line *line)
 		if (!(share > near.share && share < far.share))
 			break;
 		point = probe(line, share);
-		if (!has_fallen(line, line->start, point))
+		if (!has_fallen(line, line->start, point) || is_up_wall(line, near, point))
 			far = point;
 		else if (point.slope < MOST_SLOPE * line->start.slope)
 			near = point;
 		else
 			return point;
 	}
-	return near;
+	return has_fallen(line, near, far) ? far : near;
 }

@@ -18,6 +18,7 @@ struct Line
 {
 	LinePoint (*probe)(Line *line, double share);
 	LinePoint start;
+	double unit;		/* about one row's loss at the foot of a wall */
 	double noise;		/* a rise in the value that may be only rounding */
 	double steep_slope; /* try longer steps if the whole one leaves this share of the slope */
 

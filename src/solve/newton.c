@@ -414,9 +414,11 @@ take_step(Newton *newton, const Step *step, bool with_hessian)
 {
 	const Objective *objective = newton->objective;
 	size_t bytes = newton->problem->nparameters * sizeof(double);
-	double sensitivity = objective->inexact_hessian ? 1 : step->length + newton->rounding;
+	double sensitivity =
+		objective->inexact_hessian ? 1 : LESSER(step->length, 1) + newton->rounding;
 	Probe probe = {{.probe = probe_step,
 					.start = {0, newton->value, -step->gain},
+					.unit = objective->loss_unit,
 					.noise = 1e-13 * loss_scale(newton) +
 							 newton->rounding * sensitivity * objective->loss_unit,
 					.steep_slope = steep_slope(newton, step)},

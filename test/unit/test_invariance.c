@@ -10,7 +10,7 @@
 
 #include "support.h"
 
-#define SEEDS 80
+#define SEEDS 70
 #define MAX_NUMBERS 4
 
 /* A code that several terms share makes them near-duplicates, and a longer one would alias them. */
@@ -286,6 +286,9 @@ main(int argc, char **argv)
 		{"multinomial lasso", 3, {FAMILY_MULTINOMIAL, .standardize = true, .l1 = 0.1}},
 		{"Firth", 2, {FAMILY_LOGISTIC, .standardize = true, .firth = true}},
 		{"linear lasso", 2, {FAMILY_LINEAR, .standardize = true, .l1 = 1e-6}}};
+
+	/* These need parts of the line search and of the lasso that few tables do. */
+	static const int rare_seeds[] = {10548, 12447, 13494, 20656, 22776, 23958};
 	int first = argc > 2 ? (int) strtol(argv[1], NULL, 10) : 1;
 	int last = argc > 2 ? (int) strtol(argv[2], NULL, 10) : SEEDS;
 
@@ -295,8 +298,9 @@ main(int argc, char **argv)
 
 		for (int seed = first; seed <= last; seed++)
 			nwrong += !is_invariant(&kinds[i], seed);
-		check(nwrong == 0, "%s: %d of %d hard tables fail", kinds[i].name, nwrong,
-			  last - first + 1);
+		for (int j = 0; j < COUNT(rare_seeds); j++)
+			nwrong += !is_invariant(&kinds[i], rare_seeds[j]);
+		check(nwrong == 0, "%s: %d hard tables fail", kinds[i].name, nwrong);
 	}
 	return done_testing();
 }

@@ -20,6 +20,10 @@ FROM (VALUES ('true', '{}'::jsonb, 1), ('0', '{}', -1), ('1', '{"positive": 1}',
      LATERAL (SELECT logreg_train(label, ARRAY[x], options || '{"intercept": false}') AS m
               FROM unnest('{2,1,-1,3,-2,1}'::int[]) x) fit;
 
+-- Firth's estimate is finite without events: -log(7) and 0
+SELECT (m).status, near((m).coef[1], -1.945910, 1e-6), abs((m).coef[2]) < 1e-7
+FROM (SELECT logreg_train(false, ARRAY[x], '{"firth": true}') AS m FROM generate_series(1, 6) x) fit;
+
 -- Standard errors that do not exist, or rest on too little
 SELECT (linreg_fit(t.*, 'y ~ x + g', '{"errors": "hc3"}')).std_err
 FROM unnest('{1,2,3,4,5,6}'::int[], '{1,3,2,5,4,6}'::int[], '{solo,a,a,a,a,a}'::text[]) t (x, y, g);

@@ -103,7 +103,8 @@ END $$;
 
 SELECT name, agrees(exports), cardinality(array_remove(scores, NULL)) > 0 AS scores_some,
        array_position(scores, NULL) IS NOT NULL AS skips_some
-FROM exports;
+FROM exports
+ORDER BY name COLLATE "C";
 
 -- What _predict refuses, the SQL refuses too.
 SELECT expression AS strict FROM exports WHERE name = 'strict' \gset

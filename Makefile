@@ -2,7 +2,7 @@ EXTENSION = pgfit
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pgfit.control)
 
 MODULE_big = pgfit
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c)))
 UPGRADES = $(notdir $(wildcard src/upgrade/*.sql))
 DATA_built = pgfit--$(EXTVERSION).sql $(UPGRADES)
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
@@ -14,6 +14,7 @@ BLAS_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --cflags openblas))
 # Compensated sums and reproducible scores both rely on the compiler fusing nothing by itself.
 PG_CFLAGS = -ffp-contract=off -fno-math-errno -ftree-vectorize -pthread -MMD -MP
 PG_CPPFLAGS = -Isrc $(BLAS_CFLAGS) $(if $(BLAS_LIBRARY),-DBLAS_LIBRARY='"$(BLAS_LIBRARY)"')
+PG_CPPFLAGS += $(if $(findstring --enable-cassert,$(configure_args)),-DCHECK_INVARIANTS)
 SHLIB_LINK = -pthread -ldl -lm
 
 # The JIT has nothing to gain from inlining these functions.

@@ -1,11 +1,11 @@
 # The numerical core's test programs.  No server header is on the include path, on purpose.
 
 MAINS = $(wildcard test/unit/test_*.c)
-SHARED = $(filter-out $(MAINS),$(wildcard test/unit/*.c src/solve/*.c))
+SHARED = $(filter-out $(MAINS),$(wildcard test/unit/*.c src/solve/*/*.c))
 
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 CFLAGS = -O1 -g -ffp-contract=off -pthread $(SANITIZE)
-CPPFLAGS := -Isrc -MMD -MP $(shell pkg-config --cflags openblas)
+CPPFLAGS := -Isrc -DCHECK_INVARIANTS -MMD -MP $(shell pkg-config --cflags openblas)
 LDLIBS := $(shell pkg-config --libs openblas) -lm
 
 build/unit/test_%: build/unit/test/unit/test_%.o $(SHARED:%.c=build/unit/%.o)

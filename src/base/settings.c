@@ -9,8 +9,8 @@
 #include "utils/guc.h"
 
 #include "base/settings.h"
-#include "solve/kernels.h"
-#include "solve/threads.h"
+#include "solve/linalg/kernels.h"
+#include "solve/runtime/threads.h"
 
 int pgfit_work_mem = 256 * 1024;
 int pgfit_max_terms = 5000;

@@ -36,7 +36,7 @@ typedef struct Request
 {
 	const text *formula; /* NULL in the array form */
 	const Jsonb *options;
-	bool logistic;
+	const Family *family;
 	Oid row_type;
 	int32 row_typmod;
 } Request;
@@ -107,7 +107,7 @@ type_of_null_row(FunctionCallInfo fcinfo)
 static Request
 read_request(FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
 {
-	Request request = {.logistic = kind->logistic};
+	Request request = {.family = kind->family};
 
 	if (PG_NARGS() > ARG_OPTIONS && !PG_ARGISNULL(ARG_OPTIONS))
 		request.options = PG_GETARG_JSONB_P(ARG_OPTIONS);
@@ -135,9 +135,8 @@ same_contents(const void *a, const void *b)
 static bool
 same_request(const Request *a, const Request *b)
 {
-	return a->logistic == b->logistic && a->row_type == b->row_type &&
-		   a->row_typmod == b->row_typmod && same_contents(a->formula, b->formula) &&
-		   same_contents(a->options, b->options);
+	return a->family == b->family && a->row_type == b->row_type && a->row_typmod == b->row_typmod &&
+		   same_contents(a->formula, b->formula) && same_contents(a->options, b->options);
 }
 
 static uint32
@@ -184,7 +183,7 @@ create_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *reque
 		setup->request.formula = cstring_to_text(formula);
 	if (formula && kind->formula_is_utf8)
 		formula = pg_any_to_server(formula, (int) strlen(formula), portable_encoding());
-	setup->spec = spec_create(kind->logistic, formula, request->options, columns);
+	setup->spec = spec_create(kind->family, formula, request->options, columns);
 	if (request->options)
 		setup->request.options = DatumGetJsonbPCopy(PointerGetDatum(request->options));
 	setup->coder = spec_create_coder(setup->spec);

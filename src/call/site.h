@@ -18,7 +18,7 @@ typedef struct Training
 
 typedef struct SiteKind
 {
-	bool logistic;
+	const Family *family; /* unless the options choose another */
 	bool array_form;
 	bool formula_is_utf8; /* a bytea, rather than text */
 

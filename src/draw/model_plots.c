@@ -128,9 +128,9 @@ choose_coefficients(CoefficientTable *table)
 static ChartRow
 describe_coefficient(const Model *model, const Coefficient *row)
 {
-	bool multinomial = model_family(model) == FAMILY_MULTINOMIAL;
+	bool names_class = family_scores_each_class(model_family(model));
 
-	return (ChartRow){multinomial ? psprintf("%s: %s", row->class, row->term) : row->term,
+	return (ChartRow){names_class ? psprintf("%s: %s", row->class, row->term) : row->term,
 					  row->note ? row->note : psprintf("%.4g", row->estimate)};
 }
 
@@ -146,9 +146,7 @@ plot_coefficients(const Model *model)
 	drop_intercepts(&table);
 	chart.subtitle = choose_coefficients(&table);
 	chart.nrows = table.nrows;
-	chart.x.title = psprintf(model_family(model) == FAMILY_LINEAR ? "Effect on %s"
-																  : "Effect on the log odds of %s",
-							 label);
+	chart.x.title = psprintf("Effect on %s%s", model_family(model)->score_phrase, label);
 
 	chart_add_vertical_guide(&chart, 0);
 	for (int i = 0; i < table.nrows; i++)

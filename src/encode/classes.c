@@ -116,7 +116,7 @@ classes_settle(Classes *classes, const Coder *coder, int label)
 	SortedLevel *sorted = category_sort_levels(coder, label);
 	int named =
 		options->positive ? category_find_named(coder, label, sorted, options->positive) : -1;
-	bool binary = options->fit.family == FAMILY_LOGISTIC;
+	bool binary = family_has_positive_class(options->fit.family);
 
 	if (binary && count == 2)
 		settle_pair(coder, label, sorted, named);

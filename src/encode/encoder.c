@@ -8,7 +8,7 @@
 #include "encode/encoder.h"
 #include "encode/limits.h"
 #include "encode/terms.h"
-#include "solve/kernels.h"
+#include "solve/linalg/kernels.h"
 #include "transform/categories.h"
 
 /*

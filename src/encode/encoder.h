@@ -11,7 +11,7 @@
 #define PGFIT_ENCODER_H
 
 #include "encode/design.h"
-#include "solve/block.h"
+#include "solve/data/block.h"
 
 /* A cell that has occurred in some row.  terms.h explains cells. */
 typedef struct Cell

@@ -133,7 +133,7 @@ check_classes(const Design *seen, const Dictionary *dictionary)
 	const Spec *spec = seen->spec;
 	const List *classes = dictionary->levels[spec->formula.ninputs];
 
-	if (list_length(classes) <= 2 || spec->options.fit.family == FAMILY_MULTINOMIAL)
+	if (list_length(classes) <= 2 || family_scores_each_class(spec->options.fit.family))
 		return;
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("label \"%s\" has more than two classes", formula_label(&spec->formula)->name),
@@ -157,7 +157,7 @@ check_limits(const Design *seen, const Dictionary *dictionary)
 	double count = terms_count(seen);
 
 	check_classes(seen, dictionary);
-	if (spec->options.fit.family == FAMILY_MULTINOMIAL)
+	if (family_scores_each_class(spec->options.fit.family))
 		count = Max(count, 1) * Max(list_length(dictionary->levels[spec->formula.ninputs]), 1);
 	if (count > pgfit_max_terms)
 		report_too_many_terms(seen, dictionary);

@@ -24,7 +24,7 @@ pgfit_coefficients(PG_FUNCTION_ARGS)
 	const Model *model = model_read(PG_GETARG_DATUM(0));
 	CoefficientTable table = coefficient_table(model, PG_GETARG_FLOAT8(1));
 	const double *odds_ratios =
-		model_family(model) == FAMILY_LINEAR ? NULL : model_odds_ratios(model);
+		family_has_classes(model_family(model)) ? model_odds_ratios(model) : NULL;
 
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < table.nrows; i++)
@@ -73,7 +73,7 @@ pgfit_statistics(PG_FUNCTION_ARGS)
 	result_add_number(&row, statistics->log_likelihood);
 	result_add_number(&row, goodness.aic);
 	result_add_number(&row, goodness.bic);
-	if (model_family(model) == FAMILY_LINEAR)
+	if (!family_has_classes(model_family(model)))
 	{
 		result_add_number(&row, goodness.r2);
 		result_add_number(&row, goodness.adjusted_r2);

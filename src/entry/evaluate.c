@@ -101,7 +101,7 @@ read_labelled_row(FunctionCallInfo fcinfo, RowCounts *rows)
 }
 
 static EvaluateState *
-group_state(FunctionCallInfo fcinfo, bool logistic)
+group_state(FunctionCallInfo fcinfo, bool has_classes)
 {
 	MemoryContext context;
 	EvaluateState *state;
@@ -110,7 +110,7 @@ group_state(FunctionCallInfo fcinfo, bool logistic)
 		return (EvaluateState *) PG_GETARG_POINTER(0);
 	context = aggregate_context(fcinfo);
 	state = MemoryContextAllocZero(context, sizeof(EvaluateState));
-	if (logistic)
+	if (has_classes)
 		state->logistic = logistic_tally_create(context);
 	else
 		state->linear = linear_tally_create(context);

@@ -58,7 +58,7 @@ linreg_interval(PG_FUNCTION_ARGS)
 
 	if (!scorer)
 		PG_RETURN_NULL();
-	return bounds_as_datum(linear_interval(scorer, PG_GETARG_FLOAT8(2), kind), fcinfo);
+	return bounds_as_datum(row_interval(scorer, PG_GETARG_FLOAT8(2), kind), fcinfo);
 }
 
 Datum
@@ -68,5 +68,5 @@ logreg_interval(PG_FUNCTION_ARGS)
 
 	if (!scorer)
 		PG_RETURN_NULL();
-	return bounds_as_datum(probability_interval(scorer, PG_GETARG_FLOAT8(2)), fcinfo);
+	return bounds_as_datum(row_interval(scorer, PG_GETARG_FLOAT8(2), INTERVAL_CONFIDENCE), fcinfo);
 }

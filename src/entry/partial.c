@@ -8,6 +8,7 @@
 
 #include "call/calls.h"
 #include "call/site.h"
+#include "solve/family/table.h"
 #include "train/partial.h"
 
 PG_FUNCTION_INFO_V1(accumulate_row_transition);
@@ -26,7 +27,7 @@ start_accumulating(Training *training, FunctionCallInfo fcinfo pg_attribute_unus
 Datum
 accumulate_row_transition(PG_FUNCTION_ARGS)
 {
-	static const SiteKind kind = {.start = start_accumulating};
+	static const SiteKind kind = {.family = &family_linear, .start = start_accumulating};
 
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
@@ -34,7 +35,8 @@ accumulate_row_transition(PG_FUNCTION_ARGS)
 Datum
 accumulate_array_transition(PG_FUNCTION_ARGS)
 {
-	static const SiteKind kind = {.array_form = true, .start = start_accumulating};
+	static const SiteKind kind = {
+		.family = &family_linear, .array_form = true, .start = start_accumulating};
 
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
@@ -71,7 +73,7 @@ find_merger(FunctionCallInfo fcinfo)
 	void **merger = aggregate_cache(fcinfo);
 
 	if (!*merger)
-		*merger = merger_create(false, aggregate_query_context(fcinfo));
+		*merger = merger_create(&family_linear, aggregate_query_context(fcinfo));
 	return *merger;
 }
 

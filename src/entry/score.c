@@ -52,9 +52,10 @@ read_class(Scorer *scorer, FunctionCallInfo fcinfo, Column *kept, int *class)
 void
 require_two_classes(const Model *model, const char *hint)
 {
-	if (model_family(model) == FAMILY_MULTINOMIAL)
+	if (family_scores_each_class(model_family(model)))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("a multinomial model has no positive class"), errhint("%s", hint));
+				errmsg("a %s model has no positive class", model_family(model)->name),
+				errhint("%s", hint));
 }
 
 Datum
@@ -64,7 +65,7 @@ linreg_predict(PG_FUNCTION_ARGS)
 
 	if (!scorer_read(scorer, PG_GETARG_DATUM(1)))
 		PG_RETURN_NULL();
-	PG_RETURN_FLOAT8(scorer_score(scorer, 0));
+	PG_RETURN_FLOAT8(scorer_mean(scorer));
 }
 
 Datum

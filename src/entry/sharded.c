@@ -12,6 +12,7 @@
 #include "shard/answer.h"
 #include "shard/coordinator.h"
 #include "shard/row.h"
+#include "solve/family/table.h"
 #include "train/partial.h"
 
 PG_FUNCTION_INFO_V1(logreg_train_sharded);
@@ -35,7 +36,7 @@ columns_of_table(Oid table)
 }
 
 static Datum
-fit_sharded(FunctionCallInfo fcinfo, bool logistic)
+fit_sharded(FunctionCallInfo fcinfo, const Family *family)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
 	ModelWriter *writer;
@@ -43,7 +44,7 @@ fit_sharded(FunctionCallInfo fcinfo, bool logistic)
 	Datum model = 0;
 
 	SPI_connect();
-	spec = spec_create(logistic, text_to_cstring(PG_GETARG_TEXT_PP(1)),
+	spec = spec_create(family, text_to_cstring(PG_GETARG_TEXT_PP(1)),
 					   PG_NARGS() > 2 ? PG_GETARG_JSONB_P(2) : NULL,
 					   columns_of_table(PG_GETARG_OID(0)));
 	partial_require_options(spec, "a sharded fit");
@@ -60,13 +61,13 @@ fit_sharded(FunctionCallInfo fcinfo, bool logistic)
 Datum
 logreg_train_sharded(PG_FUNCTION_ARGS)
 {
-	return fit_sharded(fcinfo, true);
+	return fit_sharded(fcinfo, &family_logistic);
 }
 
 Datum
 linreg_fit_sharded(PG_FUNCTION_ARGS)
 {
-	return fit_sharded(fcinfo, false);
+	return fit_sharded(fcinfo, &family_linear);
 }
 
 Datum

@@ -7,6 +7,7 @@
 #include "utils/lsyscache.h"
 
 #include "call/site.h"
+#include "solve/family/table.h"
 #include "train/finish.h"
 
 PG_FUNCTION_INFO_V1(logreg_row_transition);
@@ -18,7 +19,7 @@ PG_FUNCTION_INFO_V1(model_final);
 Datum
 logreg_row_transition(PG_FUNCTION_ARGS)
 {
-	static const SiteKind kind = {.logistic = true};
+	static const SiteKind kind = {.family = &family_logistic};
 
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
@@ -26,7 +27,7 @@ logreg_row_transition(PG_FUNCTION_ARGS)
 Datum
 logreg_array_transition(PG_FUNCTION_ARGS)
 {
-	static const SiteKind kind = {.logistic = true, .array_form = true};
+	static const SiteKind kind = {.family = &family_logistic, .array_form = true};
 
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
@@ -34,7 +35,7 @@ logreg_array_transition(PG_FUNCTION_ARGS)
 Datum
 linreg_row_transition(PG_FUNCTION_ARGS)
 {
-	static const SiteKind kind = {.logistic = false};
+	static const SiteKind kind = {.family = &family_linear};
 
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
@@ -42,7 +43,7 @@ linreg_row_transition(PG_FUNCTION_ARGS)
 Datum
 linreg_array_transition(PG_FUNCTION_ARGS)
 {
-	static const SiteKind kind = {.logistic = false, .array_form = true};
+	static const SiteKind kind = {.family = &family_linear, .array_form = true};
 
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }

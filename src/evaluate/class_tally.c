@@ -12,7 +12,7 @@
 #include "base/datums.h"
 #include "evaluate/curve.h"
 #include "evaluate/tally.h"
-#include "model/sigmoid.h"
+#include "solve/family/portable.h"
 
 /* The confusion matrix grows with the square of this. */
 #define MAX_EVALUATED_CLASSES 2000
@@ -27,7 +27,7 @@ struct LogisticTally
 	Ranking ranking; /* empty if multinomial */
 
 	/* Taken from the first model that scores a row. */
-	bool multinomial;
+	bool scores_each_class;
 	int nclasses;
 	const char **classes;
 	double *confusion;	  /* the rows' weight, by actual class, then predicted */
@@ -69,7 +69,7 @@ adopt_classes(LogisticTally *tally, const Model *model)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("cannot evaluate a model with more than %d classes", MAX_EVALUATED_CLASSES),
 				errhint("Compare logreg_classify() with the label instead."));
-	tally->multinomial = model_family(model) == FAMILY_MULTINOMIAL;
+	tally->scores_each_class = family_scores_each_class(model_family(model));
 	tally->nclasses = model->nclasses;
 	tally->confusion = MemoryContextAllocZero(context, count * count * sizeof(double));
 	tally->classes = MemoryContextAlloc(context, count * sizeof(char *));
@@ -87,7 +87,7 @@ static inline void
 check_classes(const LogisticTally *tally, const Model *model)
 {
 	bool same = model->nclasses == tally->nclasses &&
-				(model_family(model) == FAMILY_MULTINOMIAL) == tally->multinomial;
+				family_scores_each_class(model_family(model)) == tally->scores_each_class;
 
 	for (int k = 0; k < tally->nclasses && same; k++)
 		same = same_class(tally->classes[k], model->classes[k], &model_options(model)->text);
@@ -190,8 +190,8 @@ logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weig
 	if (unlikely(scorer->reader->has_weight && !tally->confusion_lo))
 		expect_weights(tally);
 
-	outcome = tally->multinomial ? multinomial_outcome(scorer, actual)
-								 : binary_outcome(tally, scorer, actual, weight);
+	outcome = tally->scores_each_class ? multinomial_outcome(scorer, actual)
+									   : binary_outcome(tally, scorer, actual, weight);
 	add_to_confusion(tally, actual, outcome.predicted, weight);
 	accumulate(&tally->log_loss, weight * outcome.log_loss);
 	accumulate(&tally->squared_error, weight * outcome.squared_error);
@@ -303,7 +303,7 @@ logistic_tally_evaluate(LogisticTally *tally, RowTotals totals)
 		all += counts.actual;
 	}
 	evaluation.accuracy = ratio(hits, all);
-	if (tally->multinomial)
+	if (tally->scores_each_class)
 		measure_macro_averages(tally, &evaluation);
 	else
 		measure_positive_class(tally, totals.weights_are_counts, &evaluation);

@@ -13,7 +13,7 @@
 #include "utils/array.h"
 
 #include "base/compat.h"
-#include "solve/dd.h"
+#include "solve/linalg/dd.h"
 
 #define NO_COUNT (-1)
 

@@ -8,7 +8,7 @@
 
 #include "evaluate/sample.h"
 #include "evaluate/tally.h"
-#include "solve/kernels.h"
+#include "solve/linalg/kernels.h"
 
 /* Sums of weighted squares up to this cannot overflow. */
 #define LARGEST_SQUARE 1e280
@@ -128,7 +128,7 @@ linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double w
 	SamplePoint point;
 
 	Assert(!reader->missing[label]);
-	point = (SamplePoint){reader->numbers[label], scorer_score(scorer, 0),
+	point = (SamplePoint){reader->numbers[label], scorer_mean(scorer),
 						  is_line(scorer) ? scorer->values[0] : NAN};
 	if (!(fabs(point.observed) <= LARGEST_MAGNITUDE))
 		report_out_of_range(formula_label(scorer->formula)->name, point.observed);

@@ -17,7 +17,7 @@
 
 #include "evaluate/evaluation.h"
 #include "evaluate/ranking.h"
-#include "model/sigmoid.h"
+#include "solve/family/portable.h"
 
 /* What the sort may use even if the rows have taken all of work_mem, in kB. */
 #define LEAST_SORT_MEMORY 8192

@@ -6,7 +6,7 @@
 #define PGFIT_RANKING_H
 
 #include "rows/store.h"
-#include "solve/dd.h"
+#include "solve/linalg/dd.h"
 
 /* A band ends with each hundredth of the weight of all rows, of the positives, of the negatives. */
 #define BAND_STEPS 100

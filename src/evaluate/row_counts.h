@@ -10,7 +10,7 @@
 #define PGFIT_ROW_COUNTS_H
 
 #include "model/scorer.h"
-#include "solve/dd.h"
+#include "solve/linalg/dd.h"
 
 /* Starts as all zeros. */
 typedef struct RowCounts

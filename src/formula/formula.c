@@ -144,16 +144,16 @@ add_number(Formula *formula, const Columns *columns, int number, const char *rol
 }
 
 static void
-add_label(Formula *formula, const Columns *columns, int number, Family family)
+add_label(Formula *formula, const Columns *columns, int number, const Family *family)
 {
 	const Column *column = &columns->items[number];
 
-	if (family == FAMILY_LINEAR)
-		add_number(formula, columns, number, "a linear label");
+	if (!family_has_classes(family))
+		add_number(formula, columns, number, family->label_phrase);
 	else if (column->kind <= KIND_BOOLEAN || kind_is_text(column->kind))
 		add_variable(formula, columns, number, true);
 	else
-		report_wrong_type(column, "a logistic label",
+		report_wrong_type(column, family->label_phrase,
 						  "Use a boolean, a whole number, text or an enum.");
 }
 
@@ -201,9 +201,9 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("formula has no terms"),
 				errhint("Add a column, or keep the intercept."));
 
-	if (parsed.offsets != NIL && options->fit.family == FAMILY_MULTINOMIAL)
+	if (parsed.offsets != NIL && !options->fit.family->takes_offsets)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("offset() cannot be used in a multinomial fit"),
+				errmsg("offset() cannot be used in a %s fit", options->fit.family->name),
 				errhint("Use the column as a predictor."));
 	foreach (cell, parsed.offsets)
 		add_number(formula, columns, lfirst_int(cell), "an offset");

@@ -10,7 +10,7 @@
 
 /* A NULL formula means the array form.  The columns must last as long as the result. */
 Spec *
-spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns)
+spec_create(const Family *family, const char *text, const Jsonb *given, Columns columns)
 {
 	Spec *spec = palloc0(sizeof(Spec));
 
@@ -19,14 +19,14 @@ spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns
 	if (given && !(JB_ROOT_IS_OBJECT(given) && JB_ROOT_COUNT(given) == 0))
 		spec->given = DatumGetJsonbP(datumCopy(PointerGetDatum(given), false, -1));
 	spec->columns = columns;
-	options_parse(&spec->options, spec->given, logistic, spec->array_form);
+	options_parse(&spec->options, spec->given, family, spec->array_form);
 	if (spec->array_form && columns.count > 2)
 		spec->options.weights = ARRAY_FORM_WEIGHT;
 	formula_build(&spec->formula, spec->text, &columns, &spec->options);
 	spec->options.fit.intercept = spec->formula.intercept;
 	if (spec->options.weights && spec->options.weight_type == WEIGHTS_UNSTATED)
 		spec->as_sampling =
-			spec_create(logistic, text, options_with_sampling_weights(spec->given), columns);
+			spec_create(family, text, options_with_sampling_weights(spec->given), columns);
 	return spec;
 }
 

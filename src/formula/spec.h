@@ -29,7 +29,8 @@ typedef struct Spec
 	const struct Spec *as_sampling;
 } Spec;
 
-extern Spec *spec_create(bool logistic, const char *text, const Jsonb *given, Columns columns);
+extern Spec *spec_create(const Family *family, const char *text, const Jsonb *given,
+						 Columns columns);
 extern const char *spec_needing_rows(const Spec *spec);
 extern Coder *spec_create_coder(const Spec *spec);
 

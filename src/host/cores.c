@@ -11,7 +11,7 @@
 #include "optimizer/cost.h"
 
 #include "base/settings.h"
-#include "solve/host.h"
+#include "solve/runtime/host.h"
 
 /* The cores that this process may run on, which in a container may be fewer than the machine's. */
 static int

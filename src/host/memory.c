@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 
 #include "base/pages.h"
-#include "solve/host.h"
+#include "solve/runtime/host.h"
 
 /* Bytes to zero between checks for interrupts.  Touching this much new memory takes a few ms. */
 #define CLEARING_STEP ((size_t) 8 * 1024 * 1024)

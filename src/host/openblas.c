@@ -18,8 +18,8 @@
 #include <sys/mman.h>
 
 #include "base/compat.h"
-#include "solve/blas.h"
-#include "solve/threads.h"
+#include "solve/runtime/blas.h"
+#include "solve/runtime/threads.h"
 
 #ifndef BLAS_LIBRARY
 #ifdef __APPLE__

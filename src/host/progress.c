@@ -12,7 +12,7 @@
 
 #include "base/settings.h"
 #include "host/progress.h"
-#include "solve/host.h"
+#include "solve/runtime/host.h"
 
 static TimestampTz last_notice;
 static TimestampTz fit_started;

@@ -22,7 +22,7 @@ check_confidence_level(double level)
 bool
 model_has_base_class(const Model *model)
 {
-	return model_family(model) == FAMILY_MULTINOMIAL && model->nclasses > 1 &&
+	return family_scores_each_class(model_family(model)) && model->nclasses > 1 &&
 		   !fit_is_penalized(&model_options(model)->fit);
 }
 
@@ -47,7 +47,8 @@ class_of_score(const Model *model, int score)
 {
 	if (model->nclasses == 0)
 		return NULL;
-	return model->classes[model_family(model) == FAMILY_MULTINOMIAL ? score : model->nclasses - 1];
+	return model
+		->classes[family_scores_each_class(model_family(model)) ? score : model->nclasses - 1];
 }
 
 static const char *

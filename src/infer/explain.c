@@ -53,15 +53,15 @@ Explanation
 explain_row(Scorer *scorer, int class)
 {
 	const Model *model = scorer->model;
-	bool multinomial = model_family(model) == FAMILY_MULTINOMIAL;
-	double sign = !multinomial && class == 0 ? -1 : 1;
+	bool scores_each_class = family_scores_each_class(model_family(model));
+	double sign = !scores_each_class && class == 0 ? -1 : 1;
 	int score = 0;
 	Explanation explanation = {0};
 
 	/* Its probability does not come from a linear predictor. */
 	if (model->status == FIT_ONE_CLASS)
 		return explanation;
-	if (multinomial)
+	if (scores_each_class)
 		score = class == DEFAULT_CLASS ? scorer_classify(scorer, 0) : class;
 
 	/* Refuse the values that scoring refuses. */

@@ -9,7 +9,6 @@
 #include "infer/distributions.h"
 #include "infer/interval.h"
 #include "infer/statistics.h"
-#include "model/sigmoid.h"
 
 /* A stored direction is rounded, so its tolerance grows by this share for a row that is far out. */
 #define DIRECTION_ROUNDING 1e-11
@@ -135,27 +134,27 @@ noise_variance(const Model *model)
 	return residual_variance(statistics);
 }
 
-/* With precisions for weights, a prediction interval is for a new observation of weight 1. */
+/*
+ * The interval for the row last read.  It is symmetric in the score, and the inverse link then
+ * takes it to the response's scale, so a probability's stays within 0 and 1.  The bounds are NaN
+ * if they are unknown.
+ *
+ * A prediction interval is for least squares only.  With precisions for weights, it is for a new
+ * observation of weight 1.
+ */
 Bounds
-linear_interval(const Scorer *scorer, double level, IntervalKind kind)
+row_interval(const Scorer *scorer, double level, IntervalKind kind)
 {
-	const FitStatistics *statistics = &scorer->model->statistics;
-	double fit = scorer_score(scorer, 0);
-	double noise = kind == INTERVAL_PREDICTION ? noise_variance(scorer->model) : 0;
+	const Model *model = scorer->model;
+	const Family *family = model_family(model);
+	double score = scorer_score(scorer, 0);
+	double fit = family_has_classes(family) ? scorer_positive_probability(scorer)
+											: family_mean(family, score);
+	double noise = kind == INTERVAL_PREDICTION ? noise_variance(model) : 0;
 	double margin =
-		critical_value(level, statistics->df_test) * sqrt(score_variance(scorer) + noise);
+		critical_value(level, model->statistics.df_test) * sqrt(score_variance(scorer) + noise);
 
-	return (Bounds){fit, fit - margin, fit + margin};
-}
-
-/* The interval of the log odds, transformed, so that it stays within 0 and 1. */
-Bounds
-probability_interval(const Scorer *scorer, double level)
-{
-	Bounds log_odds = linear_interval(scorer, level, INTERVAL_CONFIDENCE);
-	double fit = scorer_positive_probability(scorer);
-
-	if (isnan(log_odds.low))
+	if (isnan(margin))
 		return (Bounds){fit, NAN, NAN};
-	return (Bounds){fit, sigmoid(log_odds.low), sigmoid(log_odds.high)};
+	return (Bounds){fit, family_mean(family, score - margin), family_mean(family, score + margin)};
 }

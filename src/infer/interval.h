@@ -22,7 +22,6 @@ typedef struct Bounds
 } Bounds;
 
 extern void check_supports_intervals(const Model *model);
-extern Bounds linear_interval(const Scorer *scorer, double level, IntervalKind kind);
-extern Bounds probability_interval(const Scorer *scorer, double level);
+extern Bounds row_interval(const Scorer *scorer, double level, IntervalKind kind);
 
 #endif

@@ -255,7 +255,7 @@ model_odds_ratios(const Model *model)
 	int nterms = model->design.nterms;
 	Size count = (Size) model->nscores * nterms;
 	bool penalized = fit_is_penalized(&model_options(model)->fit);
-	bool from_first_class = penalized && model_family(model) == FAMILY_MULTINOMIAL;
+	bool from_first_class = penalized && family_scores_each_class(model_family(model));
 	double *coef = memcpy(palloc(count * sizeof(double)), model->coef, count * sizeof(double));
 	double *ratios = palloc(count * sizeof(double));
 

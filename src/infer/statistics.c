@@ -22,7 +22,7 @@ explained_deviance(const Model *model, double df_model)
 	double explained = model->statistics.null_deviance - model->statistics.deviance;
 
 	/* Rounding must not make a model seem to differ from itself, or to lose to one inside it. */
-	if (fit_is_exact(&model_options(model)->fit) && model_family(model) == FAMILY_LINEAR &&
+	if (fit_is_exact(&model_options(model)->fit) && model_family(model)->least_squares &&
 		(df_model == 0 || explained < 0))
 		return 0;
 	return explained;
@@ -41,8 +41,8 @@ model_goodness(const Model *model)
 	double f = model->has_robust_f ? model->robust_f : classical_f;
 	double df_f = model->has_robust_f ? statistics->df_test : statistics->df_residual;
 
-	/* A linear model estimates sigma too. */
-	double nparameters = statistics->rank + (model_family(model) == FAMILY_LINEAR);
+	/* An estimated dispersion, such as the variance of a linear model, counts as a parameter. */
+	double nparameters = statistics->rank + (model_family(model)->dispersion != NULL);
 
 	return (Goodness){.aic = 2 * nparameters - 2 * statistics->log_likelihood,
 					  .bic = log(statistics->observations) * nparameters -

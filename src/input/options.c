@@ -17,6 +17,7 @@
 
 #include "input/columns.h"
 #include "input/options.h"
+#include "solve/family/table.h"
 
 #define MAX_DECIMALS 400
 #define MAX_FOLDS 100
@@ -322,38 +323,40 @@ parse_solver(Options *options, const Given given)
 
 /* The default kind of errors depends on the weights, the clusters and the kind of fit. */
 static void
-parse_errors(Options *options, const Given given, bool logistic)
+parse_errors(Options *options, const Given given)
 {
 	FitOptions *fit = &options->fit;
-	ErrorKind robust = logistic ? ERRORS_HC0 : ERRORS_HC1;
+	ErrorKind robust = fit->family->robust_errors;
 	ErrorKind usual = ERRORS_CLASSICAL;
 
-	options->weight_type = get_choice(given, KEY_WEIGHT_TYPE, weight_type_names,
-									  logistic ? WEIGHTS_UNSTATED : WEIGHTS_PRECISION);
+	options->weight_type =
+		get_choice(given, KEY_WEIGHT_TYPE, weight_type_names,
+				   fit->family->takes_precisions ? WEIGHTS_PRECISION : WEIGHTS_UNSTATED);
 	fit->weights_repeat_rows = options->weight_type == WEIGHTS_FREQUENCY;
 	fit->frequency_weights = fit->weights_repeat_rows || options->weight_type == WEIGHTS_UNSTATED;
 	fit->clustered = is_given(given, KEY_CLUSTER);
 
+	/* A family without robust errors gets some here, so that check_combination() can say why not.
+	 */
 	if (fit->clustered)
-		usual = robust;
+		usual = robust == ERRORS_NONE ? ERRORS_HC0 : robust;
 	else if (options->weight_type == WEIGHTS_SAMPLING && fit_is_exact(fit))
 	{
 		/* Classical errors would depend on the weights' scale, so it is better to have none. */
-		usual = fit->family == FAMILY_MULTINOMIAL || fit->firth ? ERRORS_NONE : robust;
+		usual = fit->firth ? ERRORS_NONE : robust;
 		options->lacks_robust_errors = usual == ERRORS_NONE && !is_given(given, KEY_ERRORS);
 	}
 	fit->errors = get_choice(given, KEY_ERRORS, error_kind_names, usual);
 }
 
 static void
-parse_fit(Options *options, const Given given, bool logistic)
+parse_fit(Options *options, const Given given, const Family *family)
 {
 	FitOptions *fit = &options->fit;
 
-	if (get_boolean(given, KEY_MULTINOMIAL, false) && logistic)
-		fit->family = FAMILY_MULTINOMIAL;
-	else
-		fit->family = logistic ? FAMILY_LOGISTIC : FAMILY_LINEAR;
+	fit->family = family;
+	if (get_boolean(given, KEY_MULTINOMIAL, false) && family->for_many_classes)
+		fit->family = family->for_many_classes;
 	fit->intercept = get_boolean(given, KEY_INTERCEPT, true);
 	fit->standardize = get_boolean(given, KEY_STANDARDIZE, true);
 	fit->firth = get_boolean(given, KEY_FIRTH, false);
@@ -364,7 +367,7 @@ parse_fit(Options *options, const Given given, bool logistic)
 	if (is_given(given, KEY_COVARIANCE))
 		options->covariance_terms = get_boolean(given, KEY_COVARIANCE, true) ? INT_MAX : -1;
 	parse_solver(options, given);
-	parse_errors(options, given, logistic);
+	parse_errors(options, given);
 }
 
 static void
@@ -396,15 +399,24 @@ refuse_if(bool clash, Key key, const char *with, const char *hint)
 				errhint("%s", hint));
 }
 
+/* As refuse_if(), for an option that does not suit the family.  The message names the family. */
 static void
-check_form(const Options *options, const Given given, bool logistic, bool array_form)
+refuse_in_family(bool clash, Key key, const char *preposition, const Family *family,
+				 const char *hint)
 {
-	static const Key logistic_keys[] = {KEY_POSITIVE, KEY_MULTINOMIAL, KEY_FIRTH};
+	if (clash)
+		refuse_if(true, key, psprintf("%s a %s fit", preposition, family->name), hint);
+}
+
+static void
+check_form(const Options *options, const Given given, const Family *family, bool array_form)
+{
+	static const Key class_keys[] = {KEY_POSITIVE, KEY_MULTINOMIAL, KEY_FIRTH};
 	static const Key row_keys[] = {KEY_CLUSTER, KEY_REFERENCE};
 
-	for (size_t i = 0; i < lengthof(logistic_keys); i++)
-		refuse_if(!logistic && is_given(given, logistic_keys[i]), logistic_keys[i],
-				  "in a linear fit", "It applies to logreg_train.");
+	for (size_t i = 0; i < lengthof(class_keys); i++)
+		refuse_in_family(!family_has_classes(family) && is_given(given, class_keys[i]),
+						 class_keys[i], "in", family, "It applies to logreg_train.");
 	for (size_t i = 0; i < lengthof(row_keys); i++)
 		refuse_if(array_form && is_given(given, row_keys[i]), row_keys[i], "with an array",
 				  "Pass a row and a formula.");
@@ -412,8 +424,9 @@ check_form(const Options *options, const Given given, bool logistic, bool array_
 			  "Pass the weight as the fourth argument.");
 	refuse_if(!array_form && is_given(given, KEY_NAMES), KEY_NAMES, "with a formula",
 			  "Terms are named after their columns.");
-	refuse_if(logistic && options->weight_type == WEIGHTS_PRECISION, KEY_WEIGHT_TYPE,
-			  "for precisions in a logistic fit", "Set it to \"frequency\" or \"sampling\".");
+	refuse_in_family(!family->takes_precisions && options->weight_type == WEIGHTS_PRECISION,
+					 KEY_WEIGHT_TYPE, "for precisions in", family,
+					 "Set it to \"frequency\" or \"sampling\".");
 }
 
 static void
@@ -422,7 +435,7 @@ check_combination(const Options *options, const Given given)
 	const char *use_exact_solver = "Leave out the options \"solver\" and \"learning_rate\".";
 	const FitOptions *fit = &options->fit;
 	bool descends = fit->solver != SOLVER_AUTO;
-	bool multinomial = fit->family == FAMILY_MULTINOMIAL;
+	const Family *family = fit->family;
 	bool robust = fit_has_robust_errors(fit);
 	Key errors = fit->clustered ? KEY_CLUSTER : KEY_ERRORS;
 
@@ -437,29 +450,29 @@ check_combination(const Options *options, const Given given)
 	refuse_if(fit->firth && fit_is_penalized(fit), KEY_FIRTH, "with a penalty",
 			  "Either one alone gives finite estimates.");
 	refuse_if(fit->firth && descends, KEY_FIRTH, "with a gradient solver", use_exact_solver);
-	refuse_if(fit->firth && multinomial, KEY_FIRTH, "in a multinomial fit",
-			  "Use \"l2\" in its place for finite estimates.");
-	refuse_if(options->positive && multinomial, KEY_POSITIVE, "in a multinomial fit",
-			  "Pass the class to logreg_predict.");
+	refuse_in_family(fit->firth && !family->takes_firth, KEY_FIRTH, "in", family,
+					 "Use \"l2\" in its place for finite estimates.");
+	refuse_in_family(options->positive && !family_has_positive_class(family), KEY_POSITIVE, "in",
+					 family, "Pass the class to logreg_predict.");
 	refuse_if(fit->clustered && fit->errors != ERRORS_HC0 && fit->errors != ERRORS_HC1, KEY_CLUSTER,
 			  "with this kind of errors", "Set \"errors\" to \"hc0\" or \"hc1\", or leave it out.");
 	refuse_if(robust && !fit_is_exact(fit), errors, "with a penalty or a gradient solver",
 			  "Such fits have no standard errors.");
-	refuse_if(robust && (multinomial || fit->firth), errors, "in a multinomial or Firth fit",
-			  "Such fits have classical standard errors only.");
+	refuse_if(robust && (family->robust_errors == ERRORS_NONE || fit->firth), errors,
+			  "in a multinomial or Firth fit", "Such fits have classical standard errors only.");
 }
 
 /* "object" may be NULL.  The result does not point into it. */
 void
-options_parse(Options *options, Jsonb *object, bool logistic, bool array_form)
+options_parse(Options *options, Jsonb *object, const Family *family, bool array_form)
 {
 	Given given;
 
 	memset(options, 0, sizeof(Options));
 	collect(given, object);
-	parse_fit(options, given, logistic);
+	parse_fit(options, given, family);
 	parse_input(options, given);
-	check_form(options, given, logistic, array_form);
+	check_form(options, given, family, array_form);
 	check_combination(options, given);
 }
 
@@ -484,7 +497,7 @@ options_needing_rows(const Options *options)
 
 	/* The shards of a logistic fit can make one more pass for the sandwich, but for leverages. */
 	if (fit_has_robust_errors(&options->fit) &&
-		(options->fit.family == FAMILY_LINEAR || options->fit.errors == ERRORS_HC3))
+		(options->fit.family->least_squares || options->fit.errors == ERRORS_HC3))
 		return key_names[options->weight_type == WEIGHTS_SAMPLING ? KEY_WEIGHT_TYPE : KEY_ERRORS];
 	if (options->fit.search != SEARCH_NONE)
 		return key_names[options->fit.search == SEARCH_L1 ? KEY_L1 : KEY_L2];
@@ -501,7 +514,7 @@ options_may_need_rows(Jsonb *object)
 	Given given;
 
 	collect(given, object);
-	parse_fit(&options, given, false);
+	parse_fit(&options, given, family_default(false));
 	parse_input(&options, given);
 	return options_needing_rows(&options) != NULL;
 }

@@ -8,7 +8,7 @@
 #include "utils/jsonb.h"
 
 #include "input/value.h"
-#include "solve/fit.h"
+#include "solve/fit/fit.h"
 
 #define MAX_ITERATIONS 10000000
 
@@ -62,7 +62,7 @@ typedef struct Options
 extern const char *const solver_names[];
 extern const char *const error_kind_names[];
 
-extern void options_parse(Options *options, Jsonb *object, bool logistic, bool array_form);
+extern void options_parse(Options *options, Jsonb *object, const Family *family, bool array_form);
 extern Jsonb *options_with_sampling_weights(const Jsonb *object);
 extern const char *options_needing_rows(const Options *options);
 extern bool options_may_need_rows(Jsonb *object);

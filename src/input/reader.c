@@ -14,7 +14,7 @@
 
 #include "base/settings.h"
 #include "input/reader.h"
-#include "solve/kernels.h"
+#include "solve/linalg/kernels.h"
 
 /*
  * The range of a weight that is not 0.  Within it, a weight times the square of any accepted value

@@ -24,7 +24,7 @@
 
 #include "input/times.h"
 #include "input/value.h"
-#include "solve/kernels.h"
+#include "solve/linalg/kernels.h"
 
 /*
  * Return the kind of an SQL type, and set *read_as to the type as which its datums can be read.

@@ -213,7 +213,8 @@ static Cached *
 keep_design(const ModelFields *fields)
 {
 	const void *design = DatumGetPointer(fields->values[FIELD_DESIGN]);
-	const void *classes = fields->logistic ? DatumGetPointer(fields->values[FIELD_CLASSES]) : NULL;
+	const void *classes =
+		fields->has_classes ? DatumGetPointer(fields->values[FIELD_CLASSES]) : NULL;
 	Size classes_size = classes ? VARSIZE_ANY(classes) : 0;
 	Cached *cached = palloc0(sizeof(Cached) + VARSIZE_ANY(design) + classes_size);
 

@@ -4,10 +4,7 @@
  */
 #include "postgres.h"
 
-#include <float.h>
-
 #include "model/scorer.h"
-#include "model/sigmoid.h"
 #include "transform/categories.h"
 
 #define LISTED_CLASSES 10
@@ -16,9 +13,9 @@
 double
 scorer_positive_probability(const Scorer *scorer)
 {
-	double score = scorer_score(scorer, 0);
+	double mean = scorer_mean(scorer);
 
-	return scorer->model->status == FIT_ONE_CLASS ? scorer->model->certainty : sigmoid(score);
+	return scorer->model->status == FIT_ONE_CLASS ? scorer->model->certainty : mean;
 }
 
 /* The probability of each of the model's classes, for the row last read. */
@@ -27,32 +24,17 @@ scorer_probabilities(Scorer *scorer)
 {
 	const Model *model = scorer->model;
 	double *probabilities = scorer->probabilities;
-	double best = -DBL_MAX;
-	double total = 0;
 
 	if (model->status == FIT_ONE_CLASS)
 	{
 		probabilities[0] = 1 - model->certainty;
 		probabilities[model->nclasses - 1] = model->certainty;
 	}
-	else if (model_family(model) == FAMILY_LOGISTIC)
-	{
-		double score = scorer_score(scorer, 0);
-
-		probabilities[0] = sigmoid(-score);
-		probabilities[1] = sigmoid(score);
-	}
 	else
 	{
-		for (int k = 0; k < model->nclasses; k++)
-		{
+		for (int k = 0; k < model->nscores; k++)
 			probabilities[k] = scorer_score(scorer, k);
-			best = Max(best, probabilities[k]);
-		}
-		for (int k = 0; k < model->nclasses; k++)
-			total += probabilities[k] = portable_exp(probabilities[k] - best);
-		for (int k = 0; k < model->nclasses; k++)
-			probabilities[k] /= total;
+		model_family(model)->probabilities(model->nclasses, probabilities);
 	}
 	return probabilities;
 }
@@ -65,7 +47,7 @@ scorer_classify(Scorer *scorer, double threshold)
 	const double *probabilities;
 	int best = 0;
 
-	if (model_family(model) == FAMILY_LOGISTIC)
+	if (family_has_positive_class(model_family(model)))
 		return scorer_positive_probability(scorer) >= threshold ? model->nclasses - 1 : 0;
 	probabilities = scorer_probabilities(scorer);
 	for (int k = 1; k < model->nclasses; k++)

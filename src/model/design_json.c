@@ -14,7 +14,8 @@
 #include "base/settings.h"
 #include "input/members.h"
 #include "model/model.h"
-#include "solve/block.h"
+#include "solve/data/block.h"
+#include "solve/family/table.h"
 
 /* Begin a column's object, and leave it open. */
 static void
@@ -78,6 +79,8 @@ design_to_json(const Design *design)
 
 	initStringInfo(&json);
 	appendStringInfo(&json, "{\"intercept\":%s", formula->intercept ? "true" : "false");
+	json_key(&json, "family");
+	json_string(&json, spec->options.fit.family->name);
 	if (!spec->array_form)
 	{
 		json_key(&json, "formula");
@@ -188,8 +191,21 @@ read_effect(Effect *effect, JsonbContainer *array, int npredictors)
 	}
 }
 
+/* Format 1 names no family, and leaves it to the model's type and options. */
+static const Family *
+read_family(JsonbContainer *root, bool has_classes)
+{
+	const JsonbValue *name = member_find(root, "family");
+	const Family *family =
+		name ? family_named(as_string(name, "family")) : family_default(has_classes);
+
+	if (!family || family_has_classes(family) != has_classes)
+		report_malformed_model("Its family is not one that its type can hold.");
+	return family;
+}
+
 static void
-read_options(Spec *spec, JsonbContainer *root, bool logistic)
+read_options(Spec *spec, JsonbContainer *root, const Family *family)
 {
 	JsonbValue *options = member_find(root, "options");
 
@@ -198,7 +214,7 @@ read_options(Spec *spec, JsonbContainer *root, bool logistic)
 		spec->text = member_string(root, "formula");
 	if (options)
 		spec->given = JsonbValueToJsonb(options);
-	options_parse(&spec->options, spec->given, logistic, spec->array_form);
+	options_parse(&spec->options, spec->given, family, spec->array_form);
 	spec->options.names = NIL;
 	spec->options.fit.intercept = spec->formula.intercept = member_flag(root, "intercept");
 }
@@ -216,7 +232,7 @@ check_size(const Design *design)
 }
 
 void
-design_from_json(Design *design, Jsonb *json, bool logistic)
+design_from_json(Design *design, Jsonb *json, bool has_classes)
 {
 	JsonbContainer *root = &json->root;
 	JsonbContainer *predictors = as_array(member_find(root, "predictors"), "predictors");
@@ -225,7 +241,7 @@ design_from_json(Design *design, Jsonb *json, bool logistic)
 	Spec *spec = palloc0(sizeof(Spec));
 	Formula *formula = &spec->formula;
 
-	read_options(spec, root, logistic);
+	read_options(spec, root, read_family(root, has_classes));
 	formula->npredictors = (int) JsonContainerSize(predictors);
 	formula->ninputs = formula->npredictors + (int) JsonContainerSize(offsets);
 	formula->nvariables = formula->ninputs + 1;
@@ -245,8 +261,8 @@ design_from_json(Design *design, Jsonb *json, bool logistic)
 			as_object(getIthJsonbValueFromContainer(offsets, v - formula->npredictors), "offsets"),
 			KIND_BOOLEAN);
 	formula->variables[formula->ninputs] = read_variable(
-		as_object(member_find(root, "label"), "label"), logistic ? KIND_ENUM : KIND_BOOLEAN);
-	formula->variables[formula->ninputs].categorical = logistic;
+		as_object(member_find(root, "label"), "label"), has_classes ? KIND_ENUM : KIND_BOOLEAN);
+	formula->variables[formula->ninputs].categorical = has_classes;
 	for (int e = 0; e < formula->neffects; e++)
 		read_effect(&formula->effects[e],
 					as_array(getIthJsonbValueFromContainer(effects, e), "effects"),

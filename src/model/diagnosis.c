@@ -89,7 +89,7 @@ diagnose_separated(const Model *model, bool sharded)
 		"Scoring works, but check that no column gives the label away. For finite estimates, %s",
 		model->design.spec->formula.ncategorical > 0 ? "merge rare levels" : "use fewer terms");
 	return (Diagnosis){cause.data, penalty_advice(options, remedy,
-												  options->family == FAMILY_MULTINOMIAL || sharded
+												  !options->family->takes_firth || sharded
 													  ? "set the option \"l2\""
 													  : "set the option \"l2\" or \"firth\"")};
 }

@@ -13,7 +13,7 @@
 
 #define MODEL_FORMAT 2
 
-/* The composite types' fields, in order.  A linear model has no classes. */
+/* The composite types' fields, in order.  A model of a number has no classes. */
 typedef enum ModelField
 {
 	FIELD_FORMAT,
@@ -73,7 +73,7 @@ typedef struct Model
 /* A model's SQL value, taken apart. */
 typedef struct ModelFields
 {
-	bool logistic;
+	bool has_classes;
 	Datum values[NUM_MODEL_FIELDS];
 } ModelFields;
 
@@ -88,7 +88,7 @@ model_options(const Model *model)
 	return &model->design.spec->options;
 }
 
-static inline Family
+static inline const Family *
 model_family(const Model *model)
 {
 	return model_options(model)->fit.family;
@@ -104,13 +104,13 @@ model_has_estimates(const Model *model)
 extern ModelWriter *model_writer_create(Oid type, MemoryContext context);
 extern Datum model_write(ModelWriter *writer, const Model *model, MemoryContext result_context);
 
-extern bool model_type_is_logistic(TupleDesc descriptor);
+extern bool model_type_has_classes(TupleDesc descriptor);
 extern void model_take_apart(HeapTupleHeader value, ModelFields *fields);
 extern Model *model_read_fields(const ModelFields *fields, bool whole, const Design *design);
 extern Model *model_read(Datum value);
 extern NORETURN void report_altered_type(TupleDesc descriptor);
 
 extern Jsonb *design_to_json(const Design *design);
-extern void design_from_json(Design *design, Jsonb *json, bool logistic);
+extern void design_from_json(Design *design, Jsonb *json, bool has_classes);
 
 #endif

@@ -47,23 +47,25 @@ report_altered_type(TupleDesc descriptor)
 
 /* The field that an attribute of either type holds. */
 static inline int
-field_at(int attribute, bool logistic)
+field_at(int attribute, bool has_classes)
 {
-	return attribute + (!logistic && attribute >= FIELD_CLASSES);
+	return attribute + (!has_classes && attribute >= FIELD_CLASSES);
 }
 
-/* This also makes sure that nobody has altered the type. */
+/* Does this type of model have a field "classes"?  It is an error if the type has been altered. */
 bool
-model_type_is_logistic(TupleDesc descriptor)
+model_type_has_classes(TupleDesc descriptor)
 {
-	bool logistic = descriptor->natts == NUM_MODEL_FIELDS;
-	bool intact = logistic || descriptor->natts == NUM_MODEL_FIELDS - 1;
+	bool has_classes =
+		descriptor->natts > FIELD_CLASSES &&
+		strcmp(NameStr(TupleDescAttr(descriptor, FIELD_CLASSES)->attname), "classes") == 0;
+	bool intact = descriptor->natts == NUM_MODEL_FIELDS - !has_classes;
 
 	for (int i = 0; i < descriptor->natts && intact; i++)
-		intact = TupleDescAttr(descriptor, i)->atttypid == field_types[field_at(i, logistic)];
+		intact = TupleDescAttr(descriptor, i)->atttypid == field_types[field_at(i, has_classes)];
 	if (!intact)
 		report_altered_type(descriptor);
-	return logistic;
+	return has_classes;
 }
 
 /* The fields point into the value. */
@@ -76,14 +78,14 @@ model_take_apart(HeapTupleHeader value, ModelFields *fields)
 	Datum values[NUM_MODEL_FIELDS];
 	bool nulls[NUM_MODEL_FIELDS];
 
-	fields->logistic = model_type_is_logistic(descriptor);
+	fields->has_classes = model_type_has_classes(descriptor);
 	heap_deform_tuple(&tuple, descriptor, values, nulls);
 	for (int i = 0; i < descriptor->natts; i++)
 	{
 		if (nulls[i])
 			report_malformed_model(psprintf("Its field \"%s\" is NULL.",
 											NameStr(TupleDescAttr(descriptor, i)->attname)));
-		fields->values[field_at(i, fields->logistic)] = values[i];
+		fields->values[field_at(i, fields->has_classes)] = values[i];
 	}
 	ReleaseTupleDesc(descriptor);
 }
@@ -102,7 +104,7 @@ read_status(const ModelFields *fields)
 	for (int status = 0; status <= FIT_NO_ROWS; status++)
 	{
 		if (strcmp(name, fit_status_names[status]) == 0 &&
-			(fields->logistic || status != FIT_ONE_CLASS))
+			(fields->has_classes || status != FIT_ONE_CLASS))
 			return status;
 	}
 	report_malformed_model("Its status is not recognized.");
@@ -111,7 +113,7 @@ read_status(const ModelFields *fields)
 static void
 read_classes(Model *model, ArrayType *classes)
 {
-	bool binary = model_family(model) == FAMILY_LOGISTIC;
+	bool binary = family_has_positive_class(model_family(model));
 	int least = model->status == FIT_NO_ROWS ? 0 : (model->status == FIT_ONE_CLASS ? 1 : 2);
 
 	model->nclasses = array_count(classes);
@@ -272,9 +274,9 @@ model_read_fields(const ModelFields *fields, bool whole, const Design *design)
 		model->design = *design;
 	else
 		design_from_json(&model->design, DatumGetJsonbP(fields->values[FIELD_DESIGN]),
-						 fields->logistic);
+						 fields->has_classes);
 	model->nscores = 1;
-	if (fields->logistic)
+	if (fields->has_classes)
 		read_classes(model, array_field(fields, FIELD_CLASSES));
 	check_shape(model, array_field(fields, FIELD_TERMS), 1, "terms");
 	check_shape(model, array_field(fields, FIELD_STD_ERR), model->nscores, "std_err");

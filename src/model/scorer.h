@@ -54,4 +54,11 @@ extern int scorer_classify(Scorer *scorer, double threshold);
 extern int scorer_find_class(Scorer *scorer);
 extern void scorer_read_label(Scorer *scorer, Datum value, const Column *column);
 
+/* The predicted mean of the response for the row last read.  The model must have one score. */
+static inline double
+scorer_mean(const Scorer *scorer)
+{
+	return family_mean(model_family(scorer->model), scorer_score(scorer, 0));
+}
+
 #endif

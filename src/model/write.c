@@ -17,7 +17,7 @@ struct ModelWriter
 {
 	MemoryContext context;
 	TupleDesc descriptor;
-	bool logistic;
+	bool has_classes;
 	Datum no_extra;
 
 	/* The groups of a query that has no categories differ only in their numbers. */
@@ -39,7 +39,7 @@ model_writer_create(Oid type, MemoryContext context)
 
 	writer->context = context;
 	writer->descriptor = lookup_rowtype_tupdesc_copy(type, -1);
-	writer->logistic = model_type_is_logistic(writer->descriptor);
+	writer->has_classes = model_type_has_classes(writer->descriptor);
 	writer->no_extra = PointerGetDatum(json_parse("{}"));
 	MemoryContextSwitchTo(caller);
 	return writer;
@@ -83,7 +83,7 @@ write_by_term(const Model *model, const double *by_term)
 	for (Size k = 0; k < (Size) model->nscores; k++)
 		memcpy(shown + k * shape[1], by_term + k * model->design.nterms + first,
 			   shape[1] * sizeof(double));
-	if (model_family(model) == FAMILY_MULTINOMIAL)
+	if (family_scores_each_class(model_family(model)))
 		return doubles_to_shaped_array(shown, 2, shape);
 	return doubles_to_array(shown, shape[1]);
 }
@@ -177,7 +177,7 @@ model_write(ModelWriter *writer, const Model *model, MemoryContext result_contex
 	values[FIELD_COVARIANCE] = write_covariance(model);
 	values[FIELD_EXTRA] = write_extra(writer, model);
 	write_design(writer, &model->design, values);
-	if (writer->logistic)
+	if (writer->has_classes)
 		values[FIELD_CLASSES] = texts_to_array(model->classes, model->nclasses);
 	else
 		memmove(values + FIELD_CLASSES, values + FIELD_CLASSES + 1,

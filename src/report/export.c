@@ -319,8 +319,8 @@ static char *
 probability_sql(const Exporter *exporter, int class)
 {
 	const Model *model = exporter->scorer->model;
-	bool multinomial = model_family(model) == FAMILY_MULTINOMIAL;
-	const char *own = score_sql(exporter, multinomial ? class : 0);
+	bool scores_each_class = family_scores_each_class(model_family(model));
+	const char *own = score_sql(exporter, scores_each_class ? class : 0);
 	List *odds = NIL;
 	StringInfoData sql;
 
@@ -331,8 +331,8 @@ probability_sql(const Exporter *exporter, int class)
 		check_progress();
 		if (other == class)
 			continue;
-		margin = multinomial ? psprintf("%s\n  - %s", own, score_sql(exporter, other))
-							 : psprintf("%s%s", class == 0 ? "-" : "", own);
+		margin = scores_each_class ? psprintf("%s\n  - %s", own, score_sql(exporter, other))
+								   : psprintf("%s%s", class == 0 ? "-" : "", own);
 		odds = lappend(odds, odds_against(margin, model->nclasses));
 	}
 	initStringInfo(&sql);
@@ -347,8 +347,8 @@ prediction_sql(const Exporter *exporter, int class)
 {
 	const Model *model = exporter->scorer->model;
 
-	if (model_family(model) == FAMILY_LINEAR)
-		return score_sql(exporter, 0);
+	if (!family_has_classes(model_family(model)))
+		return psprintf(model_family(model)->inverse_link_sql, score_sql(exporter, 0));
 	if (model->status == FIT_ONE_CLASS)
 		return sql_constant(class == model->nclasses - 1 ? model->certainty : 1 - model->certainty);
 	return probability_sql(exporter, class);

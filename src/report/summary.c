@@ -19,11 +19,6 @@
 
 #define SMALLEST_P_VALUE 1e-300
 
-static const char *const family_titles[] = {[FAMILY_LINEAR] = "Linear regression",
-											[FAMILY_LOGISTIC] = "Logistic regression",
-											[FAMILY_MULTINOMIAL] =
-												"Multinomial logistic regression"};
-
 static const char *const weight_descriptions[] = {[WEIGHTS_PRECISION] = "precisions",
 												  [WEIGHTS_FREQUENCY] = "counts",
 												  [WEIGHTS_SAMPLING] = "sampling weights",
@@ -42,11 +37,11 @@ append_subject(StringInfo out, const Model *model)
 {
 	const Spec *spec = model->design.spec;
 
-	append_fact(out, family_titles[model_family(model)],
+	append_fact(out, model_family(model)->title,
 				spec->array_form ? "label ~ array of features" : spec->text);
 	if (model_has_base_class(model))
 		append_fact(out, "Base class", model->classes[0]);
-	else if (model_family(model) == FAMILY_LOGISTIC && model->nclasses == 2)
+	else if (family_has_positive_class(model_family(model)) && model->nclasses == 2)
 		append_fact(out, "Positive class",
 					psprintf("%s (against %s)", model->classes[1], model->classes[0]));
 
@@ -196,7 +191,7 @@ append_coefficients(StringInfo out, const Model *model, const Coefficient *rows,
 	List *cells = list_make2("", "Estimate");
 
 	appendStringInfoString(out, "\nCoefficients");
-	if (model_family(model) == FAMILY_MULTINOMIAL)
+	if (family_scores_each_class(model_family(model)))
 		append_printable(out, psprintf(" for class %s", rows->class));
 	appendStringInfoString(out, ":\n");
 
@@ -259,7 +254,7 @@ end_statistics_line(StringInfo out, double df)
 }
 
 static void
-append_linear_statistics(StringInfo out, const Model *model, const Goodness *goodness)
+append_squares_statistics(StringInfo out, const Model *model, const Goodness *goodness)
 {
 	const FitStatistics *statistics = &model->statistics;
 
@@ -276,7 +271,7 @@ append_linear_statistics(StringInfo out, const Model *model, const Goodness *goo
 }
 
 static void
-append_logistic_statistics(StringInfo out, const FitStatistics *statistics,
+append_deviance_statistics(StringInfo out, const FitStatistics *statistics,
 						   const Goodness *goodness)
 {
 	append_statistic(out, "Null deviance", statistics->null_deviance, 7);
@@ -293,10 +288,10 @@ append_statistics(StringInfo out, const Model *model)
 	Goodness goodness = model_goodness(model);
 
 	appendStringInfoChar(out, '\n');
-	if (model_family(model) == FAMILY_LINEAR)
-		append_linear_statistics(out, model, &goodness);
+	if (model_family(model)->least_squares)
+		append_squares_statistics(out, model, &goodness);
 	else
-		append_logistic_statistics(out, &model->statistics, &goodness);
+		append_deviance_statistics(out, &model->statistics, &goodness);
 	append_statistic(out, "Log-likelihood", model->statistics.log_likelihood, 7);
 	append_statistic(out, "AIC", goodness.aic, 7);
 	append_statistic(out, "BIC", goodness.bic, 7);

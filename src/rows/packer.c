@@ -13,7 +13,7 @@
 #include "postgres.h"
 
 #include "rows/packer.h"
-#include "solve/kernels.h"
+#include "solve/linalg/kernels.h"
 
 /* Rows of a block that are sampled to choose the next layout.  A rough estimate is enough. */
 #define SURVEYED_ROWS 64

@@ -20,7 +20,7 @@
 
 #include "base/settings.h"
 #include "rows/pool.h"
-#include "solve/threads.h"
+#include "solve/runtime/threads.h"
 
 /*
  * Pinned memory may take three quarters of the budget, which leaves some room for rows.  However

@@ -6,7 +6,7 @@
 #define PGFIT_STORE_H
 
 #include "rows/pool.h"
-#include "solve/block.h"
+#include "solve/data/block.h"
 
 typedef struct Extent Extent;
 

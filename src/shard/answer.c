@@ -19,6 +19,7 @@
 #include "shard/answer.h"
 #include "shard/protocol.h"
 #include "train/partial.h"
+#include "train/pass_message.h"
 
 #define ARG_REQUEST 4
 
@@ -29,6 +30,7 @@ struct Answer
 {
 	Training training;
 	RequestKind kind;
+	SiteKind site_kind; /* with the family that the request names */
 	Pass pass;
 	int nterms;
 	int nlevels; /* that the request listed, over all variables */
@@ -55,7 +57,7 @@ adopt_setting(const char *name, int value, int present_value)
 }
 
 /* Take on the coordinator's limits, which already apply to the parsing of the formula. */
-static RequestKind
+static RequestHeader
 accept_request(FunctionCallInfo fcinfo)
 {
 	StringInfoData message;
@@ -63,7 +65,7 @@ accept_request(FunctionCallInfo fcinfo)
 
 	adopt_setting("pgfit.work_mem", header.work_mem, pgfit_work_mem);
 	adopt_setting("pgfit.max_terms", header.max_terms, pgfit_max_terms);
-	return header.kind;
+	return header;
 }
 
 static int
@@ -81,6 +83,7 @@ start_answer(Training *training, FunctionCallInfo fcinfo)
 {
 	Answer *answer = (Answer *) training;
 	Accumulator *accumulator = &training->accumulator;
+	const Family *family = accumulator->spec->options.fit.family;
 	MemoryContext caller = MemoryContextSwitchTo(accumulator->context);
 	StringInfoData message;
 	Ordering ordering;
@@ -88,17 +91,18 @@ start_answer(Training *training, FunctionCallInfo fcinfo)
 	partial_require_options(accumulator->spec, "a sharded fit");
 	open_request(&message, fcinfo);
 	accumulator->condenses = answer->kind != REQUEST_PASS;
-	accumulator->keeps_checksum = answer->kind != REQUEST_LINEAR_PARTIAL;
+	accumulator->keeps_checksum = !family->least_squares;
 	if (answer->kind == REQUEST_PASS)
 	{
-		wire_require(accumulator->spec->options.fit.family != FAMILY_LINEAR,
-					 "It is for a logistic fit.");
+		wire_require(!family->least_squares, "It asks for a pass, which this fit does not make.");
 		partial_merge_levels(&message, accumulator->encoder);
 		ordering_settle(&ordering, accumulator->encoder, false);
 		answer->nlevels = count_levels(accumulator);
 		answer->nterms = ordering.design.nterms;
-		answer->pass = pass_read(&message, accumulator->spec->options.fit.family,
-								 ordering.classes.nfitted, answer->nterms);
+		answer->pass = pass_read(&message, family, ordering.classes.nfitted, answer->nterms);
+
+		/* A shard passes over its rows a batch at a time, and in no particular order. */
+		wire_require(!pass_needs_order(&answer->pass), "It asks for the rows in order.");
 		answer->reply = reply_create(&answer->pass, answer->nterms);
 	}
 	wire_close(&message);
@@ -121,7 +125,7 @@ pass_over_batch(Answer *answer)
 	ordering_settle(&ordering, accumulator->encoder, false);
 	source = accumulator_source(accumulator, &ordering);
 	source->run(source, &answer->pass, &result);
-	reply_add_result(&answer->reply, &result, answer->pass.nscores * answer->nterms);
+	pass_result_merge(&answer->reply.result, &result, &answer->pass, answer->nterms);
 	store_clear(&accumulator->rows.store);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
@@ -137,8 +141,11 @@ create_answer(FunctionCallInfo fcinfo)
 	MemoryContext context =
 		AllocSetContextCreate(aggregate_context(fcinfo), "pgfit answer", ALLOCSET_DEFAULT_SIZES);
 	Answer *answer = (Answer *) training_create(sizeof(Answer), context, GetCurrentTimestamp());
+	RequestHeader header = accept_request(fcinfo);
 
-	answer->kind = accept_request(fcinfo);
+	answer->kind = header.kind;
+	answer->site_kind =
+		(SiteKind){.family = header.family, .formula_is_utf8 = true, .start = start_answer};
 	return answer;
 }
 
@@ -146,15 +153,12 @@ create_answer(FunctionCallInfo fcinfo)
 Answer *
 answer_add_row(FunctionCallInfo fcinfo)
 {
-	static const SiteKind linear = {.formula_is_utf8 = true, .start = start_answer};
-	static const SiteKind logistic = {
-		.logistic = true, .formula_is_utf8 = true, .start = start_answer};
 	Answer *answer;
 
 	if (PG_ARGISNULL(0))
 		fcinfo->args[0] = (NullableDatum){.value = PointerGetDatum(create_answer(fcinfo))};
 	answer = (Answer *) PG_GETARG_POINTER(0);
-	site_add_row(fcinfo, answer->kind == REQUEST_LINEAR_PARTIAL ? &linear : &logistic);
+	site_add_row(fcinfo, &answer->site_kind);
 	if (answer->kind == REQUEST_PASS &&
 		store_bytes(&answer->training.accumulator.rows.store) >
 			BATCH_BYTES + (int64) (sizeof(double) * triangle(answer->reply.result.products.order)))
@@ -175,7 +179,7 @@ write_answer(Answer *answer)
 		pass_over_batch(answer);
 	answer->reply.nrows = accumulator->totals.nrows;
 	answer->reply.checksum = accumulator->totals.checksum;
-	return reply_write(&answer->reply, answer->pass.nscores * answer->nterms);
+	return reply_write(&answer->reply, &answer->pass, answer->nterms);
 }
 
 /* Returns the answer's bytes, or NULL if the shard has no rows, and frees the state. */

@@ -13,6 +13,7 @@
 #include "shard/protocol.h"
 #include "train/finish.h"
 #include "train/partial.h"
+#include "train/pass_message.h"
 
 /* In nanoseconds.  Beside a round, a Hessian is free, and this makes the solver see it so. */
 #define ROUND_COST 1e15
@@ -23,8 +24,8 @@ typedef struct Coordinator
 	Engine *engine;
 	Merger *merger;
 	Accumulator *accumulator;
+	const Pass *pass; /* of the current round */
 	Reply reply;
-	int nparameters;
 } Coordinator;
 
 static void
@@ -40,7 +41,7 @@ merge_reply(const bytea *answer, void *argument)
 {
 	Coordinator *coordinator = argument;
 
-	reply_merge(&coordinator->reply, answer, coordinator->nparameters);
+	reply_merge(&coordinator->reply, answer, coordinator->pass, coordinator->source.nterms);
 }
 
 static void
@@ -50,14 +51,13 @@ run_round(Source *source, const Pass *pass, PassResult *result)
 	const Accumulator *accumulator = coordinator->accumulator;
 	StringInfoData request;
 
-	request_begin(&request, REQUEST_PASS);
+	request_begin(&request, REQUEST_PASS, pass->family);
 	partial_write_levels(&request, accumulator->encoder);
 	pass_write(&request, pass, source->nterms);
 
-	if (coordinator->reply.result.gradient)
-		pfree(coordinator->reply.result.gradient);
+	pass_result_free_vectors(&coordinator->reply.result);
 	coordinator->reply = reply_create(pass, source->nterms);
-	coordinator->nparameters = pass->nscores * source->nterms;
+	coordinator->pass = pass;
 	engine_run(coordinator->engine, wire_end(&request), merge_reply, coordinator);
 	pfree(request.data);
 	if (coordinator->reply.nrows != accumulator->totals.nrows ||
@@ -70,14 +70,14 @@ run_round(Source *source, const Pass *pass, PassResult *result)
 bool
 coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, Datum *model)
 {
-	bool logistic = spec->options.fit.family != FAMILY_LINEAR;
+	const Family *family = spec->options.fit.family;
 	Coordinator coordinator = {.engine = engine,
-							   .merger = merger_create(logistic, CurrentMemoryContext),
+							   .merger = merger_create(family, CurrentMemoryContext),
 							   .accumulator =
 								   accumulator_create(CurrentMemoryContext, GetCurrentTimestamp())};
 	StringInfoData request;
 
-	request_begin(&request, logistic ? REQUEST_LOGISTIC_PARTIAL : REQUEST_LINEAR_PARTIAL);
+	request_begin(&request, REQUEST_PARTIAL, family);
 	engine_run(engine, wire_end(&request), merge_partial, &coordinator);
 	if (!coordinator.accumulator->spec)
 		return false;
@@ -92,6 +92,7 @@ coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, Datum *mo
 								  .has_offsets = spec->formula.ninputs > spec->formula.npredictors,
 								  .costs.gradient = ROUND_COST,
 								  .run = run_round};
-	*model = finish_model(coordinator.accumulator, logistic ? &coordinator.source : NULL, writer);
+	*model = finish_model(coordinator.accumulator,
+						  family->least_squares ? NULL : &coordinator.source, writer);
 	return true;
 }

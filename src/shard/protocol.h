@@ -3,25 +3,25 @@
  *	  What a coordinator asks of a shard, and what comes back.
  *
  * The first round asks each shard for a partial, which tells the levels, the scales and the rank;
- * for a linear fit that is all.  Each later round asks for one pass.
+ * for least squares that is all.  Each later round asks for one pass.
  */
 #ifndef PGFIT_PROTOCOL_H
 #define PGFIT_PROTOCOL_H
 
 #include "base/wire.h"
-#include "solve/pass.h"
+#include "solve/pass/pass.h"
 
 typedef enum RequestKind
 {
-	REQUEST_LINEAR_PARTIAL,
-	REQUEST_LOGISTIC_PARTIAL,
-	REQUEST_PASS /* then the domains, and the pass */
+	REQUEST_PARTIAL,
+	REQUEST_PASS /* the levels and the pass follow the header */
 } RequestKind;
 
 /* What every request starts with. */
 typedef struct RequestHeader
 {
 	RequestKind kind;
+	const Family *family;
 
 	/* The coordinator's values of the settings that limit a fit. */
 	int work_mem;
@@ -32,18 +32,15 @@ typedef struct RequestHeader
 typedef struct Reply
 {
 	int64 nrows;
-	uint64 checksum;
+	uint64 checksum; /* the sum of the rows' hashes, which shows if they have changed */
 	PassResult result;
 } Reply;
 
-extern void request_begin(StringInfo message, RequestKind kind);
+extern void request_begin(StringInfo message, RequestKind kind, const Family *family);
 extern RequestHeader request_open(StringInfo message, const bytea *request);
-extern void pass_write(StringInfo message, const Pass *pass, int nterms);
-extern Pass pass_read(StringInfo message, Family family, int nclasses, int nterms);
 extern Reply reply_create(const Pass *pass, int nterms);
-extern void reply_add_result(Reply *reply, const PassResult *result, int nparameters);
-extern bytea *reply_write(const Reply *reply, int nparameters);
-extern void reply_merge(Reply *reply, const bytea *bytes, int nparameters);
+extern bytea *reply_write(const Reply *reply, const Pass *pass, int nterms);
+extern void reply_merge(Reply *reply, const bytea *bytes, const Pass *pass, int nterms);
 extern NORETURN void report_changed_rows(void);
 
 #endif

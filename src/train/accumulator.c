@@ -10,8 +10,8 @@
 
 #include "base/mix.h"
 #include "rows/sort.h"
-#include "solve/local.h"
-#include "solve/sums.h"
+#include "solve/data/sums.h"
+#include "solve/pass/local.h"
 #include "train/accumulator.h"
 #include "train/backlog.h"
 
@@ -54,9 +54,10 @@ accumulator_set_spec(Accumulator *accumulator, const Spec *spec)
 	Assert(!accumulator->spec);
 	accumulator->spec = spec;
 	accumulator->encoder = encoder_create(spec, accumulator->context);
-	accumulator->condenses = spec->options.fit.family == FAMILY_LINEAR && !spec_needing_rows(spec);
-	accumulator->waits = !accumulator->is_early && (spec->formula.ncategorical > 0 ||
-													spec->options.fit.family == FAMILY_MULTINOMIAL);
+	accumulator->condenses = spec->options.fit.family->least_squares && !spec_needing_rows(spec);
+	accumulator->waits =
+		!accumulator->is_early &&
+		(spec->formula.ncategorical > 0 || family_scores_each_class(spec->options.fit.family));
 }
 
 /*
@@ -125,7 +126,20 @@ static bool
 stores_offset(const Spec *spec)
 {
 	return spec->formula.ninputs > spec->formula.npredictors &&
-		   spec->options.fit.family != FAMILY_LINEAR;
+		   !spec->options.fit.family->least_squares;
+}
+
+static NORETURN void
+report_bad_response(const Spec *spec, const Reader *reader)
+{
+	const Family *family = spec->options.fit.family;
+
+	reader_check_range(reader, LARGEST_MAGNITUDE);
+	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+			errmsg("label \"%s\" contains %g", formula_label(&spec->formula)->name,
+				   reader->numbers[spec->formula.ninputs]),
+			errdetail("In a %s fit it must be %s.", family->name, family->response_phrase),
+			errhint("Filter such rows out."));
 }
 
 /* All of a row but its features.  The key, by which rows are sorted, is its cluster or its hash. */
@@ -144,6 +158,9 @@ begin_row(Accumulator *accumulator, const Coder *coder, double weight)
 		row.response = reader->numbers[label] - (stores_offset(spec) ? 0 : row.offset);
 	if (unlikely(!(fabs(row.response) + fabs(row.offset) <= LARGEST_MAGNITUDE)))
 		reader_check_range(reader, LARGEST_MAGNITUDE);
+	if (!formula->variables[label].categorical &&
+		unlikely(!family_accepts_response(spec->options.fit.family, reader->numbers[label])))
+		report_bad_response(spec, reader);
 
 	if (formula->cluster >= 0)
 		row.key = cluster_key(&accumulator->cluster_ids, accumulator->pool, spec, reader);

@@ -13,8 +13,8 @@
 #include "encode/ordering.h"
 #include "encode/terms.h"
 #include "rows/packer.h"
-#include "solve/kernels.h"
-#include "solve/pass.h"
+#include "solve/linalg/kernels.h"
+#include "solve/pass/pass.h"
 #include "train/clusters.h"
 #include "train/condensed.h"
 #include "train/totals.h"
@@ -79,8 +79,9 @@ extern Source *accumulator_source(Accumulator *accumulator, const Ordering *orde
  * MEASURED_PLAIN
  */
 static inline bool
-accumulator_add_plain_row(Accumulator *accumulator, const Formula *formula, const Reader *reader)
+accumulator_add_plain_row(Accumulator *accumulator, const Spec *spec, const Reader *reader)
 {
+	const Formula *formula = &spec->formula;
 	Inlet *inlet = &accumulator->rows.store.inlet;
 	int label = formula->ninputs;
 	int class = 0;
@@ -97,7 +98,7 @@ accumulator_add_plain_row(Accumulator *accumulator, const Formula *formula, cons
 			return false;
 		inlet->next[0] = accumulator->plain_codes[class];
 	}
-	else if (fabs(reader->numbers[label]) <= LARGEST_MAGNITUDE)
+	else if (family_accepts_response(spec->options.fit.family, reader->numbers[label]))
 		inlet->next[0] = reader->numbers[label];
 	else
 		return false;
@@ -128,7 +129,7 @@ accumulator_add(Accumulator *accumulator, const Spec *spec, Batch batch)
 	{
 		reader_begin(reader);
 		batch.read(batch.argument, reader, row);
-		if (!accumulator_add_plain_row(accumulator, &spec->formula, reader))
+		if (!accumulator_add_plain_row(accumulator, spec, reader))
 			accumulator_add_general_row(accumulator, batch.coder);
 	}
 }

@@ -9,7 +9,7 @@
 
 #include "utils/memutils.h"
 
-#include "solve/sums.h"
+#include "solve/data/sums.h"
 #include "train/condensed.h"
 
 /* Setting up to multiply has a fixed cost, which fewer bytes of rows than this would not repay. */

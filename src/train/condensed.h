@@ -6,7 +6,7 @@
 #define PGFIT_CONDENSED_H
 
 #include "rows/store.h"
-#include "solve/symmetric.h"
+#include "solve/linalg/symmetric.h"
 
 /* Starts as {0}. */
 typedef struct Condensed

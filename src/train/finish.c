@@ -13,18 +13,18 @@
 #include "train/finish.h"
 #include "train/warnings.h"
 
-/* The cross-products by term and, for a linear fit, the response. */
+/* The cross-products by term and, for least squares, the response. */
 static void
 take_products(Accumulator *accumulator, const Ordering *ordering, FitData *data)
 {
-	bool linear = accumulator->spec->options.fit.family == FAMILY_LINEAR;
+	bool with_response = accumulator->spec->options.fit.family->least_squares;
 	Size bytes = accumulator->encoder->nfeatures * sizeof(int);
 	int *column_of = memcpy(palloc(bytes), ordering->term_of, bytes);
 	double *peaks = palloc0((data->nterms + 1) * sizeof(double));
 
-	column_of[FEATURE_RESPONSE] = linear ? data->nterms : -1;
+	column_of[FEATURE_RESPONSE] = with_response ? data->nterms : -1;
 	data->products = palloc(sizeof(Symmetric));
-	*data->products = symmetric_create(data->nterms + linear, true);
+	*data->products = symmetric_create(data->nterms + with_response, true);
 	accumulator_add_products(accumulator, column_of, data->products, peaks);
 	data->peaks = peaks;
 }
@@ -35,7 +35,7 @@ solve(Accumulator *accumulator, const Ordering *ordering, Source *remote)
 	const Design *design = &ordering->design;
 	const Options *options = &design->spec->options;
 	FitOptions fit_options = options->fit;
-	bool linear = fit_options.family == FAMILY_LINEAR;
+	bool least_squares = fit_options.family->least_squares;
 	FitData data = {.nterms = design->nterms,
 					.nrows = accumulator->totals.nrows,
 					.weight = accumulator->totals.weight,
@@ -47,14 +47,15 @@ solve(Accumulator *accumulator, const Ordering *ordering, Source *remote)
 
 	fit_options.covariance =
 		design->nterms - design_first_shown(design) <= options->covariance_terms;
-	if (linear || remote)
+	if (least_squares || remote)
 		take_products(accumulator, ordering, &data);
 	if (remote)
 		remote->nterms = data.nterms;
-	else if (!linear || accumulator->rows.store.fields.key || fit_has_robust_errors(&fit_options))
+	else if (!least_squares || accumulator->rows.store.fields.key ||
+			 fit_has_robust_errors(&fit_options))
 		data.source = accumulator_source(accumulator, ordering);
 
-	fit = linear ? fit_linear(&fit_options, &data) : fit_logistic(&fit_options, &data);
+	fit = fit_run(&fit_options, &data);
 	if (fit->tiny_term >= 0)
 		report_too_small(fit->tiny_term < design->nterms
 							 ? terms_names(design)[fit->tiny_term]
@@ -105,7 +106,7 @@ adopt_fit(Model *model, const Fit *fit)
 	model->nfree = fit->nfree;
 	model->free_directions = fit->free_directions;
 	model->has_robust_f =
-		model_family(model) == FAMILY_LINEAR && fit_has_robust_errors(&model_options(model)->fit);
+		model_family(model)->least_squares && fit_has_robust_errors(&model_options(model)->fit);
 	model->robust_f = fit->robust_f;
 	model->search = fit->search;
 	if (fit->status == FIT_SEPARATED)
@@ -149,7 +150,7 @@ fit_model(Accumulator *accumulator, Source *remote)
 	model->design = ordering.design;
 	model->nclasses = ordering.classes.count;
 	model->classes = ordering.classes.names;
-	model->nscores = options->family == FAMILY_MULTINOMIAL ? model->nclasses : 1;
+	model->nscores = family_count_scores(options->family, model->nclasses);
 	model->coef = allocate_missing(model->nscores * model->design.nterms);
 	model->std_err = allocate_missing(model->nscores * model->design.nterms);
 	model->certainty = NAN;

@@ -18,6 +18,7 @@
 
 #include "base/datums.h"
 #include "base/settings.h"
+#include "solve/family/table.h"
 #include "train/partial.h"
 #include "transform/arrays.h"
 #include "transform/categories.h"
@@ -27,7 +28,7 @@
 
 struct Merger
 {
-	bool logistic;
+	const Family *family;
 	MemoryContext context;
 	List *known; /* of KnownSpec, the most recent last */
 };
@@ -62,7 +63,7 @@ write_spec(StringInfo message, const Spec *spec)
 	initStringInfo(&section);
 	if (spec)
 	{
-		pq_sendint32(&section, spec->options.fit.family != FAMILY_LINEAR);
+		pq_sendint32(&section, family_number(spec->options.fit.family));
 		pq_sendint32(&section, spec->array_form);
 		wire_put_text(&section, spec->text);
 		wire_put_text(&section, spec->given ? JsonbToCString(NULL, &spec->given->root, 0) : "{}");
@@ -80,14 +81,14 @@ write_spec(StringInfo message, const Spec *spec)
 static const Spec *
 read_spec(const Merger *merger, StringInfo section)
 {
-	bool logistic = wire_get_int(section, 0, 1);
+	const Family *family = family_numbered(wire_get_int(section, 0, family_count() - 1));
 	bool array_form = wire_get_int(section, 0, 1);
 	const char *text = wire_get_text(section);
 	Jsonb *given = json_parse(wire_get_text(section));
 	Columns columns = {.count = wire_get_int(section, 0, MaxTupleAttributeNumber)};
 	const Spec *spec;
 
-	wire_require(logistic == merger->logistic, "It is of another kind of fit.");
+	wire_require(family == merger->family, "It is of another kind of fit.");
 	columns.items = palloc0(columns.count * sizeof(Column));
 	for (int i = 0; i < columns.count; i++)
 	{
@@ -98,7 +99,7 @@ read_spec(const Merger *merger, StringInfo section)
 	}
 	wire_close(section);
 
-	spec = spec_create(logistic, array_form ? NULL : text, given, columns);
+	spec = spec_create(family, array_form ? NULL : text, given, columns);
 	wire_require(!array_form || spec->formula.numbers_are_array, "It has no array.");
 	wire_require(!spec_needing_rows(spec), "Its options need the rows.");
 	return spec;
@@ -446,11 +447,11 @@ partial_write(Accumulator *accumulator, bool is_result)
 }
 
 Merger *
-merger_create(bool logistic, MemoryContext context)
+merger_create(const Family *family, MemoryContext context)
 {
 	Merger *merger = MemoryContextAllocZero(context, sizeof(Merger));
 
-	merger->logistic = logistic;
+	merger->family = family;
 	merger->context = context;
 	return merger;
 }

@@ -13,7 +13,7 @@ typedef struct Merger Merger;
 
 extern void partial_require_options(const Spec *spec, const char *function);
 extern bytea *partial_write(Accumulator *accumulator, bool is_result);
-extern Merger *merger_create(bool logistic, MemoryContext context);
+extern Merger *merger_create(const Family *family, MemoryContext context);
 extern void partial_merge(Merger *merger, Accumulator *accumulator, const bytea *partial);
 
 /* Just the lengths of the arrays, and the levels and classes. */

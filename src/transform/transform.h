@@ -13,7 +13,7 @@
 #include "lib/stringinfo.h"
 
 #include "input/options.h"
-#include "solve/dd.h"
+#include "solve/linalg/dd.h"
 #include "transform/dictionary.h"
 
 /*

@@ -1,11 +1,11 @@
 # The extension under ASan and UBSan.  It is not optimised, since building takes longer than fuzzing.
 
-OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c src/*/*.c))
+OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c src/*/*.c src/*/*/*.c))
 
 SANITIZE = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 CFLAGS = -g1 -fPIC -ffp-contract=off -fno-strict-aliasing -pthread $(SANITIZE) \
 	--param asan-instrumentation-with-call-threshold=0
-CPPFLAGS := -Isrc -D_GNU_SOURCE -MMD -MP $(shell pkg-config --cflags openblas) \
+CPPFLAGS := -Isrc -DCHECK_INVARIANTS -D_GNU_SOURCE -MMD -MP $(shell pkg-config --cflags openblas) \
 	-isystem $(shell $(PG_CONFIG) --includedir-server)
 LDLIBS := -ldl -lm
 

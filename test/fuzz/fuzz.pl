@@ -147,20 +147,31 @@ fuzz partials => 2000, sub {
 
 sub levels { return pack('N', scalar @_) . join '', map { pack 'd> N/a q> d> N', 0, $_, 1, 1, 0 } @_; }
 
+# The kinds of pass that a shard makes, numbered as in PassKind.
+my ($RESPONSES, $MOMENTS, $DESIGN, $LOSS, $STEP, $FIRTH, $MEAT, $MEAT_HC3) = 0 .. 7;
+
 # For one pass over "label ~ v + g", which has five terms.
 sub pass_request
 {
-	my ($scores, @classes) = @_;
+	my ($kind, @classes) = @_;
+	my $family = @classes > 2 ? 2 : 1;
+	my $scores = $kind >= $LOSS ? @classes - 1 : 1;
+	my $hessian = $kind >= $LOSS && $kind < $MEAT ? 1 : 0;
+	my $numbers = 5 * $scores * (($kind >= $LOSS) + ($kind == $STEP));
 
+	$numbers += 25 if $kind == $FIRTH || $kind == $MEAT_HC3;
 	return seal(
-		pack('a6 N5', 'pgfitQ', 1, 2, 65536, 5000, 2) . levels(qw(red green blue)) . levels(@classes)
-		  . pack('N7 d>*', 5, scalar @classes, $scores, 2, 1, 1, 1, (0) x 5, (0.5) x (10 * $scores)));
+			pack('a6 N5', 'pgfitQ', 2, 1, $family, 65536, 5000) . pack('N', 2)
+		  . levels(qw(red green blue)) . levels(@classes)
+		  . pack('N12', $kind, 5, scalar @classes, $scores, $hessian, 1, 1, 1, 1, 1, 0, 0)
+		  . pack('d>*', (0) x 5, (0.5) x $numbers));
 }
 
 my @requests = (
-	[ q{'y ~ v + g', '{}'}, seal(pack 'a6 N4', 'pgfitQ', 1, 0, 65536, 5000) ],
-	([ q{'z ~ v + g', '{}'}, pass_request(1, qw(false true)) ]) x 3,
-	([ q{'k ~ v + g', '{"multinomial": true}'}, pass_request(2, qw(k0 k1 k4)) ]) x 3);
+	([ q{'y ~ v + g', '{}'}, seal(pack 'a6 N5', 'pgfitQ', 2, 0, 0, 65536, 5000) ]) x 2,
+	(map { [ q{'z ~ v + g', '{}'}, pass_request($_, qw(false true)) ] } $RESPONSES .. $MEAT_HC3),
+	(map { [ q{'k ~ v + g', '{"multinomial": true}'}, pass_request($_, qw(k0 k1 k4)) ] }
+		  $MOMENTS .. $STEP));
 
 fuzz 'shard requests' => 1500, sub {
 	my ($arguments, $request) = @{ pick(@requests) };

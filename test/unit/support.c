@@ -9,10 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "solve/blas.h"
-#include "solve/kernels.h"
-#include "solve/local.h"
-#include "solve/sums.h"
+#include "solve/data/sums.h"
+#include "solve/linalg/kernels.h"
+#include "solve/pass/local.h"
+#include "solve/runtime/blas.h"
 
 #define BLOCK_ROWS 700
 #define BATCH_BLOCKS 16
@@ -329,7 +329,7 @@ Fit *
 table_fit(const Table *table, const FitOptions *options, Storage storage, int nthreads)
 {
 	static const int class_of[MAX_CLASSES] = {0, 1, 2, 3, 4, 5, 6, 7};
-	bool linear = options->family == FAMILY_LINEAR;
+	bool linear = options->family->least_squares;
 	LocalRows rows = {.reader = table_reader(table, storage),
 					  .nfeatures = table->nterms + 1,
 					  .nterms = table->nterms,
@@ -355,11 +355,11 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 		data.nclasses = GREATER(data.nclasses, (int) table->y[i] + 1);
 	}
 	if (!linear)
-		return fit_logistic(options, &data);
+		return fit_run(options, &data);
 
 	sums_add_rows(rows.reader, rows.nfeatures, table_columns(table, true), &products, peaks,
 				  &(bool){false});
 	data.products = &products;
 	data.peaks = peaks;
-	return fit_linear(options, &data);
+	return fit_run(options, &data);
 }

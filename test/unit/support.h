@@ -7,8 +7,9 @@
 
 #include <setjmp.h>
 
-#include "solve/block.h"
-#include "solve/fit.h"
+#include "solve/data/block.h"
+#include "solve/family/table.h"
+#include "solve/fit/fit.h"
 
 #define COUNT(array) ((int) (sizeof(array) / sizeof((array)[0])))
 

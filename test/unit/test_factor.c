@@ -2,8 +2,8 @@
  * test_factor.c
  *	  Factors solve their systems, and find which columns are dependent.
  */
-#include "solve/factor.h"
-#include "solve/sums.h"
+#include "solve/data/sums.h"
+#include "solve/linalg/factor.h"
 #include "support.h"
 
 static Symmetric

@@ -17,22 +17,20 @@ typedef struct Case
 	bool no_intercept;
 } Case;
 
-static const char *const family_names[] = {"linear", "logistic", "multinomial"};
-
 static FitOptions
-default_options(Family family)
+default_options(const Family *family)
 {
 	return (FitOptions){.family = family,
 						.intercept = true,
 						.standardize = true,
 						.folds = 5,
 						.max_iter = 200,
-						.frequency_weights = family != FAMILY_LINEAR};
+						.frequency_weights = family != &family_linear};
 }
 
 /* A response that depends on the first few terms. */
 static Table
-simulate(Family family, int nrows, int nterms)
+simulate(const Family *family, int nrows, int nterms)
 {
 	Table table = table_random(nrows, nterms);
 
@@ -41,7 +39,7 @@ simulate(Family family, int nrows, int nterms)
 		double y = X(&table, i, 1) - X(&table, i, 3) + 100 - X(&table, i, 4) + 3 * uniform();
 
 		table.y[i] =
-			family == FAMILY_LINEAR ? y : (y > 0) + (family == FAMILY_MULTINOMIAL && y > 1.5);
+			family == &family_linear ? y : (y > 0) + (family == &family_multinomial && y > 1.5);
 		table.weights[i] = 1 + i % 3;
 	}
 	return table;
@@ -49,9 +47,9 @@ simulate(Family family, int nrows, int nterms)
 
 /* The derivative of a row's loss by each of the fit's scores. */
 static void
-score_slopes(const Table *table, int row, const Fit *fit, Family family, double *slopes)
+score_slopes(const Table *table, int row, const Fit *fit, const Family *family, double *slopes)
 {
-	int nbase = family == FAMILY_LOGISTIC || fit->nscores < MAX_SCORES;
+	int nbase = family == &family_logistic || fit->nscores < MAX_SCORES;
 	double total = nbase;
 
 	for (int k = 0; k < fit->nscores; k++)
@@ -60,10 +58,10 @@ score_slopes(const Table *table, int row, const Fit *fit, Family family, double 
 
 		for (int j = 0; j < table->nterms; j++)
 			score += (long double) fit->coef[k * table->nterms + j] * X(table, row, j);
-		slopes[k] = family == FAMILY_LINEAR ? (double) score - table->y[row] : exp((double) score);
+		slopes[k] = family == &family_linear ? (double) score - table->y[row] : exp((double) score);
 		total += slopes[k];
 	}
-	for (int k = 0; k < fit->nscores && family != FAMILY_LINEAR; k++)
+	for (int k = 0; k < fit->nscores && family != &family_linear; k++)
 		slopes[k] = slopes[k] / total - (table->y[row] == k + nbase);
 }
 
@@ -113,7 +111,7 @@ optimality_gap(const Table *table, const FitOptions *options, const Fit *fit)
 }
 
 static void
-test_optimum(Family family, const Case *test)
+test_optimum(const Family *family, const Case *test)
 {
 	Table table = simulate(family, test->nrows, test->nterms);
 	FitOptions options = default_options(family);
@@ -130,7 +128,7 @@ test_optimum(Family family, const Case *test)
 		track_error(&worst, optimality_gap(&table, &options, fit), 0, 1);
 		track_error(&worst, fit->status, FIT_CONVERGED, 1);
 	}
-	check_error(worst, 1e-8, "%s, %s: optimal in every storage", family_names[family], test->name);
+	check_error(worst, 1e-8, "%s, %s: optimal in every storage", family->name, test->name);
 	host_free_all();
 }
 
@@ -139,7 +137,7 @@ static void
 test_wampler(void)
 {
 	Table table = table_create(21, 6);
-	FitOptions options = default_options(FAMILY_LINEAR);
+	FitOptions options = default_options(&family_linear);
 	const Fit *fit;
 	double worst = 0;
 
@@ -159,7 +157,7 @@ static void
 test_no_intercept(void)
 {
 	Table table = table_create(11, 2);
-	FitOptions options = default_options(FAMILY_LINEAR);
+	FitOptions options = default_options(&family_linear);
 	const Fit *fit;
 
 	for (int i = 0; i < table.nrows; i++)
@@ -179,7 +177,7 @@ test_two_by_two(void)
 {
 	static const double counts[] = {30, 7, 12, 51};
 	Table table = table_create(4, 2);
-	FitOptions options = default_options(FAMILY_LOGISTIC);
+	FitOptions options = default_options(&family_logistic);
 	const Fit *fit;
 
 	for (int i = 0; i < table.nrows; i++)
@@ -202,8 +200,8 @@ test_two_by_two(void)
 static void
 test_separation(void)
 {
-	Table table = simulate(FAMILY_LOGISTIC, 2000, 20);
-	FitOptions options = default_options(FAMILY_LOGISTIC);
+	Table table = simulate(&family_logistic, 2000, 20);
+	FitOptions options = default_options(&family_logistic);
 	const Fit *fit;
 	bool right = true;
 
@@ -233,7 +231,7 @@ test_one_class(void)
 			X(&table, i, 1) = differences[i];
 			table.y[i] = class;
 		}
-		options = default_options(FAMILY_LOGISTIC);
+		options = default_options(&family_logistic);
 		options.intercept = options.standardize = false;
 		fit = table_fit(&table, &options, STORE_DENSE, 1);
 		check_error(fabs(fit->coef[1] - sign * 0.4349461351) +
@@ -267,7 +265,7 @@ test_codes(int nrows, const Case *test)
 {
 	static const double codes[] = {1e9, 1e14, 1e25, 1e60};
 	Table table = table_create(nrows + 1, 2);
-	FitOptions options = default_options(FAMILY_LOGISTIC);
+	FitOptions options = default_options(&family_logistic);
 	double nevents = 0, worst = 0;
 	const Fit *clean;
 
@@ -302,9 +300,9 @@ test_codes(int nrows, const Case *test)
 
 /* A search on counts must be the search on as many copies of each row. */
 static void
-test_counted_folds(Family family, SearchedPenalty search)
+test_counted_folds(const Family *family, SearchedPenalty search)
 {
-	Table counted = simulate(family, 3 + 30 * (family == FAMILY_LINEAR), 5);
+	Table counted = simulate(family, 3 + 30 * (family == &family_linear), 5);
 	Table repeated = table_create(0, counted.nterms);
 	FitOptions options = default_options(family);
 	const Fit *from_counts, *from_copies;
@@ -312,7 +310,7 @@ test_counted_folds(Family family, SearchedPenalty search)
 
 	for (int i = 0; i < counted.nrows; i++)
 	{
-		counted.y[i] = family == FAMILY_LINEAR ? counted.y[i] : i % 2;
+		counted.y[i] = family == &family_linear ? counted.y[i] : i % 2;
 		repeated.nrows += (int) (counted.weights[i] = 1 + (i * 5 + 3) % 13);
 	}
 	repeated = table_create(repeated.nrows, counted.nterms);
@@ -335,12 +333,12 @@ test_counted_folds(Family family, SearchedPenalty search)
 					from_copies->search->penalties[i]);
 		track_error(&worst, from_counts->search->losses[i], from_copies->search->losses[i], 1);
 	}
-	check_error(worst, 1e-5, "%s, l%d: counts are dealt to the folds as copies are",
-				family_names[family], search == SEARCH_L1 ? 1 : 2);
+	check_error(worst, 1e-5, "%s, l%d: counts are dealt to the folds as copies are", family->name,
+				search == SEARCH_L1 ? 1 : 2);
 }
 
 static void
-test_threads(Family family, ErrorKind errors)
+test_threads(const Family *family, ErrorKind errors)
 {
 	Table table = simulate(family, 20000, 30);
 	FitOptions options = default_options(family);
@@ -358,7 +356,7 @@ test_threads(Family family, ErrorKind errors)
 		track_error(&worst, again->coef[at] == shared->coef[at], true, 1);
 	}
 	check_error(worst, 1e-9, "%s: four threads agree with one, and exactly with themselves",
-				family_names[family]);
+				family->name);
 	host_free_all();
 }
 
@@ -377,12 +375,12 @@ is_interrupted(const Table *table, const FitOptions *options, long moment)
 static void
 test_interrupts(void)
 {
-	FitOptions options = default_options(FAMILY_LOGISTIC);
+	FitOptions options = default_options(&family_logistic);
 	int count = 0;
 
 	for (long moment = 1;; moment += 1 + moment / 2, count++)
 	{
-		Table table = simulate(FAMILY_LOGISTIC, 4000, 60);
+		Table table = simulate(&family_logistic, 4000, 60);
 
 		if (!is_interrupted(&table, &options, moment))
 			break;
@@ -394,6 +392,7 @@ test_interrupts(void)
 int
 main(void)
 {
+	const Family *families[] = {&family_linear, &family_logistic, &family_multinomial};
 	static const Case cases[] = {
 		{"few rows", 150, 6},
 		{"no intercept", 1500, 25, .no_intercept = true},
@@ -407,11 +406,13 @@ main(void)
 		{"lasso with no intercept", 1500, 25, .l1 = 10, .raw = true, .no_intercept = true}};
 	static const Case coded[] = {{"no penalty"}, {"ridge", .l2 = 1}, {"lasso", .l1 = 1}};
 
-	for (Family family = FAMILY_LINEAR; family <= FAMILY_MULTINOMIAL; family++)
+	for (size_t f = 0; f < sizeof(families) / sizeof(families[0]); f++)
 	{
+		const Family *family = families[f];
+
 		for (int i = 0; i < COUNT(cases); i++)
 			test_optimum(family, &cases[i]);
-		test_threads(family, family == FAMILY_LINEAR ? ERRORS_HC3 : ERRORS_CLASSICAL);
+		test_threads(family, family == &family_linear ? ERRORS_HC3 : ERRORS_CLASSICAL);
 	}
 	test_wampler();
 	test_no_intercept();
@@ -425,8 +426,8 @@ main(void)
 	}
 	for (SearchedPenalty search = SEARCH_L1; search <= SEARCH_L2; search++)
 	{
-		test_counted_folds(FAMILY_LINEAR, search);
-		test_counted_folds(FAMILY_LOGISTIC, search);
+		test_counted_folds(&family_linear, search);
+		test_counted_folds(&family_logistic, search);
 	}
 	test_interrupts();
 	return done_testing();

@@ -276,16 +276,16 @@ int
 main(int argc, char **argv)
 {
 	static const Kind kinds[] = {
-		{"binary", 2, {FAMILY_LOGISTIC, .standardize = true}},
-		{"ridge", 2, {FAMILY_LOGISTIC, .standardize = true, .l2 = 0.01}},
-		{"raw ridge", 2, {FAMILY_LOGISTIC, .l2 = 1}},
-		{"lasso", 2, {FAMILY_LOGISTIC, .standardize = true, .l1 = 0.01}},
-		{"raw lasso", 2, {FAMILY_LOGISTIC, .l1 = 0.5}},
-		{"multinomial", 3, {FAMILY_MULTINOMIAL, .standardize = true}},
-		{"raw multinomial ridge", 4, {FAMILY_MULTINOMIAL, .l2 = 1}},
-		{"multinomial lasso", 3, {FAMILY_MULTINOMIAL, .standardize = true, .l1 = 0.1}},
-		{"Firth", 2, {FAMILY_LOGISTIC, .standardize = true, .firth = true}},
-		{"linear lasso", 2, {FAMILY_LINEAR, .standardize = true, .l1 = 1e-6}}};
+		{"binary", 2, {&family_logistic, .standardize = true}},
+		{"ridge", 2, {&family_logistic, .standardize = true, .l2 = 0.01}},
+		{"raw ridge", 2, {&family_logistic, .l2 = 1}},
+		{"lasso", 2, {&family_logistic, .standardize = true, .l1 = 0.01}},
+		{"raw lasso", 2, {&family_logistic, .l1 = 0.5}},
+		{"multinomial", 3, {&family_multinomial, .standardize = true}},
+		{"raw multinomial ridge", 4, {&family_multinomial, .l2 = 1}},
+		{"multinomial lasso", 3, {&family_multinomial, .standardize = true, .l1 = 0.1}},
+		{"Firth", 2, {&family_logistic, .standardize = true, .firth = true}},
+		{"linear lasso", 2, {&family_linear, .standardize = true, .l1 = 1e-6}}};
 
 	/* These need parts of the line search and of the lasso that few tables do. */
 	static const int rare_seeds[] = {10548, 12447, 13494, 20656, 22776, 23958};

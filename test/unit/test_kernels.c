@@ -4,7 +4,7 @@
  *
  * Arrays are no longer than their kernels may assume, so the sanitizer catches a stray access.
  */
-#include "solve/kernels.h"
+#include "solve/linalg/kernels.h"
 #include "support.h"
 
 #define ROUNDING 1e-15

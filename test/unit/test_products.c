@@ -2,8 +2,8 @@
  * test_products.c
  *	  Cross-products and passes over rows, in every storage, against sums taken one by one.
  */
-#include "solve/local.h"
-#include "solve/sums.h"
+#include "solve/data/sums.h"
+#include "solve/pass/local.h"
 #include "support.h"
 
 static double
@@ -138,12 +138,13 @@ test_logistic_pass(int nrows, int nterms)
 	double *coef = ALLOCATE(double, nterms);
 	double *gradient = ALLOCATE(double, nterms);
 	double *variances = ALLOCATE(double, nrows);
-	Pass pass = {.family = FAMILY_LOGISTIC,
+	Pass pass = {.kind = PASS_LOSS,
+				 .family = &family_logistic,
 				 .nclasses = 2,
 				 .nscores = 1,
 				 .center = centers(nterms),
 				 .coef = coef,
-				 .products = PRODUCTS_CURVATURE,
+				 .with_hessian = true,
 				 .every = 1};
 	const Quad *hessian;
 	double loss = 0;

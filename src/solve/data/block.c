@@ -1,0 +1,127 @@
+/*
+ * block.c
+ *	  Writing and reading single rows of a block.
+ */
+#include "solve/data/block.h"
+
+void
+block_init(RowBlock *block, size_t size, RecordFields fields, bool has_entries,
+		   const Feature *dense_features, int ndense)
+{
+	uint8_t next = 1;
+
+	memset(block, 0, block_header_bytes(ndense));
+	block->size = (uint32_t) size;
+	block->ndense = (uint16_t) ndense;
+	block->weight_at = fields.weight ? next++ : 0;
+	block->offset_at = fields.offset ? next++ : 0;
+	block->key_at = fields.key ? next++ : 0;
+	block->entries_at = has_entries ? next++ : 0;
+	block->dense_at = next;
+	block->stride = next + ndense;
+	memcpy(block->dense_features, dense_features, ndense * sizeof(Feature));
+}
+
+static void
+append_entries(RowBlock *block, double *record, const Entries *entries)
+{
+	EntryReference reference = {.from_end = block->entry_bytes + (uint32_t) entries_bytes(entries),
+								.nvalued = (uint16_t) entries->nvalued,
+								.nones = (uint16_t) entries->nones};
+	double *values = (double *) ((char *) block + block->size - reference.from_end);
+	Feature *features = (Feature *) (values + entries->nvalued);
+
+	for (int i = 0; i < entries->nvalued; i++)
+	{
+		values[i] = entries->values[i];
+		features[i] = entries->valued[i];
+	}
+	if (entries->nones > 0)
+		memcpy(features + entries->nvalued, entries->ones, entries->nones * sizeof(Feature));
+	memcpy(record + block->entries_at, &reference, sizeof(reference));
+	block->entry_bytes = reference.from_end;
+}
+
+/* Add a row that is laid out for this block.  Returns false if there is no room. */
+bool
+block_append(RowBlock *block, const Row *row)
+{
+	double *record = (double *) block_record(block, block->nrows);
+	size_t needed = block->stride * sizeof(double) + entries_bytes(&row->entries);
+
+	if (block_used_bytes(block) + needed > block->size)
+		return false;
+
+	record[0] = row->response;
+	if (block->weight_at)
+		record[block->weight_at] = row->weight;
+	if (block->offset_at)
+		record[block->offset_at] = row->offset;
+	if (block->key_at)
+		memcpy(record + block->key_at, &row->key, sizeof(row->key));
+	if (block->entries_at)
+		append_entries(block, record, &row->entries);
+	if (block->ndense > 0)
+		memcpy(record + block->dense_at, row->dense, block->ndense * sizeof(double));
+	block->nrows++;
+	return true;
+}
+
+Row
+block_row(const RowBlock *block, int row)
+{
+	const double *record = block_record(block, row);
+
+	return (Row){.response = record[0],
+				 .weight = block->weight_at ? record[block->weight_at] : 1,
+				 .offset = block->offset_at ? record[block->offset_at] : 0,
+				 .key = record_key(block, record),
+				 .dense = record + block->dense_at,
+				 .entries = record_entries(block, record)};
+}
+
+/* Give a block another size, in other memory or in place. */
+void
+block_move(RowBlock *to, size_t size, const RowBlock *from)
+{
+	size_t entry_bytes = from->entry_bytes;
+
+	memmove((char *) to + size - entry_bytes, (const char *) from + from->size - entry_bytes,
+			entry_bytes);
+	if (to != from)
+		memcpy(to, from, block_front_bytes(from, from->nrows));
+	to->size = (uint32_t) size;
+}
+
+/*
+ * Look at the first rows of a block, and add up for each feature below nfeatures, which must
+ * include the dense ones, how often it is not zero, and how often it is neither zero nor one.
+ * Returns the number of rows looked at.
+ */
+int
+block_count_features(const RowBlock *block, int max_rows, int nfeatures, int *nonzero, int *valued)
+{
+	int nrows = LESSER((int) block->nrows, max_rows);
+
+	for (int i = 0; i < nrows; i++)
+	{
+		Row row = block_row(block, i);
+
+		for (int j = 0; j < block->ndense; j++)
+		{
+			nonzero[block->dense_features[j]] += row.dense[j] != 0;
+			valued[block->dense_features[j]] += (row.dense[j] != 0) & (row.dense[j] != 1);
+		}
+		for (int j = 0; j < row.entries.nvalued + row.entries.nones; j++)
+		{
+			int feature = row.entries.valued[j];
+
+			if (feature < nfeatures)
+			{
+				nonzero[feature]++;
+				valued[feature] += j < row.entries.nvalued;
+			}
+		}
+	}
+	return nrows;
+}

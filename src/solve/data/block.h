@@ -1,0 +1,205 @@
+/*
+ * block.h
+ *	  The compact form in which training rows are kept.
+ *
+ * A row is a response and a vector over "features", the columns of the design in the order in
+ * which the scan met them.  Each block names the features that it stores densely; the others are
+ * entries, present only when not zero.  An entry of value 1, such as a level, is just its
+ * two-byte feature number.
+ *
+ *	  header | dense feature numbers | records -->   free   <-- entries
+ *
+ * A record is a fixed number of eight-byte fields: the response; the weight, offset, key and
+ * entry reference where the block has them; then the dense values.  A block holds no pointer,
+ * so it can be moved, grown or written to a file as it is.
+ */
+#ifndef PGFIT_SOLVE_BLOCK_H
+#define PGFIT_SOLVE_BLOCK_H
+
+#include <string.h>
+
+#include "solve/runtime/host.h"
+
+/* Two features are implied rather than stored. */
+#define FEATURE_CONSTANT 0
+#define FEATURE_RESPONSE 1
+#define FIRST_STORED_FEATURE 2
+#define MAX_FEATURES UINT16_MAX
+
+/* Free bytes kept after the last record, so that kernels may read a whole vector there. */
+#define BLOCK_SLACK 64
+
+/* The most fields that precede the dense values of a record. */
+#define MAX_RECORD_FIELDS 5
+
+typedef uint16_t Feature;
+
+/* Which optional fields the records have. */
+typedef struct RecordFields
+{
+	bool weight;
+	bool offset;
+	bool key;
+} RecordFields;
+
+typedef struct RowBlock
+{
+	uint32_t size;
+	uint32_t nrows;
+	uint32_t entry_bytes;
+	uint32_t stride; /* fields in a record */
+	uint16_t ndense;
+
+	/* Positions in a record; 0 if absent. */
+	uint8_t weight_at;
+	uint8_t offset_at;
+	uint8_t key_at;
+	uint8_t entries_at;
+	uint8_t dense_at;
+
+	_Alignas(double) Feature dense_features[];
+} RowBlock;
+
+/* A row's entries are its values, the features of those values, then the features that are 1. */
+typedef struct EntryReference
+{
+	uint32_t from_end;
+	uint16_t nvalued;
+	uint16_t nones;
+} EntryReference;
+
+typedef struct Entries
+{
+	int nvalued;
+	int nones;
+	const double *values;
+	const Feature *valued;
+	const Feature *ones;
+} Entries;
+
+/* A row on its way into or out of a block. */
+typedef struct Row
+{
+	double response;
+	double weight;
+	double offset;
+	uint64_t key;
+	const double *dense;
+	Entries entries;
+} Row;
+
+/* Some consecutive rows of a block. */
+typedef struct Span
+{
+	const RowBlock *block;
+	int first;
+	int count;
+	double position; /* of the first row, modulo the number of folds; see Pass */
+} Span;
+
+/*
+ * All the rows of a fit, in order.  After rewind(), next() yields blocks in batches until it
+ * returns 0; a batch stays valid until the next call.  With "every" above 1, only the first
+ * block_sample_rows() rows of each block will be looked at.
+ */
+typedef struct BlockReader BlockReader;
+struct BlockReader
+{
+	int64_t nrows;
+	void (*rewind)(BlockReader *reader, int every);
+	int (*next)(BlockReader *reader, const RowBlock *const **batch);
+};
+
+static inline size_t
+round_to_double(size_t bytes)
+{
+	return (bytes + sizeof(double) - 1) & ~(sizeof(double) - 1);
+}
+
+static inline size_t
+block_header_bytes(int ndense)
+{
+	return sizeof(RowBlock) + round_to_double(ndense * sizeof(Feature));
+}
+
+/* Bytes from the start of the block to the end of its first nrows records. */
+static inline size_t
+block_front_bytes(const RowBlock *block, size_t nrows)
+{
+	return block_header_bytes(block->ndense) + nrows * block->stride * sizeof(double);
+}
+
+static inline size_t
+block_used_bytes(const RowBlock *block)
+{
+	return block_front_bytes(block, block->nrows) + BLOCK_SLACK + block->entry_bytes;
+}
+
+/* How many more records fit, if they have no entries. */
+static inline int
+block_room(const RowBlock *block)
+{
+	return (int) ((uint32_t) (block->size - block_used_bytes(block)) /
+				  (uint32_t) (block->stride * sizeof(double)));
+}
+
+static inline const double *
+block_record(const RowBlock *block, size_t row)
+{
+	return (const double *) ((const char *) block + block_front_bytes(block, row));
+}
+
+static inline int
+block_sample_rows(const RowBlock *block, int every)
+{
+	return (int) ((block->nrows + every - 1) / every);
+}
+
+static inline EntryReference
+record_reference(const RowBlock *block, const double *record)
+{
+	EntryReference reference = {0};
+
+	if (block->entries_at)
+		memcpy(&reference, record + block->entries_at, sizeof(reference));
+	return reference;
+}
+
+static inline Entries
+record_entries(const RowBlock *block, const double *record)
+{
+	EntryReference reference = record_reference(block, record);
+	Entries entries = {.nvalued = reference.nvalued, .nones = reference.nones};
+
+	entries.values = (const double *) ((const char *) block + block->size - reference.from_end);
+	entries.valued = (const Feature *) (entries.values + entries.nvalued);
+	entries.ones = entries.valued + entries.nvalued;
+	return entries;
+}
+
+static inline uint64_t
+record_key(const RowBlock *block, const double *record)
+{
+	uint64_t key = 0;
+
+	if (block->key_at)
+		memcpy(&key, record + block->key_at, sizeof(key));
+	return key;
+}
+
+static inline size_t
+entries_bytes(const Entries *entries)
+{
+	return entries->nvalued * sizeof(double) +
+		   round_to_double((entries->nvalued + entries->nones) * sizeof(Feature));
+}
+
+extern void block_init(RowBlock *block, size_t size, RecordFields fields, bool has_entries,
+					   const Feature *dense_features, int ndense);
+extern bool block_append(RowBlock *block, const Row *row);
+extern Row block_row(const RowBlock *block, int row);
+extern void block_move(RowBlock *to, size_t size, const RowBlock *from);
+extern int block_count_features(const RowBlock *block, int max_rows, int nfeatures, int *nonzero,
+								int *valued);
+
+#endif

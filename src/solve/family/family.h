@@ -1,0 +1,189 @@
+/*
+ * family.h
+ *	  What differs between kinds of model: their labels, their loss and their link.
+ *
+ * Each family is a file in this folder and a row of the table in table.c.  Other code asks a Family
+ * for its properties, and never tests which one it is.  See "Adding a family" in
+ * docs/contributing.md.
+ *
+ * A row with response y and score s has the loss L(y, s), which is half its deviance.  A fit
+ * minimises the weighted sum of the losses.
+ */
+#ifndef PGFIT_SOLVE_FAMILY_H
+#define PGFIT_SOLVE_FAMILY_H
+
+#include "solve/linalg/kernels.h"
+
+/* One number for each row of a span. */
+typedef double SpanVector[MAX_SPAN_ROWS];
+
+/* If the label has classes, a response is the number of a class, and scores are log odds. */
+typedef enum LabelKind
+{
+	LABEL_NUMBER,
+	LABEL_TWO_CLASSES, /* there is one score, for the second class against the first */
+	LABEL_MANY_CLASSES /* each class has a score, and only their differences matter */
+} LabelKind;
+
+/* The kinds of standard errors.  HC0, HC1 and HC3 are the robust ones; see covariance.c. */
+typedef enum ErrorKind
+{
+	ERRORS_CLASSICAL,
+	ERRORS_HC0,
+	ERRORS_HC1,
+	ERRORS_HC3,
+	ERRORS_NONE
+} ErrorKind;
+
+/*
+ * The rows of a span, as a family's loss sees them.  "scores" and "residuals" have a vector for
+ * each class under LABEL_MANY_CLASSES, and otherwise one.
+ */
+typedef struct LossRows
+{
+	int count;
+	int nclasses;
+	double *responses;
+	SpanVector *scores; /* LABEL_MANY_CLASSES replaces these by the probabilities */
+
+	/* The results, for a weight of 1. */
+	double *losses;
+	SpanVector *residuals; /* minus the loss's first derivative by the score */
+	double *variances;	   /* its second derivative; not set under LABEL_MANY_CLASSES */
+
+	double *scratch;
+} LossRows;
+
+/* What is known about the responses of all the rows, before anything is fitted. */
+typedef struct ResponseTotals
+{
+	double weight;
+	double observations; /* the number of rows, or their weight if weights are counts */
+	double log_weights;	 /* the sum of the weights' logarithms, or 0 if they are counts */
+
+	/* For a label with classes. */
+	int nclasses;
+	const double *class_weights;
+
+	/* For a number, unless least squares fits it. */
+	double mean;
+	double saturated; /* the weighted sum of saturated_log_likelihood() */
+} ResponseTotals;
+
+typedef struct Family Family;
+struct Family
+{
+	/* Stored in models, so it can never change.  It also reads well in "a ... fit". */
+	const char *name;
+	const char *title;		  /* the first words of a summary */
+	const char *label_phrase; /* the label's role, in an error about its type */
+	const char *score_phrase; /* put before the label's name, this says what a score measures */
+
+	LabelKind label;
+
+	/* The range of a label that is a number, and its description, to follow "It must be". */
+	double least_response;
+	double greatest_response;
+	const char *response_phrase;
+
+	/* The family that the option "multinomial" puts in this one's place, if it has classes. */
+	const Family *for_many_classes;
+
+	/*
+	 * The loss is (y - s)^2 / 2.  So the rows' cross-products determine the fit, which needs no
+	 * passes, and an offset is subtracted from the response instead of being stored.
+	 */
+	bool least_squares;
+
+	/* Fill in the results.  Helper threads call this, so it may only do arithmetic. */
+	void (*loss)(const LossRows *rows);
+
+	/*
+	 * Set each of the nscores intercepts to its value in the model that has no other terms and no
+	 * offsets, or leave it 0 if "intercept" is false.  The solver starts there.  Returns that
+	 * model's deviance, or NaN to have the solver find it.  Least squares does not need this.
+	 */
+	double (*null_model)(const ResponseTotals *totals, bool intercept, int nscores,
+						 double *intercepts);
+
+	/*
+	 * Returns 1 if the loss of a row with this response keeps falling as its score rises, -1 if it
+	 * does so as its score falls, and 0 if it has a minimum.  Only rows of the first two kinds can
+	 * be separated.  NULL if there are none, and under LABEL_MANY_CLASSES, where every row can be.
+	 */
+	int (*separating_direction)(double response);
+
+	/* The log-likelihood of a fit that has this deviance. */
+	double (*log_likelihood)(const ResponseTotals *totals, double deviance);
+
+	/* A row's log-likelihood if its mean equals its response.  NULL if the above needs none. */
+	double (*saturated_log_likelihood)(double response);
+
+	/* Estimate the factor that scales the covariance.  NULL if it is fixed at 1. */
+	double (*dispersion)(double deviance, double df_residual);
+
+	/*
+	 * The mean of the response at a score; NULL if that is the score itself, or if each class has a
+	 * score.  This and probabilities() must give the same bits on every machine, so they may not
+	 * call libm's exp() or log(); see portable.h.
+	 */
+	double (*inverse_link)(double score);
+
+	/* For a number: the inverse link in SQL, as a format in which one %s stands for the score. */
+	const char *inverse_link_sql;
+
+	/* For classes: replace a row's scores, at the start of "values", by each class's probability.
+	 */
+	void (*probabilities)(int nclasses, double *values);
+
+	/* Weights are inverse variances by default.  If false, they cannot be, and default to counts.
+	 */
+	bool takes_precisions;
+
+	/* The robust errors that clusters and sampling weights imply; ERRORS_NONE if it has none. */
+	ErrorKind robust_errors;
+
+	bool takes_offsets;
+	bool takes_firth; /* leverages.c has Firth's penalty for the logit link only */
+};
+
+static inline bool
+family_has_classes(const Family *family)
+{
+	return family->label != LABEL_NUMBER;
+}
+
+static inline bool
+family_has_positive_class(const Family *family)
+{
+	return family->label == LABEL_TWO_CLASSES;
+}
+
+static inline bool
+family_scores_each_class(const Family *family)
+{
+	return family->label == LABEL_MANY_CLASSES;
+}
+
+/* How many scores a row has, counting that of a base class, which is always 0. */
+static inline int
+family_count_scores(const Family *family, int nclasses)
+{
+	return family_scores_each_class(family) ? nclasses : 1;
+}
+
+/* Is this number within the range of the family's labels?  NaN is not. */
+static inline bool
+family_accepts_response(const Family *family, double response)
+{
+	return response >= family->least_response && response <= family->greatest_response;
+}
+
+/* The mean of the response at a score, for a family that has one score. */
+static inline double
+family_mean(const Family *family, double score)
+{
+	return family->inverse_link ? family->inverse_link(score) : score;
+}
+
+#endif

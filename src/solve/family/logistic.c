@@ -1,0 +1,53 @@
+/*
+ * logistic.c
+ *	  The logistic family: two classes, and the logit link.
+ *
+ * With y = 1 for the positive class and 0 for the other, and p = 1 / (1 + exp(-s)),
+ *
+ *	  L = log(1 + exp(s)) - y s,   -dL/ds = y - p,   d2L/ds2 = p (1 - p)
+ */
+#include "solve/family/classes.h"
+#include "solve/family/portable.h"
+#include "solve/family/table.h"
+
+static void
+loss(const LossRows *rows)
+{
+	kernels->logistic(rows->count, rows->scores[0], rows->responses, rows->losses,
+					  rows->residuals[0], rows->variances);
+}
+
+static int
+separating_direction(double response)
+{
+	return response != 0 ? 1 : -1;
+}
+
+/* The first is not computed as 1 minus the second, which would lose the digits of a small one. */
+static void
+probabilities(int nclasses, double *values)
+{
+	double score = values[0];
+
+	INVARIANT(nclasses == 2);
+	values[0] = sigmoid(-score);
+	values[1] = sigmoid(score);
+}
+
+const Family family_logistic = {
+	.name = "logistic",
+	.title = "Logistic regression",
+	.label_phrase = "a logistic label",
+	.score_phrase = "the log odds of ",
+	.label = LABEL_TWO_CLASSES,
+	.for_many_classes = &family_multinomial,
+	.loss = loss,
+	.null_model = classes_null_model,
+	.separating_direction = separating_direction,
+	.log_likelihood = classes_log_likelihood,
+	.inverse_link = sigmoid,
+	.probabilities = probabilities,
+	.robust_errors = ERRORS_HC0,
+	.takes_offsets = true,
+	.takes_firth = true,
+};

@@ -1,0 +1,45 @@
+/*
+ * portable.h
+ *	  An exponential that gives the same bits on every machine, which libm's does not.
+ */
+#ifndef PGFIT_SOLVE_PORTABLE_H
+#define PGFIT_SOLVE_PORTABLE_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+/* exp(x) for x <= 0, to within two units in the last place: 2^k exp(r), with |r| <= ln 2 / 2. */
+static inline double
+portable_exp(double x)
+{
+	double k, r, r2, r4, series, power;
+	uint64_t bits;
+
+	if (x < -746)
+		return 0;
+	k = (x * 0x1.71547652b82fep0 + 0x1.8p52) - 0x1.8p52;
+	r = (x - k * 0x1.62e42fee00000p-1) - k * 0x1.a39ef35793c76p-33;
+	r2 = r * r;
+	r4 = r2 * r2;
+	series = ((1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120))) +
+			 r4 * (((1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880))) +
+				   r4 * ((1.0 / 3628800 + r * (1.0 / 39916800)) +
+						 r2 * (1.0 / 479001600 + r * (1.0 / 6227020800))));
+
+	/* In two steps, since the result may be subnormal. */
+	bits = (uint64_t) ((int64_t) k + 1023 + 64) << 52;
+	memcpy(&power, &bits, sizeof(power));
+	return (1 + (r + r2 * series)) * power * 0x1p-64;
+}
+
+static inline double
+sigmoid(double score)
+{
+	double odds = portable_exp(-fabs(score));
+	double numerators[2] = {odds, 1};
+
+	return numerators[score >= 0] / (1 + odds);
+}
+
+#endif

@@ -1,0 +1,55 @@
+/*
+ * table.c
+ *	  The list of families.
+ */
+#include "solve/family/table.h"
+
+#include <string.h>
+
+/* Partials and requests to shards hold a family's position here, so add new ones at the end. */
+static const Family *const families[] = {&family_linear, &family_logistic, &family_multinomial};
+
+/* Families are numbered from 0 to one less than this. */
+int
+family_count(void)
+{
+	return sizeof(families) / sizeof(families[0]);
+}
+
+/* The number must be in range. */
+const Family *
+family_numbered(int number)
+{
+	INVARIANT(number >= 0 && number < family_count());
+	return families[number];
+}
+
+/* The number by which messages refer to a family, which must be in the table. */
+int
+family_number(const Family *family)
+{
+	int number = 0;
+
+	while (family_numbered(number) != family)
+		number++;
+	return number;
+}
+
+/* The family with exactly this name, or NULL if there is none. */
+const Family *
+family_named(const char *name)
+{
+	for (int i = 0; i < family_count(); i++)
+	{
+		if (strcmp(families[i]->name, name) == 0)
+			return families[i];
+	}
+	return NULL;
+}
+
+/* The family of a fit that names none, and of a model in format 1, before its options apply. */
+const Family *
+family_default(bool has_classes)
+{
+	return has_classes ? &family_logistic : &family_linear;
+}

@@ -1,0 +1,435 @@
+/*
+ * max_likelihood.c
+ *	  Fits that minimise a family's loss by passes over the rows.
+ *
+ * The rank is settled once, before iterating, since the Hessian's weights would blur it.  A large
+ * fit first converges on a sample of its rows, which leaves it a starting point and a Hessian so
+ * good that a few passes over all the rows finish the job.
+ *
+ * Hard data leaves that fast run in doubt, and a careful one takes over from where it stopped.
+ */
+#include "solve/fit/max_likelihood.h"
+
+#include <string.h>
+
+#include "solve/family/classes.h"
+#include "solve/fit/covariance.h"
+#include "solve/fit/firth.h"
+#include "solve/fit/separation.h"
+#include "solve/optimize/descent.h"
+#include "solve/optimize/search.h"
+
+/* A sample has at least this many rows, and this many of the rarest class for each term. */
+#define SAMPLE_ROWS 16384
+#define SAMPLE_ROWS_PER_TERM 60
+#define SAMPLE_PRECISION 0.3
+#define SAMPLE_DRIFT 0.3
+#define SAMPLE_ITERATIONS 30
+
+/*
+ * A Hessian that has drifted no more than this will do for standard errors.  The estimate is far
+ * above the truth for the many rows and terms that make a Hessian dear, that is, slower than
+ * DEAR_HESSIAN nanoseconds.
+ */
+#define FRESH_DRIFT 1e-8
+#define DEAR_FRESH_DRIFT 2e-5
+#define DEAR_HESSIAN 5e6
+
+/* With a pivot below this, a float8 Hessian would spoil the sixth digit of a standard error. */
+#define ACCURATE_PIVOT 1e-9
+
+/*
+ * A term that only certain rows determine has a pivot of about exp(-MARGIN_CERTAIN) of its sum of
+ * squares.  This is ten thousand times that.
+ */
+#define SUSPECT_PIVOT 2e-12
+
+/* One row in how many should the sample take? */
+static int
+sample_spacing(const Problem *problem)
+{
+	const FitData *data = problem->data;
+	double rarest = data->weight;
+	double spacing;
+
+	if (!data->source->can_sample || problem->options->solver != SOLVER_AUTO ||
+		problem->options->search != SEARCH_NONE)
+		return 1;
+	for (int k = 0; k < data->nclasses; k++)
+		rarest = LESSER(rarest, data->class_weights[k]);
+	spacing = (double) data->nrows /
+			  GREATER(SAMPLE_ROWS, SAMPLE_ROWS_PER_TERM * data->nterms * data->weight / rarest);
+	return spacing < 3 ? 1 : (int) LESSER(spacing, 32);
+}
+
+/* The design's cross-products, from about one row in "every" but scaled to all of them. */
+static Symmetric
+design_products(const Problem *problem, int every, bool precise)
+{
+	Source *source = problem->data->source;
+	Pass pass = problem_pass(problem, PASS_DESIGN, NULL);
+	PassResult result;
+
+	pass.every = every;
+	pass.precise = precise;
+	source->run(source, &pass, &result);
+	if (every > 1)
+		symmetric_scale(&result.products, problem->data->weight / result.weight);
+	return result.products;
+}
+
+static bool
+has_constant_term(const Problem *problem)
+{
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		if (problem->sd[term] == 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Describe the terms and alias the dependent ones.  Says if the rest are ill-conditioned.  Any
+ * cross-products that this had to take are left in *design.
+ */
+static bool
+settle_rank(Problem *problem, int every, Symmetric *design)
+{
+	const FitData *data = problem->data;
+	Factor *factor = factor_create(problem->nterms);
+	FactorInput input = {.matrix = data->products ? data->products : design,
+						 .order = problem->nterms,
+						 .fixed = problem->fixed};
+	bool full_rank = false;
+	bool ill_conditioned;
+
+	if (data->products)
+	{
+		problem_describe_products(problem);
+		full_rank = factor_if_comfortable(factor, &input, problem->norms);
+	}
+	else
+	{
+		/* What has full rank on a sample has it on all the rows. */
+		problem_describe_rows(problem, every);
+		if (problem->fit->tiny_term < 0 && !has_constant_term(problem))
+		{
+			*design = design_products(problem, every, false);
+			full_rank = factor_if_comfortable(factor, &input, problem->norms);
+		}
+		if (!full_rank)
+		{
+			symmetric_free(design);
+			if (every > 1)
+			{
+				problem->fit->tiny_term = -1;
+				problem_describe_rows(problem, 1);
+			}
+			*design = design_products(problem, 1, true);
+		}
+	}
+	if (!full_rank)
+		factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
+
+	problem_fix_dependent(problem, factor);
+	covariance_note_free_directions(problem, factor);
+	ill_conditioned = factor->least_pivot < 100 * ACCURATE_PIVOT;
+	factor_free(factor);
+	return ill_conditioned;
+}
+
+/* Where all rows have one probability, the Hessian is a multiple of the design's products. */
+static void
+reuse_as_null_hessian(Newton *newton, Symmetric *design, bool precise)
+{
+	const FitData *data = newton->problem->data;
+	const FitOptions *options = newton->problem->options;
+	double variance;
+
+	if (!design->hi || precise || !family_has_positive_class(options->family) ||
+		data->source->has_offsets)
+	{
+		symmetric_free(design);
+		return;
+	}
+	variance = data->class_weights[0] / data->weight * data->class_weights[1] / data->weight;
+	if (design->lo)
+		host_free(design->lo);
+	newton->hessian = (Symmetric){design->order, design->hi, NULL};
+	symmetric_scale(&newton->hessian, options->intercept ? variance : 0.25);
+}
+
+/* Move to the best model that has nothing but intercepts, and return its deviance. */
+static double
+fit_null_model(Newton *newton, const ResponseTotals *totals)
+{
+	Problem *problem = newton->problem;
+	bool intercept = problem->options->intercept;
+	double *intercepts = ALLOCATE(double, problem->nscores);
+	double deviance =
+		problem->options->family->null_model(totals, intercept, problem->nscores, intercepts);
+
+	for (int k = 0; k < problem->nscores; k++)
+		newton->parameters[(size_t) k * problem->nterms] = intercepts[k];
+
+	/*
+	 * With offsets there is no closed form.  But if a class has no rows, the intercept runs to
+	 * infinity and the deviance to 0, whatever the offsets.
+	 */
+	if (isnan(deviance) ||
+		(problem->data->source->has_offsets && !(intercept && classes_lack_rows(totals))))
+	{
+		Problem null = *problem;
+		NewtonGoal goal = {.precision = NEWTON_ROUGH * NEWTON_ROUGH, .max_iter = 100};
+
+		null.fixed = ALLOCATE(bool, null.nparameters);
+		memset(null.fixed + 1, true, null.nparameters - 1);
+		null.fixed[0] = !intercept;
+		null.has_l1 = false;
+		newton->problem = &null;
+		newton_run(newton, &goal);
+		newton->problem = problem;
+		symmetric_free(&newton->hessian);
+		deviance = 2 * newton->value;
+	}
+	return deviance;
+}
+
+/*
+ * Is the factor that ended a fast run too near to singular to give errors, or to rule out
+ * separation?
+ */
+static bool
+is_suspect(const Problem *problem, const Factor *factor)
+{
+	if (!fit_is_exact(problem->options))
+		return false;
+	for (int i = 0; i < factor->size; i++)
+	{
+		int term = factor->kept[i] % problem->nterms;
+		double spread = hypot(problem->sd[term], problem->mean[term] - problem->center[term]);
+
+		if (factor_pivot(factor, i) < SUSPECT_PIVOT * problem->data->weight * spread * spread)
+			return true;
+	}
+	return factor->least_pivot < ACCURATE_PIVOT;
+}
+
+/* Run in float8, from the solution on a sample if "every" is above 1. */
+static NewtonOutcome
+run_fast(Newton *newton, Likelihood *likelihood, const NewtonGoal *goal, int every)
+{
+	Problem *problem = newton->problem;
+	NewtonOutcome outcome;
+
+	if (every > 1)
+	{
+		NewtonGoal rough = {.precision = SAMPLE_PRECISION,
+							.max_iter = SAMPLE_ITERATIONS,
+							.fresh_drift = SAMPLE_DRIFT};
+
+		likelihood_configure(likelihood, every, false);
+		newton_run(newton, &rough);
+		likelihood_configure(likelihood, 1, false);
+	}
+	outcome = newton_run(newton, goal);
+	if (outcome != NEWTON_CONVERGED || problem->fit->status == FIT_SEPARATED)
+		return outcome;
+
+	/*
+	 * The sample may have missed an outlier, and then the run has underestimated its drift.  Such a
+	 * row can have come to matter only by cutting a step short.
+	 */
+	if (is_suspect(problem, newton->factor) ||
+		(every > 1 && newton->has_cut_step && problem_measure_reach(problem)))
+		return NEWTON_IN_DOUBT;
+	return NEWTON_CONVERGED;
+}
+
+static void
+become_careful(Newton *newton, int every)
+{
+	if (every > 1)
+		problem_measure_reach(newton->problem);
+	problem_uncenter(newton->problem, newton->parameters);
+	newton->objective->careful = true;
+}
+
+/*
+ * Minimise the loss and any L1 or L2 penalty.  Sets *factor to that of the Hessian, less any
+ * separated rows, if the goal asks for a fresh one.
+ */
+static NewtonOutcome
+maximize_likelihood(Newton *newton, Likelihood *likelihood, NewtonGoal *goal, int every,
+					bool ill_conditioned, Factor **factor)
+{
+	Problem *problem = newton->problem;
+	NewtonOutcome outcome = NEWTON_IN_DOUBT;
+
+	*factor = newton->factor;
+	if (fit_is_exact(problem->options))
+	{
+		goal->flattened = separation_examine;
+		goal->argument = factor;
+	}
+	if (!ill_conditioned)
+		outcome = run_fast(newton, likelihood, goal, every);
+	if (outcome != NEWTON_IN_DOUBT)
+		return outcome;
+
+	become_careful(newton, every);
+	outcome = newton_run(newton, goal);
+
+	/* The margins are all at rest, but those that alone determine some term may be certain. */
+	if (outcome == NEWTON_CONVERGED && goal->flattened && problem->fit->status != FIT_SEPARATED)
+	{
+		memset(newton->step, 0, problem->nparameters * sizeof(double));
+		separation_examine(newton, factor);
+	}
+	return outcome;
+}
+
+/* Starting from the null model, minimise the loss with Firth's penalty. */
+static NewtonOutcome
+solve_as_firth(Newton *newton, Likelihood *likelihood, int every, bool ill_conditioned)
+{
+	Problem *problem = newton->problem;
+	NewtonGoal rough = {.precision = NEWTON_ROUGH, .max_iter = SAMPLE_ITERATIONS};
+	double null_intercept = newton->parameters[0];
+
+	if (!ill_conditioned && run_fast(newton, likelihood, &rough, every) == NEWTON_CONVERGED &&
+		firth_correct(newton, likelihood))
+		return NEWTON_CONVERGED;
+
+	memset(newton->parameters, 0, problem->nparameters * sizeof(double));
+	newton->parameters[0] = null_intercept;
+	become_careful(newton, every);
+	return firth_search(newton, likelihood);
+}
+
+/* Returns the loss at the solution, without any penalty. */
+static double
+solve_by_newton(Newton *newton, Likelihood *likelihood, int every, bool ill_conditioned)
+{
+	Problem *problem = newton->problem;
+	const FitOptions *options = problem->options;
+	const Family *family = options->family;
+	Fit *fit = problem->fit;
+	bool wants_errors =
+		fit_is_exact(options) && options->errors != ERRORS_NONE && fit->statistics.df_residual > 0;
+	NewtonGoal goal = {NEWTON_EXACT, options->max_iter, .recorded = true};
+	NewtonOutcome outcome;
+	Factor *factor;
+	double loss;
+
+	if (options->search != SEARCH_NONE)
+		search_penalty(newton);
+	if (wants_errors)
+		goal.fresh_drift =
+			newton->objective->hessian_cost > DEAR_HESSIAN ? DEAR_FRESH_DRIFT : FRESH_DRIFT;
+
+	if (options->firth)
+	{
+		outcome = solve_as_firth(newton, likelihood, every, ill_conditioned);
+		factor = likelihood_factor_at(likelihood, newton->parameters, &loss);
+	}
+	else
+	{
+		outcome = maximize_likelihood(newton, likelihood, &goal, every, ill_conditioned, &factor);
+		loss = newton->value - problem_penalize(problem, newton->parameters, NULL);
+
+		/* A careful run's own factor is damped, and a step old. */
+		if (wants_errors && newton->objective->careful && fit->status != FIT_SEPARATED)
+			factor = likelihood_factor_at(likelihood, newton->parameters, &loss);
+	}
+	symmetric_free(&newton->hessian);
+	if (outcome != NEWTON_CONVERGED)
+		fit->status = FIT_ITERATION_LIMIT;
+	else if (wants_errors)
+		covariance_report(
+			problem, newton->parameters, factor,
+			family->dispersion ? family->dispersion(2 * loss, fit->statistics.df_residual) : 1);
+	return GREATER(loss, 0);
+}
+
+/* Adding one number to every class's intercept changes nothing; make them sum to zero. */
+static void
+balance_intercepts(const Problem *problem)
+{
+	double *coef = problem->fit->coef;
+	double mean = 0;
+
+	for (int i = 0; i < problem->nparameters; i += problem->nterms)
+		mean += coef[i] / problem->nscores;
+	for (int i = 0; i < problem->nparameters; i += problem->nterms)
+		coef[i] -= mean;
+}
+
+/*
+ * Fit a binary or multinomial model.  Every class must have some weight, except that one class of a
+ * binary fit may have none if the fit has Firth's penalty or no intercept.
+ */
+Fit *
+fit_max_likelihood(const FitOptions *options, const FitData *data)
+{
+	const Family *family = options->family;
+
+	/* A penalty would treat a base class unlike the others, so then every class has a score. */
+	bool symmetric = family_scores_each_class(family) && fit_is_penalized(options);
+	bool has_base_class = family_scores_each_class(family) && !symmetric;
+	Problem *problem =
+		problem_create(options, data, family_count_scores(family, data->nclasses) - has_base_class);
+	Fit *fit = problem->fit;
+	FitStatistics *statistics = &fit->statistics;
+	Likelihood *likelihood = likelihood_create(problem);
+	Newton *newton = newton_create(problem, &likelihood->objective);
+	int every = sample_spacing(problem);
+	bool ill_conditioned = false;
+	ResponseTotals totals;
+	double loss;
+
+	if (fit_is_exact(options))
+	{
+		Symmetric design = {0};
+
+		ill_conditioned = settle_rank(problem, every, &design);
+		reuse_as_null_hessian(newton, &design, ill_conditioned);
+	}
+	else
+	{
+		if (data->products)
+			problem_describe_products(problem);
+		else
+			problem_describe_rows(problem, 1);
+		problem_fix_constants(problem);
+	}
+	if (fit->tiny_term >= 0)
+		return fit;
+
+	totals = problem_total_responses(problem);
+	statistics->null_deviance = fit_null_model(newton, &totals);
+	statistics->df_test = family->dispersion ? statistics->df_residual : INFINITY;
+	problem_set_penalty(problem, options->l1, options->l2);
+	if (options->solver == SOLVER_AUTO)
+	{
+		problem->fixed[0] |= symmetric;
+		loss = solve_by_newton(newton, likelihood, every, ill_conditioned);
+	}
+	else
+	{
+		memset(newton->parameters, 0, problem->nparameters * sizeof(double));
+		loss = descent_run(problem, newton->objective, newton->parameters);
+	}
+	if (fit->status == FIT_DIVERGED)
+		return fit;
+
+	statistics->deviance = 2 * loss;
+	statistics->log_likelihood = family->log_likelihood(&totals, statistics->deviance);
+	problem_report(problem, newton->parameters);
+	if (symmetric)
+		balance_intercepts(problem);
+	if (statistics->df_residual <= 0)
+		fit->status = FIT_UNDERDETERMINED;
+	return fit;
+}

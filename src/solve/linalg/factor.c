@@ -1,0 +1,568 @@
+/*
+ * factor.c
+ *	  Cholesky factors of cross-products, with or without finding their rank.
+ *
+ * Cross-products square the condition of the data, so in float8 no threshold tells a dependent
+ * column from an ill-conditioned one.  The fast factorisation is therefore trusted only when all
+ * its pivots are comfortable.  Otherwise the precise one eliminates in double-double.  Rounded to
+ * float8, its result is as good as the R of a QR decomposition, so both give the same kind of
+ * factor.  Neither pivots: as in R, it is the later of two dependent columns that goes.
+ *
+ * A BLAS call cannot be cancelled, so each is kept to a panel.
+ */
+#include "solve/linalg/factor.h"
+
+#include <string.h>
+
+#include "solve/linalg/kernels.h"
+#include "solve/runtime/blas.h"
+#include "solve/runtime/threads.h"
+
+#define PANEL 64
+#define UPDATE_ROWS 64
+
+/* So many columns are done without BLAS, which a small fit then need not load. */
+#define LAST_PANEL 112
+
+/* Rows eliminated together, so that each earlier row is fetched once for all of them. */
+#define PRECISE_ROWS 16
+
+/* Leaves about ten good digits in a standard error. */
+#define COMFORTABLE_PIVOT 1e-5
+
+#define LEAST_DAMPING 1e-13
+
+Factor *
+factor_create(int order)
+{
+	Factor *factor = ALLOCATE(Factor, 1);
+
+	factor->order = order;
+	factor->kept = ALLOCATE(int, order);
+	factor->dependent = ALLOCATE(bool, order);
+	factor->work = ALLOCATE(double, 2 * order);
+	return factor;
+}
+
+void
+factor_free(Factor *factor)
+{
+	if (factor->lower)
+		host_free(factor->lower);
+	host_free(factor->kept);
+	host_free(factor->dependent);
+	host_free(factor->work);
+	host_free(factor);
+}
+
+static inline double *
+row_of(const Factor *factor, int position)
+{
+	return factor->lower + (size_t) position * factor->order;
+}
+
+/* How many elements a row has before its diagonal. */
+static inline int
+off_diagonal(const Factor *factor, int position)
+{
+	return position < factor->ndiagonal ? 0 : position;
+}
+
+static void
+choose_columns(Factor *factor, const FactorInput *input)
+{
+	factor->size = 0;
+	for (int column = 0; column < input->order; column++)
+	{
+		if (!input->fixed || !input->fixed[column])
+			factor->kept[factor->size++] = column;
+	}
+	factor->rank = factor->size;
+	factor->least_pivot = 1;
+	factor->ndiagonal = 0;
+	memset(factor->dependent, 0, factor->size * sizeof(bool));
+	if (!factor->lower)
+		factor->lower = ALLOCATE(double, (size_t) factor->order * factor->order);
+}
+
+static DD
+diagonal_of(const FactorInput *input, int column)
+{
+	DD value = symmetric_get(input->matrix, column, column);
+
+	return input->ridge ? dd_add(value, dd_from(input->ridge[column])) : value;
+}
+
+/* Factor the square from (first, first), given the columns' original diagonals in work. */
+static bool
+factor_panel(Factor *factor, int first, int count)
+{
+	for (int i = first; i < first + count; i++)
+	{
+		double *row = row_of(factor, i);
+
+		for (int j = first; j <= i; j++)
+		{
+			const double *earlier = row_of(factor, j);
+			double rest = row[j] - kernels->dot(j - first, row + first, earlier + first);
+
+			if (j < i)
+				row[j] = rest / earlier[j];
+			else if (rest > 1e-15 * factor->work[i])
+			{
+				factor->least_pivot = LESSER(factor->least_pivot, rest / factor->work[i]);
+				row[i] = sqrt(rest);
+			}
+			else
+				return false;
+		}
+	}
+	return true;
+}
+
+typedef struct Panel
+{
+	const Factor *factor;
+	const Blas *blas;
+	int first;
+} Panel;
+
+/* Take a factored panel's columns out of the rows below it. */
+static void
+update_below(void *argument, int share, int nshares)
+{
+	const Panel *panel = argument;
+	const Factor *factor = panel->factor;
+	int stride = factor->order;
+	int next = panel->first + PANEL;
+
+	for (int i = next + share * UPDATE_ROWS; i < factor->size; i += nshares * UPDATE_ROWS)
+	{
+		int count = LESSER(UPDATE_ROWS, factor->size - i);
+		double *rows = row_of(factor, i);
+
+		threads_check_interrupts();
+		panel->blas->dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, i - next, PANEL, -1,
+						   rows + panel->first, stride, row_of(factor, next) + panel->first, stride,
+						   1, rows + next, stride);
+		panel->blas->dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, PANEL, -1,
+						   rows + panel->first, stride, 1, rows + i, stride);
+	}
+}
+
+static void
+eliminate_panel(const Factor *factor, int first)
+{
+	Panel panel = {factor, host_blas(), first};
+	int below = factor->size - first - PANEL;
+
+	host_check_interrupts();
+	panel.blas->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, below, PANEL,
+					  1, row_of(factor, first) + first, factor->order,
+					  row_of(factor, first + PANEL) + first, factor->order);
+	threads_run(panel.blas->thread_safe ? threads_for((double) below * below * PANEL / 12) : 1,
+				update_below, &panel);
+}
+
+/*
+ * The levels of one category have no products with each other.  Eliminated first they stay that
+ * way, and cost next to nothing.  So move the longest run of such columns to the front.
+ */
+static void
+lead_with_diagonal(Factor *factor, const Symmetric *matrix)
+{
+	int *kept = factor->kept;
+	int start = 0;
+	int best_end = 0;
+	int best = 0;
+
+	for (int i = 0; i < factor->size; i++)
+	{
+		const double *row = matrix->hi + triangle(kept[i]);
+		int j = i;
+
+		host_check_interrupts();
+		while (j > start && row[kept[j - 1]] == 0)
+			j--;
+		start = j;
+		if (i + 1 - start > best)
+		{
+			best = i + 1 - start;
+			best_end = i + 1;
+		}
+	}
+	if (best < PANEL)
+		return;
+	memcpy(factor->work, kept + best_end - best, best * sizeof(int));
+	memmove(kept + best, kept, (best_end - best) * sizeof(int));
+	memcpy(kept, factor->work, best * sizeof(int));
+	factor->ndiagonal = best;
+}
+
+static bool
+eliminate_diagonal(Factor *factor)
+{
+	int count = factor->ndiagonal;
+	double *below = row_of(factor, count);
+
+	for (int j = 0; j < count; j++)
+	{
+		if (!(factor->work[j] > 0))
+			return false;
+		factor->work[j] = row_of(factor, j)[j] = sqrt(factor->work[j]);
+	}
+	for (int i = count; i < factor->size; i++)
+	{
+		for (int j = 0; j < count; j++)
+			row_of(factor, i)[j] /= factor->work[j];
+	}
+	for (int first = 0; first < count && count < factor->size; first += PANEL)
+	{
+		host_check_interrupts();
+		host_blas()->dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, factor->size - count,
+						   LESSER(PANEL, count - first), -1, below + first, factor->order, 1,
+						   below + count, factor->order);
+	}
+	return true;
+}
+
+/*
+ * Factor in float8, with the diagonal raised by the share "damping".  Returns false if the matrix
+ * is not positive definite to that precision.
+ */
+bool
+factor_fast(Factor *factor, const FactorInput *input, double damping)
+{
+	int first;
+
+	choose_columns(factor, input);
+	if (input->only_to_solve)
+		lead_with_diagonal(factor, input->matrix);
+	for (int i = 0; i < factor->size; i++)
+	{
+		double *row = row_of(factor, i);
+
+		host_check_interrupts();
+		for (int j = 0; j < off_diagonal(factor, i); j++)
+			row[j] = input->matrix->hi[symmetric_index(factor->kept[i], factor->kept[j])];
+		row[i] = diagonal_of(input, factor->kept[i]).hi * (1 + damping);
+
+		/* A column of zeros is coupled to no other, so any pivot will do. */
+		if (damping > 0 && row[i] <= 0)
+			row[i] = 1;
+		factor->work[i] = row[i];
+	}
+
+	if (!eliminate_diagonal(factor))
+		return false;
+	for (first = factor->ndiagonal; factor->size - first > LAST_PANEL; first += PANEL)
+	{
+		if (!factor_panel(factor, first, PANEL))
+			return false;
+		eliminate_panel(factor, first);
+	}
+	return factor_panel(factor, first, factor->size - first);
+}
+
+/* Factor in float8, with as little damping as it takes. */
+void
+factor_damped(Factor *factor, const FactorInput *input)
+{
+	double damping = 0;
+
+	while (!factor_fast(factor, input, damping) && damping < 1)
+		damping = damping == 0 ? LEAST_DAMPING : damping * 1000;
+}
+
+/* Factor in float8, and say whether the precise way would add nothing.  norms is as below. */
+bool
+factor_if_comfortable(Factor *factor, const FactorInput *input, const double *norms)
+{
+	if (!factor_fast(factor, input, 0) || factor->least_pivot < COMFORTABLE_PIVOT)
+		return false;
+	for (int i = 0; i < factor->size; i++)
+	{
+		if (row_of(factor, i)[i] < 1000 * DEPENDENCE_TOLERANCE * norms[factor->kept[i]])
+			return false;
+	}
+	return true;
+}
+
+/* Solve L' x = vector in place, for the leading part of L. */
+static void
+substitute_backward(const Factor *factor, int count, double *vector)
+{
+	for (int i = count - 1; i >= 0; i--)
+	{
+		const double *row = row_of(factor, i);
+
+		vector[i] = factor->dependent[i] ? 0 : vector[i] / row[i];
+		kernels->axpy(off_diagonal(factor, i), -vector[i], row, vector);
+	}
+}
+
+static void
+regress_in_work(const Factor *factor, int position)
+{
+	memcpy(factor->work, row_of(factor, position), position * sizeof(double));
+	substitute_backward(factor, position, factor->work);
+}
+
+/*
+ * Rounding in the data leaves a residual in proportion to the columns that were combined, which
+ * may be far larger than the result: think of a duration beside its start and end times.
+ */
+static bool
+is_dependent(const Factor *factor, int position, double pivot, const double *norms,
+			 double tolerance)
+{
+	double ingredients;
+
+	if (!(pivot > 0) || !norms)
+		return !(pivot > 0);
+	ingredients = norms[factor->kept[position]];
+	if (sqrt(pivot) <= tolerance * ingredients)
+		return true;
+	regress_in_work(factor, position);
+	for (int j = 0; j < position; j++)
+		ingredients += fabs(factor->work[j]) * norms[factor->kept[j]];
+	return sqrt(pivot) <= tolerance * ingredients;
+}
+
+/*
+ * Factor in double-double, and mark the dependent columns.  "norms" gives the size of each column
+ * as the user supplied it, before any centring, since that is what set its rounding.  Without
+ * them, a column is dependent only if nothing at all is left of it.
+ */
+void
+factor_precise(Factor *factor, const FactorInput *input, const double *norms, double tolerance)
+{
+	double *lo;
+	DD *reciprocals;
+
+	choose_columns(factor, input);
+	lo = ALLOCATE(double, triangle(factor->size));
+	reciprocals = ALLOCATE(DD, factor->size);
+
+	for (int first = 0; first < factor->size; first += PRECISE_ROWS)
+	{
+		int end = LESSER(first + PRECISE_ROWS, factor->size);
+
+		for (int j = 0; j < end; j++)
+		{
+			host_check_interrupts();
+			for (int i = GREATER(first, j); i < end; i++)
+			{
+				DD value = i == j ? diagonal_of(input, factor->kept[i])
+								  : symmetric_get(input->matrix, factor->kept[i], factor->kept[j]);
+
+				if (!factor->dependent[j])
+					value =
+						dd_sub(value, kernels->dot_precise(j, row_of(factor, i), lo + triangle(i),
+														   row_of(factor, j), lo + triangle(j)));
+				if (i > j)
+					value = dd_mul(value, reciprocals[j]);
+				else if (is_dependent(factor, i, value.hi, norms, tolerance))
+				{
+					factor->dependent[i] = true;
+					factor->rank--;
+					value = dd_from(1);
+				}
+				else
+				{
+					factor->least_pivot = LESSER(factor->least_pivot,
+												 value.hi / diagonal_of(input, factor->kept[i]).hi);
+					value = dd_sqrt(value);
+					reciprocals[i] = dd_div(dd_from(1), value);
+				}
+				row_of(factor, i)[j] = value.hi;
+				lo[triangle(i) + j] = value.lo;
+			}
+		}
+	}
+	host_free(lo);
+	host_free(reciprocals);
+}
+
+/* Solve L x = right, which has the full order, into a vector by position. */
+static void
+substitute_forward(const Factor *factor, const double *right, double *solution)
+{
+	host_check_interrupts();
+	for (int i = 0; i < factor->size; i++)
+	{
+		const double *row = row_of(factor, i);
+
+		solution[i] =
+			(right[factor->kept[i]] - kernels->dot(off_diagonal(factor, i), row, solution)) /
+			row[i];
+	}
+}
+
+/* Extend a fast factor by a column of the matrix, given in full.  It takes the last position. */
+void
+factor_add_column(Factor *factor, const double *column, int number)
+{
+	double *row = row_of(factor, factor->size);
+	double rest;
+
+	substitute_forward(factor, column, row);
+	rest = column[number] - kernels->dot(factor->size, row, row);
+	row[factor->size] = sqrt(GREATER(rest, LEAST_DAMPING * column[number]));
+	factor->dependent[factor->size] = false;
+	factor->kept[factor->size++] = number;
+	factor->rank++;
+}
+
+/* Take a column out of a fast factor: each later row moves up, and is rotated back into shape. */
+void
+factor_drop_column(Factor *factor, int position)
+{
+	double *cosines = factor->work;
+	double *sines = factor->work + factor->order;
+
+	host_check_interrupts();
+	factor->size--;
+	factor->rank--;
+	for (int i = position; i < factor->size; i++)
+	{
+		const double *below = row_of(factor, i + 1);
+		double *row = row_of(factor, i);
+		double carried = below[position];
+
+		memcpy(row, below, position * sizeof(double));
+		for (int j = position; j < i; j++)
+		{
+			row[j] = cosines[j] * carried + sines[j] * below[j + 1];
+			carried = cosines[j] * below[j + 1] - sines[j] * carried;
+		}
+		row[i] = sqrt(carried * carried + below[i + 1] * below[i + 1]);
+		cosines[i] = carried / row[i];
+		sines[i] = below[i + 1] / row[i];
+		factor->kept[i] = factor->kept[i + 1];
+	}
+}
+
+static void
+scatter_work(const Factor *factor, int count, double *vector)
+{
+	memset(vector, 0, factor->order * sizeof(double));
+	for (int i = 0; i < count; i++)
+		vector[factor->kept[i]] = factor->work[i];
+}
+
+/* The two vectors may be the same. */
+void
+factor_solve(const Factor *factor, const double *right, double *solution)
+{
+	substitute_forward(factor, right, factor->work);
+	substitute_backward(factor, factor->size, factor->work);
+	scatter_work(factor, factor->size, solution);
+}
+
+/* The regression of the column at a position on the independent columns before it. */
+void
+factor_regress(const Factor *factor, int position, double *coef)
+{
+	host_check_interrupts();
+	regress_in_work(factor, position);
+	scatter_work(factor, position, coef);
+}
+
+/* The sum of squares of the column at a position that the columns before it do not explain. */
+double
+factor_pivot(const Factor *factor, int position)
+{
+	return row_of(factor, position)[position] * row_of(factor, position)[position];
+}
+
+double
+factor_log_determinant(const Factor *factor)
+{
+	double sum = 0;
+
+	for (int i = 0; i < factor->size; i++)
+		sum += 2 * log(row_of(factor, i)[i]);
+	return sum;
+}
+
+/* Multiply rows of the identity by the transposed inverse of the factor from (first, first) on. */
+static void
+divide_by_corner(const Factor *factor, int first, int count, double *panel)
+{
+	int width = factor->size - first;
+
+	if (width > LAST_PANEL)
+	{
+		host_blas()->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count,
+						   width, 1, row_of(factor, first) + first, factor->order, panel, width);
+		return;
+	}
+	for (int j = 0; j < width; j++)
+	{
+		const double *lower = row_of(factor, first + j) + first;
+
+		for (int i = 0; i < LESSER(j + 1, count); i++)
+		{
+			double *row = panel + (size_t) i * width;
+
+			row[j] = (row[j] - kernels->dot(j - i, lower + i, row + i)) / lower[j];
+		}
+	}
+}
+
+/* An upper triangular U, of the full order and row-major, such that U U' is the inverse. */
+double *
+factor_inverse_root(const Factor *factor)
+{
+	int size = factor->size;
+	double *root = ALLOCATE(double, (size_t) factor->order * factor->order);
+	double *panel = ALLOCATE(double, (size_t) LESSER(PANEL, size) * size);
+
+	for (int first = 0; first < size; first += PANEL)
+	{
+		int count = LESSER(PANEL, size - first);
+		int width = size - first;
+
+		host_check_interrupts();
+		memset(panel, 0, (size_t) count * width * sizeof(double));
+		for (int i = 0; i < count; i++)
+			panel[(size_t) i * width + i] = factor->dependent[first + i] ? 0 : 1;
+		divide_by_corner(factor, first, count, panel);
+
+		for (int i = 0; i < count; i++)
+		{
+			double *row = root + (size_t) factor->kept[first + i] * factor->order;
+
+			for (int j = i; j < width; j++)
+			{
+				if (!factor->dependent[first + j])
+					row[factor->kept[first + j]] = panel[(size_t) i * width + j];
+			}
+		}
+	}
+	host_free(panel);
+	return root;
+}
+
+/*
+ * The same U, for multiplying rows of the data by.  A computed inverse is accurate from one side
+ * only. Solving for U's columns rather than its rows keeps x'U accurate when the terms are
+ * near-duplicates.
+ */
+double *
+factor_whitening_root(const Factor *factor)
+{
+	double *root = ALLOCATE(double, (size_t) factor->order * factor->order);
+
+	for (int j = 0; j < factor->size; j++)
+	{
+		host_check_interrupts();
+		memset(factor->work, 0, j * sizeof(double));
+		factor->work[j] = 1;
+		substitute_backward(factor, j + 1, factor->work);
+		for (int i = 0; i <= j; i++)
+			root[(size_t) factor->kept[i] * factor->order + factor->kept[j]] = factor->work[i];
+	}
+	return root;
+}

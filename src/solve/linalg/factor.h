@@ -1,0 +1,64 @@
+/*
+ * factor.h
+ *	  Cholesky factors of cross-products, with or without finding their rank.
+ */
+#ifndef PGFIT_SOLVE_FACTOR_H
+#define PGFIT_SOLVE_FACTOR_H
+
+#include "solve/linalg/symmetric.h"
+
+/* A column is dependent if what remains of it is below this share of what it is made from. */
+#define DEPENDENCE_TOLERANCE 1e-12
+
+/*
+ * The factor of matrix + diag(ridge), less the rows and columns that are fixed.  Vectors going
+ * in and out have the full order, with zeros for what is fixed or dependent.
+ */
+typedef struct Factor
+{
+	int order;
+	int size;  /* columns that are not fixed */
+	int rank;  /* of those, the ones that are not dependent */
+	int *kept; /* the column at each position */
+
+	/* So many leading rows have only their diagonal, and the rest of them is not set. */
+	int ndiagonal;
+
+	/* By position. */
+	double *lower; /* row-major, with rows as long as the order */
+	bool *dependent;
+	double *work;
+
+	/* The least share of a column's sum of squares that earlier columns did not explain. */
+	double least_pivot;
+} Factor;
+
+/* What to factor.  ridge and fixed may be NULL. */
+typedef struct FactorInput
+{
+	const Symmetric *matrix;
+	int order; /* the leading part to use */
+	const double *ridge;
+	const bool *fixed;
+	bool only_to_solve; /* then a fast factor may reorder the columns */
+} FactorInput;
+
+extern Factor *factor_create(int order);
+extern void factor_free(Factor *factor);
+extern bool factor_fast(Factor *factor, const FactorInput *input, double damping);
+extern void factor_damped(Factor *factor, const FactorInput *input);
+extern bool factor_if_comfortable(Factor *factor, const FactorInput *input, const double *norms);
+extern void factor_precise(Factor *factor, const FactorInput *input, const double *norms,
+						   double tolerance);
+
+extern void factor_add_column(Factor *factor, const double *column, int number);
+extern void factor_drop_column(Factor *factor, int position);
+
+extern void factor_solve(const Factor *factor, const double *right, double *solution);
+extern void factor_regress(const Factor *factor, int position, double *coef);
+extern double factor_pivot(const Factor *factor, int position);
+extern double factor_log_determinant(const Factor *factor);
+extern double *factor_inverse_root(const Factor *factor);
+extern double *factor_whitening_root(const Factor *factor);
+
+#endif

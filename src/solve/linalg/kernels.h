@@ -1,0 +1,142 @@
+/*
+ * kernels.h
+ *	  The inner loops, compiled once for each instruction set and chosen at run time.
+ *
+ * Arrays marked "padded" must have room, and hold finite numbers, up to a multiple of
+ * KERNEL_PADDING.  A "tile" is a matrix, row-major unless it says otherwise, whose width is such
+ * a multiple.
+ */
+#ifndef PGFIT_SOLVE_KERNELS_H
+#define PGFIT_SOLVE_KERNELS_H
+
+#include "solve/linalg/triangle.h"
+
+#define KERNEL_PADDING 8
+
+/* The most rows in a span.  Several vectors of this length fit in the first-level cache. */
+#define MAX_SPAN_ROWS 256
+
+/* Numbers in this range can be raised to the fourth power, as robust errors need, and summed. */
+#define LARGEST_MAGNITUDE 1e60
+#define SMALLEST_MAGNITUDE 1e-60
+
+/* The dense part of some records, to be read as x - center. */
+typedef struct DenseRows
+{
+	const double *x;
+	size_t stride;
+	int nrows;
+	int width;
+	const double *center; /* padded */
+} DenseRows;
+
+/* With P for KERNEL_PADDING, (i, j) is at values[i * row_step + j / P * panel_step + j % P]. */
+typedef struct Tile
+{
+	const double *values;
+	int nrows;
+	int width;
+	size_t row_step;
+	size_t panel_step;
+} Tile;
+
+/* KERNEL_PADDING rows of a product, between two columns.  All three are multiples of that. */
+typedef struct TileBand
+{
+	int row;
+	int start;
+	int end;
+} TileBand;
+
+/* The values of a row that are not in its tile, in column order. */
+typedef struct ColdValues
+{
+	int count;
+	int *columns;
+	double *values;
+} ColdValues;
+
+typedef struct Kernels
+{
+	const char *name;
+
+	/* Is every value a number no larger than LARGEST_MAGNITUDE?  The second copies them too. */
+	bool (*in_range)(const double *x, int n);
+	bool (*copy_in_range)(double *to, const double *from, int n);
+
+	/* List the positions of the values that are not zero, and return how many there are. */
+	int (*find_nonzero)(const double *x, int n, uint16_t *positions);
+
+	/* scores += X coef, and sums += X' multipliers; coef and sums are padded. */
+	void (*dense_scores)(const DenseRows *rows, const double *coef, double *scores);
+	void (*dense_sums)(const DenseRows *rows, const double *multipliers, double *sums);
+
+	/* Add up each column's weighted squares, and raise its peak magnitude; both are padded. */
+	void (*dense_squares)(const DenseRows *rows, const double *weights, double *squares,
+						  double *peaks);
+
+	void (*square_roots)(int n, const double *x, double *roots);
+
+	/* Copy rows to a tile, each times its scale, with zeros for the columns that they lack. */
+	void (*dense_to_tile)(const DenseRows *rows, const double *scales, double *tile, int width);
+
+	/*
+	 * From scores and 0/1 responses, each row's logistic loss, response minus probability, and
+	 * variance.  All are padded.
+	 */
+	void (*logistic)(int n, const double *scores, const double *responses, double *losses,
+					 double *residuals, double *variances);
+
+	/* x = exp(x) for x <= 0; padded. */
+	void (*exp_nonpositive)(int n, double *x);
+
+	/*
+	 * Add a band of tile' tile, up to the diagonal, to a square matrix.  The precise form needs the
+	 * norm of each column of the tile.
+	 */
+	void (*tile_products)(const Tile *tile, TileBand band, double *products);
+	void (*tile_products_precise)(const Tile *tile, TileBand band, const double *norms, double *hi,
+								  double *lo);
+
+	/* y += a x */
+	void (*axpy)(int n, double a, const double *x, double *y);
+	void (*axpy_precise)(int n, double a, const double *x, double *hi, double *lo);
+
+	/*
+	 * Add each cold value times the tile row to its column's row of "mixed", and their products
+	 * with each other to a triangle.
+	 */
+	void (*cold_products)(const ColdValues *cold, const double *tile_row, int width, double *mixed,
+						  double *products);
+	void (*cold_products_precise)(const ColdValues *cold, const double *tile_row, int width,
+								  double *mixed_hi, double *mixed_lo, Symmetric *products);
+
+	double (*dot)(int n, const double *a, const double *b);
+	DD(*dot_precise)
+	(int n, const double *a_hi, const double *a_lo, const double *b_hi, const double *b_lo);
+} Kernels;
+
+typedef enum KernelSet
+{
+	KERNELS_PLAIN,
+	KERNELS_AVX2,
+	KERNELS_AVX512,
+	KERNELS_BEST
+} KernelSet;
+
+extern const Kernels kernels_plain;
+extern const Kernels kernels_avx2;
+extern const Kernels kernels_avx512;
+
+/* The set in use. */
+extern const Kernels *kernels;
+
+extern const Kernels *kernels_find(KernelSet set);
+
+static inline int
+padded(int n)
+{
+	return (n + KERNEL_PADDING - 1) & ~(KERNEL_PADDING - 1);
+}
+
+#endif

@@ -1,0 +1,276 @@
+/*
+ * lasso.c
+ *	  The Newton step under an L1 penalty.
+ *
+ * The step minimises a quadratic model of the loss plus the penalty.  Coordinate descent soon
+ * finds which parameters are zero, but crawls among correlated ones; so it alternates with an
+ * exact solution for those that are not zero, with their signs held.
+ */
+#include "solve/optimize/lasso.h"
+
+#include <string.h>
+
+#include "solve/linalg/kernels.h"
+
+#define MAX_ROUNDS 500
+#define SWEEPS_PER_ROUND 4
+
+/* The next step will take up what is left once a sweep gains only this share. */
+#define NEGLIGIBLE_GAIN 1e-5
+
+/* A new factor costs as much as updates to one in this many of its columns. */
+#define UPDATES_PER_FACTOR 12
+
+/* Duplicate terms make the model singular.  Damping the step does not move the optimum. */
+#define DAMPING 1e-11
+#define PRECISE_DAMPING 1e-22
+
+struct Lasso
+{
+	const Problem *problem;
+	int count;
+	const Symmetric *hessian;
+	double *square; /* the Hessian in full, with the L2 penalty and damping */
+	double *ridge;
+
+	Factor *factor;
+	bool *inactive; /* what the factor leaves out */
+	bool factor_is_valid;
+
+	double *point; /* the parameters after the step */
+	double *slope; /* of the smooth part of the model there */
+	double *direction;
+	double *start;
+	double *pull;
+};
+
+Lasso *
+lasso_create(const Problem *problem, Factor *factor)
+{
+	Lasso *lasso = ALLOCATE(Lasso, 1);
+	size_t count = problem->nparameters;
+
+	lasso->problem = problem;
+	lasso->count = problem->nparameters;
+	lasso->factor = factor;
+	lasso->square = ALLOCATE(double, (count * count));
+	lasso->inactive = ALLOCATE(bool, count);
+	lasso->ridge = ALLOCATE(double, 6 * count);
+	lasso->point = lasso->ridge + count;
+	lasso->slope = lasso->point + count;
+	lasso->direction = lasso->slope + count;
+	lasso->start = lasso->direction + count;
+	lasso->pull = lasso->start + count;
+	return lasso;
+}
+
+static inline double *
+row_of(const Lasso *lasso, int i)
+{
+	return lasso->square + (size_t) i * lasso->count;
+}
+
+void
+lasso_set_hessian(Lasso *lasso, const Symmetric *hessian)
+{
+	lasso->hessian = hessian;
+	lasso->factor_is_valid = false;
+	for (int i = 0; i < lasso->count; i++)
+	{
+		const double *packed = hessian->hi + triangle(i);
+
+		host_check_interrupts();
+		for (int j = 0; j <= i; j++)
+			row_of(lasso, i)[j] = row_of(lasso, j)[i] = packed[j];
+		lasso->ridge[i] =
+			lasso->problem->l2[i] + (hessian->lo ? PRECISE_DAMPING : DAMPING) * packed[i];
+		row_of(lasso, i)[i] += lasso->ridge[i];
+	}
+}
+
+/* Minimise along each coordinate in turn.  Returns a lower bound on twice the gain. */
+static double
+sweep(Lasso *lasso, bool *signs_changed)
+{
+	const Problem *problem = lasso->problem;
+	double gain = 0;
+
+	host_check_interrupts();
+	for (int i = 0; i < lasso->count; i++)
+	{
+		double curvature = row_of(lasso, i)[i];
+		double old = lasso->point[i];
+		double pull, updated;
+
+		if (problem->fixed[i] || curvature <= 0)
+			continue;
+		pull = curvature * old - lasso->slope[i];
+
+		/* The margin keeps rounding from reviving the twin of a term that is in the model. */
+		if (fabs(pull) <= problem->l1[i] * (1 + 1e-13))
+			updated = 0;
+		else
+			updated = (pull - copysign(problem->l1[i], pull)) / curvature;
+		if (updated == old)
+			continue;
+		*signs_changed |= updated * old <= 0;
+		gain += curvature * (updated - old) * (updated - old);
+		kernels->axpy(lasso->count, updated - old, row_of(lasso, i), lasso->slope);
+		lasso->point[i] = updated;
+	}
+	return gain;
+}
+
+static inline bool
+is_inactive(const Lasso *lasso, int i)
+{
+	return lasso->problem->fixed[i] || row_of(lasso, i)[i] <= 0 ||
+		   (lasso->point[i] == 0 && lasso->problem->l1[i] > 0);
+}
+
+static void
+drop_inactive(Lasso *lasso)
+{
+	Factor *factor = lasso->factor;
+
+	for (int position = factor->size - 1; position >= 0; position--)
+	{
+		if (is_inactive(lasso, factor->kept[position]))
+		{
+			lasso->inactive[factor->kept[position]] = true;
+			factor_drop_column(factor, position);
+		}
+	}
+}
+
+/* Make the factor that of the parameters that are not zero. */
+static void
+update_factor(Lasso *lasso)
+{
+	FactorInput input = {.matrix = lasso->hessian,
+						 .order = lasso->count,
+						 .ridge = lasso->ridge,
+						 .fixed = lasso->inactive};
+	int nchanged = 0;
+
+	for (int i = 0; i < lasso->count; i++)
+		nchanged += is_inactive(lasso, i) != lasso->inactive[i];
+
+	/* Adding a column in float8 would spoil a precise factor. */
+	if (!lasso->factor_is_valid ||
+		nchanged > (lasso->hessian->lo ? 0 : lasso->factor->size / UPDATES_PER_FACTOR))
+	{
+		for (int i = 0; i < lasso->count; i++)
+			lasso->inactive[i] = is_inactive(lasso, i);
+		if (lasso->hessian->lo)
+			factor_precise(lasso->factor, &input, NULL, 0);
+		else
+			factor_damped(lasso->factor, &input);
+		lasso->factor_is_valid = true;
+		return;
+	}
+
+	drop_inactive(lasso);
+	for (int i = 0; i < lasso->count; i++)
+	{
+		if (lasso->inactive[i] && !is_inactive(lasso, i))
+		{
+			lasso->inactive[i] = false;
+			factor_add_column(lasso->factor, row_of(lasso, i), i);
+		}
+	}
+}
+
+/* The share of the direction at which a parameter reaches zero, if it is penalised. */
+static double
+crossing(const Lasso *lasso, int i)
+{
+	if (lasso->problem->l1[i] > 0 && lasso->point[i] * lasso->direction[i] < 0)
+		return -lasso->point[i] / lasso->direction[i];
+	return INFINITY;
+}
+
+/* Go to the exact solution for the current signs, dropping each parameter that reaches zero. */
+static void
+solve_active(Lasso *lasso)
+{
+	int count = lasso->count;
+	double share = 0;
+
+	update_factor(lasso);
+	memcpy(lasso->start, lasso->point, count * sizeof(double));
+	for (int i = 0; i < count; i++)
+		lasso->pull[i] = -lasso->slope[i] - copysign(lasso->problem->l1[i], lasso->point[i]);
+
+	while (share < 1)
+	{
+		factor_solve(lasso->factor, lasso->pull, lasso->direction);
+		share = 1;
+		for (int i = 0; i < count; i++)
+			share = LESSER(share, crossing(lasso, i));
+		for (int i = 0; i < count; i++)
+		{
+			lasso->point[i] =
+				crossing(lasso, i) <= share ? 0 : lasso->point[i] + share * lasso->direction[i];
+			lasso->pull[i] *= 1 - share;
+		}
+		drop_inactive(lasso);
+	}
+
+	for (int i = 0; i < count; i++)
+	{
+		if (lasso->point[i] != lasso->start[i])
+			kernels->axpy(count, lasso->point[i] - lasso->start[i], row_of(lasso, i), lasso->slope);
+	}
+}
+
+/*
+ * Recompute the slope from a precise Hessian.  Along near-duplicate terms a long step barely
+ * changes it, and the float8 updates leave more rounding than that.
+ */
+static void
+refresh_slope(Lasso *lasso, const double *parameters, const double *gradient)
+{
+	double *step = lasso->direction;
+	double *step_lo = lasso->start;
+	double *slope_lo = lasso->pull;
+
+	for (int i = 0; i < lasso->count; i++)
+	{
+		DD difference = dd_sum(lasso->point[i], -parameters[i]);
+
+		step[i] = difference.hi;
+		step_lo[i] = difference.lo;
+	}
+	symmetric_multiply(lasso->hessian, step, step_lo, lasso->slope, slope_lo);
+	for (int i = 0; i < lasso->count; i++)
+		lasso->slope[i] = (lasso->slope[i] + slope_lo[i]) + gradient[i] + lasso->ridge[i] * step[i];
+}
+
+void
+lasso_find_step(Lasso *lasso, const double *parameters, const double *gradient, double *step)
+{
+	double total_gain = 0;
+
+	memcpy(lasso->point, parameters, lasso->count * sizeof(double));
+	memcpy(lasso->slope, gradient, lasso->count * sizeof(double));
+	for (int round = 0; round < MAX_ROUNDS; round++)
+	{
+		bool signs_changed = false;
+		double gain = sweep(lasso, &signs_changed);
+
+		total_gain += gain;
+		if (gain == 0 || (round > 0 && (!signs_changed || gain <= NEGLIGIBLE_GAIN * total_gain)))
+			break;
+		for (int i = 1; i < SWEEPS_PER_ROUND && signs_changed; i++)
+		{
+			signs_changed = false;
+			total_gain += sweep(lasso, &signs_changed);
+		}
+		solve_active(lasso);
+		if (lasso->hessian->lo)
+			refresh_slope(lasso, parameters, gradient);
+	}
+	for (int i = 0; i < lasso->count; i++)
+		step[i] = lasso->point[i] - parameters[i];
+}

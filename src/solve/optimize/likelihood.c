@@ -1,0 +1,191 @@
+/*
+ * likelihood.c
+ *	  The negative log-likelihood of a logistic model, as an objective over passes.
+ */
+#include "solve/optimize/likelihood.h"
+
+#include <string.h>
+
+/* A pass over the rows that the likelihood now reads, with the arithmetic that it now uses. */
+static Pass
+likelihood_pass(const Likelihood *likelihood, PassKind kind, const double *parameters,
+				bool with_hessian)
+{
+	Pass pass = problem_pass(likelihood->problem, kind, parameters);
+
+	pass.with_hessian = with_hessian;
+	pass.every = likelihood->every;
+	pass.precise = pass.careful = likelihood->objective.careful;
+	pass.fold = likelihood->fold;
+	pass.nfolds = likelihood->nfolds;
+	return pass;
+}
+
+/*
+ * A sample may lack a rare level, or be separated when the table is not.  A ridge worth one row
+ * at the far end of each term keeps its solution finite and its Hessian usable.
+ */
+static double
+steady_sample(const Problem *problem, const double *parameters, PassResult *result)
+{
+	double row_weight = problem->data->weight / (double) problem->data->nrows;
+	double penalty = 0;
+
+	for (int i = 0; i < problem->nparameters; i++)
+	{
+		double reach = problem->reach[i % problem->nterms];
+		double ridge = i % problem->nterms == 0 ? 0 : row_weight * reach * reach / 16;
+
+		penalty += ridge * parameters[i] * parameters[i] / 2;
+		result->gradient[i] += ridge * parameters[i];
+		if (result->products.hi)
+			symmetric_increase(&result->products, i, i, dd_from(ridge));
+	}
+	return penalty;
+}
+
+/*
+ * Firth's penalty is minus half the log determinant of the Hessian, and its gradient depends on
+ * each row's leverage, so it takes a second pass.  Replaces the result's gradient and products,
+ * and returns the penalty.
+ */
+static double
+penalize_as_firth(Likelihood *likelihood, const double *parameters, bool with_hessian,
+				  PassResult *result)
+{
+	const Problem *problem = likelihood->problem;
+	Source *source = problem->data->source;
+	FactorInput input = {
+		.matrix = &result->products, .order = problem->nparameters, .fixed = problem->fixed};
+	Pass pass = likelihood_pass(likelihood, PASS_FIRTH, parameters, with_hessian);
+	PassResult corrected;
+	double *root;
+
+	if (pass.precise)
+		factor_precise(likelihood->factor, &input, NULL, 0);
+	else if (!factor_fast(likelihood->factor, &input, 0))
+		return INFINITY;
+	if (likelihood->factor->rank < likelihood->factor->size)
+		return INFINITY;
+	symmetric_free(&result->products);
+	pass.leverage_root = root = factor_whitening_root(likelihood->factor);
+	source->run(source, &pass, &corrected);
+	host_free(root);
+	likelihood->largest_variance = corrected.largest_variance;
+	likelihood->outlier = corrected.outlier;
+	result->gradient = corrected.gradient;
+	result->products = corrected.products;
+	return -factor_log_determinant(likelihood->factor) / 2;
+}
+
+static double
+evaluate(Objective *objective, const double *parameters, double *gradient, Symmetric *hessian)
+{
+	Likelihood *likelihood = (Likelihood *) objective;
+	const Problem *problem = likelihood->problem;
+	Source *source = problem->data->source;
+	Pass pass = likelihood_pass(likelihood, PASS_LOSS, parameters, hessian || likelihood->firth);
+	PassResult result;
+	double scale = 1;
+
+	if (hessian)
+		symmetric_free(hessian);
+	source->run(source, &pass, &result);
+	objective->held_out_loss = result.held_out_loss;
+	objective->held_out_weight = result.held_out_weight;
+
+	if (pass.every > 1)
+		result.loss += steady_sample(problem, parameters, &result);
+	if (likelihood->firth)
+	{
+		double penalty = penalize_as_firth(likelihood, parameters, hessian != NULL, &result);
+
+		result.loss += penalty;
+	}
+	if (pass.every > 1 || pass.nfolds > 0)
+	{
+		scale = problem->data->weight / result.weight;
+		symmetric_scale(&result.products, scale);
+	}
+
+	for (int i = 0; i < problem->nparameters; i++)
+		gradient[i] = scale * result.gradient[i];
+	if (hessian)
+		*hessian = result.products;
+	else
+		symmetric_free(&result.products);
+	return scale * result.loss;
+}
+
+static double
+measure_step(Objective *objective, const double *parameters, const double *step)
+{
+	Likelihood *likelihood = (Likelihood *) objective;
+	Source *source = likelihood->problem->data->source;
+	Pass pass = likelihood_pass(likelihood, PASS_STEP, parameters, false);
+	PassResult result;
+
+	pass.step = step;
+	source->run(source, &pass, &result);
+	return result.largest_margin;
+}
+
+static void
+hold_out(Objective *objective, int fold, int nfolds)
+{
+	Likelihood *likelihood = (Likelihood *) objective;
+
+	likelihood->fold = fold;
+	likelihood->nfolds = nfolds;
+}
+
+/* Say which rows to read, and whether to add Firth's penalty. */
+void
+likelihood_configure(Likelihood *likelihood, int every, bool firth)
+{
+	const Problem *problem = likelihood->problem;
+	const FitData *data = problem->data;
+	Objective *objective = &likelihood->objective;
+
+	likelihood->every = every;
+	likelihood->firth = firth;
+	objective->gradient_cost = data->source->costs.gradient * problem->nscores / every;
+	objective->hessian_cost = data->source->costs.products *
+							  hessian_count_parts(problem->options->family, data->nclasses) / every;
+	objective->loss_unit = every * data->weight / (double) data->nrows;
+	objective->inexact_hessian = firth;
+	if (firth && !likelihood->factor)
+		likelihood->factor = factor_create(problem->nparameters);
+}
+
+Likelihood *
+likelihood_create(const Problem *problem)
+{
+	Likelihood *likelihood = ALLOCATE(Likelihood, 1);
+
+	likelihood->objective = (Objective){
+		.evaluate = evaluate, .hold_out = hold_out, .measure_step = measure_step, .score_unit = 1};
+	likelihood->problem = problem;
+	likelihood_configure(likelihood, 1, false);
+	return likelihood;
+}
+
+/* The precise factor of the Hessian, and the loss, with no penalty of any kind. */
+Factor *
+likelihood_factor_at(const Likelihood *likelihood, const double *parameters, double *loss)
+{
+	const Problem *problem = likelihood->problem;
+	Source *source = problem->data->source;
+	Pass pass = likelihood_pass(likelihood, PASS_LOSS, parameters, true);
+	PassResult result;
+	FactorInput input = {
+		.matrix = &result.products, .order = problem->nparameters, .fixed = problem->fixed};
+	Factor *factor = factor_create(problem->nparameters);
+
+	pass.precise = true;
+	source->run(source, &pass, &result);
+	factor_precise(factor, &input, NULL, 0);
+	symmetric_free(&result.products);
+	*loss = result.loss;
+	return factor;
+}

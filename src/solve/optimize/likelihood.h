@@ -1,0 +1,31 @@
+/*
+ * likelihood.h
+ *	  The negative log-likelihood of a logistic model, as an objective over passes.
+ */
+#ifndef PGFIT_SOLVE_LIKELIHOOD_H
+#define PGFIT_SOLVE_LIKELIHOOD_H
+
+#include "solve/optimize/problem.h"
+
+typedef struct Likelihood
+{
+	Objective objective;
+	const Problem *problem;
+
+	int every;
+	bool firth;
+	int fold;
+	int nfolds;
+
+	/* Under Firth's penalty, at the last parameters evaluated. */
+	Factor *factor;			 /* of the Hessian without the penalty */
+	double largest_variance; /* of any row's score */
+	Outlier outlier;		 /* valid until the next pass */
+} Likelihood;
+
+extern Likelihood *likelihood_create(const Problem *problem);
+extern void likelihood_configure(Likelihood *likelihood, int every, bool firth);
+extern Factor *likelihood_factor_at(const Likelihood *likelihood, const double *parameters,
+									double *loss);
+
+#endif

@@ -1,0 +1,603 @@
+/*
+ * newton.c
+ *	  Minimising an objective and its penalty by Newton's method.
+ *
+ * Where a Hessian costs many gradients, it is reused, and corrected by the steps since in the
+ * manner of L-BFGS.  A new one is taken when progress is slow enough to pay for it, and at the
+ * end if standard errors need it.
+ *
+ * A step is measured twice.  Its "length" is in the Hessian's norm, that is, in standard errors.
+ * Its "drift" estimates the most that it changes any row's score, which also bounds the relative
+ * change in the Hessian.  So a step leaves an error of about its length times the drift since the
+ * Hessian was taken.  Under separation the length vanishes and the drift does not.
+ *
+ * A short step alone proves nothing.  One row with a huge value can supply nearly all the
+ * curvature, and then each step raises that row's margin by 1 and gains almost nothing, however
+ * much the other rows have to gain.  So a run converges only when the drift is small too.
+ *
+ * A fast run works in float8, and bounds the drift by each term's reach.  Outliers and
+ * near-duplicate terms make that bound useless and the steps noisy, so such a run ends in doubt.
+ * The caller then makes the objective careful and runs again.  A careful run has its sums in
+ * double-double, takes a Hessian at every step, and measures the drift on the rows themselves.
+ */
+#include "solve/optimize/newton.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "solve/linalg/kernels.h"
+#include "solve/optimize/line.h"
+
+/* Nanoseconds that a pass takes even with no rows. */
+#define PASS_OVERHEAD 1000
+
+/* The loss has stopped falling when a step would gain less than this share of it. */
+#define FLAT_GAIN 1e-8
+
+/* A margin on its way to infinity rises by about 1 in each step, well above this. */
+#define SETTLED_DRIFT 0.1
+
+/*
+ * A well-posed fit needs neither so many steps in all, nor so many exact ones after its loss has
+ * stopped falling.  A fast run that does ends in doubt.
+ */
+#define FAST_STEPS 80
+#define FAST_FLAT_STEPS 6
+
+/* A fast run may end on a step that stays this short and changes no score by more. */
+#define HARMLESS_NOISE 1e-8
+
+/* Below this pivot, a float8 Hessian's rounding or damping decides the step in some direction. */
+#define LEAST_FAST_PIVOT 1e-12
+
+/*
+ * A precise Hessian is damped by a share of its diagonal: at least its own rounding, at most
+ * float8's.
+ */
+#define LEAST_PRECISE_DAMPING 1e-30
+#define MOST_PRECISE_DAMPING 1e-14
+
+/* What is known about the step in hand. */
+typedef struct Step
+{
+	double gain; /* the fall in the objective, if it were linear */
+	double length;
+	double drift;
+	double staleness; /* the drift from where the Hessian was taken */
+	double rate;	  /* length, over that of the step before */
+} Step;
+
+Newton *
+newton_create(Problem *problem, Objective *objective)
+{
+	Newton *newton = ALLOCATE(Newton, 1);
+	size_t count = problem->nparameters;
+
+	newton->problem = problem;
+	newton->objective = objective;
+	newton->parameters = ALLOCATE(double, 7 * count);
+	newton->gradient = newton->parameters + count;
+	newton->step = newton->gradient + count;
+	newton->hessian_taken_at = newton->step + count;
+	newton->trial = newton->hessian_taken_at + count;
+	newton->trial_gradient = newton->trial + count;
+	newton->ridge = newton->trial_gradient + count;
+	newton->factor = factor_create(problem->nparameters);
+	return newton;
+}
+
+static double
+evaluate(Newton *newton, const double *parameters, double *gradient, bool with_hessian)
+{
+	double loss = newton->objective->evaluate(newton->objective, parameters, gradient,
+											  with_hessian ? &newton->hessian : NULL);
+
+	if (with_hessian)
+	{
+		memcpy(newton->hessian_taken_at, parameters, newton->problem->nparameters * sizeof(double));
+		newton->hessian_is_borrowed = false;
+		newton->hessian_age = 0;
+	}
+	return loss + problem_penalize(newton->problem, parameters, gradient);
+}
+
+/*
+ * Set the damping of a precise Hessian at the current parameters, and newton->rounding.
+ *
+ * Under separation some directions have next to no curvature, and there the rounding of the
+ * gradient would cause a huge step.  The damping keeps such a step to a hundredth of the
+ * parameters' size.  It vanishes with the gradient, so it does not hold back a direction that is
+ * merely weak.
+ */
+static void
+allow_for_rounding(Newton *newton)
+{
+	const Problem *problem = newton->problem;
+	double unit = sqrt(newton->objective->loss_unit);
+	double size = unit;
+	double slope = 0;
+	double damping;
+
+	for (int i = 0; i < problem->nparameters; i++)
+	{
+		double norm = sqrt(symmetric_get(&newton->hessian, i, i).hi + problem->l2[i]);
+
+		size += fabs(newton->parameters[i]) * norm;
+		slope = GREATER(slope, norm > 0 ? fabs(newton->gradient[i]) / norm : 0);
+	}
+
+	/* Damping depends on how the terms are expressed, and the path of a Firth fit must not. */
+	damping = problem->options->firth ? 0 : 100 * DBL_EPSILON * slope / size;
+	damping = LESSER(GREATER(damping, LEAST_PRECISE_DAMPING), MOST_PRECISE_DAMPING);
+	for (int i = 0; i < problem->nparameters; i++)
+		newton->ridge[i] = problem->l2[i] + damping * symmetric_get(&newton->hessian, i, i).hi;
+	newton->rounding = DBL_EPSILON * size / unit;
+}
+
+/* Prepare to step with the Hessian that was just taken, at the current parameters. */
+static void
+adopt_hessian(Newton *newton)
+{
+	Problem *problem = newton->problem;
+	FactorInput input = {&newton->hessian, problem->nparameters, problem->l2, problem->fixed,
+						 fit_is_penalized(problem->options)};
+
+	if (newton->objective->careful)
+		allow_for_rounding(newton);
+	if (problem->has_l1)
+	{
+		if (!newton->lasso)
+			newton->lasso = lasso_create(problem, newton->factor);
+		lasso_set_hessian(newton->lasso, &newton->hessian);
+	}
+	else if (newton->objective->careful)
+	{
+		input.ridge = newton->ridge;
+		factor_precise(newton->factor, &input, NULL, 0);
+
+		/* Firth's leverages and determinant are only as good as a float8 factor can make them. */
+		if (newton->objective->inexact_hessian)
+			newton->rounding += 10 * DBL_EPSILON / sqrt(newton->factor->least_pivot);
+	}
+	else
+		factor_damped(newton->factor, &input);
+}
+
+static void
+restart_here(Newton *newton, bool with_hessian)
+{
+	newton->value = evaluate(newton, newton->parameters, newton->gradient, with_hessian);
+	newton->npairs = 0;
+	adopt_hessian(newton);
+}
+
+/* The two-loop recursion of L-BFGS (Nocedal 1980), around the last Hessian. */
+static void
+find_smooth_step(Newton *newton)
+{
+	int count = newton->problem->nparameters;
+	double *step = newton->step;
+	double shares[NEWTON_MEMORY];
+	double curvatures[NEWTON_MEMORY];
+
+	for (int i = 0; i < count; i++)
+		step[i] = -newton->gradient[i];
+	for (int k = newton->npairs - 1; k >= 0; k--)
+	{
+		curvatures[k] = kernels->dot(count, newton->steps[k], newton->changes[k]);
+		shares[k] = kernels->dot(count, newton->steps[k], step) / curvatures[k];
+		kernels->axpy(count, -shares[k], newton->changes[k], step);
+	}
+	factor_solve(newton->factor, step, step);
+	for (int k = 0; k < newton->npairs; k++)
+		kernels->axpy(count,
+					  shares[k] - kernels->dot(count, newton->changes[k], step) / curvatures[k],
+					  newton->steps[k], step);
+}
+
+/* Remember the move from the parameters to the trial. */
+static void
+remember_pair(Newton *newton)
+{
+	int count = newton->problem->nparameters;
+	double *step, *change;
+
+	if (newton->npairs == NEWTON_MEMORY)
+	{
+		step = newton->steps[0];
+		change = newton->changes[0];
+		newton->npairs--;
+		memmove(newton->steps, newton->steps + 1, newton->npairs * sizeof(double *));
+		memmove(newton->changes, newton->changes + 1, newton->npairs * sizeof(double *));
+		newton->steps[newton->npairs] = step;
+		newton->changes[newton->npairs] = change;
+	}
+	else if (!newton->steps[newton->npairs])
+	{
+		newton->steps[newton->npairs] = ALLOCATE(double, count);
+		newton->changes[newton->npairs] = ALLOCATE(double, count);
+	}
+
+	step = newton->steps[newton->npairs];
+	change = newton->changes[newton->npairs];
+	for (int i = 0; i < count; i++)
+	{
+		step[i] = newton->trial[i] - newton->parameters[i];
+		change[i] = newton->trial_gradient[i] - newton->gradient[i];
+	}
+	if (kernels->dot(count, step, change) > 0)
+		newton->npairs++;
+}
+
+/* The objective's own size will not do, since Firth's penalty may cancel the loss. */
+static double
+loss_scale(const Newton *newton)
+{
+	return fabs(newton->value) + 0.1 * newton->objective->loss_unit;
+}
+
+/* Has the loss stopped falling, if a Newton step promises this gain? */
+bool
+newton_is_flat(const Newton *newton, double gain)
+{
+	return gain <= FLAT_GAIN * loss_scale(newton);
+}
+
+static Step
+find_step(Newton *newton, const Step *previous)
+{
+	const Problem *problem = newton->problem;
+	const Objective *objective = newton->objective;
+	Step step = {0};
+
+	if (problem->has_l1)
+		lasso_find_step(newton->lasso, newton->parameters, newton->gradient, newton->step);
+	else
+		find_smooth_step(newton);
+
+	for (int i = 0; i < problem->nparameters; i++)
+	{
+		double reach = problem->reach[i % problem->nterms] / objective->score_unit;
+		double from = newton->parameters[i];
+		double by = newton->step[i];
+		double since = from - newton->hessian_taken_at[i];
+
+		/*
+		 * The L1 penalty grows by |from + by| - |from|.  For a tiny step that subtraction loses
+		 * every digit, so avoid it while the sign stays the same.
+		 */
+		double growth =
+			from * (from + by) > 0 ? copysign(1, from) * by : fabs(from + by) - fabs(from);
+
+		step.gain -= newton->gradient[i] * by + problem->l1[i] * growth;
+		step.drift += (by * reach) * (by * reach);
+		step.staleness += (since * reach) * (since * reach);
+	}
+	step.gain = GREATER(step.gain, 0);
+	step.length = sqrt(step.gain / objective->loss_unit);
+	step.drift = sqrt(step.drift);
+	step.staleness = newton->hessian_is_borrowed ? 1 : sqrt(step.staleness);
+	step.rate = previous->length > 0 ? step.length / previous->length : 0;
+	return step;
+}
+
+static bool
+hessian_is_current(const Newton *newton)
+{
+	return !newton->hessian_is_borrowed &&
+		   (newton->hessian_age == 0 || newton->objective->quadratic);
+}
+
+/* Will this step leave an error within the goal? */
+static bool
+is_last_step(const Newton *newton, const NewtonGoal *goal, const Step *step)
+{
+	double moved = step->staleness + step->drift;
+	bool first_order = newton->objective->inexact_hessian || newton->objective->quadratic ||
+					   newton->problem->has_l1;
+
+	if (goal->fresh_drift > 0 && moved > goal->fresh_drift)
+		return false;
+	return step->length * (first_order ? 1 : LESSER(moved, 1)) <= goal->precision &&
+		   step->drift <= 1e4 * goal->precision;
+}
+
+static bool
+meets_user_tolerance(const Newton *newton, const NewtonGoal *goal, const Step *step)
+{
+	const Problem *problem = newton->problem;
+
+	return goal->recorded && step->gain / 2 <= problem->options->tol * problem->data->weight;
+}
+
+static bool
+is_flat(const Newton *newton, const NewtonGoal *goal, const Step *step)
+{
+	return newton_is_flat(newton, step->gain) || meets_user_tolerance(newton, goal, step);
+}
+
+/* What a Hessian and its factor cost, in steps without one. */
+static double
+hessian_price(const Newton *newton)
+{
+	const Objective *objective = newton->objective;
+	double size = newton->problem->nparameters;
+	double dense = size - newton->factor->ndiagonal;
+
+	return (objective->hessian_cost + 2 * size * size + size * dense * dense / 100) /
+		   (PASS_OVERHEAD + objective->gradient_cost + size * dense / 2);
+}
+
+/* Should the evaluation that ends this step take the Hessian too? */
+static bool
+wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
+{
+	const Objective *objective = newton->objective;
+	double price = hessian_price(newton);
+	double rate = newton->hessian_age == 0 ? LESSER(step->drift, 1) : step->rate;
+	double shrinkage;
+
+	if (objective->careful || objective->quadratic)
+		return objective->careful;
+	/* An inexact Hessian is worth less than the corrections that it would discard. */
+	if (objective->inexact_hessian)
+		return step->staleness + step->drift > 1;
+	if (price < 1.5)
+		return true;
+	if (goal->fresh_drift > 0 && step->staleness + step->drift > goal->fresh_drift &&
+		step->drift * (rate > 0 ? rate : 1) <= goal->fresh_drift)
+		return true;
+	if (goal->flattened && step->drift > 0.5 && is_flat(newton, goal, step))
+		return true;
+
+	/* Far from the solution a new Hessian soon goes stale too, so give each one some steps. */
+	if (newton->hessian_age < LESSER(price / 3, NEWTON_MEMORY))
+		return false;
+	if (newton->hessian_age > 2 * price && rate > 0.25)
+		return true;
+	shrinkage =
+		goal->fresh_drift > 0 ? goal->fresh_drift / step->drift : goal->precision / step->length;
+	return rate >= 1 || log(shrinkage) / log(rate) > price + 4;
+}
+
+/* The objective along the step, for a line search. */
+typedef struct Probe
+{
+	Line line;
+	Newton *newton;
+	bool with_hessian;
+} Probe;
+
+static LinePoint
+probe_step(Line *line, double share)
+{
+	Probe *probe = (Probe *) line;
+	Newton *newton = probe->newton;
+	const Problem *problem = newton->problem;
+	LinePoint point = {.share = share};
+
+	for (int i = 0; i < problem->nparameters; i++)
+		newton->trial[i] = newton->parameters[i] + share * newton->step[i];
+	point.value = evaluate(newton, newton->trial, newton->trial_gradient, probe->with_hessian);
+
+	/* At the L1 penalty's corner, this is the slope on the way in. */
+	for (int i = 0; i < problem->nparameters; i++)
+	{
+		double side = newton->trial[i] != 0 ? newton->trial[i] : -newton->step[i];
+
+		point.slope +=
+			(newton->trial_gradient[i] + copysign(problem->l1[i], side)) * newton->step[i];
+	}
+
+	/* Only the whole step is likely enough to be kept to be worth a Hessian. */
+	probe->with_hessian = false;
+	return point;
+}
+
+/*
+ * The share of its slope that a whole step must leave for a longer one to be worth trying.  Near a
+ * minimum it leaves none, and in an exponential tail 1/e.  An inexact Hessian often leaves a half,
+ * which its corrections deal with.  The slope of a step that is only rounding says nothing.
+ */
+static double
+steep_slope(const Newton *newton, const Step *step)
+{
+	if (!newton->objective->careful || step->drift <= SETTLED_DRIFT ||
+		step->length <= newton->rounding)
+		return INFINITY;
+	return newton->objective->inexact_hessian ? 0.9 : 0.25;
+}
+
+/* Move along the step to a lower objective.  Returns false if there is none. */
+static bool
+take_step(Newton *newton, const Step *step, bool with_hessian)
+{
+	const Objective *objective = newton->objective;
+	size_t bytes = newton->problem->nparameters * sizeof(double);
+	double sensitivity =
+		objective->inexact_hessian ? 1 : LESSER(step->length, 1) + newton->rounding;
+	Probe probe = {{.probe = probe_step,
+					.start = {0, newton->value, -step->gain},
+					.unit = objective->loss_unit,
+					.noise = 1e-13 * loss_scale(newton) +
+							 newton->rounding * sensitivity * objective->loss_unit,
+					.steep_slope = steep_slope(newton, step)},
+				   newton,
+				   with_hessian};
+	LinePoint point = line_search(&probe.line);
+
+	newton->has_cut_step |= point.share < 1;
+	if (point.share == 0)
+		return false;
+	if (point.share != probe.line.last_share || (with_hessian && probe.line.nprobes > 1))
+	{
+		probe.with_hessian = with_hessian;
+		point = probe_step(&probe.line, point.share);
+	}
+
+	if (memcmp(newton->trial, newton->parameters, bytes) == 0)
+		return false;
+
+	/* Near the solution, an inexact Hessian needs its corrections however new it is. */
+	if (with_hessian && !(objective->inexact_hessian && objective->careful && step->length < 1))
+		newton->npairs = 0;
+	else if (!newton->problem->has_l1)
+		remember_pair(newton);
+	memcpy(newton->parameters, newton->trial, bytes);
+	memcpy(newton->gradient, newton->trial_gradient, bytes);
+	newton->value = point.value;
+	if (with_hessian)
+		adopt_hessian(newton);
+	else
+		newton->hessian_age++;
+	return true;
+}
+
+/*
+ * Take a run's last step, which is too short to need a line search.  A careful run still checks it,
+ * since it may be long for an outlier.
+ */
+static void
+take_last_step(Newton *newton, const Step *step)
+{
+	int count = newton->problem->nparameters;
+	double value = newton->value - step->gain / 2;
+
+	for (int i = 0; i < count; i++)
+		newton->trial[i] = newton->parameters[i] + newton->step[i];
+	if (newton->objective->careful)
+		value = evaluate(newton, newton->trial, newton->trial_gradient, false);
+	if (newton_is_flat(newton, value - newton->value))
+	{
+		memcpy(newton->parameters, newton->trial, count * sizeof(double));
+		newton->value = value;
+	}
+}
+
+static void
+record(Newton *newton, const NewtonGoal *goal, int iteration)
+{
+	if (goal->recorded)
+		problem_record_loss(newton->problem, newton->value);
+	else
+		host_progress("searching", iteration, newton->value / newton->problem->data->weight);
+}
+
+/* Have exact steps stopped shrinking, though they are short enough to do so at once? */
+static bool
+is_stuck(const Newton *newton, const Step *step)
+{
+	return hessian_is_current(newton) && step->length < 1e-5 && step->rate > 0.9;
+}
+
+/* The lasso's factor is often singular, and its steps allow for that. */
+static bool
+has_useless_factor(const Newton *newton)
+{
+	return !newton->objective->careful && !newton->problem->has_l1 &&
+		   newton->factor->least_pivot < LEAST_FAST_PIVOT;
+}
+
+/*
+ * The true drift of the step, as far as it matters.  A short step is proof enough for a quadratic,
+ * whose curvature never changes, and under Firth's penalty, which lets no margin creep outwards.
+ */
+static double
+measure_drift(Newton *newton)
+{
+	Objective *objective = newton->objective;
+
+	if (objective->quadratic || objective->inexact_hessian)
+		return 0;
+	return objective->measure_step(objective, newton->parameters, newton->step);
+}
+
+static bool
+ends_fast_run(Newton *newton, const NewtonGoal *goal, const Step *step)
+{
+	if (is_last_step(newton, goal, step))
+		return true;
+
+	/* Rounding in a direction that changes no score, as duplicate terms have, does no harm. */
+	if (is_stuck(newton, step) && step->length <= HARMLESS_NOISE && !newton->objective->quadratic &&
+		measure_drift(newton) <= HARMLESS_NOISE)
+		return true;
+	if (!goal->flattened)
+		return meets_user_tolerance(newton, goal, step);
+	if (!hessian_is_current(newton) || !is_flat(newton, goal, step))
+		return false;
+	if (step->drift < MARGIN_AT_REST)
+		return meets_user_tolerance(newton, goal, step);
+	return step->drift > SETTLED_DRIFT && goal->flattened(newton, goal->argument);
+}
+
+/* Once the loss is flat, this replaces the step's drift by the true one. */
+static bool
+ends_careful_run(Newton *newton, const NewtonGoal *goal, Step *step)
+{
+	step->drift = INFINITY;
+	if (!is_flat(newton, goal, step))
+		return false;
+
+	step->drift = measure_drift(newton);
+	if (step->drift > MARGIN_AT_REST)
+		return step->drift > SETTLED_DRIFT && goal->flattened &&
+			   goal->flattened(newton, goal->argument);
+	return step->length <= goal->precision + newton->rounding ||
+		   meets_user_tolerance(newton, goal, step);
+}
+
+/*
+ * Minimise the objective and its penalty, starting from newton->parameters.  The answer is left
+ * there, and its objective in newton->value.  A recorded run continues the fit's history.
+ */
+NewtonOutcome
+newton_run(Newton *newton, const NewtonGoal *goal)
+{
+	const Objective *objective = newton->objective;
+	const Fit *fit = newton->problem->fit;
+	Step step = {0};
+	int nflat = 0;
+
+	newton->hessian_is_borrowed = true;
+	newton->has_cut_step = false;
+	restart_here(newton, !newton->hessian.hi || objective->quadratic || objective->careful);
+	newton->held_out_at_start = objective->held_out_loss;
+	if (!goal->recorded || fit->nhistory == 0)
+		record(newton, goal, 0);
+	if (!isfinite(newton->value))
+		return NEWTON_IN_DOUBT;
+
+	for (int iteration = goal->recorded ? fit->nhistory : 1; iteration <= goal->max_iter;
+		 iteration++)
+	{
+		bool is_exact = hessian_is_current(newton);
+
+		if (goal->recorded && has_useless_factor(newton))
+			return NEWTON_IN_DOUBT;
+		step = find_step(newton, &step);
+		if (objective->careful ? ends_careful_run(newton, goal, &step)
+							   : ends_fast_run(newton, goal, &step))
+		{
+			take_last_step(newton, &step);
+			record(newton, goal, iteration);
+			return NEWTON_CONVERGED;
+		}
+
+		nflat += is_exact && newton_is_flat(newton, step.gain);
+		if (!objective->careful &&
+			(iteration > FAST_STEPS || nflat > FAST_FLAT_STEPS || is_stuck(newton, &step)))
+			return NEWTON_IN_DOUBT;
+
+		if (!take_step(newton, &step, wants_hessian(newton, goal, &step)))
+		{
+			bool was_corrected = newton->npairs > 0;
+
+			restart_here(newton, true);
+			if (is_exact && !was_corrected)
+				return NEWTON_IN_DOUBT;
+		}
+		record(newton, goal, iteration);
+	}
+	return NEWTON_OUT_OF_STEPS;
+}

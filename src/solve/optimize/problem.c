@@ -1,0 +1,330 @@
+/*
+ * problem.c
+ *	  What the solvers of one fit share: the terms' scales, the penalty and the objective.
+ */
+#include "solve/optimize/problem.h"
+
+#include <string.h>
+
+#include "solve/linalg/kernels.h"
+
+/* A spread this far below the mean is only the rounding of a constant. */
+#define CONSTANT_SPREAD 1e-14
+
+Problem *
+problem_create(const FitOptions *options, const FitData *data, int nscores)
+{
+	Problem *problem = ALLOCATE(Problem, 1);
+	Fit *fit = ALLOCATE(Fit, 1);
+	int count = nscores * data->nterms;
+	size_t ncolumns = data->nterms + 1;
+
+	*problem = (Problem){.options = options,
+						 .data = data,
+						 .fit = fit,
+						 .nterms = data->nterms,
+						 .nscores = nscores,
+						 .nparameters = count};
+	problem->mean = ALLOCATE(double, 5 * ncolumns);
+	problem->sd = problem->mean + ncolumns;
+	problem->center = problem->sd + ncolumns;
+	problem->reach = problem->center + ncolumns;
+	problem->norms = problem->reach + ncolumns;
+	problem->fixed = ALLOCATE(bool, count);
+	problem->l1 = ALLOCATE(double, count);
+	problem->l2 = ALLOCATE(double, count);
+	for (int k = 0; k < nscores; k++)
+		problem->fixed[k * data->nterms] = !options->intercept;
+
+	fit->tiny_term = -1;
+	fit->robust_f = NAN;
+	fit->nscores = nscores;
+	fit->coef = allocate_missing(count);
+	fit->std_err = allocate_missing(count);
+	fit->separated = ALLOCATE(bool, count);
+	fit->statistics = fit_statistics_unknown(options, data->nrows, data->weight);
+	return problem;
+}
+
+/* A pass over all the rows, in float8.  "parameters" is NULL if the kind takes no coefficients. */
+Pass
+problem_pass(const Problem *problem, PassKind kind, const double *parameters)
+{
+	Pass pass = {.kind = kind,
+				 .family = problem->options->family,
+				 .nclasses = problem->data->nclasses,
+				 .weights_repeat_rows = problem->options->weights_repeat_rows,
+				 .weights_are_counts = problem->options->frequency_weights,
+				 .center = problem->center,
+				 .coef = parameters,
+				 .every = 1};
+
+	INVARIANT(pass_takes_coefficients(&pass) == (parameters != NULL));
+	pass.nscores = pass_takes_coefficients(&pass) ? problem->nscores : 1;
+	return pass;
+}
+
+/* What the family needs to know about the responses.  For some families this takes a pass. */
+ResponseTotals
+problem_total_responses(const Problem *problem)
+{
+	const FitOptions *options = problem->options;
+	const FitData *data = problem->data;
+	ResponseTotals totals = {.weight = data->weight,
+							 .observations = problem->fit->statistics.observations,
+							 .log_weights = options->frequency_weights ? 0 : data->log_weights,
+							 .nclasses = data->nclasses,
+							 .class_weights = data->class_weights};
+
+	if (!family_has_classes(options->family) && !options->family->least_squares)
+	{
+		Pass pass = problem_pass(problem, PASS_RESPONSES, NULL);
+		PassResult result;
+
+		data->source->run(data->source, &pass, &result);
+		totals.mean = result.response_sum / result.weight;
+		totals.saturated = result.saturated_sum;
+	}
+	return totals;
+}
+
+static void
+describe_term(Problem *problem, int term, double mean, double variance, double peak)
+{
+	double sd = sqrt(GREATER(variance, 0));
+
+	problem->mean[term] = mean;
+	problem->sd[term] = sd > CONSTANT_SPREAD * fabs(mean) ? sd : 0;
+	problem->norms[term] = sqrt(problem->data->weight * (mean * mean + sd * sd));
+	problem->center[term] = term > 0 && problem->options->intercept && fabs(mean) > sd ? mean : 0;
+	problem->reach[term] = peak;
+	if (peak > 0 && peak + fabs(mean) < SMALLEST_MAGNITUDE)
+		problem->fit->tiny_term = term;
+}
+
+/* Take the terms' scales from the data's cross-products, and centre those. */
+void
+problem_describe_products(Problem *problem)
+{
+	const FitData *data = problem->data;
+	DD weight = symmetric_get(data->products, 0, 0);
+
+	for (int term = 0; term < data->products->order; term++)
+	{
+		DD mean = dd_div(symmetric_get(data->products, term, 0), weight);
+		DD square = dd_div(symmetric_get(data->products, term, term), weight);
+
+		/* The peaks came weighted, as the constant's shows. */
+		describe_term(problem, term, mean.hi, dd_sub(square, dd_mul(mean, mean)).hi,
+					  data->peaks[term] / data->peaks[0]);
+		if (problem->center[term] != 0)
+			problem->reach[term] =
+				LESSER(problem->reach[term], problem->sd[term] * sqrt((double) data->nrows));
+	}
+	symmetric_center(data->products, problem->center);
+}
+
+/* Take the terms' scales from about one row in "every". */
+void
+problem_describe_rows(Problem *problem, int every)
+{
+	Source *source = problem->data->source;
+	double *origin = ALLOCATE(double, problem->nterms + 1);
+	Pass pass = problem_pass(problem, PASS_MOMENTS, NULL);
+	PassResult result;
+
+	/* Squares cancel unless taken about something near the mean, which a few rows will find. */
+	pass.center = origin;
+	pass.every = (int) GREATER(every, LESSER(source->nrows / 1024, 1 << 20));
+	source->run(source, &pass, &result);
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		double mean = result.sums[term] / result.weight;
+
+		origin[term] = 2 * mean * mean > result.squares[term] / result.weight ? mean : 0;
+	}
+
+	pass.every = every;
+	source->run(source, &pass, &result);
+	describe_term(problem, 0, 1, 0, 1);
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		double shift = result.sums[term] / result.weight;
+
+		describe_term(problem, term, origin[term] + shift,
+					  result.squares[term] / result.weight - shift * shift, result.peaks[term]);
+		problem->reach[term] += fabs(origin[term] - problem->center[term]);
+	}
+}
+
+/*
+ * Measure each term's reach on all the rows.  Returns true if one is over ten times what a sample
+ * gave, which is more than the solver's tests allow for.
+ */
+bool
+problem_measure_reach(Problem *problem)
+{
+	Source *source = problem->data->source;
+	Pass pass = problem_pass(problem, PASS_MOMENTS, NULL);
+	PassResult result;
+	bool surprising = false;
+
+	source->run(source, &pass, &result);
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		surprising |= result.peaks[term] > 10 * problem->reach[term];
+		problem->reach[term] = result.peaks[term];
+	}
+	return surprising;
+}
+
+/*
+ * Stop centring the terms for which x - center may be rounded, and express the parameters
+ * accordingly.  If most rows hold a huge code, that rounding takes all the digits of the others.
+ * The difference is exact for every x within a factor of two of the centre.
+ */
+void
+problem_uncenter(Problem *problem, double *parameters)
+{
+	Fit *fit = problem->fit;
+
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		double center = problem->center[term];
+
+		if (problem->reach[term] <= fabs(center) / 2)
+			continue;
+		for (int first = 0; first < problem->nparameters; first += problem->nterms)
+			parameters[first] -= center * parameters[first + term];
+		for (size_t i = 0; i < (size_t) fit->nfree; i++)
+		{
+			double *direction = fit->free_directions + i * (problem->nterms + 1);
+
+			direction[0] -= center * direction[term];
+		}
+		problem->reach[term] += fabs(center);
+		problem->center[term] = 0;
+	}
+}
+
+static void
+fix_term(Problem *problem, int term)
+{
+	for (int k = 0; k < problem->nscores; k++)
+		problem->fixed[k * problem->nterms + term] = true;
+}
+
+/* For fits that alias nothing.  Without an intercept, a constant term does the job of one. */
+void
+problem_fix_constants(Problem *problem)
+{
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		if (problem->sd[term] == 0 && (problem->options->intercept || problem->mean[term] == 0))
+			fix_term(problem, term);
+	}
+}
+
+/* Alias the terms that a factor of the design found dependent. */
+void
+problem_fix_dependent(Problem *problem, const Factor *factor)
+{
+	FitStatistics *statistics = &problem->fit->statistics;
+
+	for (int i = 0; i < factor->size; i++)
+	{
+		if (factor->dependent[i])
+			fix_term(problem, factor->kept[i]);
+	}
+	statistics->rank = factor->rank * problem->nscores;
+	statistics->df_residual = statistics->observations * problem->nscores - statistics->rank;
+}
+
+/* The unit in which the penalty and the gradient solvers see a term. */
+double
+problem_scale(const Problem *problem, int term)
+{
+	if (!problem->options->standardize || term == 0)
+		return 1;
+	if (problem->sd[term] > 0)
+		return problem->sd[term];
+	return problem->mean[term] != 0 ? fabs(problem->mean[term]) : 1;
+}
+
+void
+problem_set_penalty(Problem *problem, double l1, double l2)
+{
+	problem->has_l1 = l1 > 0;
+	for (int i = 0; i < problem->nparameters; i++)
+	{
+		int term = i % problem->nterms;
+		double scale = term == 0 ? 0 : problem_scale(problem, term);
+
+		problem->l1[i] = l1 * scale;
+		problem->l2[i] = l2 * scale * scale;
+	}
+}
+
+/* Return the penalty; add its smooth part to the gradient, if any, and clear what is fixed. */
+double
+problem_penalize(const Problem *problem, const double *parameters, double *gradient)
+{
+	double penalty = 0;
+
+	for (int i = 0; i < problem->nparameters; i++)
+	{
+		double pull = problem->l2[i] * parameters[i];
+
+		penalty += pull * parameters[i] / 2 + problem->l1[i] * fabs(parameters[i]);
+		if (gradient)
+			gradient[i] = problem->fixed[i] ? 0 : gradient[i] + pull;
+	}
+	return penalty;
+}
+
+/* Note the objective at the start, or after one more iteration. */
+void
+problem_record_loss(Problem *problem, double objective)
+{
+	Fit *fit = problem->fit;
+	int count = fit->nhistory;
+
+	if ((count & (count - 1)) == 0)
+	{
+		double *longer = ALLOCATE(double, GREATER(2 * count, 1));
+
+		if (count > 0)
+			memcpy(longer, fit->history, count * sizeof(double));
+		fit->history = longer;
+	}
+	fit->loss = fit->history[count] = objective / problem->data->weight;
+	fit->iterations = fit->nhistory++;
+	host_progress("fitting", fit->iterations, fit->loss);
+}
+
+/* Turn the solution into coefficients in the user's units. */
+void
+problem_report(Problem *problem, const double *parameters)
+{
+	Fit *fit = problem->fit;
+	bool aliases = fit_is_exact(problem->options);
+	int nonzero = 0;
+
+	for (int first = 0; first < problem->nparameters; first += problem->nterms)
+	{
+		DD intercept = dd_from(parameters[first]);
+
+		for (int term = 1; term < problem->nterms; term++)
+		{
+			double coef = parameters[first + term];
+
+			intercept = dd_sub(intercept, dd_mul(dd_from(coef), dd_from(problem->center[term])));
+			fit->coef[first + term] = aliases && problem->fixed[first + term] ? NAN : coef;
+			nonzero += coef != 0;
+		}
+		fit->coef[first] = intercept.hi;
+		nonzero += problem->options->intercept;
+	}
+	if (!aliases)
+		fit->statistics.rank = nonzero;
+}

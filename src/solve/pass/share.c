@@ -1,0 +1,341 @@
+/*
+ * share.c
+ *	  One thread's share of a pass over local rows.
+ *
+ * A span's scores, losses, gradient and cross-products are all taken while it is in cache, so a
+ * pass reads each row from memory once.  Only share_add_span() runs on a helper thread.  It does
+ * nothing but arithmetic on memory that was allocated before.
+ */
+#include "solve/pass/share.h"
+
+#include "solve/pass/folds.h"
+#include "solve/pass/leverages.h"
+#include "solve/pass/margins.h"
+#include "solve/pass/products.h"
+
+/* A share that serves every later pass in "local".  Those must have one family and its classes. */
+Share *
+share_create(const LocalPass *local)
+{
+	Share *share = ALLOCATE(Share, 1);
+	const Pass *pass = &local->pass;
+	size_t nscores = family_count_scores(pass->family, pass->nclasses);
+	int nterms = local->rows->nterms;
+	SpanVector *vectors = ALLOCATE(SpanVector, 6 + 4 * nscores);
+
+	share->local = local;
+	span_view_init(&share->view, local);
+	share->rows.nclasses = pass->nclasses;
+	share->rows.responses = *vectors++;
+	share->weights = *vectors++;
+	share->rows.losses = *vectors++;
+	share->rows.variances = *vectors++;
+	share->score_sizes = *vectors++;
+	share->rows.scratch = *vectors++;
+	share->rows.scores = vectors;
+	share->rows.residuals = vectors + nscores;
+	share->changes = vectors + 2 * nscores;
+	share->uncertain = vectors + 3 * nscores;
+
+	/* The outlier's vector is by term, and there may be more terms than features. */
+	share->sums = pass_result_create(local->rows->nfeatures, (int) nscores);
+	share->result = pass_result_create(nterms, (int) nscores);
+	share->sums.outlier.terms = share->result.outlier.terms;
+	share->products = ALLOCATE(Symmetric, triangle((int) nscores));
+	share->grams = ALLOCATE(Gram *, triangle((int) nscores));
+	share->by_term = ALLOCATE(double, nterms);
+	share->whitened = ALLOCATE(double, nterms);
+	return share;
+}
+
+/* Start on the pass that is now in share->local.  It will read about nrows rows in all. */
+void
+share_begin(Share *share, int64_t nrows)
+{
+	const LocalPass *local = share->local;
+
+	pass_result_clear(&share->sums, local->rows->nfeatures, local->pass.nscores);
+	pass_result_clear(&share->result, local->rows->nterms, local->pass.nscores);
+	share->loss = dd_from(0);
+	products_begin(share, nrows);
+}
+
+static void
+read_responses_and_weights(Share *share)
+{
+	const RowBlock *block = share->view.span.block;
+	const int *class_of = share->local->rows->class_of;
+	const double *record = share->view.records;
+	double *responses = share->rows.responses;
+	double *weights = share->weights;
+	size_t stride = block->stride;
+	int weight_at = block->weight_at;
+	int count = share->rows.count;
+
+	for (int i = 0; i < count; i++, record += stride)
+	{
+		responses[i] = class_of ? class_of[(int) record[0]] : record[0];
+		weights[i] = weight_at ? record[weight_at] : 1;
+	}
+}
+
+static void
+add_responses(Share *share)
+{
+	const Family *family = share->local->pass.family;
+	const LossRows *rows = &share->rows;
+
+	share->sums.response_sum += kernels->dot(rows->count, share->weights, rows->responses);
+	for (int i = 0; family->saturated_log_likelihood && i < rows->count; i++)
+		share->sums.saturated_sum +=
+			share->weights[i] * family->saturated_log_likelihood(rows->responses[i]);
+}
+
+/* Add the span to a pass that takes no coefficients. */
+static void
+describe_span(Share *share)
+{
+	const Pass *pass = &share->local->pass;
+	PassResult *sums = &share->sums;
+
+	read_responses_and_weights(share);
+	if (pass->nfolds > 0)
+	{
+		folds_held_out(pass, &share->view.span, share->weights, share->rows.scratch);
+		memcpy(share->weights, share->rows.scratch, share->rows.count * sizeof(double));
+	}
+	sums->weight += span_total(&share->view, share->weights);
+	if (pass->kind == PASS_RESPONSES)
+		add_responses(share);
+	else if (pass->kind == PASS_MOMENTS)
+	{
+		span_add_sums(&share->view, share->weights, sums->sums);
+		span_add_squares(&share->view, share->weights, sums->squares, sums->peaks);
+	}
+}
+
+/*
+ * Only the differences between a row's scores matter, and an outlier's may be far smaller than the
+ * scores themselves.  So subtract the score of the row's own class before the low parts are lost.
+ */
+static void
+subtract_own_score(Share *share, SpanVector *hi, SpanVector *lo)
+{
+	for (int i = 0; i < share->rows.count; i++)
+	{
+		int class = (int) share->rows.responses[i];
+		DD own = {hi[class][i], lo[class][i]};
+
+		share->score_sizes[i] = fabs(own.hi);
+		for (int k = 0; k < share->rows.nclasses; k++)
+			hi[k][i] = dd_sub((DD){hi[k][i], lo[k][i]}, own).hi;
+	}
+}
+
+/*
+ * Multiply the span by coefficients, which are by feature.  A base class gets the score 0.  A
+ * careful pass must have read the responses; it uses the residuals as room for the low parts.
+ */
+static void
+take_scores(Share *share, const double *coef, SpanVector *scores)
+{
+	const Pass *pass = &share->local->pass;
+	SpanVector *lo = share->rows.residuals;
+	int first = pass_first_scored(pass);
+
+	if (first > 0)
+	{
+		memset(scores[0], 0, sizeof(SpanVector));
+		memset(lo[0], 0, sizeof(SpanVector));
+	}
+	for (int k = first; k < first + pass->nscores; k++, coef += share->local->rows->nfeatures)
+	{
+		if (pass->careful)
+			span_scores_careful(&share->view, coef, scores[k], lo[k]);
+		else
+			span_scores(&share->view, coef, scores[k]);
+	}
+	if (pass->careful && family_scores_each_class(pass->family))
+		subtract_own_score(share, scores, lo);
+}
+
+/* Set the span's responses, weights and scores, and what any step would add to the scores. */
+static void
+score_span(Share *share)
+{
+	const Pass *pass = &share->local->pass;
+	const RowBlock *block = share->view.span.block;
+	const double *offsets = share->view.records + block->offset_at;
+
+	/* Reading the responses is quicker once scoring has brought the records into the cache. */
+	if (pass->careful)
+		read_responses_and_weights(share);
+	if (pass->kind == PASS_STEP)
+		take_scores(share, share->local->step, share->changes);
+	take_scores(share, share->local->coef, share->rows.scores);
+	if (!pass->careful)
+		read_responses_and_weights(share);
+	for (int i = 0; block->offset_at && i < share->rows.count; i++)
+		share->rows.scores[0][i] += offsets[(size_t) i * block->stride];
+}
+
+/* Move the held-out part of each row's weight, with its loss, to the held-out sums. */
+static void
+hold_out_fold(Share *share)
+{
+	double *held_out = share->rows.scratch;
+
+	folds_held_out(&share->local->pass, &share->view.span, share->weights, held_out);
+	for (int i = 0; i < share->rows.count; i++)
+		share->weights[i] -= held_out[i];
+	share->sums.held_out_weight += span_total(&share->view, held_out);
+	share->sums.held_out_loss += kernels->dot(share->rows.count, held_out, share->rows.losses);
+}
+
+/*
+ * A row's weighted residuals for all the classes should sum to zero, but each has been rounded.
+ * Returns the sum that they have.  Adding it to the multiplier of the row's own class makes the
+ * gradient exactly zero in the direction that moves all the scores alike.
+ */
+static double
+residuals_remainder(const Share *share, int row)
+{
+	DD sum = dd_from(0);
+
+	for (int k = 0; k < share->rows.nclasses; k++)
+		sum = dd_add(sum, dd_from(share->weights[row] * share->rows.residuals[k][row]));
+	return sum.hi;
+}
+
+/* For each score, add -w r x over the span's rows to the gradient. */
+static void
+add_gradient(Share *share)
+{
+	const Pass *pass = &share->local->pass;
+	const double *weights = share->weights;
+	double *multipliers = share->rows.scratch;
+	int count = share->rows.count;
+
+	for (int k = 0; k < pass->nscores; k++)
+	{
+		int class = pass_first_scored(pass) + k;
+		const double *residuals = share->rows.residuals[class];
+		size_t start = (size_t) k * share->local->rows->nfeatures;
+		double *hi = share->sums.gradient + start;
+		double *lo = share->sums.gradient_lo + start;
+
+		for (int i = 0; i < count; i++)
+			multipliers[i] = -weights[i] * residuals[i];
+		if (!pass->careful)
+		{
+			span_add_sums(&share->view, multipliers, hi);
+			continue;
+		}
+		span_add_sums_careful(&share->view, multipliers, hi, lo);
+		if (family_scores_each_class(pass->family))
+		{
+			for (int i = 0; i < count; i++)
+				multipliers[i] =
+					share->rows.responses[i] == class ? residuals_remainder(share, i) : 0;
+			span_add_sums_careful(&share->view, multipliers, hi, lo);
+		}
+	}
+}
+
+/* Add the span's loss and gradient to a pass that takes coefficients. */
+static void
+evaluate_span(Share *share)
+{
+	const Pass *pass = &share->local->pass;
+	const LossRows *rows = &share->rows;
+
+	score_span(share);
+	if (pass->kind == PASS_STEP)
+		margins_judge_step(share);
+	pass->family->loss(rows);
+	if (pass->nfolds > 0)
+		hold_out_fold(share);
+	if (pass->kind == PASS_FIRTH)
+		leverages_penalize(share);
+	else if (pass->kind == PASS_MEAT_HC3)
+		leverages_inflate_residuals(share);
+
+	share->sums.weight += span_total(&share->view, share->weights);
+	share->loss =
+		dd_add(share->loss, dd_from(kernels->dot(rows->count, share->weights, rows->losses)));
+	add_gradient(share);
+}
+
+/* Add a span's rows to the share's sums.  A helper thread may call this. */
+void
+share_add_span(Share *share, const Span *span)
+{
+	const Pass *pass = &share->local->pass;
+
+	INVARIANT(span->count > 0 && span->count <= MAX_SPAN_ROWS);
+	span_view_set(&share->view, span);
+	share->rows.count = span->count;
+	if (pass_takes_coefficients(pass))
+		evaluate_span(share);
+	else
+		describe_span(share);
+	if (pass_takes_products(pass))
+		products_add_span(share);
+}
+
+/* Copy a vector from features to terms.  No two features have the same term. */
+static void
+to_terms(const LocalRows *rows, int nscores, const double *by_feature, double *by_term)
+{
+	for (int k = 0; k < nscores; k++, by_term += rows->nterms)
+	{
+		for (int feature = 0; feature < rows->nfeatures; feature++, by_feature++)
+		{
+			if (rows->term_of[feature] >= 0)
+				by_term[rows->term_of[feature]] = *by_feature;
+		}
+	}
+}
+
+/* The result for the share's rows.  Its vectors last until the next share_begin(). */
+PassResult *
+share_end(Share *share)
+{
+	const LocalRows *rows = share->local->rows;
+	const Pass *pass = &share->local->pass;
+	const PassResult *sums = &share->sums;
+	PassResult vectors = share->result;
+	PassResult *result = &share->result;
+
+	*result = *sums;
+	result->loss = share->loss.hi;
+	result->sums = vectors.sums;
+	result->squares = vectors.squares;
+	result->peaks = vectors.peaks;
+	result->gradient = vectors.gradient;
+	result->gradient_lo = vectors.gradient_lo;
+	if (pass->kind == PASS_MOMENTS)
+	{
+		to_terms(rows, 1, sums->sums, result->sums);
+		to_terms(rows, 1, sums->squares, result->squares);
+		to_terms(rows, 1, sums->peaks, result->peaks);
+	}
+	if (pass_takes_coefficients(pass))
+	{
+		to_terms(rows, pass->nscores, sums->gradient, result->gradient);
+		to_terms(rows, pass->nscores, sums->gradient_lo, result->gradient_lo);
+	}
+
+	/* The kernels leave the low parts of a careful sum too large for its high parts to stand alone.
+	 */
+	for (int i = 0; pass->careful && i < pass->nscores * rows->nterms; i++)
+	{
+		DD sum = dd_sum(result->gradient[i], result->gradient_lo[i]);
+
+		result->gradient[i] = sum.hi;
+		result->gradient_lo[i] = sum.lo;
+	}
+	if (pass_takes_products(pass))
+		result->products = products_end(share);
+	return result;
+}

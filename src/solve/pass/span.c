@@ -1,0 +1,320 @@
+/*
+ * span.c
+ *	  Products of a span of rows with vectors over the features.
+ *
+ * Dense values are centred as they are read, which is what keeps the digits of a column such as a
+ * timestamp.  Entries are centred by algebra, so that zeros still cost nothing; a column that is
+ * ever stored that way varies too much for the algebra to cancel.
+ */
+#include "solve/pass/span.h"
+
+void
+span_view_init(SpanView *view, const LocalPass *local)
+{
+	int nfeatures = local->rows->nfeatures;
+	size_t room = padded(nfeatures);
+
+	view->local = local;
+	view->uncentered = ALLOCATE(int, nfeatures);
+	view->is_dense = ALLOCATE(bool, nfeatures);
+	view->entry_weight = ALLOCATE(double, nfeatures);
+	view->dense_center = ALLOCATE(double, 4 * room);
+	view->gathered[0] = view->dense_center + room;
+	view->gathered[1] = view->dense_center + 2 * room;
+	view->zeros = view->dense_center + 3 * room;
+}
+
+static void
+gather(const RowBlock *block, const double *by_feature, double *gathered)
+{
+	for (int j = 0; j < block->ndense; j++)
+		gathered[j] = by_feature[block->dense_features[j]];
+}
+
+static void
+scatter(const RowBlock *block, const double *gathered, double *by_feature)
+{
+	for (int j = 0; j < block->ndense; j++)
+		by_feature[block->dense_features[j]] = gathered[j];
+}
+
+void
+span_view_set(SpanView *view, const Span *span)
+{
+	const LocalPass *local = view->local;
+	const RowBlock *block = span->block;
+
+	view->span = *span;
+	view->records = block_record(block, span->first);
+	view->dense = (DenseRows){view->records + block->dense_at, block->stride, span->count,
+							  block->ndense, view->dense_center};
+	gather(block, local->center, view->dense_center);
+
+	view->nuncentered = 0;
+	for (int j = 0; j < block->ndense; j++)
+		view->is_dense[block->dense_features[j]] = true;
+	for (int j = 0; j < local->ncentered; j++)
+	{
+		if (!view->is_dense[local->centered[j]])
+			view->uncentered[view->nuncentered++] = local->centered[j];
+	}
+	for (int j = 0; j < block->ndense; j++)
+		view->is_dense[block->dense_features[j]] = false;
+}
+
+static inline Entries
+entries_of(const SpanView *view, int row)
+{
+	return record_entries(view->span.block, view->records + row * view->dense.stride);
+}
+
+/* Four features in one load.  Their order does not matter. */
+static inline uint64_t
+four_features(const Feature *features)
+{
+	uint64_t four;
+
+	memcpy(&four, features, sizeof(four));
+	return four;
+}
+
+static inline double
+entries_dot(const Entries *entries, const double *coef)
+{
+	double sums[2] = {0};
+	int j = 0;
+
+	for (; j + 4 <= entries->nones; j += 4)
+	{
+		uint64_t four = four_features(entries->ones + j);
+
+		sums[0] += coef[(Feature) four] + coef[(uint32_t) four >> 16];
+		sums[1] += coef[(Feature) (four >> 32)] + coef[four >> 48];
+	}
+	for (; j < entries->nones; j++)
+		sums[0] += coef[entries->ones[j]];
+	for (j = 0; j < entries->nvalued; j++)
+		sums[1] += coef[entries->valued[j]] * entries->values[j];
+	return sums[0] + sums[1];
+}
+
+static inline void
+entries_add(const Entries *entries, double multiplier, double *sums)
+{
+	int j = 0;
+
+	for (; j + 4 <= entries->nones; j += 4)
+	{
+		uint64_t four = four_features(entries->ones + j);
+
+		sums[(Feature) four] += multiplier;
+		sums[(uint32_t) four >> 16] += multiplier;
+		sums[(Feature) (four >> 32)] += multiplier;
+		sums[four >> 48] += multiplier;
+	}
+	for (; j < entries->nones; j++)
+		sums[entries->ones[j]] += multiplier;
+	for (j = 0; j < entries->nvalued; j++)
+		sums[entries->valued[j]] += multiplier * entries->values[j];
+}
+
+/* The sum of one value for each row. */
+double
+span_total(const SpanView *view, const double *values)
+{
+	static const double ones[MAX_SPAN_ROWS] = {[0 ... MAX_SPAN_ROWS - 1] = 1};
+
+	return kernels->dot(view->span.count, values, ones);
+}
+
+/* scores = X coef */
+void
+span_scores(const SpanView *view, const double *coef, double *scores)
+{
+	const RowBlock *block = view->span.block;
+	double constant = coef[FEATURE_CONSTANT];
+
+	for (int j = 0; j < view->nuncentered; j++)
+		constant -= coef[view->uncentered[j]] * view->local->center[view->uncentered[j]];
+	for (int i = 0; i < view->span.count; i++)
+		scores[i] = constant;
+
+	gather(block, coef, view->gathered[0]);
+	kernels->dense_scores(&view->dense, view->gathered[0], scores);
+	for (int i = 0; block->entries_at && i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+
+		scores[i] += entries_dot(&entries, coef);
+	}
+}
+
+/* sums += X' multipliers */
+void
+span_add_sums(const SpanView *view, const double *multipliers, double *sums)
+{
+	const RowBlock *block = view->span.block;
+	double total = span_total(view, multipliers);
+
+	sums[FEATURE_CONSTANT] += total;
+	for (int j = 0; j < view->nuncentered; j++)
+		sums[view->uncentered[j]] -= total * view->local->center[view->uncentered[j]];
+
+	gather(block, sums, view->gathered[0]);
+	kernels->dense_sums(&view->dense, multipliers, view->gathered[0]);
+	scatter(block, view->gathered[0], sums);
+
+	for (int i = 0; block->entries_at && i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+
+		entries_add(&entries, multipliers[i], sums);
+	}
+}
+
+/* As span_scores(), but summed in double-double, in which all centring can be done by algebra. */
+void
+span_scores_careful(const SpanView *view, const double *coef, double *hi, double *lo)
+{
+	const LocalPass *local = view->local;
+	DD constant = dd_from(coef[FEATURE_CONSTANT]);
+
+	for (int j = 0; j < local->ncentered; j++)
+	{
+		int feature = local->centered[j];
+
+		constant =
+			dd_sub(constant, dd_mul(dd_from(coef[feature]), dd_from(local->center[feature])));
+	}
+	gather(view->span.block, coef, view->gathered[0]);
+	for (int i = 0; i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+		DD sum =
+			dd_add(constant,
+				   kernels->dot_precise(view->dense.width, view->dense.x + i * view->dense.stride,
+										view->zeros, view->gathered[0], view->zeros));
+
+		for (int j = 0; j < entries.nvalued; j++)
+			sum = dd_add(sum, dd_mul(dd_from(coef[entries.valued[j]]), dd_from(entries.values[j])));
+		for (int j = 0; j < entries.nones; j++)
+			sum = dd_add(sum, dd_from(coef[entries.ones[j]]));
+		hi[i] = sum.hi;
+		lo[i] = sum.lo;
+	}
+}
+
+static inline void
+add_at(double *hi, double *lo, int feature, DD value)
+{
+	DD sum = dd_add((DD){hi[feature], lo[feature]}, value);
+
+	hi[feature] = sum.hi;
+	lo[feature] = sum.lo;
+}
+
+/* As span_add_sums(), to sums that are held in double-double as hi + lo. */
+void
+span_add_sums_careful(const SpanView *view, const double *multipliers, double *hi, double *lo)
+{
+	const LocalPass *local = view->local;
+	const RowBlock *block = view->span.block;
+	DD total = dd_from(0);
+
+	gather(block, hi, view->gathered[0]);
+	gather(block, lo, view->gathered[1]);
+	for (int i = 0; i < view->span.count; i++)
+		kernels->axpy_precise(view->dense.width, multipliers[i],
+							  view->dense.x + i * view->dense.stride, view->gathered[0],
+							  view->gathered[1]);
+	scatter(block, view->gathered[0], hi);
+	scatter(block, view->gathered[1], lo);
+
+	for (int i = 0; i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+		DD multiplier = dd_from(multipliers[i]);
+
+		total = dd_add(total, multiplier);
+		for (int j = 0; j < entries.nvalued; j++)
+			add_at(hi, lo, entries.valued[j], dd_mul(multiplier, dd_from(entries.values[j])));
+		for (int j = 0; j < entries.nones; j++)
+			add_at(hi, lo, entries.ones[j], multiplier);
+	}
+
+	add_at(hi, lo, FEATURE_CONSTANT, total);
+	for (int j = 0; j < local->ncentered; j++)
+		add_at(hi, lo, local->centered[j],
+			   dd_mul(total, dd_from(-local->center[local->centered[j]])));
+}
+
+/* Add up each feature's weighted squares, and raise its peak magnitude. */
+void
+span_add_squares(const SpanView *view, const double *weights, double *squares, double *peaks)
+{
+	const RowBlock *block = view->span.block;
+	const double *center = view->local->center;
+	double total = 0;
+
+	gather(block, squares, view->gathered[0]);
+	gather(block, peaks, view->gathered[1]);
+	kernels->dense_squares(&view->dense, weights, view->gathered[0], view->gathered[1]);
+	scatter(block, view->gathered[0], squares);
+	scatter(block, view->gathered[1], peaks);
+
+	for (int j = 0; j < view->nuncentered; j++)
+		view->entry_weight[view->uncentered[j]] = 0;
+	for (int i = 0; i < view->span.count; i++)
+	{
+		Entries entries = entries_of(view, i);
+
+		total += weights[i];
+		for (int j = 0; j < entries.nvalued + entries.nones; j++)
+		{
+			int feature = entries.valued[j];
+			double value = (j < entries.nvalued ? entries.values[j] : 1) - center[feature];
+
+			view->entry_weight[feature] += weights[i];
+			squares[feature] += weights[i] * value * value;
+			peaks[feature] = GREATER(peaks[feature], fabs(value));
+		}
+	}
+	for (int j = 0; j < view->nuncentered; j++)
+	{
+		int feature = view->uncentered[j];
+		double zero_weight = total - view->entry_weight[feature];
+
+		squares[feature] += zero_weight * center[feature] * center[feature];
+		if (zero_weight > 0)
+			peaks[feature] = GREATER(peaks[feature], fabs(center[feature]));
+	}
+}
+
+static inline void
+add_feature(const SpanView *view, int feature, double value, double *by_term)
+{
+	int term = view->local->rows->term_of[feature];
+
+	if (term >= 0)
+		by_term[term] += value;
+}
+
+/* Add a multiple of one row to a vector over the terms. */
+void
+span_add_row(const SpanView *view, int row, double multiplier, double *by_term)
+{
+	const double *x = view->dense.x + row * view->dense.stride;
+	Entries entries = entries_of(view, row);
+
+	add_feature(view, FEATURE_CONSTANT, multiplier, by_term);
+	for (int j = 0; j < view->dense.width; j++)
+		add_feature(view, view->span.block->dense_features[j],
+					multiplier * (x[j] - view->dense_center[j]), by_term);
+	for (int j = 0; j < entries.nvalued; j++)
+		add_feature(view, entries.valued[j], multiplier * entries.values[j], by_term);
+	for (int j = 0; j < entries.nones; j++)
+		add_feature(view, entries.ones[j], multiplier, by_term);
+	for (int j = 0; j < view->nuncentered; j++)
+		add_feature(view, view->uncentered[j],
+					-multiplier * view->local->center[view->uncentered[j]], by_term);
+}

@@ -1,0 +1,41 @@
+/*
+ * span.h
+ *	  Products of a span of rows with vectors over the features.
+ */
+#ifndef PGFIT_SOLVE_SPAN_H
+#define PGFIT_SOLVE_SPAN_H
+
+#include "solve/pass/local_pass.h"
+
+/* A span, with what is needed to read its features as x - center. */
+typedef struct SpanView
+{
+	const LocalPass *local;
+	Span span;
+	const double *records;
+	DenseRows dense;
+
+	/* Centred features that the block stores as entries, and so are corrected afterwards. */
+	int nuncentered;
+	int *uncentered;
+
+	bool *is_dense; /* by feature; all false between calls */
+	double *entry_weight;
+	double *dense_center;
+	double *gathered[2];
+	const double *zeros;
+} SpanView;
+
+extern void span_view_init(SpanView *view, const LocalPass *local);
+extern void span_view_set(SpanView *view, const Span *span);
+extern double span_total(const SpanView *view, const double *values);
+extern void span_scores(const SpanView *view, const double *coef, double *scores);
+extern void span_add_sums(const SpanView *view, const double *multipliers, double *sums);
+extern void span_scores_careful(const SpanView *view, const double *coef, double *hi, double *lo);
+extern void span_add_sums_careful(const SpanView *view, const double *multipliers, double *hi,
+								  double *lo);
+extern void span_add_squares(const SpanView *view, const double *weights, double *squares,
+							 double *peaks);
+extern void span_add_row(const SpanView *view, int row, double multiplier, double *by_term);
+
+#endif

@@ -1,0 +1,163 @@
+/*
+ * pass_message.c
+ *	  A pass and its result as portable bytes, for rows that are in another process.
+ *
+ * Every kind of pass can be sent.  A message holds all the scalars, and only the vectors that the
+ * kind uses.  These messages are never stored, so their layout may change with the wire's format.
+ */
+#include "postgres.h"
+
+#include <limits.h>
+
+#include "train/pass_message.h"
+
+/* Passes sample no more thinly than this, and a block's arithmetic on "every" cannot overflow. */
+#define MAX_EVERY (1 << 20)
+
+/* Append a pass to a message.  The reader must learn the family in some other way. */
+void
+pass_write(StringInfo message, const Pass *pass, int nterms)
+{
+	Size nparameters = (Size) pass->nscores * nterms;
+
+	Assert(pass_is_valid(pass));
+	pq_sendint32(message, pass->kind);
+	pq_sendint32(message, nterms);
+	pq_sendint32(message, pass->nclasses);
+	pq_sendint32(message, pass->nscores);
+	pq_sendint32(message, pass->with_hessian);
+	pq_sendint32(message, pass->precise);
+	pq_sendint32(message, pass->careful);
+	pq_sendint32(message, pass->weights_repeat_rows);
+	pq_sendint32(message, pass->weights_are_counts);
+	pq_sendint32(message, pass->every);
+	pq_sendint32(message, pass->nfolds);
+	pq_sendint32(message, pass->fold);
+	wire_put_doubles(message, pass->center, pass_count_columns(pass, nterms));
+	if (pass_takes_coefficients(pass))
+		wire_put_doubles(message, pass->coef, nparameters);
+	if (pass->kind == PASS_STEP)
+		wire_put_doubles(message, pass->step, nparameters);
+	if (pass_takes_leverages(pass))
+		wire_put_doubles(message, pass->leverage_root, (Size) nterms * nterms);
+}
+
+/*
+ * Read a pass, with its vectors in the current memory context.  It is an error unless it is valid,
+ * and is for the classes and terms that the reader's own rows have.
+ */
+Pass
+pass_read(StringInfo message, const Family *family, int nclasses, int nterms)
+{
+	Pass pass = {.family = family};
+	Size nparameters;
+
+	pass.kind = wire_get_int(message, 0, LAST_PASS_KIND);
+	wire_get_int(message, nterms, nterms);
+	pass.nclasses =
+		wire_get_int(message, Max(nclasses, family_has_classes(family) ? 2 : 0), nclasses);
+	pass.nscores = wire_get_int(message, 1, INT_MAX);
+	pass.with_hessian = wire_get_int(message, 0, 1);
+	pass.precise = wire_get_int(message, 0, 1);
+	pass.careful = wire_get_int(message, 0, 1);
+	pass.weights_repeat_rows = wire_get_int(message, 0, 1);
+	pass.weights_are_counts = wire_get_int(message, 0, 1);
+	pass.every = wire_get_int(message, 1, MAX_EVERY);
+	pass.nfolds = wire_get_int(message, 0, INT_MAX / 2);
+	pass.fold = wire_get_int(message, 0, INT_MAX / 2);
+	wire_require(pass_is_valid(&pass), "It asks for a pass that does not suit the fit.");
+
+	nparameters = (Size) pass.nscores * nterms;
+	pass.center = wire_get_doubles(message, pass_count_columns(&pass, nterms));
+	wire_require(pass.center[0] == 0, "It centres the constant.");
+	if (pass_takes_coefficients(&pass))
+		pass.coef = wire_get_doubles(message, nparameters);
+	if (pass.kind == PASS_STEP)
+		pass.step = wire_get_doubles(message, nparameters);
+	if (pass_takes_leverages(&pass))
+		pass.leverage_root = wire_get_doubles(message, (Size) nterms * nterms);
+	return pass;
+}
+
+/* Append the result of a pass to a message.  It must have products if the pass takes them. */
+void
+pass_result_write(StringInfo message, const PassResult *result, const Pass *pass, int nterms)
+{
+	Size nproducts = triangle(pass_products_order(pass, nterms));
+
+	Assert(result->products.order == pass_products_order(pass, nterms));
+	pq_sendfloat8(message, result->weight);
+	pq_sendfloat8(message, result->response_sum);
+	pq_sendfloat8(message, result->saturated_sum);
+	pq_sendfloat8(message, result->loss);
+	pq_sendfloat8(message, result->held_out_weight);
+	pq_sendfloat8(message, result->held_out_loss);
+	pq_sendfloat8(message, result->largest_margin);
+	pq_sendfloat8(message, result->largest_variance);
+	pq_sendfloat8(message, result->outlier.gain);
+	pq_sendfloat8(message, result->outlier.change);
+	pq_sendint64(message, result->nmoved);
+	pq_sendint64(message, result->nunsettled);
+	pq_sendint64(message, result->nclusters);
+	pq_sendint32(message, result->has_full_leverage);
+	if (pass->kind == PASS_MOMENTS)
+	{
+		wire_put_doubles(message, result->sums, nterms);
+		wire_put_doubles(message, result->squares, nterms);
+		wire_put_doubles(message, result->peaks, nterms);
+	}
+	if (pass_takes_coefficients(pass))
+	{
+		wire_put_doubles(message, result->gradient, (Size) pass->nscores * nterms);
+		wire_put_doubles(message, result->gradient_lo, (Size) pass->nscores * nterms);
+	}
+	if (result->outlier.gain > 0)
+		wire_put_doubles(message, result->outlier.terms, nterms);
+	wire_put_doubles(message, result->products.hi, nproducts);
+	if (pass->precise)
+		wire_put_doubles(message, result->products.lo, nproducts);
+}
+
+/*
+ * Read the result of a pass, for pass_result_merge().  It is in the current memory context, and has
+ * only the vectors that the kind of pass computes.  A malformed message is an error.
+ */
+PassResult
+pass_result_read(StringInfo message, const Pass *pass, int nterms)
+{
+	PassResult result = {.products.order = pass_products_order(pass, nterms)};
+	Size nproducts = triangle(result.products.order);
+
+	result.weight = wire_get_double(message);
+	result.response_sum = wire_get_double(message);
+	result.saturated_sum = wire_get_double(message);
+	result.loss = wire_get_double(message);
+	result.held_out_weight = wire_get_double(message);
+	result.held_out_loss = wire_get_double(message);
+	result.largest_margin = wire_get_double(message);
+	result.largest_variance = wire_get_double(message);
+	result.outlier.gain = wire_get_double(message);
+	result.outlier.change = wire_get_double(message);
+	result.nmoved = wire_get_count(message);
+	result.nunsettled = wire_get_count(message);
+	result.nclusters = wire_get_count(message);
+	result.has_full_leverage = wire_get_int(message, 0, 1);
+	if (pass->kind == PASS_MOMENTS)
+	{
+		result.sums = wire_get_doubles(message, nterms);
+		result.squares = wire_get_doubles(message, nterms);
+		result.peaks = wire_get_doubles(message, nterms);
+	}
+	if (pass_takes_coefficients(pass))
+	{
+		result.gradient = wire_get_doubles(message, (Size) pass->nscores * nterms);
+		result.gradient_lo = wire_get_doubles(message, (Size) pass->nscores * nterms);
+	}
+	if (result.outlier.gain > 0)
+		result.outlier.terms = wire_get_doubles(message, nterms);
+	if (nproducts > 0)
+		result.products.hi = wire_get_doubles(message, nproducts);
+	if (nproducts > 0 && pass->precise)
+		result.products.lo = wire_get_doubles(message, nproducts);
+	return result;
+}

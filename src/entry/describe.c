@@ -18,6 +18,11 @@ PG_FUNCTION_INFO_V1(pgfit_coefficients);
 PG_FUNCTION_INFO_V1(pgfit_statistics);
 PG_FUNCTION_INFO_V1(pgfit_summary);
 
+/*
+ * logreg_coefficients(model, level) and linreg_coefficients(model, level): return a row for each
+ * coefficient, with its test and its confidence interval.  A model that has classes gives two more
+ * columns.
+ */
 Datum
 pgfit_coefficients(PG_FUNCTION_ARGS)
 {
@@ -51,6 +56,7 @@ pgfit_coefficients(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/* Add the rank as an integer, or NULL for NaN.  A model stores it as a float8 of any size. */
 static void
 add_rank(ResultRow *row, double rank)
 {
@@ -59,6 +65,10 @@ add_rank(ResultRow *row, double rank)
 	result_add(row, Int32GetDatum(isnan(rank) ? 0 : (int32) rank), isnan(rank));
 }
 
+/*
+ * logreg_statistics(model) and linreg_statistics(model): return one row of statistics of the fit.
+ * The last columns depend on whether the model has classes.
+ */
 Datum
 pgfit_statistics(PG_FUNCTION_ARGS)
 {
@@ -90,6 +100,7 @@ pgfit_statistics(PG_FUNCTION_ARGS)
 	return result_as_datum(&row, result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
+/* logreg_summary(model) and linreg_summary(model): return the fit as text to read. */
 Datum
 pgfit_summary(PG_FUNCTION_ARGS)
 {

@@ -2,8 +2,9 @@
  * evaluate.c
  *	  The aggregates that evaluate a model, and the curve of an evaluation.
  *
- * The transition functions' arguments are the state and a model, then either a row that holds the
- * label, or a label and the features.  In both forms, a row may also hold the model's weight.
+ * The arguments of a transition function are the state and a model, and then either a row that
+ * holds the label, or a label and the features.  In both forms, the last argument may also hold the
+ * column of weights that the model names.
  */
 #include "postgres.h"
 
@@ -27,13 +28,15 @@ PG_FUNCTION_INFO_V1(logreg_curve);
 #define ARG_MODEL 1
 #define ARG_LABEL 2
 
+/* What a transition function keeps in fn_extra. */
 typedef struct EvaluateSite
 {
 	ScorerCache *cache;
-	bool features_are_literal;
-	Column label; /* if it is an argument */
+	bool features_are_literal; /* the last argument is an untyped literal: a C string */
+	Column label;			   /* set only if the label is an argument of its own */
 } EvaluateSite;
 
+/* The aggregates' state for one group. */
 typedef struct EvaluateState
 {
 	RowCounts rows;
@@ -72,7 +75,10 @@ skip_row(RowCounts *rows, const Scorer *scorer)
 	return NULL;
 }
 
-/* A scorer that has read the row and its label.  A row with no score is skipped, and gives NULL. */
+/*
+ * Read the arguments' row and its label, and return the scorer that holds them.  If the row has no
+ * score or the label's argument is NULL, count the row as skipped and return NULL.
+ */
 static Scorer *
 read_labelled_row(FunctionCallInfo fcinfo, RowCounts *rows)
 {
@@ -88,7 +94,9 @@ read_labelled_row(FunctionCallInfo fcinfo, RowCounts *rows)
 				errmsg("the model was trained on arrays, and needs the label as an argument"),
 				errhint("Pass the model, the label and the features, in that order."));
 
-	/* Without a label, the features are worth reading only for the weight of what is skipped. */
+	/*
+	 * A row without a label is skipped, so it need be read only if it may have a weight to count.
+	 */
 	if (PG_ARGISNULL(ARG_LABEL) && !scorer->reader->weight_is_optional)
 		return skip_row(rows, NULL);
 	if (unlikely(site->features_are_literal))
@@ -100,6 +108,7 @@ read_labelled_row(FunctionCallInfo fcinfo, RowCounts *rows)
 	return scorer;
 }
 
+/* Return the state in argument 0, or a new one if that is NULL. */
 static EvaluateState *
 group_state(FunctionCallInfo fcinfo, bool has_classes)
 {
@@ -117,6 +126,7 @@ group_state(FunctionCallInfo fcinfo, bool has_classes)
 	return state;
 }
 
+/* The transition function of logreg_evaluate.  A row with no score or no label is skipped. */
 Datum
 logreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
@@ -135,6 +145,7 @@ logreg_evaluate_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(state);
 }
 
+/* The transition function of linreg_evaluate.  A row with no score or no label is skipped. */
 Datum
 linreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
@@ -151,6 +162,7 @@ linreg_evaluate_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(state);
 }
 
+/* The final function of logreg_evaluate.  A window may add more rows to the state afterwards. */
 Datum
 logreg_evaluate_final(PG_FUNCTION_ARGS)
 {
@@ -162,6 +174,7 @@ logreg_evaluate_final(PG_FUNCTION_ARGS)
 									 result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
+/* The final function of linreg_evaluate.  A window may add more rows to the state afterwards. */
 Datum
 linreg_evaluate_final(PG_FUNCTION_ARGS)
 {
@@ -173,6 +186,7 @@ linreg_evaluate_final(PG_FUNCTION_ARGS)
 								   result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
+/* Add a weight as a bigint if it is a number of rows, and otherwise as NULL. */
 static void
 add_count(ResultRow *row, double weight, bool is_count)
 {
@@ -199,6 +213,7 @@ append_curve_point(const CurvePoint *point, bool weights_are_counts, FunctionCal
 	result_append_to_set(&row, fcinfo);
 }
 
+/* logreg_curve(evaluation): return a row for each band, from the highest probability down. */
 Datum
 logreg_curve(PG_FUNCTION_ARGS)
 {

@@ -17,6 +17,10 @@
 PG_FUNCTION_INFO_V1(pgfit_explain);
 PG_FUNCTION_INFO_V1(pgfit_to_sql);
 
+/*
+ * logreg_explain(model, x [, class]) and linreg_explain(model, x): return the terms' contributions
+ * to the row's score.  There are no rows if the score is NULL.
+ */
 Datum
 pgfit_explain(PG_FUNCTION_ARGS)
 {
@@ -42,12 +46,16 @@ pgfit_explain(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/*
+ * logreg_to_sql(model [, class]) and linreg_to_sql(model): return an SQL expression that predicts
+ * as the model does.  If the model cannot score, the expression is a NULL.
+ */
 Datum
 pgfit_to_sql(PG_FUNCTION_ARGS)
 {
 	const Model *model = model_read(PG_GETARG_DATUM(0));
 
-	/* No row will be read, and JSON is the form that suits every model. */
+	/* A scorer needs a type of input, though it will read no row here.  JSON suits every model. */
 	Scorer *scorer = scorer_create(model, input_describe(JSONBOID, CurrentMemoryContext), NULL);
 	int class = model->nclasses - 1;
 

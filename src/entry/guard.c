@@ -2,9 +2,9 @@
  * guard.c
  *	  The event trigger that refuses to change a name on which a stored score depends.
  *
- * A model finds a row's columns, and an enum's levels, by name.  Its functions are declared
- * immutable, so that a score can go in an index, but the server lets those names change without
- * rebuilding anything.  The index would then disagree with its table, in silence.
+ * A model finds a row's columns, and an enum's levels, by name.  The scoring functions are declared
+ * immutable so that a score can go in an index, but the server lets those names change without
+ * rebuilding anything.  The index would then silently disagree with its table.
  *
  * Declaring the functions stable instead would forbid every index over a row's score, and would do
  * nothing for those that exist.  So the change is refused, as the server itself refuses to alter
@@ -33,7 +33,10 @@
 
 PG_FUNCTION_INFO_V1(guard_stored_scores);
 
-/* Would a change alter a score that stored data relies on?  If so, *owner has such a score. */
+/*
+ * Would this change alter a score that stored data relies on?  If so, set *owner to an object, such
+ * as an index, whose expression computes such a score.
+ */
 static bool
 find_altered_score(StoredCallTest alters, const void *change, ObjectAddress *owner)
 {
@@ -49,7 +52,10 @@ find_altered_score(StoredCallTest alters, const void *change, ObjectAddress *own
 	return false;
 }
 
-/* Any other owner can be dropped and made again, but a partition key goes only with its rows. */
+/*
+ * Within ereport(), add a hint on how to make the change safely.  Most objects can be dropped and
+ * created again, but a partition key can be dropped only with its table.
+ */
 static int
 suggest_way_out(const ObjectAddress *owner)
 {
@@ -76,6 +82,7 @@ owns_type(Oid type)
 	return tuple && has_privs_of_role(GetUserId(), ((Form_pg_type) GETSTRUCT(tuple))->typowner);
 }
 
+/* Raise an error if ALTER TYPE ... RENAME VALUE would alter a stored score. */
 static void
 guard_label(const AlterEnumStmt *statement)
 {
@@ -99,6 +106,10 @@ guard_label(const AlterEnumStmt *statement)
 			suggest_way_out(&owner));
 }
 
+/*
+ * Raise an error if a list of ColumnChanges to a relation or a composite type would alter a stored
+ * score.
+ */
 static void
 guard_columns(const RangeVar *relation, List *columns)
 {
@@ -109,7 +120,9 @@ guard_columns(const RangeVar *relation, List *columns)
 	if (columns == NIL)
 		return;
 
-	/* The command takes this lock too.  Taken now, it keeps a new index from escaping the search.
+	/*
+	 * The command itself will take this lock.  Taking it before the search keeps another session
+	 * from creating an index that the search would miss.
 	 */
 	table = RangeVarGetRelidExtended(relation, AccessExclusiveLock, RVR_MISSING_OK,
 									 RangeVarCallbackOwnsRelation, NULL);
@@ -155,7 +168,11 @@ added_and_dropped_columns(const AlterTableStmt *statement)
 	return changes;
 }
 
-/* Runs at ddl_command_start.  A command that changes no label or column reads no catalog here. */
+/*
+ * The event trigger, which runs at ddl_command_start.  It raises an error if the command would
+ * alter a stored score.  It reads no catalog unless the command renames an enum's label, or adds,
+ * drops or renames a column.
+ */
 Datum
 guard_stored_scores(PG_FUNCTION_ARGS)
 {

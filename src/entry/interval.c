@@ -26,7 +26,10 @@ parse_kind(const char *name)
 			errhint("The kinds are \"prediction\" and \"confidence\"."));
 }
 
-/* Check the model and the level, and read the row.  Returns NULL if its score is NULL. */
+/*
+ * Check the model and the confidence level, and return a scorer that has read the row.  Returns
+ * NULL if the row has no score.
+ */
 static const Scorer *
 read_arguments(FunctionCallInfo fcinfo)
 {
@@ -50,6 +53,10 @@ bounds_as_datum(Bounds bounds, FunctionCallInfo fcinfo)
 	return result_as_datum(&row, result_descriptor(fcinfo, &site->result));
 }
 
+/*
+ * linreg_interval(model, x, level, kind): return the fitted value with its prediction or confidence
+ * interval, or NULL if the row has no score.
+ */
 Datum
 linreg_interval(PG_FUNCTION_ARGS)
 {
@@ -61,6 +68,10 @@ linreg_interval(PG_FUNCTION_ARGS)
 	return bounds_as_datum(row_interval(scorer, PG_GETARG_FLOAT8(2), kind), fcinfo);
 }
 
+/*
+ * logreg_interval(model, x, level): return the probability of the positive class with its
+ * confidence interval, or NULL if the row has no score.
+ */
 Datum
 logreg_interval(PG_FUNCTION_ARGS)
 {

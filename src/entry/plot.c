@@ -28,6 +28,7 @@ draw(Chart chart)
 	return CStringGetTextDatum(chart_draw(&chart));
 }
 
+/* logreg_plot(model, kind) and linreg_plot(model, kind): return the named chart as SVG. */
 Datum
 model_plot(PG_FUNCTION_ARGS)
 {
@@ -43,6 +44,7 @@ model_plot(PG_FUNCTION_ARGS)
 	report_unknown_kind(kind, "a model");
 }
 
+/* logreg_plot(evaluation, kind): return the named chart as SVG. */
 Datum
 logreg_evaluation_plot(PG_FUNCTION_ARGS)
 {
@@ -58,6 +60,7 @@ logreg_evaluation_plot(PG_FUNCTION_ARGS)
 	report_unknown_kind(kind, "a logistic evaluation");
 }
 
+/* linreg_plot(evaluation, kind): return the named chart as SVG. */
 Datum
 linreg_evaluation_plot(PG_FUNCTION_ARGS)
 {

@@ -16,7 +16,12 @@ PG_FUNCTION_INFO_V1(logreg_predict);
 PG_FUNCTION_INFO_V1(logreg_predict_class);
 PG_FUNCTION_INFO_V1(logreg_classify);
 
-/* The scorer for a function whose first arguments are a model and what to score. */
+/*
+ * Return the scorer for a call whose first two arguments are a model and the input to score;
+ * neither may be NULL.  It lasts until the next call from the same site, and has not yet read the
+ * input.  "whole" asks for the whole model to be decoded, and not only what scoring needs.  This
+ * puts a ScoreSite in fn_extra.
+ */
 Scorer *
 scorer_for_call(FunctionCallInfo fcinfo, bool whole)
 {
@@ -36,7 +41,11 @@ scorer_for_call(FunctionCallInfo fcinfo, bool whole)
 	return scorer_cache_get(site->cache, PG_GETARG_DATUM(0));
 }
 
-/* Find the class that the last argument names.  Returns false if it counts as a missing value. */
+/*
+ * Set *class to the number of the class that the last argument names, or return false if that
+ * argument counts as a missing value.  *kept remembers the argument's type between calls, and must
+ * start as zeros.
+ */
 bool
 read_class(Scorer *scorer, FunctionCallInfo fcinfo, Column *kept, int *class)
 {
@@ -49,6 +58,7 @@ read_class(Scorer *scorer, FunctionCallInfo fcinfo, Column *kept, int *class)
 	return *class >= 0;
 }
 
+/* Raise an error with this hint if the model has a score for each class, and so no positive one. */
 void
 require_two_classes(const Model *model, const char *hint)
 {
@@ -58,6 +68,7 @@ require_two_classes(const Model *model, const char *hint)
 				errhint("%s", hint));
 }
 
+/* linreg_predict(model, x): return the fitted value, or NULL if the row has no score. */
 Datum
 linreg_predict(PG_FUNCTION_ARGS)
 {
@@ -68,6 +79,10 @@ linreg_predict(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(scorer_mean(scorer));
 }
 
+/*
+ * logreg_predict(model, x): return the probability of the positive class, or NULL if the row has no
+ * score.  A multinomial model is an error.
+ */
 Datum
 logreg_predict(PG_FUNCTION_ARGS)
 {
@@ -79,6 +94,10 @@ logreg_predict(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(scorer_positive_probability(scorer));
 }
 
+/*
+ * logreg_predict(model, x, class): return the probability of that class, or NULL if the row has no
+ * score.
+ */
 Datum
 logreg_predict_class(PG_FUNCTION_ARGS)
 {
@@ -92,6 +111,10 @@ logreg_predict_class(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(scorer_probabilities(scorer)[class]);
 }
 
+/*
+ * logreg_classify(model, x [, threshold]): return the predicted class, or NULL if the row has no
+ * score.  A threshold is an error with a multinomial model.
+ */
 Datum
 logreg_classify(PG_FUNCTION_ARGS)
 {

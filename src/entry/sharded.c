@@ -21,6 +21,7 @@ PG_FUNCTION_INFO_V1(answer_transition);
 PG_FUNCTION_INFO_V1(answer_final);
 PG_FUNCTION_INFO_V1(pgfit_row);
 
+/* Lock a table or a view until the end of the transaction, and return its columns. */
 static Columns
 columns_of_table(Oid table)
 {
@@ -35,6 +36,7 @@ columns_of_table(Oid table)
 	return columns_of_row(type, -1);
 }
 
+/* Fit a model of this family to the arguments (source, formula [, options]). */
 static Datum
 fit_sharded(FunctionCallInfo fcinfo, const Family *family)
 {
@@ -58,24 +60,28 @@ fit_sharded(FunctionCallInfo fcinfo, const Family *family)
 	return model;
 }
 
+/* logreg_train_sharded(source, formula [, options]): return the model, or NULL for no rows. */
 Datum
 logreg_train_sharded(PG_FUNCTION_ARGS)
 {
 	return fit_sharded(fcinfo, &family_logistic);
 }
 
+/* linreg_fit_sharded(source, formula [, options]): return the model, or NULL for no rows. */
 Datum
 linreg_fit_sharded(PG_FUNCTION_ARGS)
 {
 	return fit_sharded(fcinfo, &family_linear);
 }
 
+/* The transition function of pgfit_answer, the aggregate with which a shard answers a request. */
 Datum
 answer_transition(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_POINTER(answer_add_row(fcinfo));
 }
 
+/* The final function of pgfit_answer.  It frees the state, so it is declared READ_WRITE. */
 Datum
 answer_final(PG_FUNCTION_ARGS)
 {
@@ -86,6 +92,7 @@ answer_final(PG_FUNCTION_ARGS)
 	PG_RETURN_BYTEA_P(answer);
 }
 
+/* pgfit_row(names, columns...): return a record of the columns, with those names; see row.c. */
 Datum
 pgfit_row(PG_FUNCTION_ARGS)
 {

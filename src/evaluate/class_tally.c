@@ -1,6 +1,11 @@
 /*
  * class_tally.c
  *	  Measuring how well a logistic or multinomial model classifies rows.
+ *
+ * The log loss is the weighted mean of -log(p), where p is the probability given to the row's
+ * actual class.  The Brier score is the weighted mean of (1 - p)^2, to which a multinomial model
+ * adds the squares of the other classes' probabilities.  Accuracy, precision, recall and F1 come
+ * from the confusion matrix, and the AUC and the curve from ranking.c.
  */
 #include "postgres.h"
 
@@ -14,7 +19,7 @@
 #include "evaluate/tally.h"
 #include "solve/family/portable.h"
 
-/* The confusion matrix grows with the square of this. */
+/* The confusion matrix has a cell for each pair of classes, and at this many it takes 32 MB. */
 #define MAX_EVALUATED_CLASSES 2000
 
 /* A probability within this of 1 has kept fewer than 13 digits of its distance from 1. */
@@ -26,7 +31,7 @@ struct LogisticTally
 	DD squared_error;
 	Ranking ranking; /* empty if multinomial */
 
-	/* Taken from the first model that scores a row. */
+	/* These are set from the model of the first row.  Until then nclasses is 0. */
 	bool scores_each_class;
 	int nclasses;
 	const char **classes;
@@ -34,15 +39,15 @@ struct LogisticTally
 	double *confusion_lo; /* the rounding errors of those sums; NULL until a row has a weight */
 };
 
-/* One row's part in the totals. */
+/* What one row adds to the totals, before it is weighted. */
 typedef struct Outcome
 {
-	int predicted;
+	int predicted; /* the class that the model gives the row */
 	double log_loss;
 	double squared_error;
 } Outcome;
 
-/* The weights of one class against all the others. */
+/* The weights of the rows that have a class, that are predicted to have it, and both ("hits"). */
 typedef struct ClassCounts
 {
 	double hits;
@@ -50,6 +55,7 @@ typedef struct ClassCounts
 	double predicted;
 } ClassCounts;
 
+/* Create an empty tally, which lasts until the memory context is reset. */
 LogisticTally *
 logistic_tally_create(MemoryContext context)
 {
@@ -83,6 +89,7 @@ same_class(const char *a, const char *b, const TextRules *rules)
 	return strcmp(a, b) == 0 || strcmp(level_key(a, rules), level_key(b, rules)) == 0;
 }
 
+/* Raise an error unless the model has the tally's classes, in the same order. */
 static inline void
 check_classes(const LogisticTally *tally, const Model *model)
 {
@@ -98,8 +105,9 @@ check_classes(const LogisticTally *tally, const Model *model)
 }
 
 /*
- * The loss and the rank come from the score, since the probability soon rounds to 0 or 1.  The
- * class that is called must be the one that logreg_classify() gives.
+ * Measure a row under a model with one score, and add it to the ranking.  The loss and the rank are
+ * computed from the score, because the probability rounds to 1 when the score is only 37.  The
+ * predicted class comes from the probability, so that it agrees with logreg_classify().
  */
 static inline Outcome
 binary_outcome(LogisticTally *tally, const Scorer *scorer, int actual, double weight)
@@ -112,7 +120,7 @@ binary_outcome(LogisticTally *tally, const Scorer *scorer, int actual, double we
 	if (model->status == FIT_ONE_CLASS)
 		score = model->certainty > 0 ? INFINITY : -INFINITY;
 	probability = sigmoid(score);
-	against = positive ? -score : score;
+	against = positive ? -score : score; /* the log odds of the wrong class */
 	error = sigmoid(against);
 
 	ranking_add(&tally->ranking, score, positive, weight);
@@ -141,7 +149,11 @@ multinomial_outcome(Scorer *scorer, int actual)
 	}
 	outcome.squared_error += others * others;
 
-	/* Near 1, the logarithm of a rounded probability has lost the digits that "others" has. */
+	/*
+	 * A probability near 1 has lost the digits that its logarithm depends on, but "others" has kept
+	 * them.  A probability that has underflowed is recovered from the difference between its score
+	 * and that of the likeliest class.
+	 */
 	if (others < NEARLY_CERTAIN)
 		outcome.log_loss = -log1p(-others);
 	else if (probabilities[actual] >= DBL_MIN)
@@ -152,7 +164,7 @@ multinomial_outcome(Scorer *scorer, int actual)
 	return outcome;
 }
 
-/* Set aside the memory that only rows with weights need. */
+/* Allocate what only weighted rows need.  This is called when the first of them arrives. */
 static pg_noinline void
 expect_weights(LogisticTally *tally)
 {
@@ -179,11 +191,16 @@ confusion_weight(const LogisticTally *tally, int actual, int predicted)
 	return tally->confusion[cell] + (tally->confusion_lo ? tally->confusion_lo[cell] : 0);
 }
 
+/*
+ * Add the row that the scorer has read, whose label is class number "actual" and whose weight is
+ * above 0.  It is an error if the model's classes differ from those of earlier rows.
+ */
 void
 logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight)
 {
 	Outcome outcome;
 
+	Assert(actual >= 0 && actual < scorer->model->nclasses && weight > 0);
 	if (unlikely(tally->nclasses == 0))
 		adopt_classes(tally, scorer->model);
 	check_classes(tally, scorer->model);
@@ -216,6 +233,7 @@ f1_of(ClassCounts counts)
 	return ratio(2 * counts.hits, counts.actual + counts.predicted);
 }
 
+/* Fill in the measures of a model with one score, whose last class is the positive one. */
 static void
 measure_positive_class(LogisticTally *tally, bool weights_are_counts,
 					   LogisticEvaluation *evaluation)
@@ -241,7 +259,10 @@ measure_positive_class(LogisticTally *tally, bool weights_are_counts,
 	evaluation->curve = curve_write(summary.bands, summary.nbands, weights_are_counts);
 }
 
-/* As in scikit-learn: over the classes that occur or are predicted, with 0/0 taken as 0. */
+/*
+ * Fill in the measures of a multinomial model.  As in scikit-learn, each is a plain mean over the
+ * classes that occur or are predicted, with 0/0 taken as 0.
+ */
 static void
 measure_macro_averages(const LogisticTally *tally, LogisticEvaluation *evaluation)
 {
@@ -278,6 +299,10 @@ confusion_array(const LogisticTally *tally)
 							  FLOAT8PASSBYVAL, TYPALIGN_DOUBLE);
 }
 
+/*
+ * Return the measures of the rows so far, whose counts are "totals".  The arrays are allocated in
+ * the current memory context.
+ */
 LogisticEvaluation
 logistic_tally_evaluate(LogisticTally *tally, RowTotals totals)
 {
@@ -294,7 +319,10 @@ logistic_tally_evaluate(LogisticTally *tally, RowTotals totals)
 		.confusion = totals.weights_are_counts ? confusion_array(tally) : NULL};
 	double hits = 0, all = 0;
 
-	/* Summing both alike makes the accuracy exactly 1 if every row is right. */
+	/*
+	 * Divide by the sum of the confusion matrix and not by totals.weight, which is rounded
+	 * differently.  Then the accuracy is exactly 1 if every row is right.
+	 */
 	for (int k = 0; k < tally->nclasses; k++)
 	{
 		ClassCounts counts = count_class(tally, k);

@@ -6,10 +6,14 @@
 
 #include "evaluate/curve.h"
 
-/* No number of rows has this much weight, yet sums and squares of it do not overflow. */
+/* No real band is this heavy, and sums and squares of weights up to it cannot overflow. */
 #define MAX_BAND_WEIGHT 1e100
 
-/* An evaluation's field "curve".  Its width tells a reader whether the weights are counts. */
+/*
+ * Make an evaluation's field "curve", which has a row for each band, in the current memory context.
+ * If the weights are counts, the last two columns are redundant and are left out; so the array's
+ * width tells a reader whether they are.
+ */
 ArrayType *
 curve_write(const Band *bands, int count, bool weights_are_counts)
 {
@@ -27,6 +31,7 @@ within(double value, double least, double most)
 	return value >= least && value <= most;
 }
 
+/* Read one row of the field "curve".  It is an error if the row is not a possible band. */
 static Band
 read_band(const char *record, bool weights_are_counts)
 {
@@ -52,7 +57,7 @@ read_band(const char *record, bool weights_are_counts)
 	return band;
 }
 
-/* Fill in all but the points' bands. */
+/* Compute each point's percentile and cumulative measures from the bands, which must be set. */
 static void
 trace_points(Curve *curve)
 {
@@ -81,7 +86,10 @@ trace_points(Curve *curve)
 	}
 }
 
-/* The points of an evaluation's curve; none if that is NULL.  It is an error if it is malformed. */
+/*
+ * Return the points of an evaluation's curve, in the current memory context.  A NULL curve has no
+ * points, and a malformed one is an error.
+ */
 Curve
 curve_of(const LogisticEvaluation *evaluation)
 {

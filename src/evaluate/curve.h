@@ -8,23 +8,24 @@
 #include "evaluate/evaluation.h"
 #include "evaluate/ranking.h"
 
+/* A band, and how a classifier would do that calls it and all higher bands positive. */
 typedef struct CurvePoint
 {
 	Band band;
 	int percentile; /* of the band's first row, from 1 */
 
-	/* For this band and those above it together; NaN where a class is absent. */
-	double share;
+	/* These cover this band and all higher bands.  A rate is NaN if no row has its class. */
+	double share; /* of the weight of all rows */
 	double true_positive_rate;
 	double false_positive_rate;
 	double precision;
-	double lift;
+	double lift; /* the true positive rate divided by the share */
 } CurvePoint;
 
 typedef struct Curve
 {
 	int count;
-	CurvePoint *points;
+	CurvePoint *points;		 /* from the highest probability down */
 	bool weights_are_counts; /* a band's weight is a number of rows */
 } Curve;
 

@@ -2,7 +2,8 @@
  * evaluation.c
  *	  Evaluations to and from their SQL values.
  *
- * Anyone can build such a value, so the readers of its arrays trust nothing in them.
+ * Any user can construct such a value, so the code that reads its arrays must check their shapes
+ * and contents.
  */
 #include "postgres.h"
 
@@ -16,7 +17,7 @@
 #include "evaluate/evaluation.h"
 #include "model/model.h"
 
-/* An attribute of a composite type, and its place in the struct. */
+/* An attribute of an evaluation's composite type, and the offset of its member in the struct. */
 typedef struct Field
 {
 	Oid type;
@@ -55,6 +56,7 @@ static const Field linear_fields[] = {
 
 #define MAX_FIELDS lengthof(logistic_fields)
 
+/* Raise the error for an evaluation in which the named field is not valid. */
 void
 report_malformed_evaluation(const char *field)
 {
@@ -62,6 +64,7 @@ report_malformed_evaluation(const char *field)
 			errdetail("Its field \"%s\" is invalid.", field), errhint("Evaluate the model again."));
 }
 
+/* Raise an error unless the composite type still has the attributes that we declared. */
 static void
 check_type(TupleDesc descriptor, const Field *fields, int nfields)
 {
@@ -138,18 +141,24 @@ read_fields(void *evaluation, const Field *fields, int nfields, Datum value)
 		read_member((char *) evaluation + fields[i].offset, fields[i].type, values[i], nulls[i]);
 }
 
+/* Make a logreg_evaluation in the current memory context.  "descriptor" is of that type. */
 Datum
 logistic_evaluation_write(const LogisticEvaluation *evaluation, TupleDesc descriptor)
 {
 	return write_fields(evaluation, logistic_fields, lengthof(logistic_fields), descriptor);
 }
 
+/* Make a linreg_evaluation in the current memory context.  "descriptor" is of that type. */
 Datum
 linear_evaluation_write(const LinearEvaluation *evaluation, TupleDesc descriptor)
 {
 	return write_fields(evaluation, linear_fields, lengthof(linear_fields), descriptor);
 }
 
+/*
+ * Take apart a logreg_evaluation that is not NULL.  The arrays are not checked, and may point into
+ * the value.
+ */
 LogisticEvaluation
 logistic_evaluation_read(Datum value)
 {
@@ -159,6 +168,10 @@ logistic_evaluation_read(Datum value)
 	return evaluation;
 }
 
+/*
+ * Take apart a linreg_evaluation that is not NULL.  The sample is not checked, and may point into
+ * the value.
+ */
 LinearEvaluation
 linear_evaluation_read(Datum value)
 {
@@ -168,15 +181,24 @@ linear_evaluation_read(Datum value)
 	return evaluation;
 }
 
+/*
+ * Copy "count" structs of "size" bytes, whose members are all doubles, into the rows of a new
+ * two-dimensional float8[].
+ */
 ArrayType *
 records_to_array(const void *records, Size size, int count)
 {
 	int shape[2] = {count, (int) (size / sizeof(double))};
 
+	Assert(size % sizeof(double) == 0);
 	return DatumGetArrayTypeP(doubles_to_shaped_array(records, 2, shape));
 }
 
-/* A null pointer is an empty array. */
+/*
+ * Return the rows of a float8[] as structs of "size" bytes, and set *count to their number.  A null
+ * pointer or an empty array gives NULL.  An array of another width, or with more than "most" rows,
+ * raises an error that names "field".
+ */
 void *
 array_to_records(ArrayType *array, const char *field, Size size, int most, int *count)
 {

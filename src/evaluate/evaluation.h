@@ -2,7 +2,8 @@
  * evaluation.h
  *	  How well a model did on some rows, and the SQL values that say so.
  *
- * A NULL field is NaN if it is a measure, NO_COUNT if it is a count, and else a null pointer.
+ * In these structs, a field that is NULL in SQL is NaN if it is a measure, NO_COUNT if it is a
+ * count, and otherwise a null pointer.
  */
 #ifndef PGFIT_EVALUATION_H
 #define PGFIT_EVALUATION_H
@@ -29,7 +30,7 @@ typedef struct LogisticEvaluation
 	double recall;
 	double f1;
 	double log_loss;
-	double brier;
+	double brier; /* the mean squared error of the probabilities */
 	double auc;
 	int64 true_positives;
 	int64 false_positives;
@@ -47,11 +48,12 @@ typedef struct LinearEvaluation
 	double rmse;
 	double mae;
 	double r2;
-	const char *label;
-	const char *predictor; /* NULL unless the fitted values lie on a line over one number */
+	const char *label;	   /* the label's name */
+	const char *predictor; /* its name; NULL unless the fit is a line over one number */
 	ArrayType *sample;	   /* of SamplePoint */
 } LinearEvaluation;
 
+/* Divide, but return NaN, which becomes NULL in SQL, unless the denominator is positive. */
 static inline double
 ratio(double part, double whole)
 {
@@ -59,8 +61,9 @@ ratio(double part, double whole)
 }
 
 /*
- * Add to a sum of numbers that are not negative.  This is quicker than dd_add(), since the rounding
- * errors are only collected in "lo"; so the sum must be read with accumulated().
+ * Add a value to a compensated sum of numbers that are not negative.  This is quicker than
+ * dd_add(), because it only collects the rounding errors in "lo" and never carries them into "hi".
+ * So the sum must be read with accumulated().
  */
 static inline void
 accumulate(DD *sum, double value)
@@ -76,7 +79,10 @@ accumulated(DD sum)
 	return sum.hi + sum.lo;
 }
 
-/* The mean of what was accumulated.  If the sum has overflowed, its rounding errors are NaN. */
+/*
+ * Divide a sum made by accumulate() by the rows' weight.  A sum that has overflowed has NaN in
+ * "lo", so it is treated apart and gives infinity.
+ */
 static inline double
 mean_of_sum(DD sum, DD weight)
 {
@@ -88,7 +94,6 @@ extern Datum linear_evaluation_write(const LinearEvaluation *evaluation, TupleDe
 extern LogisticEvaluation logistic_evaluation_read(Datum value);
 extern LinearEvaluation linear_evaluation_read(Datum value);
 
-/* Structs of doubles, as the rows of a two-dimensional array. */
 extern ArrayType *records_to_array(const void *records, Size size, int count);
 extern void *array_to_records(ArrayType *array, const char *field, Size size, int most, int *count);
 

@@ -1,6 +1,16 @@
 /*
  * number_tally.c
  *	  Measuring how close a linear model comes to its labels.
+ *
+ * With weights w, their sum W, labels y and errors e = y - fitted, the measures are
+ *
+ *		rmse = sqrt(sum(w e^2) / W)
+ *		mae  = sum(w |e|) / W
+ *		r2   = 1 - rmse^2 / (sum(w d^2) / W - (sum(w d) / W)^2)
+ *
+ * where d = y - origin.  The subtraction in that variance loses digits if the origin is far from
+ * the mean, in standard deviations.  So the sums of d are kept in double-double, and the origin is
+ * the label of the heaviest row, which is at most sqrt(W / w) standard deviations from the mean.
  */
 #include "postgres.h"
 
@@ -10,33 +20,33 @@
 #include "evaluate/tally.h"
 #include "solve/linalg/kernels.h"
 
-/* Sums of weighted squares up to this cannot overflow. */
+/* A sum of 2^63 weighted squares of up to this size is still below DBL_MAX. */
 #define LARGEST_SQUARE 1e280
 
 struct LinearTally
 {
-	/* Sums made by accumulate(). */
+	/* These three sums are made by accumulate(). */
 	DD weight_sum;
 	DD absolute_error;
 	DD squared_error;
 
-	/* Labels are measured from the first of the heaviest, so that their variance does not cancel.
-	 */
+	/* The origin is the label of the first row that has the largest weight so far. */
 	double origin;
 	double origin_weight; /* 0 before the first row */
-	DD label_sum;
-	DD label_squares;
-	double label_peak;
+	DD label_sum;		  /* of w d */
+	DD label_squares;	  /* of w d^2 */
+	double label_peak;	  /* the largest |y| */
 
 	Sample sample;
-	const char *label;
+	const char *label; /* the label's name */
 
-	/* Set while every row has been scored by one and the same line. */
+	/* The first row's line.  The predictor's name is NULL unless that line scored every row. */
 	const char *predictor;
 	double intercept;
 	double slope;
 };
 
+/* Create an empty tally, which lasts until the memory context is reset. */
 LinearTally *
 linear_tally_create(MemoryContext context)
 {
@@ -54,7 +64,7 @@ is_line(const Scorer *scorer)
 		   !scorer->formula->variables[0].function;
 }
 
-/* The name of a line's predictor, with the unit in which a time is counted. */
+/* Return the name of a line's predictor, followed by its unit if it is a time. */
 static const char *
 describe_predictor(const Spec *spec, Datum model)
 {
@@ -66,12 +76,13 @@ describe_predictor(const Spec *spec, Datum model)
 	};
 	const Variable *predictor = &spec->formula.variables[0];
 
-	/* Only the terms, which a scorer does not read, have the names given to an array's elements. */
+	/* An array's element is named only in the model's terms, which a scorer does not decode. */
 	if (predictor->kind == KIND_ARRAY)
 		return model_read(model)->terms[1];
 	return psprintf("%s%s", predictor->name, units[predictor->kind] ? units[predictor->kind] : "");
 }
 
+/* Take the label's name, and the line if there is one, from the first row's model. */
 static pg_noinline void
 start(LinearTally *tally, const Scorer *scorer, Datum model)
 {
@@ -86,14 +97,14 @@ start(LinearTally *tally, const Scorer *scorer, Datum model)
 	tally->slope = scorer->multipliers[0];
 }
 
-/* Restate the labels' sums as if they had been measured from another label. */
+/* Make this label, of a row of this weight, the origin, and restate the sums of d for it. */
 static pg_noinline void
 move_origin(LinearTally *tally, double label, double weight)
 {
 	DD shift = dd_sum(tally->origin, -label);
 	DD sum = dd_add(tally->label_sum, dd_mul(shift, tally->weight_sum));
 
-	/* The sum of w (d + shift)^2 exceeds that of w d^2 by shift times the old and new sums. */
+	/* sum(w (d + shift)^2) = sum(w d^2) + shift (sum(w d) + sum(w (d + shift))) */
 	tally->label_squares =
 		dd_add(tally->label_squares, dd_mul(shift, dd_add(tally->label_sum, sum)));
 	tally->label_sum = sum;
@@ -120,6 +131,11 @@ add_to_sums(LinearTally *tally, const SamplePoint *point, double weight)
 	tally->label_squares = dd_add(tally->label_squares, dd_mul(weighted, from_origin));
 }
 
+/*
+ * Add the row that the scorer has read, which must have a label and a weight above 0.  "model" is
+ * the SQL value of the scorer's model.  It is an error if the label or the fitted value is so large
+ * that the sums could overflow.
+ */
 void
 linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double weight)
 {
@@ -127,7 +143,7 @@ linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double w
 	int label = scorer->formula->ninputs;
 	SamplePoint point;
 
-	Assert(!reader->missing[label]);
+	Assert(!reader->missing[label] && weight > 0);
 	point = (SamplePoint){reader->numbers[label], scorer_mean(scorer),
 						  is_line(scorer) ? scorer->values[0] : NAN};
 	if (!(fabs(point.observed) <= LARGEST_MAGNITUDE))
@@ -159,6 +175,11 @@ label_variance(const LinearTally *tally, DD weight)
 	return dd_sub(dd_div(tally->label_squares, weight), dd_mul(mean, mean)).hi;
 }
 
+/*
+ * Return the measures of the rows so far, whose counts are "totals".  The sample is allocated in
+ * the current memory context, and the names point into the tally.  It is an error if the labels are
+ * so small that their squares underflow.
+ */
 LinearEvaluation
 linear_tally_evaluate(LinearTally *tally, RowTotals totals)
 {

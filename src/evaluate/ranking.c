@@ -2,9 +2,13 @@
  * ranking.c
  *	  Rows in order of log odds: the area under their ROC curve, and the bands that outline it.
  *
- * Probabilities would not do for the order, since all log odds above 37 have the probability 1.
+ * The area is the Mann-Whitney statistic: among all pairs of a positive and a negative row, each
+ * weighted by the product of the rows' weights, the share in which the positive row has the higher
+ * log odds.  A tie counts as half.  Probabilities would not do for the order, because they round to
+ * 1 for all log odds above 37.
+ *
  * A row is kept as a key of eight bytes, and its weight if it has one.  The sort works on a copy,
- * since a window may add more rows afterwards.  Equal log odds are only ever taken together, so
+ * since a window may add more rows afterwards.  Tied rows always enter the sums together, so
  * nothing depends on the order in which the rows came.
  */
 #include "postgres.h"
@@ -33,7 +37,7 @@ typedef struct RowSort
 	TupleTableSlot *slot; /* a key and a weight; NULL if all weights are 1 */
 } RowSort;
 
-/* The way through some rows' weight, in hundredths. */
+/* Progress through a total weight, in hundredths. */
 typedef struct Steps
 {
 	double total;
@@ -42,7 +46,10 @@ typedef struct Steps
 	double end; /* the weight that completes the next */
 } Steps;
 
-/* The way down from the highest log odds.  Pairs are by class: negative, then positive. */
+/*
+ * The state of a walk through the sorted rows, from the highest log odds down.  Arrays of two are
+ * indexed by class: negative, then positive.
+ */
 typedef struct Descent
 {
 	RankingSummary *summary;
@@ -57,6 +64,7 @@ typedef struct Descent
 	double squared_weights;
 } Descent;
 
+/* Initialise an empty ranking.  The struct must stay in place for as long as the pool lasts. */
 void
 ranking_init(Ranking *ranking, Pool *pool)
 {
@@ -73,11 +81,12 @@ ranking_keep_weights(Ranking *ranking)
 }
 
 /*
- * An integer that falls as the log odds rise, with the class in its lowest bit.
+ * Return an integer that falls as the log odds rise, and has the row's class in its lowest bit.
  *
- * The bits of a float8's magnitude rise with it, but leave no room for the class.  Magnitudes from
- * 2^-256 to 2^256 are a quarter of the patterns, and are kept exactly.  The others, far outside any
- * real model's scores, lose their last two bits, so that all fit in half of the patterns.
+ * The bits of a float8's magnitude, read as an integer, rise with the magnitude; but with the sign
+ * they fill all 64 bits.  To free one for the class, magnitudes from 2^-256 to 2^256, which are a
+ * quarter of the bit patterns, are kept exactly, and the others lose their last two bits.  No real
+ * model has scores outside that range, apart from zero and infinity.
  */
 static inline int64
 make_key(double log_odds, bool positive)
@@ -103,7 +112,10 @@ keys_are_tied(int64 a, int64 b)
 	return (a | 1) == (b | 1);
 }
 
-/* A magnitude outside the exact range has the same probability as the range's nearer end. */
+/*
+ * Return the probability for a key's log odds.  A magnitude outside the exact range is moved to the
+ * nearer end of that range, which does not change its probability of 0, 0.5 or 1.
+ */
 static inline double
 key_probability(int64 key)
 {
@@ -177,7 +189,10 @@ next_row(RowSort *sort, int64 *key, double *weight)
 	return true;
 }
 
-/* Rows with equal keys are sorted by weight, so that their sum is always rounded alike. */
+/*
+ * Begin a sort of keys with weights.  Rows with equal keys are sorted by weight, so that their sum
+ * is rounded in the same way whatever order they came in.
+ */
 static RowSort
 begin_weighted_sort(int memory)
 {
@@ -223,6 +238,7 @@ advance_steps(Steps *steps, double passed)
 	}
 }
 
+/* Add the band just closed to the weight passed, and start an empty one. */
 static void
 open_band(Descent *descent)
 {
@@ -258,7 +274,10 @@ passed_weight(const Descent *descent, bool positive)
 	return descent->banded[positive] + accumulated(descent->band[positive]);
 }
 
-/* Pass all the rows that are tied with this key, given the weight of each class among them. */
+/*
+ * Add to the area and to the open band all the rows that are tied with this key, given the weight
+ * of each class among them.  Close the band if they complete a hundredth.
+ */
 static inline void
 pass_tie(Descent *descent, int64 key, double tied_negatives, double tied_positives, bool is_last)
 {
@@ -309,7 +328,9 @@ descend(Descent *descent, RowSort *sort)
 	}
 }
 
-/* Find the area, which is NaN unless both classes occur, and the bands.  The rows stay as they are.
+/*
+ * Compute the area, which is NaN unless both classes occur, and the bands.  More rows may be added
+ * afterwards.
  */
 void
 ranking_summarize(Ranking *ranking, RankingSummary *summary)

@@ -8,26 +8,32 @@
 #include "rows/store.h"
 #include "solve/linalg/dd.h"
 
-/* A band ends with each hundredth of the weight of all rows, of the positives, of the negatives. */
+/*
+ * A band ends at each row that completes another hundredth of the weight of all the rows, of the
+ * positive rows, or of the negative rows.  So the curve keeps its detail if one class is rare.
+ */
 #define BAND_STEPS 100
 #define MAX_BANDS (3 * BAND_STEPS)
 
 /*
- * A sum of weights that is short of a hundredth by this share has reached it.  That covers the
- * rounding of a sum over all the bands, so that scaling the weights does not move a band's end.
+ * A sum of weights counts as having completed a hundredth if it falls short by no more than this
+ * fraction.  That covers the rounding of a sum over all the bands, so multiplying every weight by a
+ * constant does not move the end of a band.
  */
 #define STEP_SLACK 1e-13
 
-/* Rows that are adjacent in order of log odds.  This is also a row of an evaluation's curve. */
+/*
+ * Some rows that are adjacent in order of log odds.  This is also a row of an evaluation's curve.
+ */
 typedef struct Band
 {
-	double threshold; /* the probability of the last row */
+	double threshold; /* the lowest of the rows' probabilities */
 	double weight;
-	double positives; /* their weight */
+	double positives; /* the weight of the positive rows */
 	double predicted; /* the mean probability */
 
-	/* These follow from the above if weights are counts, and are then not stored. */
-	double negatives; /* their weight, which may be too small to show in the total */
+	/* If the weights are counts, these follow from the members above and are not stored. */
+	double negatives; /* the weight of the negative rows; weight - positives could lose it */
 	double squared_weights;
 } Band;
 

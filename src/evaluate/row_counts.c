@@ -15,7 +15,11 @@ is_count(const Scorer *scorer, double weight)
 						   weight < MAX_EXACT_COUNT && weight == floor(weight));
 }
 
-/* The rest of row_counts_measure(), for a model that has weights. */
+/*
+ * Add up and return the weight of the row that the scorer has read, for a model that was trained
+ * with weights.  A row without the column of weights weighs 1, and it is an error to mix such rows
+ * with others.  This is the slow path of row_counts_measure().
+ */
 double
 row_counts_weigh(RowCounts *counts, const Scorer *scorer)
 {
@@ -33,7 +37,10 @@ row_counts_weigh(RowCounts *counts, const Scorer *scorer)
 	else
 		counts->lacked_weight = true;
 
-	/* JSON objects can differ in this way, and a weight of 1 has no meaning beside the others. */
+	/*
+	 * Some JSON objects may have the key and others not.  Taking the missing weights as 1 would be
+	 * a guess, since the others may be on any scale.
+	 */
 	if (counts->lacked_weight && counts->weighted > 0)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("only some of the rows have the column of weights \"%s\"",
@@ -43,8 +50,9 @@ row_counts_weigh(RowCounts *counts, const Scorer *scorer)
 }
 
 /*
- * Count a row that cannot be measured; "scorer" has read it, or is NULL.  As in training, a row of
- * weight 0 is not counted at all, and the weight of a skipped row need not be valid.
+ * Count a row that cannot be measured.  "scorer" has read the row, or is NULL if nothing has.  As
+ * in training, a row of weight 0 is not counted at all, and the weight of a skipped row need not be
+ * valid.
  */
 void
 row_counts_skip(RowCounts *counts, const Scorer *scorer)
@@ -62,7 +70,7 @@ row_counts_skip(RowCounts *counts, const Scorer *scorer)
 		counts->skipped_copies += weight - 1;
 }
 
-/* What an evaluation reports of the rows so far. */
+/* Return the counts to report for the rows so far. */
 RowTotals
 row_counts_totals(const RowCounts *counts)
 {

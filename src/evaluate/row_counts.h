@@ -2,9 +2,10 @@
  * row_counts.h
  *	  The rows that an evaluation measured and skipped, and their weights.
  *
- * An evaluation's counts are bigints, which cannot hold every sum of weights.  If the weights are
- * counts, a row of weight w is reported as w rows.  Otherwise it is reported as one, and the counts
- * by class, which would disagree with the weighted measures, are left out.
+ * An evaluation reports its counts as bigints, which cannot hold a fractional sum of weights.  If
+ * every weight is a whole number of repeated rows, a row of weight w is reported as w rows.
+ * Otherwise each row is reported once, and the counts by class are left out, because they would
+ * disagree with the weighted measures.
  */
 #ifndef PGFIT_ROW_COUNTS_H
 #define PGFIT_ROW_COUNTS_H
@@ -12,19 +13,20 @@
 #include "model/scorer.h"
 #include "solve/linalg/dd.h"
 
-/* Starts as all zeros. */
+/* The running counts of one evaluation.  Initialise it to zeros. */
 typedef struct RowCounts
 {
 	int64 measured;
 	int64 skipped;
 
-	int64 weighted;		   /* the measured rows that have a weight, */
-	DD weight;			   /* and the sum of those */
-	double skipped_copies; /* what the skipped rows stand for, beyond themselves */
+	int64 weighted;		   /* the measured rows that have a weight */
+	DD weight;			   /* the sum of their weights */
+	double skipped_copies; /* the sum of weight - 1 over skipped rows whose weights are counts */
 	bool not_counts;	   /* some weight is not a number of repeated rows */
-	bool lacked_weight;	   /* some row did not have the column that its model names */
+	bool lacked_weight;	   /* some row lacked its model's column of weights */
 } RowCounts;
 
+/* The counts as an evaluation reports them. */
 typedef struct RowTotals
 {
 	int64 n;

@@ -2,9 +2,9 @@
  * sample.c
  *	  A bounded sample of a linear model's rows, which does not depend on their order.
  *
- * The sample is the distinct points with the least hashes.  Repeating a row does not change it, so
- * neither does a weight.  Candidates wait in a row store, so that many groups together keep to the
- * budget, and are thinned whenever they have doubled.
+ * The sample is the SAMPLE_POINTS distinct points that have the smallest hashes.  Repeating a row
+ * does not change it, and so it ignores weights too.  Candidates are kept in a row store, so that
+ * the samples of many groups together keep to the budget.
  */
 #include "postgres.h"
 
@@ -12,6 +12,10 @@
 
 #include "evaluate/sample.h"
 
+/*
+ * When there are this many candidates, those outside the sample are dropped.  Waiting for twice the
+ * sample spreads the cost of each sort over at least SAMPLE_POINTS new points.
+ */
 #define MAX_CANDIDATES (2 * SAMPLE_POINTS)
 
 typedef struct Candidate
@@ -39,6 +43,7 @@ hash_point(const SamplePoint *point)
 	return hash_bytes_extended((const unsigned char *) point, sizeof(SamplePoint), 0);
 }
 
+/* Initialise an empty sample.  The struct must stay in place for as long as the pool lasts. */
 void
 sample_init(Sample *sample, Pool *pool)
 {
@@ -66,7 +71,10 @@ collect_candidate(const RowBlock *block pg_attribute_unused(), const Row *row, v
 	*(*next)++ = (Candidate){hash_point(&point), point};
 }
 
-/* The sample so far, in order of hash.  This leaves the candidates as they were. */
+/*
+ * Return the sample so far, in order of hash and in the current memory context, and set *count to
+ * its size.  More points may be added afterwards.
+ */
 SamplePoint *
 sample_points(Sample *sample, int *count)
 {
@@ -76,6 +84,7 @@ sample_points(Sample *sample, int *count)
 	SamplePoint *points = palloc(Min(ncandidates, SAMPLE_POINTS) * sizeof(SamplePoint));
 
 	store_visit(&sample->candidates, collect_candidate, &next);
+	Assert(next == candidates + ncandidates);
 	sort_candidates(candidates, ncandidates);
 	*count = 0;
 	for (int i = 0; i < ncandidates && *count < SAMPLE_POINTS; i++)
@@ -87,6 +96,7 @@ sample_points(Sample *sample, int *count)
 	return points;
 }
 
+/* Drop the candidates that are not in the sample, and lower the cutoff if the sample is full. */
 static pg_noinline void
 thin(Sample *sample)
 {
@@ -101,6 +111,7 @@ thin(Sample *sample)
 	pfree(points);
 }
 
+/* Offer a point to the sample, which copies it if it may be needed. */
 void
 sample_add(Sample *sample, const SamplePoint *point)
 {

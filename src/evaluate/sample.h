@@ -7,19 +7,20 @@
 
 #include "rows/store.h"
 
+/* Enough points to show the shape of a scatter plot, in a value of only 24 kB. */
 #define SAMPLE_POINTS 1000
 
 typedef struct SamplePoint
 {
 	double observed;
 	double fitted;
-	double predictor; /* NaN unless the model has just one */
+	double predictor; /* NaN unless the fit is a line over one number */
 } SamplePoint;
 
 typedef struct Sample
 {
-	RowStore candidates;
-	uint64 cutoff; /* no point with a greater hash can be in the sample */
+	RowStore candidates; /* the points that may be in the sample, with repeats */
+	uint64 cutoff;		 /* no point with a greater hash can be in the sample */
 } Sample;
 
 extern void sample_init(Sample *sample, Pool *pool);

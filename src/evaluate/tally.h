@@ -2,8 +2,9 @@
  * tally.h
  *	  The running totals from which an evaluation is made.
  *
- * A tally takes rows from a scorer that has read both the row and its label.  The rows of one
- * tally may be scored by different models.  Evaluating it leaves it as it was.
+ * A tally takes each row from a scorer that has read both the row and its label.  The rows of one
+ * tally may be scored by different models.  Evaluating a tally does not change it, so a window may
+ * add more rows afterwards.
  */
 #ifndef PGFIT_TALLY_H
 #define PGFIT_TALLY_H
@@ -15,8 +16,6 @@
 typedef struct LogisticTally LogisticTally;
 typedef struct LinearTally LinearTally;
 
-/* A row that is added has a label, which is the class "actual" if logistic, and a weight above 0.
- */
 extern LogisticTally *logistic_tally_create(MemoryContext context);
 extern void logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight);
 extern LogisticEvaluation logistic_tally_evaluate(LogisticTally *tally, RowTotals totals);

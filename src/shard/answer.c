@@ -2,9 +2,9 @@
  * answer.c
  *	  A shard's side of a round: an aggregate over its rows.
  *
- * Rows come in through the ordinary training path.  For a pass, the shard first takes on the
- * levels of the whole table, so that it arrives at the coordinator's terms; then it runs the pass
- * over a few megabytes of rows at a time, and keeps only the sums.
+ * Rows arrive through the ordinary training path.  To answer a request for a pass, the shard first
+ * adopts the levels of the whole table, so that its terms are the same as the coordinator's.  It
+ * then runs the pass over a few megabytes of rows at a time, and keeps only the sums.
  */
 #include "postgres.h"
 
@@ -23,17 +23,22 @@
 
 #define ARG_REQUEST 4
 
-/* Enough rows to repay the setting up of a pass, and few enough to stay in cache. */
-#define BATCH_BYTES (6 * 1024 * 1024)
+/*
+ * A pass is run when the stored rows exceed the size of its sums by this much.  That is enough rows
+ * to repay the cost of setting it up, and few enough to stay in cache.
+ */
+#define PASS_BYTES (6 * 1024 * 1024)
 
 struct Answer
 {
-	Training training;
+	Training training; /* must be first */
 	RequestKind kind;
 	SiteKind site_kind; /* with the family that the request names */
+
+	/* The rest is used only for REQUEST_PASS. */
 	Pass pass;
 	int nterms;
-	int nlevels; /* that the request listed, over all variables */
+	int nlevels; /* how many levels and classes the request listed */
 	Reply reply;
 };
 
@@ -45,8 +50,8 @@ open_request(StringInfo message, FunctionCallInfo fcinfo)
 }
 
 /*
- * Act as SET LOCAL would, for postgres_fdw has no way to send that.  If the user may not change
- * the setting on this server, it keeps its value.
+ * Change a setting as SET LOCAL would, since postgres_fdw has no way to send that command.  If the
+ * user may not change the setting on this server, it keeps its value.
  */
 static void
 adopt_setting(const char *name, int value, int present_value)
@@ -56,7 +61,10 @@ adopt_setting(const char *name, int value, int present_value)
 						  PGC_S_SESSION, GUC_ACTION_LOCAL, true, DEBUG1, false);
 }
 
-/* Take on the coordinator's limits, which already apply to the parsing of the formula. */
+/*
+ * Read the request's header and adopt the coordinator's limits.  This must come before the formula
+ * is parsed, since that already checks pgfit.max_terms.
+ */
 static RequestHeader
 accept_request(FunctionCallInfo fcinfo)
 {
@@ -78,6 +86,10 @@ count_levels(const Accumulator *accumulator)
 	return count;
 }
 
+/*
+ * Read the body of the request.  The call site calls this once the accumulator has its spec, and
+ * before it adds the first row.
+ */
 static void
 start_answer(Training *training, FunctionCallInfo fcinfo)
 {
@@ -101,7 +113,7 @@ start_answer(Training *training, FunctionCallInfo fcinfo)
 		answer->nterms = ordering.design.nterms;
 		answer->pass = pass_read(&message, family, ordering.classes.nfitted, answer->nterms);
 
-		/* A shard passes over its rows a batch at a time, and in no particular order. */
+		/* A shard sees only some of the rows, and in no particular order. */
 		wire_require(!pass_needs_order(&answer->pass), "It asks for the rows in order.");
 		answer->reply = reply_create(&answer->pass, answer->nterms);
 	}
@@ -109,8 +121,9 @@ start_answer(Training *training, FunctionCallInfo fcinfo)
 	MemoryContextSwitchTo(caller);
 }
 
+/* Run the pass over the rows that are stored, add its sums to the reply, and drop the rows. */
 static void
-pass_over_batch(Answer *answer)
+pass_over_stored_rows(Answer *answer)
 {
 	Accumulator *accumulator = &answer->training.accumulator;
 	MemoryContext scratch =
@@ -120,6 +133,9 @@ pass_over_batch(Answer *answer)
 	PassResult result;
 	Source *source;
 
+	Assert(answer->kind == REQUEST_PASS);
+
+	/* A level that the request did not list must have been written since the first round. */
 	if (count_levels(accumulator) != answer->nlevels)
 		report_changed_rows();
 	ordering_settle(&ordering, accumulator->encoder, false);
@@ -149,7 +165,10 @@ create_answer(FunctionCallInfo fcinfo)
 	return answer;
 }
 
-/* The transition function of pgfit_answer.  Returns the state. */
+/*
+ * Add a row to the state in argument 0, creating that if it is NULL, and return the state.  The
+ * arguments are those of the transition function of pgfit_answer.  A malformed request is an error.
+ */
 Answer *
 answer_add_row(FunctionCallInfo fcinfo)
 {
@@ -161,8 +180,8 @@ answer_add_row(FunctionCallInfo fcinfo)
 	site_add_row(fcinfo, &answer->site_kind);
 	if (answer->kind == REQUEST_PASS &&
 		store_bytes(&answer->training.accumulator.rows.store) >
-			BATCH_BYTES + (int64) (sizeof(double) * triangle(answer->reply.result.products.order)))
-		pass_over_batch(answer);
+			PASS_BYTES + (int64) (sizeof(double) * triangle(answer->reply.result.products.order)))
+		pass_over_stored_rows(answer);
 	return answer;
 }
 
@@ -176,13 +195,16 @@ write_answer(Answer *answer)
 	if (answer->kind != REQUEST_PASS)
 		return partial_write(accumulator, false);
 	if (accumulator->rows.store.nrows > 0)
-		pass_over_batch(answer);
+		pass_over_stored_rows(answer);
 	answer->reply.nrows = accumulator->totals.nrows;
 	answer->reply.checksum = accumulator->totals.checksum;
 	return reply_write(&answer->reply, &answer->pass, answer->nterms);
 }
 
-/* Returns the answer's bytes, or NULL if the shard has no rows, and frees the state. */
+/*
+ * Return the answer's bytes in the current memory context, or NULL if the shard has no rows.  This
+ * frees the state, so it can be called only once.
+ */
 bytea *
 answer_finish(Answer *answer)
 {

@@ -3,11 +3,11 @@
  *	  Rounds on a table that Citus distributes.
  *
  * Citus's planner sends a whole aggregate to the shards only if it is grouped by the distribution
- * column, which would give an answer for each value of that.  Its run_command_on_shards() opens a
- * connection for every shard at once.  So we call the function beneath that one,
- * master_run_on_worker(), with commands of our own.  Each node's shards are dealt out to as many
- * tasks as Citus's executor may have connections to a node, and each task is one connection, which
- * runs one aggregate over all its shards.
+ * column, which would give one answer for each value of that column.  Its run_command_on_shards()
+ * opens a connection for every shard at once.  So we call the function that it is built on,
+ * master_run_on_worker(), with commands of our own.  Each node's shards are divided among as many
+ * tasks as Citus's executor may have connections to a node.  A task is one connection, which runs
+ * one aggregate over all its shards.
  */
 #include "postgres.h"
 
@@ -33,9 +33,12 @@ struct CitusTasks
 };
 
 /*
- * $1 is the table, $2 its schema and $3 a list of columns.  A replicated shard is read from one of
- * its placements.  shard_name() leaves the schema out if it is public, so we take only the last
- * part of its result.
+ * Divide a table's shards among tasks.  $1 is the table, $2 its schema and $3 a list of columns.
+ * The result is one row: the number of a shard that is on no active node, or NULL, and then the
+ * three arrays of CitusTasks.
+ *
+ * A replicated shard is read from one of its placements.  shard_name() leaves the schema out if it
+ * is public, so we take only the last part of its result and add the schema ourselves.
  */
 static const char *const tasks_sql =
 	"WITH shards AS ("
@@ -62,8 +65,9 @@ static const char *const tasks_sql =
 	"FROM tasks";
 
 /*
- * $1 to $3 are the tasks' arrays, $4 is COMMAND_FORMAT and $5 the aggregate call.  A command's
- * result is text: its answer if it succeeded, and otherwise its error message.
+ * Run all the tasks at once.  $1 to $3 are the arrays of CitusTasks, $4 is COMMAND_FORMAT and $5
+ * the aggregate call.  The result has a row for each task: its answer if it succeeded, its error
+ * message if it failed, and its node.
  */
 static const char *const round_sql =
 	"SELECT CASE WHEN success THEN decode(result, 'base64') END,"
@@ -72,14 +76,18 @@ static const char *const round_sql =
 	" ARRAY(SELECT format($4, $5, rows) FROM unnest($3) rows), true)";
 
 /*
- * Nobody would see a worker's progress notices.  Calling set_config() also rules out a parallel
- * plan, in which the aggregate could not take on the settings in its request.
+ * A task's command, as a format for the aggregate call and the query for its rows.  It turns
+ * progress notices off, since nobody would see them.  Calling set_config() also rules out a
+ * parallel plan, in which the aggregate could not adopt the settings in its request.
  */
 #define COMMAND_FORMAT \
 	"SELECT pg_catalog.encode(%s, 'base64') FROM (%s) " SHARD_ALIAS \
 	" WHERE (SELECT pg_catalog.set_config('pgfit.progress_interval', '0', true)) IS NOT NULL"
 
-/* Like query_select(), but every name in the query means what it does in pg_catalog. */
+/*
+ * Like query_select(), but with only pg_catalog in the search path, so that a user's objects cannot
+ * take the place of Citus's.
+ */
 static void
 select_in_catalog(const char *sql, int nargs, Oid *types, Datum *values)
 {
@@ -91,7 +99,7 @@ select_in_catalog(const char *sql, int nargs, Oid *types, Datum *values)
 	AtEOXact_GUC(true, level);
 }
 
-/* Whether this database has the extension. */
+/* Is the extension citus installed in this database? */
 bool
 citus_is_installed(void)
 {
@@ -111,9 +119,10 @@ is_citus_table(Oid table)
 }
 
 /*
- * The tasks' connections are outside this transaction.  They would miss the rows that it has
- * written, and wait for ever for the locks of a TRUNCATE or an ALTER TABLE.  Either kind of change
- * leaves its lock on the coordinator's table too.
+ * Raise an error if this transaction has changed the table.  The tasks' connections are outside the
+ * transaction, so they would miss the rows that it has written, and would wait for ever for the
+ * locks of a TRUNCATE or an ALTER TABLE.  Either kind of change also locks the table on the
+ * coordinator, and that lock is what we look for.
  */
 static void
 check_no_changes(Oid table)
@@ -169,7 +178,11 @@ deal_shards(const ShardQuery *query)
 	return tasks;
 }
 
-/* Returns NULL unless Citus distributes the table.  The result lasts until SPI_finish(). */
+/*
+ * Return the tasks that together read all of the query's table, or NULL if Citus does not
+ * distribute it.  The result lasts until SPI_finish().  It is an error if this transaction has
+ * changed the table, or a shard is on no active node.
+ */
 CitusTasks *
 citus_find_tasks(const ShardQuery *query)
 {
@@ -179,7 +192,10 @@ citus_find_tasks(const ShardQuery *query)
 	return deal_shards(query);
 }
 
-/* Run an aggregate call in all the tasks at once, leaving the answers in SPI_tuptable. */
+/*
+ * Run an aggregate call in all the tasks at once, leaving the answers in the first column of
+ * SPI_tuptable.  It is an error if any task fails.
+ */
 void
 citus_ask(const CitusTasks *tasks, const char *call)
 {

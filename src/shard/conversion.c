@@ -40,6 +40,7 @@ struct Conversion
 	bool has_settings;
 };
 
+/* Only these types are sure to exist, and to mean the same, on every server. */
 static bool
 is_built_in(Oid type)
 {
@@ -47,9 +48,9 @@ is_built_in(Oid type)
 }
 
 /*
- * On the coordinator, describe a column's type as a list of strings: the name of a built-in type
- * that a fit reads in the same way, then for a time the values of time_settings.  Returns NIL if
- * there is no such type, as for an enum.
+ * On the coordinator, describe a column's type as a list of strings.  The first names a built-in
+ * type that a fit reads in the same way.  For a date, a timestamp or an interval, the values of
+ * time_settings follow.  Returns NIL if no built-in type will do, as for an enum.
  */
 List *
 conversion_describe(Oid type, int32 typmod)
@@ -70,9 +71,10 @@ conversion_describe(Oid type, int32 typmod)
 }
 
 /*
- * On a shard, prepare to read a column that has *type and this typmod as conversion_describe()
- * asked, and set *type to the described type.  Returns NULL if the values serve as they are.
- * The arguments must last as long as the result.
+ * On a shard, prepare to convert a column of type *type, with this typmod, to the type that
+ * conversion_describe() described, and set *type to the latter.  Returns NULL if the values need no
+ * conversion.  The result is in the current memory context, and points to "column" and to the
+ * description's strings.
  */
 Conversion *
 conversion_create(const char *column, const List *description, Oid *type, int32 typmod)
@@ -115,7 +117,9 @@ report_column(void *argument)
 			   ((const Conversion *) argument)->column);
 }
 
-/* Change the settings as a function's SET clause does.  Returns the level to give AtEOXact_GUC().
+/*
+ * Adopt the coordinator's settings, as a function's SET clause would.  Returns the nesting level to
+ * pass to AtEOXact_GUC() to restore ours.
  */
 static int
 enter_settings(const Conversion *conversion)
@@ -131,7 +135,10 @@ enter_settings(const Conversion *conversion)
 	return level;
 }
 
-/* Convert a value that is not NULL.  It is an error if the declared type does not accept it. */
+/*
+ * Convert a value that is not NULL, in the current memory context.  It is an error if the declared
+ * type does not accept it.
+ */
 Datum
 conversion_apply(Conversion *conversion, Datum value)
 {

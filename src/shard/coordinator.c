@@ -2,8 +2,9 @@
  * coordinator.c
  *	  Fitting a model to a table whose rows stay on its shards.
  *
- * The shards' partials merge into an ordinary accumulator, and the ordinary solver runs on it, with
- *a source whose every pass is one round.
+ * A round is one request to all the shards, and their answers.  The first round brings a partial
+ * from each, and those are merged into an ordinary accumulator.  The ordinary solver then runs with
+ * a source that makes each pass by another round.
  */
 #include "postgres.h"
 
@@ -15,17 +16,21 @@
 #include "train/partial.h"
 #include "train/pass_message.h"
 
-/* In nanoseconds.  Beside a round, a Hessian is free, and this makes the solver see it so. */
+/*
+ * The cost of a gradient that the solver is told, in nanoseconds.  A round costs far more than the
+ * Hessian that it could also bring, so this is large enough to make the solver treat Hessians as
+ * free.
+ */
 #define ROUND_COST 1e15
 
 typedef struct Coordinator
 {
-	Source source;
+	Source source; /* must be first */
 	Engine *engine;
 	Merger *merger;
 	Accumulator *accumulator;
 	const Pass *pass; /* of the current round */
-	Reply reply;
+	Reply reply;	  /* the sum of that round's answers so far */
 } Coordinator;
 
 static void
@@ -44,6 +49,10 @@ merge_reply(const bytea *answer, void *argument)
 	reply_merge(&coordinator->reply, answer, coordinator->pass, coordinator->source.nterms);
 }
 
+/*
+ * Make a pass by asking all the shards.  The result lasts until the next pass.  It is an error if
+ * the shards' rows are not those of the first round.
+ */
 static void
 run_round(Source *source, const Pass *pass, PassResult *result)
 {
@@ -66,7 +75,10 @@ run_round(Source *source, const Pass *pass, PassResult *result)
 	*result = coordinator->reply.result;
 }
 
-/* Returns false if the table has no rows. */
+/*
+ * Fit the spec to the engine's table, and set *model to the model's SQL value, in the current
+ * memory context.  Returns false if the table has no rows.  This needs an SPI connection.
+ */
 bool
 coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, Datum *model)
 {
@@ -82,7 +94,10 @@ coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, Datum *mo
 	if (!coordinator.accumulator->spec)
 		return false;
 
-	/* A shard converts its columns to ours, unless we declare a type that is not built in. */
+	/*
+	 * A shard converts each column to the type declared here, but only if that type is built in.
+	 * Otherwise it may have read the column as another kind of variable.
+	 */
 	if (!formula_equal(&spec->formula, &coordinator.accumulator->spec->formula))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("the types of the columns differ between this server and the shards"),

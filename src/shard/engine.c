@@ -15,11 +15,15 @@ struct Engine
 {
 	const ShardQuery *query;
 	const CitusTasks *citus_tasks; /* NULL unless Citus distributes the table */
-	const List *partitions;		   /* otherwise */
-	int round;
+	const List *partitions;		   /* from partitions_find(), if Citus does not */
+	int round;					   /* how many have been run */
 };
 
-/* Find the table's shards.  The spec must be of its columns, and "schema" is the extension's. */
+/*
+ * Find a table's shards, and prepare to run rounds on them.  The spec must have been resolved
+ * against the table's columns, and "schema" is the extension's.  This needs an SPI connection, and
+ * the result lasts until SPI_finish().
+ */
 Engine *
 engine_open(Oid table, const Spec *spec, Oid schema)
 {
@@ -32,7 +36,10 @@ engine_open(Oid table, const Spec *spec, Oid schema)
 	return engine;
 }
 
-/* Send a request to all the shards, and pass each answer to "handle". */
+/*
+ * Send a request to all the shards, and pass each answer to "handle".  A shard that has no rows
+ * gives no answer.
+ */
 void
 engine_run(Engine *engine, const bytea *request, AnswerHandler handle, void *argument)
 {

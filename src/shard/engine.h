@@ -9,10 +9,9 @@
 
 typedef struct Engine Engine;
 
-/* Called for each answer that covers any rows, in a memory context that is then reset. */
+/* Takes one shard's answer.  It runs in a memory context that is reset before the next answer. */
 typedef void (*AnswerHandler)(const bytea *answer, void *argument);
 
-/* These need an SPI connection. */
 extern Engine *engine_open(Oid table, const Spec *spec, Oid schema);
 extern void engine_run(Engine *engine, const bytea *request, AnswerHandler handle, void *argument);
 

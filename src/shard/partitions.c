@@ -27,6 +27,7 @@
 
 static set_rel_pathlist_hook_type next_set_rel_pathlist;
 
+/* Is this a foreign table of postgres_fdw? */
 static bool
 is_remote(Oid table)
 {
@@ -61,7 +62,7 @@ discourage_fetching(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEnt
 	}
 }
 
-/* Only a session that trains on foreign tables needs the hook. */
+/* Install the hook on first use, since only a session that trains on foreign tables needs it. */
 static void
 install_planner_hook(void)
 {
@@ -74,6 +75,7 @@ install_planner_hook(void)
 	installed = true;
 }
 
+/* Return a query that runs an aggregate call on each of the partitions separately. */
 static char *
 union_of(const List *partitions, const char *call)
 {
@@ -87,7 +89,7 @@ union_of(const List *partitions, const char *call)
 	return sql.data;
 }
 
-/* The plan that a round on these partitions would have, whatever its request. */
+/* Return the plan that a round on these partitions would have.  The request does not affect it. */
 static Plan *
 plan_of(const ShardQuery *query, const List *partitions)
 {
@@ -101,7 +103,7 @@ plan_of(const ShardQuery *query, const List *partitions)
 	return plan;
 }
 
-/* Add the likely reason to the error that postgres_fdw cannot ship a query. */
+/* Within ereport(), add the likely reason why postgres_fdw will not ship the aggregate. */
 static int
 explain_fetching(const ShardQuery *query)
 {
@@ -122,8 +124,8 @@ explain_fetching(const ShardQuery *query)
 }
 
 /*
- * Check that a foreign table's rows will stay on their server.  Returns false if no query goes
- * there at all, because the table's constraints prove it empty.
+ * Raise an error unless postgres_fdw will run the aggregate on the foreign table's server.  Returns
+ * false if no query goes there at all, because the table's constraints prove it empty.
  */
 static bool
 check_shipping(const ShardQuery *query, Oid table, char *partition)
@@ -132,6 +134,10 @@ check_shipping(const ShardQuery *query, Oid table, char *partition)
 
 	if (IsA(plan, ForeignScan))
 		return true;
+	/*
+	 * The planner replaces the scan of a table that it proves empty with a Result that has no
+	 * input.
+	 */
 	if (!outerPlan(plan) || !IsA(outerPlan(plan), Result) || outerPlan(outerPlan(plan)))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("postgres_fdw would fetch the rows of foreign table \"%s\"",
@@ -140,7 +146,7 @@ check_shipping(const ShardQuery *query, Oid table, char *partition)
 	return false;
 }
 
-/* SQL for a FROM clause that reads all the rows of a source that has no foreign partitions. */
+/* Return SQL for a FROM clause that reads all of a table or view that has no foreign partitions. */
 static char *
 whole_source(const ShardQuery *query)
 {
@@ -156,8 +162,9 @@ whole_source(const ShardQuery *query)
 }
 
 /*
- * Returns the parts of the table that each give one answer, as SQL for a FROM clause.  It is an
- * error if postgres_fdw would fetch the rows of any.
+ * Return the parts of the query's table that each give one answer, as a list of SQL strings for a
+ * FROM clause.  It is an error if postgres_fdw would fetch the rows of any part, or if reading the
+ * parts directly would escape the table's row-level security.
  */
 List *
 partitions_find(const ShardQuery *query)
@@ -202,7 +209,10 @@ partitions_find(const ShardQuery *query)
 	return partitions;
 }
 
-/* Run an aggregate call on each of the partitions, leaving the answers in SPI_tuptable. */
+/*
+ * Run an aggregate call on each of the parts that partitions_find() returned, leaving the answers
+ * in the first column of SPI_tuptable.
+ */
 void
 partitions_ask(const List *partitions, const char *call)
 {

@@ -11,7 +11,7 @@
 #include "solve/family/table.h"
 #include "train/pass_message.h"
 
-/* Raise the error for a round that saw other rows than the first round did. */
+/* Raise the error for a round whose rows differ from those of the first round. */
 void
 report_changed_rows(void)
 {
@@ -21,7 +21,10 @@ report_changed_rows(void)
 			errhint("Train while nothing writes to the table, or on a copy of it."));
 }
 
-/* Start a request of this kind, with this session's settings.  wire_end() finishes it. */
+/*
+ * Initialise "message" with the header of a request of this kind, which carries this session's
+ * limits.  The caller appends the body and calls wire_end().
+ */
 void
 request_begin(StringInfo message, RequestKind kind, const Family *family)
 {
@@ -32,7 +35,10 @@ request_begin(StringInfo message, RequestKind kind, const Family *family)
 	pq_sendint32(message, pgfit_max_terms);
 }
 
-/* Check a request and read its header, leaving "message" at what follows. */
+/*
+ * Read the header of a request, and leave "message" at the start of its body.  The message points
+ * into the request.  A malformed request is an error.
+ */
 RequestHeader
 request_open(StringInfo message, const bytea *request)
 {
@@ -46,7 +52,7 @@ request_open(StringInfo message, const bytea *request)
 	return header;
 }
 
-/* The reply for no rows, in the current memory context. */
+/* Return a reply to this pass that covers no rows yet, in the current memory context. */
 Reply
 reply_create(const Pass *pass, int nterms)
 {
@@ -57,7 +63,7 @@ reply_create(const Pass *pass, int nterms)
 	return reply;
 }
 
-/* A shard's reply to a request for this pass, as bytes. */
+/* Return a shard's reply to this pass as bytes, in the current memory context. */
 bytea *
 reply_write(const Reply *reply, const Pass *pass, int nterms)
 {
@@ -70,7 +76,10 @@ reply_write(const Reply *reply, const Pass *pass, int nterms)
 	return wire_end(&message);
 }
 
-/* Add a shard's reply to one that reply_create() made for the pass.  Bad bytes are an error. */
+/*
+ * Add the bytes of a shard's reply to a reply that reply_create() made for the same pass.
+ * Malformed bytes are an error.
+ */
 void
 reply_merge(Reply *reply, const bytea *bytes, const Pass *pass, int nterms)
 {

@@ -2,8 +2,9 @@
  * protocol.h
  *	  What a coordinator asks of a shard, and what comes back.
  *
- * The first round asks each shard for a partial, which tells the levels, the scales and the rank;
- * for least squares that is all.  Each later round asks for one pass.
+ * The first round asks each shard for a partial.  From those the coordinator learns the levels, the
+ * terms' scales and the rank, and a least-squares fit needs nothing more.  Each later round asks
+ * for one pass.
  */
 #ifndef PGFIT_PROTOCOL_H
 #define PGFIT_PROTOCOL_H
@@ -28,7 +29,7 @@ typedef struct RequestHeader
 	int max_terms;
 } RequestHeader;
 
-/* The sums over some shards' rows. */
+/* The result of a pass over the rows of one or more shards. */
 typedef struct Reply
 {
 	int64 nrows;

@@ -2,9 +2,9 @@
  * query.c
  *	  The SQL with which a coordinator asks for a round.
  *
- * postgres_fdw ships neither a whole row nor, without a text column beside it, a text constant.
- * So the row is built by pgfit_row(), and the formula goes as bytea.  Every name is qualified,
- * since a shard has its own search_path.
+ * postgres_fdw will not ship a whole-row reference, nor a text constant unless a text column beside
+ * it settles its collation.  So the row is built on the shard by pgfit_row(), and the formula is
+ * sent as bytea.  Every name is qualified, since a shard has its own search_path.
  */
 #include "postgres.h"
 
@@ -64,7 +64,10 @@ describe_column(StringInfo entries, Oid table, const Column *column)
 	appendStringInfoChar(entries, ']');
 }
 
-/* The call of pgfit_row() for the spec's columns from "first" up to "end". */
+/*
+ * Return the call of pgfit_row() for the spec's columns from "first" up to, but not including,
+ * "end".  The columns that the fit reads are also added to query->columns.
+ */
 static char *
 row_of_columns(ShardQuery *query, const Spec *spec, const char *schema, int first, int end)
 {
@@ -94,8 +97,10 @@ row_of_columns(ShardQuery *query, const Spec *spec, const char *schema, int firs
 		else
 		{
 			/*
-			 * The formula may name this column only to leave it out, and it expands in the same way
-			 * if a constant stands in that is a category when the column is.  NULLs are slower.
+			 * The fit does not read this column, but the formula may name it in order to leave it
+			 * out.  So a constant takes its place.  The formula expands in the same way provided
+			 * that the constant is a category just when the column is.  A NULL would slow the
+			 * reading of the row.
 			 */
 			json_string(&entries, column->name);
 			value = kind_is_text(column->kind) ? "'0'::pg_catalog.\"char\"" : "0";
@@ -106,7 +111,10 @@ row_of_columns(ShardQuery *query, const Spec *spec, const char *schema, int firs
 	return psprintf("%s.pgfit_row(%s%s)", schema, jsonb_literal(entries.data), values.data);
 }
 
-/* The spec must be of the table's columns, and "schema" is the extension's. */
+/*
+ * Build the unchanging parts of the rounds' queries, in the current memory context.  The spec must
+ * have been resolved against the table's columns, and "schema" is the extension's.
+ */
 ShardQuery *
 query_create(Oid table, const Spec *spec, Oid schema)
 {
@@ -123,7 +131,7 @@ query_create(Oid table, const Spec *spec, Oid schema)
 	return query;
 }
 
-/* The aggregate call that answers a request from the rows of SHARD_ALIAS. */
+/* Return SQL for the aggregate call that answers this request from the rows of SHARD_ALIAS. */
 char *
 query_call(const ShardQuery *query, const bytea *request)
 {
@@ -131,7 +139,7 @@ query_call(const ShardQuery *query, const bytea *request)
 					bytea_literal(VARDATA_ANY(request), VARSIZE_ANY_EXHDR(request)));
 }
 
-/* The columns that the fit reads, as a select list. */
+/* Return the quoted names of the columns that the fit reads, separated by commas. */
 char *
 query_column_list(const ShardQuery *query)
 {
@@ -145,7 +153,7 @@ query_column_list(const ShardQuery *query)
 	return list.data;
 }
 
-/* A table's name, qualified and quoted. */
+/* Return a table's name, qualified and quoted. */
 char *
 query_table_name(Oid table)
 {
@@ -153,7 +161,10 @@ query_table_name(Oid table)
 									  get_rel_name(table));
 }
 
-/* Run a SELECT with the caller's rights, leaving its rows in SPI_tuptable. */
+/*
+ * Run a read-only SELECT with the caller's rights, leaving its rows in SPI_tuptable.  The
+ * parameters must not be NULL.  This needs an SPI connection.
+ */
 void
 query_select(const char *sql, int nargs, Oid *types, Datum *values)
 {

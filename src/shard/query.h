@@ -15,7 +15,7 @@ typedef struct ShardQuery
 {
 	Oid table;
 	List *columns;	  /* the Columns that the fit reads */
-	const char *call; /* of pgfit_answer, up to its last argument */
+	const char *call; /* the call of pgfit_answer, cut off before the request */
 } ShardQuery;
 
 extern ShardQuery *query_create(Oid table, const Spec *spec, Oid schema);

@@ -2,10 +2,10 @@
  * row.c
  *	  Building a row with named columns from arguments, which postgres_fdw will ship.
  *
- * The first argument is a JSON array with an entry for each of the others.  An entry is the
- *column's name, or an array of its name and then a description of the type that it is to have; see
- * conversion.c.  An empty name marks an argument that is itself a row, whose columns are taken in
- * its place.
+ * The first argument of pgfit_row() is a JSON array with an entry for each of the others.  An entry
+ * is either the column's name, or an array of its name and a description of the type that it is to
+ * have; see conversion.c.  An empty name marks an argument that is itself a row, whose columns are
+ * taken in its place.  That allows more columns than a function can have arguments.
  */
 #include "postgres.h"
 
@@ -21,6 +21,7 @@
 #include "shard/conversion.h"
 #include "shard/row.h"
 
+/* What a call site of pgfit_row() keeps in fn_extra. */
 typedef struct RowMaker
 {
 	TupleDesc descriptor;
@@ -30,6 +31,7 @@ typedef struct RowMaker
 	bool nulls[MaxTupleAttributeNumber];
 } RowMaker;
 
+/* Any user can call pgfit_row(), so what our own queries guarantee must still be checked. */
 static void
 require(bool valid)
 {
@@ -65,7 +67,7 @@ entry_string(const JsonbValue *value)
 	return pnstrdup(value->val.string.val, value->val.string.len);
 }
 
-/* An entry as a list of strings, of which the first is the name. */
+/* Return an entry of the first argument as a list of strings, of which the first is the name. */
 static List *
 read_entry(const JsonbValue *entry)
 {
@@ -127,7 +129,10 @@ create_maker(FunctionCallInfo fcinfo)
 	return maker;
 }
 
-/* The body of pgfit_row(). */
+/*
+ * Return the anonymous record that a call of pgfit_row() describes, in the current memory context.
+ * It is an error unless the first argument is a constant that describes the others.
+ */
 Datum
 row_of_arguments(FunctionCallInfo fcinfo)
 {

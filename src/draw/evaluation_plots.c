@@ -8,15 +8,19 @@
 #include "evaluate/curve.h"
 #include "evaluate/sample.h"
 
+/* Calibration is shown by deciles of the predicted probability, as is customary. */
 #define CALIBRATION_GROUPS 10
 
 /* The normal quantile for a 95% interval. */
 #define Z_95 1.959963984540054
 
-/* Up to this many points are drawn solid. */
+/*
+ * Up to this many points are drawn as solid dots.  More would hide one another, so they are drawn
+ * as a cloud.
+ */
 #define FEW_POINTS 100
 
-/* Bands that are taken together. */
+/* The totals of the curve's bands that start in one decile. */
 typedef struct Group
 {
 	double weight;
@@ -44,6 +48,7 @@ describe_measure(const char *name, double value)
 	return isnan(value) ? psprintf("%s undefined", name) : psprintf("%s %.4g", name, value);
 }
 
+/* Return the evaluation's curve.  It is an error if it has none, as for a multinomial model. */
 static Curve
 two_class_curve(const LogisticEvaluation *evaluation)
 {
@@ -56,6 +61,10 @@ two_class_curve(const LogisticEvaluation *evaluation)
 	return curve_of(evaluation);
 }
 
+/*
+ * Chart the ROC curve, which is empty unless both classes occur.  It is an error if the evaluation
+ * has no curve.
+ */
 Chart
 plot_roc(const LogisticEvaluation *evaluation)
 {
@@ -73,6 +82,10 @@ plot_roc(const LogisticEvaluation *evaluation)
 	for (int i = 0; i < curve.count; i++)
 		points[i + 1] =
 			(Position){curve.points[i].false_positive_rate, curve.points[i].true_positive_rate};
+
+	/*
+	 * The first point is the origin.  This last one closes the shaded area, and is not on the line.
+	 */
 	points[curve.count + 1] = (Position){1, 0};
 
 	chart_add(&chart, MARK_AREA, points, curve.count + 2);
@@ -82,8 +95,13 @@ plot_roc(const LogisticEvaluation *evaluation)
 }
 
 /*
- * Wilson's interval for the share of positives, which holds up near 0 and 1.  It takes Kish's
- * effective number of rows, which does not depend on the scale of weights that are not counts.
+ * Draw Wilson's 95% interval for a group's share of positives, p.  Unlike Wald's, it stays within 0
+ * and 1, and does not shrink to nothing at either end:
+ *
+ *	  (n p + z^2 / 2 +- z sqrt(n p (1 - p) + z^2 / 4)) / (n + z^2)
+ *
+ * Here n is Kish's effective number of rows, (sum of w)^2 / (sum of w^2), which does not depend on
+ * the scale of the weights.  If weights are counts, it is simply their sum.
  */
 static void
 add_share_interval(Chart *chart, Position point, const Group *group)
@@ -105,6 +123,7 @@ group_bands(Curve curve, Group *groups)
 		const Band *band = &curve.points[i].band;
 		Group *group = &groups[(curve.points[i].percentile - 1) * CALIBRATION_GROUPS / 100];
 
+		Assert(group >= groups && group < groups + CALIBRATION_GROUPS);
 		group->weight += band->weight;
 		group->squared_weights += band->squared_weights;
 		group->positives += band->positives;
@@ -112,6 +131,10 @@ group_bands(Curve curve, Group *groups)
 	}
 }
 
+/*
+ * Chart each decile's observed share of positives against its mean predicted probability.  It is an
+ * error if the evaluation has no curve.
+ */
 Chart
 plot_calibration(const LogisticEvaluation *evaluation)
 {
@@ -134,7 +157,10 @@ plot_calibration(const LogisticEvaluation *evaluation)
 		add_share_interval(&chart, points[i], &groups[i]);
 	}
 
-	/* The axes stop short of 1 for a rare class, whose points would all sit in the corner. */
+	/*
+	 * The diagonal stretches both axes to its end.  For a rare class it stops at the largest value
+	 * drawn, since on axes that reach 1 the points would all be in one corner.
+	 */
 	top = Max(chart.x.high, chart.y.high);
 	top = top > 0.5 ? 1 : top;
 	chart_add_segment(&chart, MARK_GUIDE, (Position){0, 0}, (Position){top, top});
@@ -143,6 +169,10 @@ plot_calibration(const LogisticEvaluation *evaluation)
 	return chart;
 }
 
+/*
+ * Chart the lift of the rows with the highest probabilities, against their share of all the rows.
+ * It is an error if the evaluation has no curve.
+ */
 Chart
 plot_lift(const LogisticEvaluation *evaluation)
 {
@@ -196,7 +226,11 @@ add_scatter(Chart *chart, const Position *points, int count)
 	chart_add(chart, count <= FEW_POINTS ? MARK_DOTS : MARK_CLOUD, points, count);
 }
 
-/* Against the predictor if there is just one, else against the fitted value.  Either is a line. */
+/*
+ * Chart a sample of the observed labels, and the fitted line.  The x axis is the predictor if the
+ * model has just one, and otherwise the fitted value.  In either case the fitted values lie on a
+ * straight line, so it is drawn between the outermost two.
+ */
 Chart
 plot_fit(const LinearEvaluation *evaluation)
 {
@@ -231,6 +265,7 @@ plot_fit(const LinearEvaluation *evaluation)
 	return chart;
 }
 
+/* Chart the residuals of a sample of the rows against their fitted values. */
 Chart
 plot_residuals(const LinearEvaluation *evaluation)
 {

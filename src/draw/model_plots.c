@@ -7,12 +7,16 @@
 #include "draw/plots.h"
 #include "infer/coefficients.h"
 
-/* Up to this many iterations each get a dot. */
+/* Up to this many iterations each get a dot.  More dots would run together and hide the line. */
 #define FEW_ITERATIONS 50
 
-/* Losses that differ by more than this factor are drawn on a log scale. */
+/*
+ * Losses that differ by more than this factor are drawn on a log scale.  On a linear one, the later
+ * iterations would all seem to be zero.
+ */
 #define WIDE_LOSS_RATIO 1000
 
+/* Each coefficient takes a line of the chart, and more than this would not fit on a screen. */
 #define MOST_COEFFICIENTS 40
 
 static bool
@@ -28,6 +32,7 @@ needs_log_scale(const double *losses, int count)
 	return least > 0 && most > WIDE_LOSS_RATIO * least;
 }
 
+/* Chart the training loss at the start and after each iteration. */
 Chart
 plot_loss(const Model *model)
 {
@@ -52,21 +57,27 @@ plot_loss(const Model *model)
 	return chart;
 }
 
-/* A separated term's estimate is only where the solver stopped, and would dwarf the others. */
+/*
+ * Return the estimate, or NaN to draw no dot if the row has a note.  A separated term's estimate
+ * shows only where the solver stopped, and would dwarf the others.
+ */
 static double
 plotted_estimate(const Coefficient *row)
 {
 	return row->note ? NAN : row->estimate;
 }
 
-/* The greater first, and NaN last. */
+/* Compare two numbers for a sort that puts the greatest first and NaN last. */
 static int
 compare_descending(double a, double b)
 {
 	return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a < b) - (a > b);
 }
 
-/* A test statistic compares terms whatever their units; failing that, size must do. */
+/*
+ * Order coefficients by the magnitude of their test statistics, which do not depend on the terms'
+ * units.  Those that have none are ordered by the magnitude of their estimates.
+ */
 static int
 compare_importance(const void *left, const void *right)
 {
@@ -108,7 +119,10 @@ has_intervals(const CoefficientTable *table)
 	return false;
 }
 
-/* Cut the table down to what is readable, and return a description of that. */
+/*
+ * Cut the table down to the MOST_COEFFICIENTS most important rows, sorted by estimate, if it has
+ * more.  Returns a subtitle that says what is shown.
+ */
 static const char *
 choose_coefficients(CoefficientTable *table)
 {
@@ -134,6 +148,7 @@ describe_coefficient(const Model *model, const Coefficient *row)
 					  row->note ? row->note : psprintf("%.4g", row->estimate)};
 }
 
+/* Chart the coefficients, one to a line, with their 95% intervals where they have them. */
 Chart
 plot_coefficients(const Model *model)
 {
@@ -162,6 +177,10 @@ plot_coefficients(const Model *model)
 	return chart;
 }
 
+/*
+ * Chart the held-out loss at each penalty that cross-validation tried, and mark the one that it
+ * chose.  It is an error if the model's options did not ask for cross-validation.
+ */
 Chart
 plot_cv(const Model *model)
 {

@@ -1,6 +1,9 @@
 /*
  * plots.h
  *	  The charts of a model and of an evaluation.
+ *
+ * Each function returns a Chart for chart_draw().  The chart is palloc'd, and may point into the
+ * function's argument.  A model must have been read whole.
  */
 #ifndef PGFIT_PLOTS_H
 #define PGFIT_PLOTS_H

@@ -1,6 +1,10 @@
 /*
  * coefficients.c
  *	  A model's coefficients, with their Wald tests and intervals.
+ *
+ * For an estimate b with the standard error s, the statistic is b / s, and the interval is b - q s
+ * to b + q s.  The p-value and the quantile q are from Student's t distribution with the model's
+ * df_test degrees of freedom.  If that is infinite, the distribution is the normal.
  */
 #include "postgres.h"
 
@@ -9,6 +13,7 @@
 #include "infer/coefficients.h"
 #include "infer/distributions.h"
 
+/* Raise an error unless the confidence level is strictly between 0 and 1. */
 void
 check_confidence_level(double level)
 {
@@ -18,7 +23,10 @@ check_confidence_level(double level)
 				errhint("For a 95%% interval, pass 0.95."));
 }
 
-/* Are the first class's coefficients zero by convention, rather than estimated? */
+/*
+ * Are the first class's coefficients zero by convention, rather than estimated?  That is so in a
+ * multinomial model, unless a penalty gives every class its own coefficients.
+ */
 bool
 model_has_base_class(const Model *model)
 {
@@ -26,7 +34,10 @@ model_has_base_class(const Model *model)
 		   !fit_is_penalized(&model_options(model)->fit);
 }
 
-/* The model lists its separated terms in the order of all its terms. */
+/*
+ * Return, for each term, whether it is separated.  The model lists the separated terms by name, in
+ * term order, so one walk through both lists matches them.
+ */
 static bool *
 find_separated(const Model *model)
 {
@@ -42,6 +53,7 @@ find_separated(const Model *model)
 	return separated;
 }
 
+/* Return the class whose odds a score measures, or NULL if the label is a number. */
 static const char *
 class_of_score(const Model *model, int score)
 {
@@ -51,6 +63,7 @@ class_of_score(const Model *model, int score)
 		->classes[family_scores_each_class(model_family(model)) ? score : model->nclasses - 1];
 }
 
+/* Return the reason why a coefficient lacks its estimate or standard error, or NULL. */
 static const char *
 note_on(const Model *model, const Coefficient *row, bool separated)
 {
@@ -79,16 +92,22 @@ describe_coefficient(const Model *model, int score, int term, double critical_va
 	return row;
 }
 
-/* The model must have been read whole. */
+/*
+ * Return a palloc'd table of the model's coefficients, with intervals at this confidence level.
+ * The model must have been read whole, and the table points to its names.  An invalid level is an
+ * error.
+ */
 CoefficientTable
 coefficient_table(const Model *model, double level)
 {
 	const Design *design = &model->design;
-	const bool *separated = find_separated(model);
+	const bool *separated;
 	CoefficientTable table = {0};
 	double critical_value;
 
+	Assert(model->terms);
 	check_confidence_level(level);
+	separated = find_separated(model);
 	critical_value = t_critical_value(level, model->statistics.df_test);
 	table.rows = palloc((Size) model->nscores * design->nterms * sizeof(Coefficient));
 	for (int score = model_has_base_class(model); score < model->nscores; score++)

@@ -9,23 +9,23 @@
 
 #define DEFAULT_CONFIDENCE_LEVEL 0.95
 
-/* NaN stands for NULL. */
+/* One coefficient, with its test and interval.  NaN stands for SQL's NULL. */
 typedef struct Coefficient
 {
 	const char *class; /* NULL for a linear model */
 	const char *term;
-	Size position; /* in the model's coef */
+	Size position; /* its index in Model.coef */
 	bool is_intercept;
 	double estimate;
 	double std_err;
-	double statistic;
+	double statistic; /* t or z */
 	double p_value;
 	double conf_low;
 	double conf_high;
 	const char *note; /* why the estimate or its error is missing, or NULL */
 } Coefficient;
 
-/* By class, then term.  A multinomial model's base class has no rows. */
+/* The rows are ordered by class, then by term.  A multinomial model's base class has none. */
 typedef struct CoefficientTable
 {
 	int nrows;

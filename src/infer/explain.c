@@ -7,14 +7,15 @@
 #include "infer/explain.h"
 
 static void
-add_contribution(Explanation *explanation, const char *term, double value, double weight)
+add_contribution(Explanation *explanation, const char *term, double value, double multiplier)
 {
-	/* An aliased term has no effect.  Adding zero turns a negative zero into a plain one. */
-	double amount = isnan(weight) ? 0 : value * weight + 0.0;
+	/* An aliased term's coefficient is NaN, and it adds nothing.  Adding 0.0 turns -0 into 0. */
+	double amount = isnan(multiplier) ? 0 : value * multiplier + 0.0;
 
 	explanation->contributions[explanation->count++] = (Contribution){term, value, amount};
 }
 
+/* Add the contribution of each term to one score, multiplied by "sign". */
 static void
 add_terms(Explanation *explanation, const Scorer *scorer, int score, double sign)
 {
@@ -31,7 +32,9 @@ add_terms(Explanation *explanation, const Scorer *scorer, int score, double sign
 	{
 		for (int term = design->first_term[e]; term < design->first_term[e + 1]; term++)
 		{
-			/* The levels that the row does not have would bury those that it has. */
+			/*
+			 * A category's terms that are 0 in this row are left out, since there may be thousands.
+			 */
 			if (values[term] != 0 || formula->effects[e].ncategorical == 0)
 				add_contribution(explanation, model->terms[term], values[term], sign * coef[term]);
 		}
@@ -48,7 +51,13 @@ add_offsets(Explanation *explanation, const Scorer *scorer, double sign)
 						 scorer->reader->numbers[v], sign);
 }
 
-/* For the row last read.  The model must have been read whole. */
+/*
+ * Break the score of the row last read into a contribution from each term and offset.  The model
+ * must have been read whole, and the result is palloc'd.
+ *
+ * "class" is the number of the class to explain, or DEFAULT_CLASS.  For the negative one of two
+ * classes the signs are reversed, so that the amounts add up to its log odds.
+ */
 Explanation
 explain_row(Scorer *scorer, int class)
 {
@@ -58,13 +67,18 @@ explain_row(Scorer *scorer, int class)
 	int score = 0;
 	Explanation explanation = {0};
 
-	/* Its probability does not come from a linear predictor. */
+	Assert(model->terms && class >= DEFAULT_CLASS && class < model->nclasses);
+
+	/* A model of one class gives a fixed probability, to which no term contributes. */
 	if (model->status == FIT_ONE_CLASS)
 		return explanation;
 	if (scores_each_class)
 		score = class == DEFAULT_CLASS ? scorer_classify(scorer, 0) : class;
 
-	/* Refuse the values that scoring refuses. */
+	/*
+	 * Compute the score only for its errors, so that a row that cannot be scored is refused here
+	 * too.
+	 */
 	(void) scorer_score(scorer, score);
 
 	explanation.contributions =

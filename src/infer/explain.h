@@ -10,8 +10,8 @@
 typedef struct Contribution
 {
 	const char *term;
-	double value;
-	double amount;
+	double value;  /* the term's value in this row */
+	double amount; /* what the term adds to the score */
 } Contribution;
 
 typedef struct Explanation
@@ -20,7 +20,7 @@ typedef struct Explanation
 	Contribution *contributions;
 } Explanation;
 
-/* In place of a class: the positive one or, in a multinomial model, the likeliest. */
+/* A class number that means the positive class or, in a multinomial model, the likeliest. */
 #define DEFAULT_CLASS (-1)
 
 extern Explanation explain_row(Scorer *scorer, int class);

@@ -1,6 +1,12 @@
 /*
  * interval.c
  *	  Confidence and prediction intervals for the row that a scorer last read.
+ *
+ * With the covariance of the coefficients kept as a triangular root U about a centre c, the score s
+ * of a row with the terms x has the variance v = |U'(x - c)|^2.  The confidence interval for s is s
+ * - q sqrt(v) to s + q sqrt(v), where q is a quantile of the t or normal distribution.  A
+ * prediction interval adds the residual variance to v.  For a linear model, these are the intervals
+ * of R's predict.lm().
  */
 #include "postgres.h"
 
@@ -10,7 +16,11 @@
 #include "infer/interval.h"
 #include "infer/statistics.h"
 
-/* A stored direction is rounded, so its tolerance grows by this share for a row that is far out. */
+/*
+ * A free direction is stored with rounding errors, whose effect on d'(x - c) grows with the row's
+ * distance from the centre.  So the stored tolerance is widened by this share of the sum of the
+ * products' magnitudes.
+ */
 #define DIRECTION_ROUNDING 1e-11
 
 static NORETURN void
@@ -21,7 +31,10 @@ report_no_covariance(const char *detail, const char *hint)
 			errdetail_internal("%s", detail), errhint("%s", hint));
 }
 
-/* Refuse a model that lacks a covariance by the user's choice, rather than through hard data. */
+/*
+ * Raise an error if the model's options gave it no covariance, and say which option to change.  A
+ * model that lacks one because of its data passes, and its intervals have NULL bounds.
+ */
 void
 check_supports_intervals(const Model *model)
 {
@@ -48,7 +61,10 @@ check_supports_intervals(const Model *model)
 			"Train it with the option \"covariance\" set to true.");
 }
 
-/* A quantile costs far more than the rest of an interval, and rarely changes between rows. */
+/*
+ * Return t_critical_value(), remembering the last result.  It costs far more than the rest of an
+ * interval, and its arguments rarely change between rows.
+ */
 static double
 critical_value(double level, double df)
 {
@@ -64,8 +80,9 @@ critical_value(double level, double df)
 }
 
 /*
- * Do the training data determine the score at these centred terms?  They do not if the score would
- * change along a direction in which an aliased or separated term leaves the coefficients free.
+ * Do the training data determine the score of a row, whose terms less the centre are "centered"?
+ * Aliased and separated terms leave the coefficients free to move in some directions.  The score is
+ * determined only if moving in each of those would not change it.
  */
 static bool
 is_determined(const Model *model, const double *centered)
@@ -90,7 +107,7 @@ is_determined(const Model *model, const double *centered)
 	return true;
 }
 
-/* |U'(x - center)|^2, as described at Fit; or NaN if the data do not determine the score. */
+/* Return the variance of the row's score, or NaN if the training data do not determine it. */
 static double
 score_variance(const Scorer *scorer)
 {
@@ -110,6 +127,9 @@ score_variance(const Scorer *scorer)
 		return NAN;
 	for (int i = 0; i < nterms; i++)
 	{
+		/*
+		 * U is upper triangular, so element i of U'(x - c) is complete once row i has been added.
+		 */
 		const double *row = model->covariance_root + (Size) i * nterms;
 		double centered = values[i];
 
@@ -122,25 +142,29 @@ score_variance(const Scorer *scorer)
 	return variance;
 }
 
-/* The variance of a new observation about its mean. */
+/* Return the variance of a new observation about its mean. */
 static double
 noise_variance(const Model *model)
 {
 	const FitStatistics *statistics = &model->statistics;
 
-	/* Sampling weights say nothing about a row's variance, so their scale must not matter. */
+	/*
+	 * Sampling weights say nothing about a row's variance, so their scale must not matter.  Twice
+	 * the loss is the weighted mean of the squared residuals, which does not depend on that scale.
+	 */
 	if (model_options(model)->weight_type == WEIGHTS_SAMPLING)
 		return 2 * model->loss * statistics->observations / statistics->df_residual;
 	return residual_variance(statistics);
 }
 
 /*
- * The interval for the row last read.  It is symmetric in the score, and the inverse link then
- * takes it to the response's scale, so a probability's stays within 0 and 1.  The bounds are NaN
- * if they are unknown.
+ * Return the prediction for the row last read, and its interval at this confidence level.  The
+ * model must have been read whole, and have one score.  The interval is symmetric about the score,
+ * and the inverse link then takes it to the response's scale, so that a probability's stays within
+ * 0 and 1.
  *
- * A prediction interval is for least squares only.  With precisions for weights, it is for a new
- * observation of weight 1.
+ * A prediction interval exists only for least squares.  If the weights are precisions, it is for a
+ * new observation of weight 1.
  */
 Bounds
 row_interval(const Scorer *scorer, double level, IntervalKind kind)
@@ -154,6 +178,7 @@ row_interval(const Scorer *scorer, double level, IntervalKind kind)
 	double margin =
 		critical_value(level, model->statistics.df_test) * sqrt(score_variance(scorer) + noise);
 
+	Assert(model->nscores == 1 && (kind == INTERVAL_CONFIDENCE || family->least_squares));
 	if (isnan(margin))
 		return (Bounds){fit, NAN, NAN};
 	return (Bounds){fit, family_mean(family, score - margin), family_mean(family, score + margin)};

@@ -9,11 +9,13 @@
 
 typedef enum IntervalKind
 {
-	INTERVAL_CONFIDENCE,
-	INTERVAL_PREDICTION
+	INTERVAL_CONFIDENCE, /* for the mean of the response */
+	INTERVAL_PREDICTION	 /* for one new observation */
 } IntervalKind;
 
-/* The bounds are NaN if the model's data gave it no covariance. */
+/*
+ * A prediction and its interval.  "low" and "high" are NaN if the training data cannot give them.
+ */
 typedef struct Bounds
 {
 	double fit;

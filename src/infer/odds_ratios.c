@@ -34,12 +34,17 @@ typedef uint32 Positions;
 typedef struct Contrast
 {
 	const Effect *effect;
-	List *peers; /* the numbers of those that do not cancel, which include the effect's own */
 
-	/* Take the difference from the reference level of each of these categories in turn, */
+	/* The numbers of the peers that do not cancel in the difference, including this effect's. */
+	List *peers;
+
+	/*
+	 * The categories that are each measured from their own reference level.  With several, the
+	 * result is a difference of differences.
+	 */
 	Positions separately;
 
-	/* or, if there are none, a single difference from the reference levels of all of these. */
+	/* If "separately" is empty, one difference is taken, with all of these at their references. */
 	Positions jointly;
 } Contrast;
 
@@ -53,7 +58,7 @@ categorical_positions(const Formula *formula, const Effect *effect)
 	return positions;
 }
 
-/* Those of the effect's variables that the other effect has too. */
+/* Return the positions, in "effect", of the variables that "other" also has. */
 static Positions
 shared_positions(const Effect *effect, const Effect *other)
 {
@@ -67,6 +72,7 @@ shared_positions(const Effect *effect, const Effect *other)
 	return positions;
 }
 
+/* Do two effects have exactly the same numeric predictors? */
 static bool
 are_peers(const Formula *formula, const Effect *effect, const Effect *other)
 {
@@ -78,10 +84,12 @@ are_peers(const Formula *formula, const Effect *effect, const Effect *other)
 }
 
 /*
- * As in choose_coding(), a category is measured from its reference level if an earlier peer covers
- * the rest of the effect.  The intercept counts as such a peer even in a model that has none, so
- * that a level still gets a ratio rather than its own odds.  With no earlier peer, as for x:g
- * without x, each term is the whole slope within its levels, and stays as it is.
+ * Decide which differences restate the terms of effect number "e".
+ *
+ * As in choose_coding() of formula.c, a category is measured from its reference level if an earlier
+ * peer has all the effect's other predictors.  The intercept counts as such a peer even in a model
+ * that has none, so that a level still gets a ratio rather than its own odds.  With no earlier
+ * peer, as for x:g without x, each term is the whole slope within its levels, and stays as it is.
  */
 static Contrast
 plan_contrast(const Formula *formula, int e)
@@ -118,21 +126,26 @@ plan_contrast(const Formula *formula, int e)
 	return contrast;
 }
 
-/* Work on one element of one cell, for one score.  "levels" is by predictor. */
+/*
+ * The term that is being restated: one value of one cell, in one score.  "levels" is by predictor.
+ */
 typedef struct Cursor
 {
 	const Model *model;
 	int *levels;
 	int score;
-	int element;
+	int value;
 } Cursor;
 
-/* A peer's coefficient at the cursor, with some of the effect's categories at their references. */
+/*
+ * Return a peer's coefficient in the cursor's cell, except that the effect's categories in "reset"
+ * are at their reference levels.
+ */
 static double
 coefficient_at_reference(const Cursor *at, const Effect *effect, int peer, Positions reset)
 {
 	int own[MAX_ORDER];
-	double value;
+	double coefficient;
 
 	for (int i = 0; i < effect->order; i++)
 	{
@@ -142,13 +155,17 @@ coefficient_at_reference(const Cursor *at, const Effect *effect, int peer, Posit
 		if (reset & (1U << i))
 			at->levels[v] = at->model->design.learned[v].reference;
 	}
-	value = cell_coefficient(at->model, at->score, peer, at->levels, at->element);
+	coefficient = cell_coefficient(at->model, at->score, peer, at->levels, at->value);
 	for (int i = 0; i < effect->order; i++)
 		at->levels[effect->variables[i]] = own[i];
-	return value;
+	return coefficient;
 }
 
-/* The difference of differences over the categories in "rest", with those in "reset" held. */
+/*
+ * Return the difference of differences of a peer's coefficient.  Each category in "rest" is taken
+ * at the cursor's level less its reference level, while those in "reset" stay at their reference
+ * levels.
+ */
 static double
 nested_difference(const Cursor *at, const Effect *effect, int peer, Positions rest, Positions reset)
 {
@@ -160,6 +177,7 @@ nested_difference(const Cursor *at, const Effect *effect, int peer, Positions re
 		   nested_difference(at, effect, peer, rest - first, reset | first);
 }
 
+/* Return the restated coefficient of the cursor's term, which is a sum over the peers. */
 static double
 restate_term(const Cursor *at, const Contrast *contrast)
 {
@@ -199,7 +217,10 @@ next_cell(const Design *design, const Effect *effect, int *levels)
 	return false;
 }
 
-/* "levels" holds every category's reference level, before and after. */
+/*
+ * Write the restated coefficients of effect number "e" into "coef".  "levels" must hold every
+ * category's reference level, and does so again on return.
+ */
 static void
 restate_effect(const Model *model, int e, int *levels, double *coef)
 {
@@ -215,15 +236,15 @@ restate_effect(const Model *model, int e, int *levels, double *coef)
 		CHECK_FOR_INTERRUPTS();
 		for (at.score = 0; at.score < model->nscores && first >= 0; at.score++)
 		{
-			for (at.element = 0; at.element < width; at.element++)
-				coef[(Size) at.score * design->nterms + first + at.element] =
+			for (at.value = 0; at.value < width; at.value++)
+				coef[(Size) at.score * design->nterms + first + at.value] =
 					restate_term(&at, &contrast);
 		}
 	} while (next_cell(design, contrast.effect, levels));
 	list_free(contrast.peers);
 }
 
-/* Restate a copy of the model's coefficients against the reference levels. */
+/* Restate "coef", which is a copy of the model's coefficients, against the reference levels. */
 static void
 restate_against_references(const Model *model, double *coef)
 {
@@ -240,14 +261,17 @@ restate_against_references(const Model *model, double *coef)
 		if (design->first_term[e] == design->first_term[e + 1])
 			continue;
 		restate_effect(model, e, levels, coef);
+
+		/* An effect that has only categories also adds its reference cell to the intercept. */
 		for (int k = 0; k < model->nscores && effect->ncategorical == effect->order; k++)
 			coef[(Size) k * design->nterms] += cell_coefficient(model, k, e, levels, 0);
 	}
 }
 
 /*
- * The odds ratio of each of a logistic model's coefficients, in their order; NaN where there is no
- * estimate.  A multinomial model's are for the odds of each class against the first.
+ * Return a palloc'd array of the odds ratio of each coefficient, indexed like Model.coef, with NaN
+ * where there is no estimate.  The model's label must have classes.  A multinomial model's ratios
+ * are for the odds of each class against the first.
  */
 double *
 model_odds_ratios(const Model *model)
@@ -259,6 +283,7 @@ model_odds_ratios(const Model *model)
 	double *coef = memcpy(palloc(count * sizeof(double)), model->coef, count * sizeof(double));
 	double *ratios = palloc(count * sizeof(double));
 
+	Assert(family_has_classes(model_family(model)));
 	if (penalized)
 		restate_against_references(model, coef);
 	for (Size i = 0; i < count; i++)

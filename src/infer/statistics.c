@@ -2,32 +2,48 @@
  * statistics.c
  *	  How well a model fits its training rows, by R's conventions.
  *
- * The null model is the intercept alone or, if there is none, zero.
+ * The null model is the intercept alone or, if there is none, a score of zero.  Let D be the
+ * deviance and D0 the null model's, which for a linear model are sums of squares.  Let L be the
+ * log-likelihood, k the number of parameters, n the number of observations, and m the rank less the
+ * intercept.  Then, as in R's summary.lm(), AIC() and BIC():
+ *
+ *	  sigma^2      = D / df_residual
+ *	  R^2          = (D0 - D) / D0
+ *	  adjusted R^2 = (D0 - D - m sigma^2) / D0
+ *	  F            = (D0 - D) / (m sigma^2)
+ *	  AIC          = 2 k - 2 L
+ *	  BIC          = k log(n) - 2 L
  */
 #include "postgres.h"
 
 #include "infer/distributions.h"
 #include "infer/statistics.h"
 
+/* Return a linear model's estimate of sigma^2, or NaN if no degrees of freedom are left for it. */
 double
 residual_variance(const FitStatistics *statistics)
 {
 	return statistics->df_residual > 0 ? statistics->deviance / statistics->df_residual : NAN;
 }
 
-/* The part of the null deviance that the terms account for. */
+/* Return D0 - D, the part of the null deviance that the terms account for. */
 static double
 explained_deviance(const Model *model, double df_model)
 {
 	double explained = model->statistics.null_deviance - model->statistics.deviance;
 
-	/* Rounding must not make a model seem to differ from itself, or to lose to one inside it. */
+	/*
+	 * An exact least-squares fit is never worse than the null model, and equals it if it has no
+	 * other terms.  Any difference in those cases is rounding error, and would show as a tiny or
+	 * negative R^2.
+	 */
 	if (fit_is_exact(&model_options(model)->fit) && model_family(model)->least_squares &&
 		(df_model == 0 || explained < 0))
 		return 0;
 	return explained;
 }
 
+/* Compute the measures of fit of a model, which must have been read whole. */
 Goodness
 model_goodness(const Model *model)
 {

@@ -7,7 +7,7 @@
 
 #include "model/model.h"
 
-/* What follows from a model's FitStatistics.  NaN stands for NULL. */
+/* The measures of fit that follow from a model's FitStatistics.  NaN stands for SQL's NULL. */
 typedef struct Goodness
 {
 	double aic;
@@ -16,10 +16,10 @@ typedef struct Goodness
 
 	/* These mean something only for a linear model. */
 	double adjusted_r2;
-	double sigma;
+	double sigma; /* the residual standard error */
 	double df_model;
 	double f_statistic; /* the robust one, if the model has it */
-	double df_f;		/* of its denominator */
+	double df_f;		/* the degrees of freedom of F's denominator */
 	double f_p_value;
 } Goodness;
 

@@ -98,7 +98,11 @@ start_afresh(ScorerCache *cache)
 	cache->enum_changes = enum_changes;
 }
 
-/* "constant" promises one model.  "whole" asks for all of each, not just what scoring needs. */
+/*
+ * Create a cache for one call site, in the input's query context.  "constant" promises that every
+ * call passes the same model.  "whole" asks for all of each model's fields, and not only those that
+ * scoring needs.
+ */
 ScorerCache *
 scorer_cache_create(const Input *input, bool constant, bool whole)
 {
@@ -281,7 +285,10 @@ find_or_decode(ScorerCache *cache, struct varlena *value)
 	return slot && matches(slot->cached, value) ? slot->cached : decode(cache, value, hash);
 }
 
-/* The scorer lasts until the next call. */
+/*
+ * Return a scorer for the model, which may be toasted but not NULL.  The scorer is valid until the
+ * next call.  A malformed model, or one that cannot take the cache's input, is an error.
+ */
 Scorer *
 scorer_cache_get(ScorerCache *cache, Datum model)
 {

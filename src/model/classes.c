@@ -7,26 +7,37 @@
 #include "model/scorer.h"
 #include "transform/categories.h"
 
+/* The most classes that an error message lists, so that it stays readable. */
 #define LISTED_CLASSES 10
 
-/* For a model that is not multinomial. */
+/*
+ * Return the probability of the positive class for the row last read.  The model must not be
+ * multinomial.  The score is computed even for a model of one class, so that the same rows are
+ * errors.
+ */
 double
 scorer_positive_probability(const Scorer *scorer)
 {
 	double mean = scorer_mean(scorer);
 
+	Assert(family_has_positive_class(model_family(scorer->model)));
 	return scorer->model->status == FIT_ONE_CLASS ? scorer->model->certainty : mean;
 }
 
-/* The probability of each of the model's classes, for the row last read. */
+/*
+ * Return the probability of each of the model's classes, for the row last read.  The array belongs
+ * to the scorer, and the next call overwrites it.
+ */
 const double *
 scorer_probabilities(Scorer *scorer)
 {
 	const Model *model = scorer->model;
 	double *probabilities = scorer->probabilities;
 
+	Assert(scorer->can_score && model->nclasses > 0);
 	if (model->status == FIT_ONE_CLASS)
 	{
+		/* If the model lists only one class, the second assignment replaces the first. */
 		probabilities[0] = 1 - model->certainty;
 		probabilities[model->nclasses - 1] = model->certainty;
 	}
@@ -39,7 +50,11 @@ scorer_probabilities(Scorer *scorer)
 	return probabilities;
 }
 
-/* The class of the row last read.  A multinomial model takes the likeliest, at any threshold. */
+/*
+ * Return the number of the predicted class for the row last read.  That is the positive class if
+ * its probability is at least "threshold".  A multinomial model ignores the threshold, and takes
+ * the first of the likeliest classes.
+ */
 int
 scorer_classify(Scorer *scorer, double threshold)
 {
@@ -74,7 +89,10 @@ report_unknown_class(const Model *model, const char *spelling)
 			errhint("Spell the class as the training data did."));
 }
 
-/* The number of the class that the reader holds as the label, or -1 if it is missing. */
+/*
+ * Return the number of the class that the reader holds as its label, or -1 if the label is missing.
+ * A class that the model does not have is an error.
+ */
 int
 scorer_find_class(Scorer *scorer)
 {
@@ -91,7 +109,10 @@ scorer_find_class(Scorer *scorer)
 	return class;
 }
 
-/* Give the reader a label that comes apart from the row.  This leaves the row as it was. */
+/*
+ * Give the reader a label that was passed as an argument of its own.  "value" must not be NULL, and
+ * "column" describes its type.  The predictors of the row last read are not disturbed.
+ */
 void
 scorer_read_label(Scorer *scorer, Datum value, const Column *column)
 {

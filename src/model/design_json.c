@@ -17,7 +17,7 @@
 #include "solve/data/block.h"
 #include "solve/family/table.h"
 
-/* Begin a column's object, and leave it open. */
+/* Write a column's name and kind as the start of a JSON object, which the caller must close. */
 static void
 write_column(StringInfo json, const Variable *variable)
 {
@@ -36,7 +36,7 @@ write_variable(StringInfo json, const Variable *variable)
 	appendStringInfoChar(json, '}');
 }
 
-/* A predictor's object also has its function, and what each of its transforms has learned. */
+/* Write a predictor's object: its column, its function, and what its transforms have learned. */
 static void
 write_predictor(StringInfo json, const Design *design, int v)
 {
@@ -59,7 +59,10 @@ write_predictor(StringInfo json, const Design *design, int v)
 	appendStringInfoChar(json, '}');
 }
 
-/* Predictors by their number from 1, negated if every level has a term. */
+/*
+ * Write an effect as an array of its predictors' numbers, counted from 1.  A number is negated if
+ * every level of that predictor has a term, including the reference level.
+ */
 static void
 write_effect(StringInfo json, const Effect *effect)
 {
@@ -70,6 +73,7 @@ write_effect(StringInfo json, const Effect *effect)
 	appendStringInfoChar(json, ']');
 }
 
+/* Return the design as palloc'd JSON, in the form that docs/format.md describes. */
 Jsonb *
 design_to_json(const Design *design)
 {
@@ -88,7 +92,7 @@ design_to_json(const Design *design)
 	}
 	if (spec->given)
 	{
-		/* The names are the model's terms. */
+		/* The option "names" is left out, because the model's field "terms" already holds it. */
 		Jsonb *given = DatumGetJsonbP(DirectFunctionCall2(
 			jsonb_delete, PointerGetDatum(spec->given), CStringGetTextDatum("names")));
 
@@ -111,6 +115,7 @@ design_to_json(const Design *design)
 	return json_parse(json.data);
 }
 
+/* Read a column's name and kind.  The kinds that are accepted are those up to "last_kind". */
 static Variable
 read_variable(JsonbContainer *object, ValueKind last_kind)
 {
@@ -170,6 +175,7 @@ read_learned(Design *design, JsonbContainer *predictors)
 	}
 }
 
+/* Read an effect as write_effect() wrote it. */
 static void
 read_effect(Effect *effect, JsonbContainer *array, int npredictors)
 {
@@ -191,7 +197,10 @@ read_effect(Effect *effect, JsonbContainer *array, int npredictors)
 	}
 }
 
-/* Format 1 names no family, and leaves it to the model's type and options. */
+/*
+ * Return the design's family.  Format 1 does not name it, so such a model gets its type's default,
+ * which the option "multinomial" may then replace.
+ */
 static const Family *
 read_family(JsonbContainer *root, bool has_classes)
 {
@@ -219,6 +228,7 @@ read_options(Spec *spec, JsonbContainer *root, const Family *family)
 	spec->options.fit.intercept = spec->formula.intercept = member_flag(root, "intercept");
 }
 
+/* Refuse a design that training could not have made, before memory is allocated for its terms. */
 static void
 check_size(const Design *design)
 {
@@ -231,6 +241,11 @@ check_size(const Design *design)
 		report_malformed_model("It has no formula, yet is not a model of one array.");
 }
 
+/*
+ * Fill in a design from its JSON, in the current memory context.  "has_classes" says whether the
+ * model's type has classes.  A user may have edited the JSON, so everything is checked, and a
+ * malformed design is an error.
+ */
 void
 design_from_json(Design *design, Jsonb *json, bool has_classes)
 {

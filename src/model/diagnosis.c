@@ -2,8 +2,8 @@
  * diagnosis.c
  *	  Why a fit did not converge, and what the user can do about it.
  *
- * Training gives these texts as a warning's detail and hint, and the summary repeats them.  Advice
- * names only options that go with the ones that the fit already has.
+ * Training gives these texts as a warning's detail and hint, and the summary repeats them.  The
+ * advice names only options that can be combined with those that the fit already has.
  */
 #include "postgres.h"
 
@@ -11,17 +11,22 @@
 
 #include "model/diagnosis.h"
 
-/* The most separated terms that a message lists. */
+/* The most separated terms that a message lists, so that it stays readable. */
 #define NAMED_TERMS 10
 
 /*
- * A category looks like a key if it has this many levels for each observation, so that most levels
- * rest on one row.  With only a few levels that happens in any small table, and is no mistake.
+ * A category looks like a key if it has at least this many levels for each observation, since most
+ * levels then occur in only one row.  It must also have KEY_LEAST_LEVELS levels: in a table of a
+ * few rows any category may have that ratio, and it is no sign of a mistake.
  */
 #define KEY_LEVELS_PER_ROW 0.8
 #define KEY_LEAST_LEVELS 10
 
-/* Name a category that looks like a key, such as a forgotten id, if the model has one. */
+/*
+ * Name the first category that looks like a key, such as an id that was left in the formula.  The
+ * result is empty if there is none.  The model must have its statistics, and the texts are
+ * palloc'd.
+ */
 Diagnosis
 diagnose_key_column(const Model *model)
 {
@@ -43,7 +48,11 @@ diagnose_key_column(const Model *model)
 	return (Diagnosis){0};
 }
 
-/* A penalty always gives finite estimates, but the user may have asked for more than estimates. */
+/*
+ * Return the advice "otherwise", and "with_penalty" as an alternative.  A penalty always gives
+ * finite estimates, but it cannot be combined with robust errors or Firth's method, so it is not
+ * suggested to a fit that has those.
+ */
 static const char *
 penalty_advice(const FitOptions *options, const char *otherwise, const char *with_penalty)
 {
@@ -137,7 +146,11 @@ diagnose_iteration_limit(const FitOptions *options)
 	return (Diagnosis){cause, "Raise the option \"max_iter\", or " USE_EXACT_SOLVER};
 }
 
-/* Explain a model's status.  A sharded fit has fewer remedies, since it cannot use "firth". */
+/*
+ * Explain why the model's status is not FIT_CONVERGED; the result is empty if it is.  The model
+ * must be fresh from a fit, or have been read whole.  If "sharded", the advice leaves out the
+ * option "firth", which a sharded fit refuses.
+ */
 Diagnosis
 diagnose_status(const Model *model, bool sharded)
 {

@@ -7,7 +7,7 @@
 
 #include "model/model.h"
 
-/* Each is one or more whole sentences.  Both are NULL if there is nothing to say. */
+/* Each field is one or more whole sentences.  Both are NULL if the model has no such problem. */
 typedef struct Diagnosis
 {
 	const char *cause;

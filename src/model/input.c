@@ -12,7 +12,10 @@
 #include "base/datums.h"
 #include "model/input.h"
 
-/* How to read an argument of this type. */
+/*
+ * Describe how to read an argument of this type, without its label or weight.  The result is
+ * allocated in "query_context".
+ */
 Input *
 input_describe(Oid type, MemoryContext query_context)
 {
@@ -29,6 +32,10 @@ input_describe(Oid type, MemoryContext query_context)
 	return input;
 }
 
+/*
+ * Check that this form of input suits the model.  If the argument is itself the model's one array,
+ * tell the reader its type.
+ */
 static void
 bind_input(const Input *input, bool array_form, Reader *reader)
 {
@@ -47,8 +54,8 @@ bind_input(const Input *input, bool array_form, Reader *reader)
 }
 
 /*
- * A coder, in the current memory context, that reads this input for a stored model's spec.  It is
- * an error if the model cannot take such an input.
+ * Create a coder, in the current memory context, that reads this input for a stored model's spec.
+ * It is an error if the model cannot take such an input.
  */
 Coder *
 input_create_coder(const Input *input, const Spec *spec)
@@ -69,6 +76,7 @@ input_create_coder(const Input *input, const Spec *spec)
 	return coder;
 }
 
+/* Read a JSON array for a model of arrays, or an object for a model of rows. */
 static void
 read_json(const Spec *spec, Reader *reader, Jsonb *json)
 {
@@ -80,7 +88,7 @@ read_json(const Spec *spec, Reader *reader, Jsonb *json)
 		reader_read_object(reader, json);
 }
 
-/* A model of arrays takes both '{1,2}' and '[1,2]'. */
+/* Read text as JSON, except that a model of arrays takes '{1,2}' as well as '[1,2]'. */
 static pg_noinline void
 read_literal(const Spec *spec, Reader *reader, const char *literal)
 {
@@ -91,7 +99,11 @@ read_literal(const Spec *spec, Reader *reader, const char *literal)
 		read_json(spec, reader, json_parse(literal));
 }
 
-/* Read an argument, which must not be NULL, with a reader from input_create_coder(). */
+/*
+ * Read the argument "x", which must not be NULL, with the reader of a coder from
+ * input_create_coder().  Afterwards the reader may point into "x" and into the current memory
+ * context.
+ */
 void
 input_read(const Input *input, const Spec *spec, Reader *reader, Datum x)
 {

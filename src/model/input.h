@@ -12,15 +12,16 @@ typedef enum InputForm
 	INPUT_ARRAY,
 	INPUT_ROW,
 	INPUT_JSON,
-	INPUT_TEXT /* an array or JSON literal, whichever the model takes */
+	INPUT_TEXT /* text that spells an array or JSON, whichever the model takes */
 } InputForm;
 
+/* How to read the argument that holds the values to be scored. */
 typedef struct Input
 {
 	InputForm form;
-	Column column;
+	Column column;				 /* the argument's type */
 	bool with_label;			 /* read the label too, as evaluation does */
-	bool with_weight;			 /* likewise the model's weight, if the input has that column */
+	bool with_weight;			 /* read the model's weight too, if the input has that column */
 	MemoryContext query_context; /* holds the decoded models */
 } Input;
 

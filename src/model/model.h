@@ -11,9 +11,13 @@
 #include "encode/terms.h"
 #include "input/members.h"
 
+/* The format that this version writes, and the newest that it reads. */
 #define MODEL_FORMAT 2
 
-/* The composite types' fields, in order.  A model of a number has no classes. */
+/*
+ * The fields of the composite types, in order.  A type whose label is a number, such as
+ * linreg_model, lacks FIELD_CLASSES.
+ */
 typedef enum ModelField
 {
 	FIELD_FORMAT,
@@ -35,42 +39,54 @@ typedef enum ModelField
 } ModelField;
 
 /*
- * Arrays over terms are numbered as the design numbers them, so they start with the constant
- * even if the user does not see it.  NaN stands for NULL.
+ * A model in memory.  Arrays over terms are numbered as the design numbers them, so they start with
+ * the constant term even if the model has no intercept.  NaN stands for SQL's NULL.
  */
 typedef struct Model
 {
 	FitStatus status;
 	Design design;
-	int nclasses;
-	const char **classes;
-	int nscores;  /* one for each class if multinomial, else 1 */
-	double *coef; /* by score, then term; NaN if aliased */
+	int nclasses;		  /* 0 if the label is a number */
+	const char **classes; /* the positive class, if there is one, is last */
+	int nscores;		  /* one for each class if multinomial, else 1 */
+	double *coef;		  /* by score, then term; NaN if aliased */
 
-	/* With one class: the probability of the last of "classes", or NaN if it is unknown. */
+	/*
+	 * Under FIT_ONE_CLASS, every row gives the last of "classes" this probability, which is 0 or 1.
+	 * It is NaN if nothing shows whether the one class is the positive one, and under any other
+	 * status.
+	 */
 	double certainty;
 
-	/* Scoring needs nothing below. */
+	/* Scoring needs none of the remaining fields, so they are read only on request. */
 	int64 n;
 	int64 n_skipped;
-	const char **terms; /* of a model that was read */
-	double *std_err;
+	const char **terms; /* their names; set only in a model that was read */
+	double *std_err;	/* shaped like "coef" */
 	double loss;
 	int iterations;
 	int nhistory;
-	double *history;
+	double *history; /* the loss at the start and after each iteration */
 	FitStatistics statistics;
-	double *center; /* see Fit; NULL if the covariance was not kept */
+
+	/*
+	 * These four are described at Fit.  "center" is NULL if the covariance was not kept, and
+	 * "nfree" is 0 in a model of format 1.
+	 */
+	double *center;
 	double *covariance_root;
-	int nfree; /* see Fit; format 1 did not record these */
+	int nfree;
 	double *free_directions;
-	bool has_robust_f; /* nor this */
+
+	bool has_robust_f; /* never true in a model of format 1 */
 	double robust_f;
 	List *separated;	   /* the names of the terms that have no finite estimate */
 	PenaltySearch *search; /* NULL unless cross-validated */
 } Model;
 
-/* A model's SQL value, taken apart. */
+/*
+ * A model's SQL value, taken apart.  "values" is indexed by ModelField, and none of them is NULL.
+ */
 typedef struct ModelFields
 {
 	bool has_classes;
@@ -94,6 +110,7 @@ model_family(const Model *model)
 	return model_options(model)->fit.family;
 }
 
+/* Did the fit produce coefficients that can be used?  They need not have converged. */
 static inline bool
 model_has_estimates(const Model *model)
 {

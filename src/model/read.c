@@ -16,8 +16,11 @@
 #include "input/members.h"
 #include "model/model.h"
 
-/* A scorer keeps a weight for each class and each value in a row, even if that has no term. */
-#define MAX_WEIGHTS (1000.0 * MAX_TERMS_LIMIT)
+/*
+ * A scorer keeps a multiplier for each score and each of a row's values, even for a value that has
+ * no term.  So the limit on terms does not bound their memory; this limit holds it to 160 MB.
+ */
+#define MAX_MULTIPLIERS (1000.0 * MAX_TERMS_LIMIT)
 
 static const Oid field_types[NUM_MODEL_FIELDS] = {
 	[FIELD_FORMAT] = INT4OID,
@@ -37,6 +40,7 @@ static const Oid field_types[NUM_MODEL_FIELDS] = {
 	[FIELD_EXTRA] = JSONBOID,
 };
 
+/* Raise the error for one of the extension's composite types whose fields have been changed. */
 void
 report_altered_type(TupleDesc descriptor)
 {
@@ -45,14 +49,17 @@ report_altered_type(TupleDesc descriptor)
 			errhint("Give it back the fields that the extension created it with."));
 }
 
-/* The field that an attribute of either type holds. */
+/* Return the ModelField that a model's attribute holds.  Attributes are counted from 0. */
 static inline int
 field_at(int attribute, bool has_classes)
 {
 	return attribute + (!has_classes && attribute >= FIELD_CLASSES);
 }
 
-/* Does this type of model have a field "classes"?  It is an error if the type has been altered. */
+/*
+ * Does this type of model have the field "classes"?  It is an error unless the type has exactly the
+ * fields that the extension gave it, so the caller may then rely on their positions and types.
+ */
 bool
 model_type_has_classes(TupleDesc descriptor)
 {
@@ -68,7 +75,10 @@ model_type_has_classes(TupleDesc descriptor)
 	return has_classes;
 }
 
-/* The fields point into the value. */
+/*
+ * Split a model's detoasted value into its fields, which point into it.  An altered type or a NULL
+ * field is an error.  The fields' contents are not checked.
+ */
 void
 model_take_apart(HeapTupleHeader value, ModelFields *fields)
 {
@@ -110,6 +120,7 @@ read_status(const ModelFields *fields)
 	report_malformed_model("Its status is not recognized.");
 }
 
+/* Read the classes, which also settle the number of scores.  The design must have been read. */
 static void
 read_classes(Model *model, ArrayType *classes)
 {
@@ -125,10 +136,11 @@ read_classes(Model *model, ArrayType *classes)
 		model->nscores = model->nclasses;
 	if (model->nscores * terms_count(&model->design) > MAX_TERMS_LIMIT ||
 		model->nscores * terms_count_values(&model->design, model->design.spec->formula.neffects) >
-			MAX_WEIGHTS)
+			MAX_MULTIPLIERS)
 		report_malformed_model("It has too many terms.");
 }
 
+/* Check that an array has "nrows" rows, with an element for each term that the user sees. */
 static void
 check_shape(const Model *model, const ArrayType *array, int nrows, const char *field)
 {
@@ -140,6 +152,11 @@ check_shape(const Model *model, const ArrayType *array, int nrows, const char *f
 			psprintf("Its field \"%s\" does not have one element for each term.", field));
 }
 
+/*
+ * Copy an array that has passed check_shape(), indexing it as Model does.  If the model has no
+ * intercept, the array has no element for the constant term, which gets the value
+ * "for_no_intercept".
+ */
 static double *
 read_by_term(const Model *model, ArrayType *array, double for_no_intercept)
 {
@@ -164,6 +181,8 @@ read_coefficients(Model *model, ArrayType *coef)
 	const double *stored = (const double *) ARR_DATA_PTR(coef);
 
 	check_shape(model, coef, model->nscores, "coef");
+
+	/* An array stores no data for its NULLs, so this visits just the coefficients that exist. */
 	for (; (const char *) (stored + 1) <= (const char *) coef + ARR_SIZE(coef); stored++)
 	{
 		if (!isfinite(*stored))
@@ -172,6 +191,7 @@ read_coefficients(Model *model, ArrayType *coef)
 	model->coef = read_by_term(model, coef, 0);
 }
 
+/* Unpack the array that write_covariance() made.  It is empty if the covariance was not kept. */
 static void
 read_covariance(Model *model, ArrayType *array)
 {
@@ -194,8 +214,9 @@ read_covariance(Model *model, ArrayType *array)
 		memcpy(model->covariance_root + i * nterms + i, next, (nterms - i) * sizeof(double));
 }
 
+/* Read the members of the field "extra" that scoring does not need. */
 static void
-read_diagnoses(Model *model, JsonbContainer *extra)
+read_extra(Model *model, JsonbContainer *extra)
 {
 	const JsonbValue *separated = member_find(extra, "separated");
 	const JsonbValue *search = member_find(extra, "cv");
@@ -220,6 +241,7 @@ read_diagnoses(Model *model, JsonbContainer *extra)
 	}
 }
 
+/* Read the other fields that scoring does not need. */
 static void
 read_report_fields(Model *model, const ModelFields *fields)
 {
@@ -250,8 +272,11 @@ read_report_fields(Model *model, const ModelFields *fields)
 }
 
 /*
- * Unless "whole", read only what scoring needs.  "design", if given, has been read from the same
- * bytes before.  The result does not point into the fields.
+ * Validate a model and build it in the current memory context.  The result does not point into the
+ * fields.  A malformed model, or one of a newer format, is an error.
+ *
+ * Unless "whole" is true, only what scoring needs is read.  "design" is NULL, or a design that was
+ * read earlier from identical JSON; the model then shares it, so it must outlive the model.
  */
 Model *
 model_read_fields(const ModelFields *fields, bool whole, const Design *design)
@@ -287,12 +312,15 @@ model_read_fields(const ModelFields *fields, bool whole, const Design *design)
 	if (whole)
 	{
 		read_report_fields(model, fields);
-		read_diagnoses(model, extra);
+		read_extra(model, extra);
 	}
 	return model;
 }
 
-/* The whole of a model that is used once. */
+/*
+ * Validate and read the whole of a model's SQL value, in the current memory context.  The value may
+ * be toasted.  Code that is called for each row should use cache.h instead.
+ */
 Model *
 model_read(Datum value)
 {

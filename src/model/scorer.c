@@ -1,6 +1,10 @@
 /*
  * scorer.c
  *	  Applying a model to a row.
+ *
+ * scorer.h gives the rule for a score and the order of its sum.  The multipliers of values that
+ * involve no category are laid out once, when the scorer is created.  The others are filled in for
+ * each row, so that a score is always one dot product.
  */
 #include "postgres.h"
 
@@ -12,14 +16,19 @@
 #include "model/scorer.h"
 
 /*
- * New spellings of known levels are remembered, up to two for each level and this many more.  That
- * bounds the memory however the rows spell them.
+ * The dictionary remembers new spellings of known levels, so that each is normalised only once.  It
+ * keeps up to two spellings for each level and this many more, which bounds its memory however the
+ * rows spell them.
  */
 #define EXTRA_SPELLINGS 1000
 
-/* Two subtotals.  Every processor has vectors of this size, and they round as scalars do. */
+/*
+ * Two subtotals, as one vector.  Every supported processor has vectors of this size, and each lane
+ * rounds just as a scalar would.
+ */
 typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
 
+/* The state of cell_coefficient() while it visits cells. */
 typedef struct CoefficientSum
 {
 	const Model *model;
@@ -28,7 +37,7 @@ typedef struct CoefficientSum
 	double sum;
 } CoefficientSum;
 
-/* An aliased term has no effect. */
+/* Return a term's coefficient, or 0 if the term is aliased. */
 static inline double
 coefficient(const Model *model, int score, int term)
 {
@@ -45,7 +54,11 @@ add_coefficient(int first, double share, void *argument)
 	total->sum += share * coefficient(total->model, total->score, first + total->value);
 }
 
-/* The multiplier of one of an effect's values, given levels by predictor; any may be LEVEL_AVERAGE.
+/*
+ * Return the multiplier, in one score, of an effect's value number "value".  "levels" is indexed by
+ * predictor.  Where a level is LEVEL_AVERAGE, the result is the mean over that category's levels,
+ * each in its share of the training weight.  "levels" is changed during the call, and then
+ * restored.
  */
 double
 cell_coefficient(const Model *model, int score, int effect, int *levels, int value)
@@ -56,6 +69,7 @@ cell_coefficient(const Model *model, int score, int effect, int *levels, int val
 	return total.sum;
 }
 
+/* Lay out the intercepts, and the multipliers of the effects that have no categories. */
 static void
 tabulate_numbers(Scorer *scorer)
 {
@@ -79,7 +93,10 @@ tabulate_numbers(Scorer *scorer)
 	}
 }
 
-/* An effect that is one category is so common that its multipliers are looked up in a table. */
+/*
+ * Tabulate the multiplier of each level, for every effect that is just one category.  Such effects
+ * are common, and a table spares each row a call of cell_coefficient().
+ */
 static void
 tabulate_lone_categories(Scorer *scorer)
 {
@@ -106,7 +123,10 @@ tabulate_lone_categories(Scorer *scorer)
 	}
 }
 
-/* Adding the levels in order makes each one's code its position. */
+/*
+ * Add a variable's levels or classes to the dictionary.  They are added in order, so that each
+ * one's code is its position in the model.
+ */
 static void
 add_levels(Dictionary *dictionary, int variable, const char *const *labels, int count)
 {
@@ -119,7 +139,7 @@ add_levels(Dictionary *dictionary, int variable, const char *const *labels, int 
 	}
 }
 
-/* Set up the parts that depend only on the design and the classes. */
+/* Set up the parts of a scorer that depend only on the design and the classes. */
 static void
 prepare_reading(Scorer *scorer)
 {
@@ -149,14 +169,20 @@ prepare_reading(Scorer *scorer)
 }
 
 /*
- * The scorer lives in the current memory context, and refers to the model and the input.  If it has
- * a sibling, whose model has the same design and classes, they share the means of reading a row.
+ * Create a scorer in the current memory context.  The model and the input must outlive it.  It is
+ * an error if the model cannot take that input.
+ *
+ * "sibling" is NULL, or a scorer for the same input whose model has the same design and classes.
+ * The two then share one coder, which saves building a dictionary for each.  So the sibling must
+ * outlive the new scorer too, and reading a row with either one ends the other's row.
  */
 Scorer *
 scorer_create(const Model *model, const Input *input, const Scorer *sibling)
 {
 	Scorer *scorer = palloc(sizeof(Scorer));
 
+	Assert(!sibling ||
+		   (sibling->input == input && sibling->formula == &model->design.spec->formula));
 	*scorer = sibling ? *sibling : (Scorer){.input = input};
 	scorer->model = model;
 	if (!sibling)
@@ -171,11 +197,11 @@ scorer_create(const Model *model, const Input *input, const Scorer *sibling)
 }
 
 /*
- * Returns false if the row's weight is 0 or missing.  Training passed over such rows, so their
- * levels may be unknown, and must not be looked up.
+ * Return false if the row's weight is 0 or missing.  Training skipped such rows, so their levels
+ * may be unknown to the model, and looking those up could raise an error.
  */
 static pg_noinline bool
-settle_weight(const Scorer *scorer)
+row_has_weight(const Scorer *scorer)
 {
 	const Reader *reader = scorer->reader;
 	int weight = reader->weight;
@@ -185,7 +211,7 @@ settle_weight(const Scorer *scorer)
 	return !reader->missing[weight] && reader->numbers[weight] != 0;
 }
 
-/* Set the values and the multipliers of the effects that have categories. */
+/* Append the values and the multipliers of the effects that have categories. */
 static void
 fill_cells(Scorer *scorer)
 {
@@ -201,6 +227,8 @@ fill_cells(Scorer *scorer)
 	{
 		int e = formula->effect_order[i];
 		const Effect *effect = &formula->effects[e];
+
+		/* The table serves only an effect that is one category, at one definite level. */
 		int level = effect->order == 1 ? levels[effect->variables[0]] : LEVEL_AVERAGE;
 		int count;
 
@@ -225,7 +253,10 @@ fill_cells(Scorer *scorer)
 	Assert(next == scorer->nvalues);
 }
 
-/* The general case of scorer_read().  These are the steps of training, without the learning. */
+/*
+ * Do the work of scorer_read() for any form of input.  The row takes the same steps as in training,
+ * except that the transforms learn nothing from it.
+ */
 static pg_noinline bool
 read_any_input(Scorer *scorer, Datum x)
 {
@@ -235,7 +266,7 @@ read_any_input(Scorer *scorer, Datum x)
 	ListCell *cell;
 
 	input_read(scorer->input, scorer->model->design.spec, reader, x);
-	if (!scorer->can_score || (reader->has_weight && !settle_weight(scorer)))
+	if (!scorer->can_score || (reader->has_weight && !row_has_weight(scorer)))
 		return false;
 	if (formula->ncategorical > 0)
 		dictionary_look_up_all(coder->dictionary, reader, formula->categorical,
@@ -257,13 +288,20 @@ read_any_input(Scorer *scorer, Datum x)
 	return true;
 }
 
-/* Read a row, which must not be NULL.  Returns false if its score is NULL or it weighs nothing. */
+/*
+ * Read the row "x", which must not be NULL.  Returns false if its score is NULL, or if the input
+ * includes a weight that is 0 or missing.  A value that the model's options refuse is an error.
+ * The scorer may point into "x" and into the current memory context until the next row is read.
+ */
 bool
 scorer_read(Scorer *scorer, Datum x)
 {
 	Reader *reader = scorer->reader;
 
-	/* A plain array of the right length is so quick to fetch that reading it must cost nothing. */
+	/*
+	 * A plain float8[] of the right length already holds the row's values.  The executor fetches
+	 * one so quickly that the general steps would be a large part of the cost, so they are skipped.
+	 */
 	if (!scorer->takes_float8s || !reader_read_plain_array(reader, 0, DatumGetPointer(x)) ||
 		reader->arrays[0].count != scorer->nvalues)
 		return read_any_input(scorer, x);
@@ -282,13 +320,14 @@ pair_product(const double *a, const double *b)
 	return left * right;
 }
 
-/* The products of up to two values, of which "count" exist. */
+/* Return the products of the next two values, taking 0 for those past the "count" that remain. */
 static inline Pair
 last_products(const double *a, const double *b, int count)
 {
 	return count >= 2 ? pair_product(a, b) : (Pair){count == 1 ? a[0] * b[0] : 0, 0};
 }
 
+/* Return the dot product, summed in the order that scorer.h specifies. */
 static inline double
 sum_products(const double *values, const double *multipliers, int count)
 {
@@ -309,16 +348,22 @@ sum_products(const double *values, const double *multipliers, int count)
 	return a[0] + a[1];
 }
 
-/* The linear predictor for the row last read. */
+/*
+ * Return score number "score" of the row last read, for which scorer_read() must have returned
+ * true.  The result is finite: an input that is not finite, or a sum that overflows, is an error.
+ */
 double
 scorer_score(const Scorer *scorer, int score)
 {
-	double sum = sum_products(scorer->values, scorer->multipliers + (Size) score * scorer->nvalues,
-							  scorer->nvalues);
+	double sum;
 
+	Assert(scorer->can_score && score >= 0 && score < scorer->model->nscores);
+	sum = sum_products(scorer->values, scorer->multipliers + (Size) score * scorer->nvalues,
+					   scorer->nvalues);
 	sum = sum + scorer->intercepts[score] + row_offset(scorer->formula, scorer->reader);
 	if (unlikely(!isfinite(sum)))
 	{
+		/* If one of the inputs is itself infinite or NaN, this reports it by name. */
 		reader_check_range(scorer->reader, DBL_MAX);
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 				errmsg("the row's score overflows"),
@@ -327,6 +372,7 @@ scorer_score(const Scorer *scorer, int score)
 	return sum;
 }
 
+/* The state of scorer_term_values() while it visits the cells of one effect. */
 typedef struct TermValues
 {
 	const double *values;
@@ -343,7 +389,10 @@ set_term_values(int first, double share, void *argument)
 		effect->by_term[first + i] = share * effect->values[i];
 }
 
-/* Fill in the value of each of the design's terms, for the row last read. */
+/*
+ * Write the row last read as a row of the design matrix.  "by_term" must have room for all the
+ * design's terms, and its first element becomes the constant 1.
+ */
 void
 scorer_term_values(const Scorer *scorer, double *by_term)
 {

@@ -3,8 +3,8 @@
  *	  Applying a model to a row.
  *
  * A score is the sum of each of the row's values, as encode/terms.h defines them, times a
- * multiplier.  That is the coefficient of the value's term, which in an effect with categories
- * depends on the row's levels.
+ * multiplier.  The multiplier is the coefficient of the value's term.  In an effect that has
+ * categories, the row's levels decide which term that is.
  *
  * Indexes and generated columns rely on a score having the same bits everywhere, so the order of
  * the sum is fixed.  Value i goes to subtotal i % SUBTOTALS.  The subtotals are added as
@@ -16,8 +16,16 @@
 #include "model/input.h"
 #include "model/model.h"
 
+/*
+ * Independent subtotals let the processor overlap additions.  Changing their number would change
+ * the bits of stored scores.
+ */
 #define SUBTOTALS 8
 
+/*
+ * A model that is ready to score one form of input.  scorer_read() takes a row, and the other
+ * functions then report on that row until the next is read.
+ */
 typedef struct Scorer
 {
 	const Model *model;
@@ -26,17 +34,17 @@ typedef struct Scorer
 	bool can_score;		/* false if every score is NULL */
 	bool takes_float8s; /* the input is a float8[] whose elements are the row's values */
 
-	/* The row last read.  Models of one design share these. */
+	/* The row last read.  Sibling scorers share the coder and its reader; see scorer_create(). */
 	Coder *coder;
-	Reader *reader; /* the coder's */
-	const double *values;
+	Reader *reader;		  /* a copy of coder->reader */
+	const double *values; /* points to "buffer", into the reader, or into the input */
 
 	int nvalues;
-	int nnumbers;				/* the leading values, whose multipliers never change */
-	double *multipliers;		/* by score, then value */
+	int nnumbers;				/* how many values, at the start, involve no category */
+	double *multipliers;		/* by score, then value; those past nnumbers are set per row */
 	double *intercepts;			/* by score */
-	double **level_multipliers; /* for a lone category: by effect, then level, then score */
-	double *buffer;				/* for the values */
+	double **level_multipliers; /* for effects that are one category: by effect, level, score */
+	double *buffer;				/* room for values that have to be computed */
 	double *probabilities;		/* by class */
 } Scorer;
 

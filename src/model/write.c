@@ -18,19 +18,32 @@ struct ModelWriter
 	MemoryContext context;
 	TupleDesc descriptor;
 	bool has_classes;
+
+	/* The empty JSON object, which is most models' field "extra". */
 	Datum no_extra;
 
-	/* The groups of a query that has no categories differ only in their numbers. */
+	/*
+	 * If training learns nothing that differs between a query's groups, all their models have the
+	 * same terms and design.  These hold the first model's, to be reused.  "spec" is NULL until
+	 * then.
+	 */
 	const Spec *spec;
 	int nterms;
 	Datum terms;
 	Datum design;
 };
 
+/*
+ * The values of the field "status", indexed by FitStatus.  Stored models hold them, so they are
+ * fixed.
+ */
 const char *const fit_status_names[] = {"converged",	   "underdetermined", "separated",
 										"iteration_limit", "stalled",		  "diverged",
 										"one_class",	   "no_rows"};
 
+/*
+ * Create a writer, in "context", for models of this composite type.  An altered type is an error.
+ */
 ModelWriter *
 model_writer_create(Oid type, MemoryContext context)
 {
@@ -45,6 +58,7 @@ model_writer_create(Oid type, MemoryContext context)
 	return writer;
 }
 
+/* Set the fields "terms" and "design" in "values". */
 static void
 write_design(ModelWriter *writer, const Design *design, Datum *values)
 {
@@ -60,6 +74,10 @@ write_design(ModelWriter *writer, const Design *design, Datum *values)
 	values[FIELD_TERMS] = texts_to_array(terms_names(design) + first, design->nterms - first);
 	values[FIELD_DESIGN] = PointerGetDatum(design_to_json(design));
 
+	/*
+	 * Levels and imputed means differ between groups.  So may the lengths of arrays, but if there
+	 * is only one array, an equal number of terms shows that its length is the same.
+	 */
 	if (!writer->spec && spec->formula.ncategorical == 0 && spec->formula.narrays <= 1 &&
 		spec->options.nulls != NULLS_IMPUTE)
 	{
@@ -73,6 +91,10 @@ write_design(ModelWriter *writer, const Design *design, Datum *values)
 	}
 }
 
+/*
+ * Make an SQL array of one number for each score and each term that the user sees.  It has two
+ * dimensions if each class has a score.
+ */
 static Datum
 write_by_term(const Model *model, const double *by_term)
 {
@@ -88,7 +110,10 @@ write_by_term(const Model *model, const double *by_term)
 	return doubles_to_array(shown, shape[1]);
 }
 
-/* The centre, each row of the root from its diagonal on, and then the free directions. */
+/*
+ * Pack the covariance into one array: the centre, each row of the triangular root from its diagonal
+ * on, and then the free directions.  The array is empty if the covariance was not kept.
+ */
 static Datum
 write_covariance(const Model *model)
 {
@@ -108,6 +133,7 @@ write_covariance(const Model *model)
 	return doubles_to_array(packed, (int) (next + nfree_values - packed));
 }
 
+/* Make the JSON object that holds the facts that only some models have. */
 static Datum
 write_extra(const ModelWriter *writer, const Model *model)
 {
@@ -155,6 +181,10 @@ write_extra(const ModelWriter *writer, const Model *model)
 	return PointerGetDatum(json_parse(json.data));
 }
 
+/*
+ * Return the model's SQL value, allocated in "result_context".  The separate fields are built in
+ * the current memory context, and are left for the caller to free with it.
+ */
 Datum
 model_write(ModelWriter *writer, const Model *model, MemoryContext result_context)
 {
@@ -163,6 +193,7 @@ model_write(ModelWriter *writer, const Model *model, MemoryContext result_contex
 	MemoryContext caller;
 	HeapTuple tuple;
 
+	Assert(writer->has_classes == family_has_classes(model_family(model)));
 	values[FIELD_FORMAT] = Int32GetDatum(MODEL_FORMAT);
 	values[FIELD_STATUS] = CStringGetTextDatum(fit_status_names[model->status]);
 	values[FIELD_N] = Int64GetDatum(model->n);

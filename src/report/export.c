@@ -2,11 +2,12 @@
  * export.c
  *	  A model as a SQL expression that needs no extension.
  *
- * The expression is one CASE.  Its arms refuse the rows that scorer_read() refuses, as the rule for
- * missing values and the transforms say, and its ELSE is the score.  That adds the same products in
- * the order that scorer.h lays down, so it agrees even where large terms cancel; the subtotals also
- * keep the parse tree shallow.  There is no sub-select, so a generated column or an index can use
- *it.
+ * The expression is a CASE.  Its WHEN arms, called guards here, give NULL or an error for the rows
+ * that scorer_read() refuses, and its ELSE is the prediction.  A score adds the same products as
+ * the scorer, in the order that scorer.h specifies, so the two agree even where large terms cancel.
+ * The subtotals of that order also keep the parse tree shallow.
+ *
+ * The expression has no sub-select, so a generated column or an index can use it.
  */
 #include "postgres.h"
 
@@ -18,7 +19,10 @@
 #include "input/sql_values.h"
 #include "report/export.h"
 
-/* The text repeats levels, names and whole scores, so it can be far larger than the model. */
+/*
+ * The text repeats levels, names and whole scores, so it can be far larger than the model.  This
+ * limit on the memory for writing it keeps a small model from exhausting the server's.
+ */
 #define MAX_EXPORT_MB 128
 
 typedef struct Exporter
@@ -27,11 +31,14 @@ typedef struct Exporter
 	const Design *design;
 	const Formula *formula;
 	const Options *options;
-	PredictorSql *predictors;
-	StringInfoData guards; /* the arms of the CASE */
+	PredictorSql *predictors; /* after all their transforms */
+	StringInfoData guards;	  /* the arms of the CASE */
 } Exporter;
 
-/* One of a row's values in one score, and the levels that the enclosing CASEs have settled. */
+/*
+ * One product in one score: a value of an effect, times its multiplier.  "levels" is indexed by
+ * predictor, and holds the levels that the enclosing CASE expressions have already selected.
+ */
 typedef struct Summand
 {
 	int score;
@@ -43,8 +50,9 @@ typedef struct Summand
 static void append_multiplier(StringInfo sql, const Exporter *exporter, Summand *summand,
 							  int position);
 
+/* Check for interrupts, and for MAX_EXPORT_MB.  The current memory context must be the export's. */
 static void
-check_progress(void)
+check_limits(void)
 {
 	CHECK_FOR_INTERRUPTS();
 	if (MemoryContextMemAllocated(CurrentMemoryContext, false) > (Size) MAX_EXPORT_MB * 1024 * 1024)
@@ -56,10 +64,11 @@ check_progress(void)
 static void
 add_guard(Exporter *exporter, const char *condition, const char *result)
 {
-	check_progress();
+	check_limits();
 	appendStringInfo(&exporter->guards, "\nWHEN %s THEN %s", condition, result);
 }
 
+/* Add the guard, if one is needed, for rows in which variable "v" is missing. */
 static void
 guard_missing(Exporter *exporter, int v)
 {
@@ -68,7 +77,10 @@ guard_missing(Exporter *exporter, int v)
 	const char *is_missing = sql_is_missing(variable, &options->text);
 	NullRule rule = missing_rule(options, v < exporter->formula->npredictors);
 
-	/* A NULL number makes the sum NULL by itself, if no error comes first and there is a sum. */
+	/*
+	 * A NULL number needs no guard, since it makes the sum NULL.  That is not enough if a later
+	 * guard could raise an error for the row, or if the model has one class and so no sum.
+	 */
 	bool propagates = !variable->categorical && variable->kind != KIND_ARRAY &&
 					  options->unseen != UNSEEN_ERROR &&
 					  exporter->scorer->model->status != FIT_ONE_CLASS;
@@ -81,7 +93,7 @@ guard_missing(Exporter *exporter, int v)
 		add_guard(exporter, is_missing, "NULL");
 }
 
-/* A predictor as the reader would give it, before any transform. */
+/* Return the SQL for predictor "v" as the reader would give it, before any transform. */
 static PredictorSql
 read_predictor(const Exporter *exporter, int v)
 {
@@ -89,14 +101,17 @@ read_predictor(const Exporter *exporter, int v)
 						.learned = &exporter->design->learned[v],
 						.options = exporter->options};
 
-	check_progress();
+	check_limits();
 	sql.values = palloc(sql.learned->width * sizeof(char *));
 	for (int i = 0; i < sql.learned->width && !sql.variable->categorical; i++)
 		sql.values[i] = sql_number(sql.variable, i);
 	return sql;
 }
 
-/* Write the guards and the predictors, in the order of the steps that scoring takes. */
+/*
+ * Write the guards and each predictor's SQL.  The guards follow the order of the steps in scoring,
+ * so that a row with several problems has the same outcome in both.
+ */
 static Exporter
 exporter_create(const Scorer *scorer)
 {
@@ -122,7 +137,7 @@ exporter_create(const Scorer *scorer)
 		{
 			PredictorSql *predictor = &exporter.predictors[step->predictors[i]];
 
-			check_progress();
+			check_limits();
 			predictor->refused = NULL;
 			step->transform->to_sql(predictor);
 			if (predictor->refused)
@@ -132,7 +147,10 @@ exporter_create(const Scorer *scorer)
 	return exporter;
 }
 
-/* The multiplier, once the category at this position in the effect is known to have this level. */
+/*
+ * Append the summand's multiplier for rows that have this level in the category at "position" in
+ * the effect.
+ */
 static void
 append_at_level(StringInfo sql, const Exporter *exporter, Summand *summand, int position, int level)
 {
@@ -140,7 +158,11 @@ append_at_level(StringInfo sql, const Exporter *exporter, Summand *summand, int 
 
 	summand->levels[effect->variables[position]] = level;
 
-	/* A guard has dealt with the rows that have no level, but the CASE still needs a type. */
+	/*
+	 * A guard has already caught the rows that have no usable level, so this branch is never taken.
+	 * It is written as a float8 so that the CASE has that type even if every other branch is a
+	 * plain 0.
+	 */
 	if (level == LEVEL_NONE)
 		appendStringInfoString(sql, sql_constant(0));
 	else if (level_has_terms(exporter->design, effect, position, level))
@@ -149,7 +171,9 @@ append_at_level(StringInfo sql, const Exporter *exporter, Summand *summand, int 
 		appendStringInfoChar(sql, '0');
 }
 
-/* A CASE over the levels of the category at this position in the effect. */
+/*
+ * Append a CASE that selects the summand's multiplier by the level of the category at "position".
+ */
 static void
 append_by_level(StringInfo sql, const Exporter *exporter, Summand *summand, int position)
 {
@@ -179,14 +203,16 @@ append_by_level(StringInfo sql, const Exporter *exporter, Summand *summand, int 
 		appendStringInfoString(sql, " END");
 }
 
-/* A value's multiplier, as a CASE within a CASE for the effect's categories from this position on.
+/*
+ * Append the summand's multiplier.  Each of the effect's categories from "position" on adds one
+ * nested CASE, and the innermost branches are the coefficients.
  */
 static void
 append_multiplier(StringInfo sql, const Exporter *exporter, Summand *summand, int position)
 {
 	const Effect *effect = &exporter->formula->effects[summand->effect];
 
-	check_progress();
+	check_limits();
 	while (position < effect->order &&
 		   !exporter->formula->variables[effect->variables[position]].categorical)
 		position++;
@@ -198,7 +224,7 @@ append_multiplier(StringInfo sql, const Exporter *exporter, Summand *summand, in
 											   summand->effect, summand->levels, summand->value)));
 }
 
-/* One of the row's values times its multiplier. */
+/* Return the SQL for one of the row's values times its multiplier. */
 static char *
 summand_sql(const Exporter *exporter, Summand *summand)
 {
@@ -206,7 +232,7 @@ summand_sql(const Exporter *exporter, Summand *summand)
 	const int *first_term = &exporter->design->first_term[summand->effect];
 	StringInfoData sql;
 
-	check_progress();
+	check_limits();
 	initStringInfo(&sql);
 	for (int i = 0; i < effect->order; i++)
 	{
@@ -217,6 +243,8 @@ summand_sql(const Exporter *exporter, Summand *summand)
 				&sql, "%s * ",
 				predictor->values[effect_element(exporter->design, effect, summand->value, i)]);
 	}
+
+	/* An effect that has no terms still takes its place in the order of the sum. */
 	if (first_term[0] == first_term[1])
 		appendStringInfoString(&sql, sql_constant(0));
 	else
@@ -224,7 +252,7 @@ summand_sql(const Exporter *exporter, Summand *summand)
 	return sql.data;
 }
 
-/* A list of the SQL for each of a score's summands, in the order of the row's values. */
+/* Return a list of the SQL for each of a score's summands, in the order of the row's values. */
 static List *
 summands_sql(const Exporter *exporter, int score)
 {
@@ -243,10 +271,15 @@ summands_sql(const Exporter *exporter, int score)
 	return summands;
 }
 
-/* The sum of the addends at first, first + stride and so on, of which there is at least one. */
+/*
+ * Append the sum of the addends at first, first + stride and so on, of which there must be at least
+ * one.  Starting from a stride of 1, this splits them into alternate halves until each part is one
+ * of the subtotals of scorer.h.
+ */
 static void
 append_subtotals(StringInfo sql, const List *addends, int first, int stride)
 {
+	Assert(first < list_length(addends));
 	if (first + stride >= list_length(addends))
 	{
 		appendStringInfoString(sql, list_nth(addends, first));
@@ -268,7 +301,7 @@ append_subtotals(StringInfo sql, const List *addends, int first, int stride)
 	appendStringInfoChar(sql, ')');
 }
 
-/* The addends' sum in the scorer's order, plus a constant. */
+/* Append the sum of the addends in the scorer's order, plus a constant. */
 static void
 append_sum(StringInfo sql, const List *addends, double constant)
 {
@@ -280,7 +313,7 @@ append_sum(StringInfo sql, const List *addends, double constant)
 	appendStringInfoString(sql, sql_constant(constant));
 }
 
-/* The linear predictor, in parentheses. */
+/* Return the SQL for one score, offsets included, in parentheses. */
 static char *
 score_sql(const Exporter *exporter, int score)
 {
@@ -301,8 +334,10 @@ score_sql(const Exporter *exporter, int score)
 }
 
 /*
- * exp(-margin), kept within the range where the server neither overflows nor underflows.
- * GREATEST and LEAST would turn a NULL or a NaN into a limit.
+ * Return the SQL for exp(-margin).  The server's exp() raises an error if it overflows or
+ * underflows, so the exponent is clamped, tightly enough that the sum over all classes is finite
+ * too.  That uses float8larger(), because GREATEST and LEAST would turn a NULL or a NaN into one of
+ * the limits.
  */
 static char *
 odds_against(const char *margin, int nclasses)
@@ -314,7 +349,10 @@ odds_against(const char *margin, int nclasses)
 		margin, limit, limit);
 }
 
-/* One over one plus the odds of each other class against this one. */
+/*
+ * Return the SQL for the probability of a class k, as 1 / (1 + the sum of exp(s[j] - s[k]) over the
+ * other classes j), where s holds the scores.
+ */
 static char *
 probability_sql(const Exporter *exporter, int class)
 {
@@ -328,7 +366,7 @@ probability_sql(const Exporter *exporter, int class)
 	{
 		const char *margin;
 
-		check_progress();
+		check_limits();
 		if (other == class)
 			continue;
 		margin = scores_each_class ? psprintf("%s\n  - %s", own, score_sql(exporter, other))
@@ -354,17 +392,26 @@ prediction_sql(const Exporter *exporter, int class)
 	return probability_sql(exporter, class);
 }
 
-/* The fitted value, or the probability of a class.  The scorer must be able to score. */
+/*
+ * Return a palloc'd SQL expression for the model's prediction, in terms of its columns.  That is
+ * the probability of class number "class", or the fitted value if the label is a number.  The
+ * scorer must be able to score.  It is an error if writing the expression takes more than
+ * MAX_EXPORT_MB.
+ */
 char *
 export_sql(const Scorer *scorer, int class)
 {
-	/* A context of its own, so that it can be measured.  It ends with the caller's. */
+	/*
+	 * The work has a memory context of its own, so that check_limits() can measure it.  The result
+	 * may be in it, so it is left to be deleted with the caller's.
+	 */
 	MemoryContext caller = MemoryContextSwitchTo(
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit export", ALLOCSET_DEFAULT_SIZES));
 	Exporter exporter = exporter_create(scorer);
 	const char *guards = exporter.guards.data;
 	char *prediction = prediction_sql(&exporter, class);
 
+	Assert(scorer->can_score);
 	MemoryContextSwitchTo(caller);
 	return guards[0] != '\0' ? psprintf("CASE%s\nELSE %s\nEND", guards, prediction) : prediction;
 }

@@ -12,11 +12,16 @@
 #include "report/summary.h"
 #include "report/text_table.h"
 
-/* Estimates and errors show at least this many digits, and take exponents past this width. */
+/* Estimates and standard errors show at least this many significant digits, as R's summaries do. */
 #define SIGNIFICANT_DIGITS 4
+
+/* A column that would need more digits than this is hard to read, and is written with exponents. */
 #define MAX_FIXED_DIGITS 11
+
+/* In place of a number of decimals, this asks for an exponent. */
 #define SCIENTIFIC (-1)
 
+/* A smaller p-value is near to underflow, and may have become 0, so only this bound is shown. */
 #define SMALLEST_P_VALUE 1e-300
 
 static const char *const weight_descriptions[] = {[WEIGHTS_PRECISION] = "precisions",
@@ -24,6 +29,7 @@ static const char *const weight_descriptions[] = {[WEIGHTS_PRECISION] = "precisi
 												  [WEIGHTS_SAMPLING] = "sampling weights",
 												  [WEIGHTS_UNSTATED] = "counts"};
 
+/* Append the line "name: value".  The value may hold the user's text, so it is made printable. */
 static void
 append_fact(StringInfo out, const char *name, const char *value)
 {
@@ -32,6 +38,7 @@ append_fact(StringInfo out, const char *name, const char *value)
 	appendStringInfoChar(out, '\n');
 }
 
+/* Append the lines that say what was fitted, and to which rows. */
 static void
 append_subject(StringInfo out, const Model *model)
 {
@@ -55,6 +62,7 @@ append_subject(StringInfo out, const Model *model)
 							 weight_descriptions[spec->options.weight_type]));
 }
 
+/* Append a line for the L1 or L2 penalty, if the model has it.  "given" is the option's value. */
 static void
 append_penalty(StringInfo out, const Model *model, SearchedPenalty which, double given)
 {
@@ -84,6 +92,7 @@ describe_errors(const Options *options)
 	return fit_has_robust_errors(&options->fit) ? psprintf("robust (%s)", kind) : pstrdup(kind);
 }
 
+/* Append the lines that say how the model was fitted. */
 static void
 append_method(StringInfo out, const Model *model)
 {
@@ -119,11 +128,16 @@ append_status(StringInfo out, const Model *model)
 		appendStringInfo(out, " after %d iterations", model->iterations);
 	appendStringInfoChar(out, '\n');
 	append_diagnosis(out, diagnose_status(model, false));
+
+	/* The diagnosis of an underdetermined model has already named any key column. */
 	if (model_has_estimates(model) && model->status != FIT_UNDERDETERMINED)
 		append_diagnosis(out, diagnose_key_column(model));
 }
 
-/* The decimals that all estimates and errors share, so that their points line up. */
+/*
+ * Return the number of decimals that gives every estimate and standard error enough digits, or
+ * SCIENTIFIC.  They all use the same number, so that their decimal points line up.
+ */
 static int
 choose_decimals(const Coefficient *rows, int count)
 {
@@ -162,6 +176,7 @@ format_p_value(double p)
 	return p < 1e-4 ? psprintf("%.1e", p) : format_number(p, 4);
 }
 
+/* Return the text for a coefficient's last column: its note, or else R's stars for its p-value. */
 static const char *
 remark_on(const Coefficient *row)
 {
@@ -182,7 +197,10 @@ test_headings(const Model *model)
 	return list_make3("Std. Error", psprintf("%c value", letter), psprintf("Pr(>|%c|)", letter));
 }
 
-/* The rows of one class.  Without "tested", the columns that would be empty are left out. */
+/*
+ * Append the table of one class's coefficients.  "tested" says whether the model has any standard
+ * errors; if not, only the estimates are shown.
+ */
 static void
 append_coefficients(StringInfo out, const Model *model, const Coefficient *rows, int count,
 					bool tested)
@@ -243,6 +261,7 @@ append_statistic(StringInfo out, const char *name, double value, int digits)
 						 digits, value);
 }
 
+/* End the current line, if it has any statistic, with its degrees of freedom unless "df" is NaN. */
 static void
 end_statistics_line(StringInfo out, double df)
 {
@@ -297,12 +316,13 @@ append_statistics(StringInfo out, const Model *model)
 	append_statistic(out, "BIC", goodness.bic, 7);
 }
 
-/* The model must have been read whole. */
+/* Return a palloc'd summary of the model, with no final newline.  It must have been read whole. */
 char *
 model_summary(const Model *model)
 {
 	StringInfoData out;
 
+	Assert(model->terms);
 	initStringInfo(&out);
 	append_subject(&out, model);
 	append_method(&out, model);

@@ -17,7 +17,7 @@ int pgfit_max_terms = 5000;
 int pgfit_progress_interval = 5000;
 int pgfit_max_threads = 0;
 
-/* Threads escape max_worker_processes, so by default they are held to its default. */
+/* Threads do not count against max_worker_processes, so their own cap has the same default. */
 int pgfit_thread_limit = 8;
 
 static int kernel_set = KERNELS_BEST;
@@ -28,6 +28,7 @@ static const struct config_enum_entry kernel_sets[] = {{"auto", KERNELS_BEST, fa
 													   {"plain", KERNELS_PLAIN, false},
 													   {NULL, 0, false}};
 
+/* The check hook of pgfit.kernels, which refuses instructions that would crash the backend. */
 static bool
 check_kernel_set(int *value, void **extra pg_attribute_unused(),
 				 GucSource source pg_attribute_unused())
@@ -44,7 +45,7 @@ assign_kernel_set(int value, void *extra pg_attribute_unused())
 	kernels = kernels_find(value);
 }
 
-/* Called once, when the library is loaded. */
+/* Define the parameters, and reserve their prefix.  Call this once, when the library is loaded. */
 void
 settings_define(void)
 {

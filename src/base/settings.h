@@ -5,7 +5,10 @@
 #ifndef PGFIT_SETTINGS_H
 #define PGFIT_SETTINGS_H
 
-/* The most that pgfit.max_terms can be; features are numbered in two bytes. */
+/*
+ * The most that pgfit.max_terms can be.  A model may have twice as many features as terms, and a
+ * stored row numbers its features in two bytes.
+ */
 #define MAX_TERMS_LIMIT 20000
 
 extern int pgfit_work_mem; /* in kB */

@@ -28,6 +28,7 @@ typedef struct AggregateCache
 
 static dlist_head aggregate_caches = DLIST_STATIC_INIT(aggregate_caches);
 
+/* Return the type of an argument, counting from 0.  It is an error if the caller does not tell. */
 Oid
 call_argument_type(FmgrInfo *flinfo, int number)
 {
@@ -39,7 +40,10 @@ call_argument_type(FmgrInfo *flinfo, int number)
 	return type;
 }
 
-/* Stricter than get_fn_expr_arg_stable(), which trusts PL/pgSQL variables not to change. */
+/*
+ * Is an argument of a plain function, counting from 0, the same in every call?  This is stricter
+ * than get_fn_expr_arg_stable(), which trusts PL/pgSQL variables not to change.
+ */
 bool
 call_argument_is_constant(FmgrInfo *flinfo, int number)
 {
@@ -48,8 +52,9 @@ call_argument_is_constant(FmgrInfo *flinfo, int number)
 }
 
 /*
- * For a transition function, whose argument 0 is the state.  Never true in a window, nor in a call
- * without an expression, where the Aggref is that of the aggregate that wraps ours.
+ * Is an argument of a transition function the same in every call?  Argument 0 is the state.  The
+ * answer is false wherever it cannot be known: in a window, and in a call without an expression,
+ * where the Aggref is that of another aggregate that wraps ours.
  */
 bool
 aggregate_argument_is_constant(FunctionCallInfo fcinfo, int number)
@@ -59,6 +64,10 @@ aggregate_argument_is_constant(FunctionCallInfo fcinfo, int number)
 	return aggregate && IsA(((TargetEntry *) list_nth(aggregate->args, number - 1))->expr, Const);
 }
 
+/*
+ * Return the memory context for an aggregate's state.  It is an error if the caller is neither an
+ * aggregation nor a window.
+ */
 MemoryContext
 aggregate_context(FunctionCallInfo fcinfo)
 {
@@ -69,7 +78,7 @@ aggregate_context(FunctionCallInfo fcinfo)
 	return context;
 }
 
-/* The memory of the query that calls an aggregate support function.  It outlives every group. */
+/* Return the memory context of the query that calls an aggregate.  It outlives every group. */
 MemoryContext
 aggregate_query_context(FunctionCallInfo fcinfo)
 {
@@ -78,6 +87,7 @@ aggregate_query_context(FunctionCallInfo fcinfo)
 	return ((PlanState *) fcinfo->context)->state->es_query_cxt;
 }
 
+/* Take a cache off the list.  This is called when its query's memory is released. */
 static void
 forget_cache(void *argument)
 {
@@ -85,9 +95,10 @@ forget_cache(void *argument)
 }
 
 /*
- * A pointer, at first NULL, that an aggregate support function can use as other functions use
- * fn_extra.  What it points to belongs in aggregate_query_context().  Calls that have no expression
- * cannot be told apart, so all those of one function from one plan node get the same pointer.
+ * Return the address of a pointer, at first NULL, that an aggregate's support function can use as
+ * other functions use fn_extra.  What it points to should be in aggregate_query_context().  Calls
+ * without an expression cannot be told apart, so all those of one function from one plan node share
+ * a pointer.
  */
 void **
 aggregate_cache(FunctionCallInfo fcinfo)

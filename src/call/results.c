@@ -13,6 +13,7 @@
 
 #include "call/results.h"
 
+/* Append a column to the row.  A value that is passed by reference is not copied. */
 void
 result_add(ResultRow *row, Datum value, bool isnull)
 {
@@ -21,19 +22,21 @@ result_add(ResultRow *row, Datum value, bool isnull)
 	row->nulls[row->ncolumns++] = isnull;
 }
 
-/* NaN becomes NULL. */
+/* Append a float8 column, which is NULL if the number is NaN. */
 void
 result_add_number(ResultRow *row, double number)
 {
 	result_add(row, Float8GetDatum(number), isnan(number));
 }
 
+/* Append a text column, copied into the current memory context.  It is NULL if the string is. */
 void
 result_add_text(ResultRow *row, const char *string)
 {
 	result_add(row, string ? CStringGetTextDatum(string) : (Datum) 0, !string);
 }
 
+/* Guard against an SQL declaration that does not match the C function. */
 static void
 check_columns(const ResultRow *row, TupleDesc descriptor)
 {
@@ -41,7 +44,10 @@ check_columns(const ResultRow *row, TupleDesc descriptor)
 		elog(ERROR, "function is declared with the wrong result type");
 }
 
-/* For a function that returns one row.  *kept belongs to the call site, and starts as NULL. */
+/*
+ * Return the blessed descriptor of the row that a function returns.  It is cached in *kept, which
+ * must start as NULL and last no longer than fn_mcxt.
+ */
 TupleDesc
 result_descriptor(FunctionCallInfo fcinfo, void **kept)
 {
@@ -58,6 +64,7 @@ result_descriptor(FunctionCallInfo fcinfo, void **kept)
 	return *kept;
 }
 
+/* Form the row as a composite value, in the current memory context. */
 Datum
 result_as_datum(ResultRow *row, TupleDesc descriptor)
 {
@@ -65,7 +72,7 @@ result_as_datum(ResultRow *row, TupleDesc descriptor)
 	return HeapTupleGetDatum(heap_form_tuple(descriptor, row->values, row->nulls));
 }
 
-/* For a function that has called InitMaterializedSRF(). */
+/* Append the row to the result of a function that has called InitMaterializedSRF(). */
 void
 result_append_to_set(ResultRow *row, FunctionCallInfo fcinfo)
 {

@@ -8,9 +8,10 @@
 #include "access/tupdesc.h"
 #include "fmgr.h"
 
+/* Enough for the widest row that any of our functions builds in this way. */
 #define MAX_RESULT_COLUMNS 16
 
-/* Starts as {0}. */
+/* The columns of a row that is being built.  Initialise it to zeros. */
 typedef struct ResultRow
 {
 	int ncolumns;

@@ -22,6 +22,7 @@
 #include "host/progress.h"
 #include "plan/whole_rows.h"
 
+/* The positions of the transition function's arguments. */
 #define ARG_ROW 1
 #define ARG_FORMULA 2
 #define ARG_LABEL 1
@@ -29,18 +30,22 @@
 #define ARG_OPTIONS 3
 #define ARG_WEIGHT 4
 
+/*
+ * Reading the clock for every row would slow a narrow fit, and progress notices are seconds apart.
+ */
 #define ROWS_BETWEEN_CLOCK_READINGS 4096
 
 /* The arguments that must not change within a group, and the type of its rows. */
 typedef struct Request
 {
-	const text *formula; /* NULL in the array form */
-	const Jsonb *options;
+	const text *formula;  /* NULL in the array form */
+	const Jsonb *options; /* NULL if there are none */
 	const Family *family;
 	Oid row_type;
 	int32 row_typmod;
 } Request;
 
+/* A request, parsed, with a coder for its rows.  All the groups that make the request share it. */
 typedef struct Setup
 {
 	Request request;
@@ -48,21 +53,23 @@ typedef struct Setup
 	Coder *coder;
 } Setup;
 
+/* An entry of Site.other_setups: the setups whose formula and options have one hash. */
 typedef struct SetupEntry
 {
 	uint32 hash;
 	List *setups;
 } SetupEntry;
 
+/* What one call of an aggregate keeps for all its groups. */
 typedef struct Site
 {
-	MemoryContext context;
-	bool constant; /* the formula and options are */
-	bool features_are_literal;
+	MemoryContext context;	   /* the query's */
+	bool constant;			   /* the formula and the options are the same in every row */
+	bool features_are_literal; /* the array is a quoted literal, which arrives as a C string */
 	TimestampTz started;
-	int64 nrows;
-	Setup *first_setup;
-	HTAB *other_setups;
+	int64 nrows;		/* read so far, for progress notices */
+	Setup *first_setup; /* nearly always the only one */
+	HTAB *other_setups; /* of SetupEntry; NULL until it is needed */
 } Site;
 
 static Site *
@@ -83,7 +90,10 @@ create_site(FunctionCallInfo fcinfo, const SiteKind *kind)
 	return site;
 }
 
-/* The states point to the site's setups, so it lasts as long as the query, whatever fn_mcxt is. */
+/*
+ * Return the call's site, creating it on first use, and cache it in fn_extra.  The groups' states
+ * point to its setups, so it must last as long as the query, which fn_mcxt may not: see calls.c.
+ */
 static pg_noinline Site *
 find_site(FunctionCallInfo fcinfo, const SiteKind *kind)
 {
@@ -94,7 +104,10 @@ find_site(FunctionCallInfo fcinfo, const SiteKind *kind)
 	return fcinfo->flinfo->fn_extra = *site;
 }
 
-/* RECORDOID if the row is of an anonymous type, or if the caller does not tell its type. */
+/*
+ * Return the declared type of the row argument, for a NULL row, which does not carry its type.
+ * That is RECORDOID if the type is anonymous, or if the caller does not tell it.
+ */
 static Oid
 type_of_null_row(FunctionCallInfo fcinfo)
 {
@@ -103,7 +116,10 @@ type_of_null_row(FunctionCallInfo fcinfo)
 	return OidIsValid(type) ? getBaseType(type) : RECORDOID;
 }
 
-/* "row" is NULL in the array form, and for a NULL row. */
+/*
+ * Return the request in the current arguments, to which it points.  "row" is the row argument; it
+ * is NULL for a NULL row, and in the array form.
+ */
 static Request
 read_request(FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
 {
@@ -123,6 +139,7 @@ read_request(FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
 	return request;
 }
 
+/* Have two detoasted values, either of which may be NULL, the same bytes? */
 static bool
 same_contents(const void *a, const void *b)
 {
@@ -147,6 +164,7 @@ hash_contents(const void *value)
 				 : 0;
 }
 
+/* Describe the array form's arguments as the columns of a row. */
 static Columns
 array_form_columns(FunctionCallInfo fcinfo, const Site *site)
 {
@@ -168,6 +186,7 @@ array_form_columns(FunctionCallInfo fcinfo, const Site *site)
 	return columns;
 }
 
+/* Parse a request into a setup in the site's memory.  A bad formula or option is an error. */
 static Setup *
 create_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
 {
@@ -193,7 +212,10 @@ create_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *reque
 	return setup;
 }
 
-/* Groups nearly always share one setup, but each may have its own formula or options. */
+/*
+ * Return the setup for a request, creating it if it is new.  The groups nearly always share one,
+ * but each may have its own formula or options.
+ */
 static Setup *
 find_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request)
 {
@@ -231,6 +253,7 @@ find_setup(FunctionCallInfo fcinfo, const SiteKind *kind, const Request *request
 	return setup;
 }
 
+/* Give a group its setup and its spec, if the current row tells enough to choose them. */
 static pg_noinline void
 start_group(Training *training, FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
 {
@@ -245,6 +268,7 @@ start_group(Training *training, FunctionCallInfo fcinfo, const SiteKind *kind, H
 		kind->start(training, fcinfo);
 }
 
+/* Raise an error if the current row's formula or options differ from those of its group. */
 static pg_noinline void
 check_request(const Setup *setup, FunctionCallInfo fcinfo, const SiteKind *kind,
 			  HeapTupleHeader row)
@@ -258,8 +282,7 @@ check_request(const Setup *setup, FunctionCallInfo fcinfo, const SiteKind *kind,
 				errhint("Add them to GROUP BY."));
 }
 
-/* The aggregate gets one row in each call, so its batches have one row.  This is the array form's.
- */
+/* Batch.read for the array form, where the batch's one row is the call's arguments. */
 static inline void
 read_arguments(void *call, Reader *reader, int row pg_attribute_unused())
 {
@@ -277,13 +300,14 @@ read_arguments(void *call, Reader *reader, int row pg_attribute_unused())
 	}
 }
 
+/* Batch.read for the row form, where the batch's one row is a composite value. */
 static inline void
 read_record(void *record, Reader *reader, int row pg_attribute_unused())
 {
 	reader_read_row(reader, record);
 }
 
-/* A NULL record counts as a row whose label is missing. */
+/* Treat a NULL record as a row whose label is missing: skip it, or raise the error for that. */
 static void
 skip_null_row(Training *training)
 {
@@ -294,7 +318,10 @@ skip_null_row(Training *training)
 	training->accumulator.totals.nskipped++;
 }
 
-/* A group without rows.  "size" is that of a Training, or of a struct that starts with one. */
+/*
+ * Allocate a group's state, without rows, in "context".  "size" is that of a Training, or of a
+ * larger struct that starts with one; the rest of that is zeroed.
+ */
 Training *
 training_create(Size size, MemoryContext context, TimestampTz started)
 {
@@ -305,7 +332,11 @@ training_create(Size size, MemoryContext context, TimestampTz started)
 	return training;
 }
 
-/* The transition function of every training aggregate.  Returns the state. */
+/*
+ * Do the work of a training aggregate's transition function: add the row in the call's arguments to
+ * its group.  Returns the group's state, which is created if argument 0 is NULL.  This takes
+ * fn_extra for its own use.
+ */
 Training *
 site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
 {

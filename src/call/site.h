@@ -9,18 +9,19 @@
 
 #include "train/accumulator.h"
 
-/* The state of a training aggregate. */
+/* The state of a training aggregate for one group. */
 typedef struct Training
 {
-	const struct Setup *setup; /* how its rows are read; NULL until one tells */
+	const struct Setup *setup; /* how its rows are read; NULL until a row tells its columns */
 	Accumulator accumulator;
 } Training;
 
+/* How one training aggregate differs from the others. */
 typedef struct SiteKind
 {
-	const Family *family; /* unless the options choose another */
-	bool array_form;
-	bool formula_is_utf8; /* a bytea, rather than text */
+	const Family *family; /* to be fitted, unless the options choose another */
+	bool array_form;	  /* it takes a label and an array, rather than a row and a formula */
+	bool formula_is_utf8; /* the formula is a bytea in UTF-8, rather than text */
 
 	/* If not NULL, this is called for each group when its spec has been set. */
 	void (*start)(Training *training, FunctionCallInfo fcinfo);

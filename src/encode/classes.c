@@ -8,8 +8,7 @@
 #include "encode/classes.h"
 #include "transform/categories.h"
 
-/* The negative class comes first.  A lone 1 might be the first of 1 and 2, so it implies nothing.
- */
+/* Pairs of classes whose meaning is plain, with the negative class first. */
 static const char *const known_pairs[][2] = {{"false", "true"}, {"no", "yes"}, {"0", "1"}};
 
 static bool
@@ -20,7 +19,10 @@ is_known_class(const char *spelling, const char *known)
 	return strcmp(level_key(spelling, &loosely), known) == 0;
 }
 
-/* The other half of the well-known pair that a class belongs to, and which half it is itself. */
+/*
+ * If a class is one of a known pair, return the other one, and set *is_positive to whether the
+ * given one is the positive class.  Otherwise return NULL.
+ */
 static const char *
 known_partner(const char *spelling, bool *is_positive)
 {
@@ -34,10 +36,12 @@ known_partner(const char *spelling, bool *is_positive)
 }
 
 /*
- * Name the class that did not occur, and put the two in order, if it is known which one did.
+ * Complete *classes when a binary label had only one class.  "named" is 0 if the option "positive"
+ * names that class, and otherwise -1.  If it can be told whether the class is the positive one,
+ * name the absent class where possible, and put the two in order.
  *
- * Usually there is then nothing to fit, since the intercept alone runs to infinity.  But a model
- * without an intercept, as for paired comparisons, or with Firth's penalty has an estimate.
+ * Usually there is then nothing to fit, since the intercept runs to infinity.  But a model without
+ * an intercept, as for paired comparisons, or with Firth's penalty has an estimate.
  */
 static void
 settle_lone_class(const Coder *coder, int label, Classes *classes, int named)
@@ -47,6 +51,8 @@ settle_lone_class(const Coder *coder, int label, Classes *classes, int named)
 	bool has_estimate = options->fit.firth || !options->fit.intercept;
 	bool is_positive;
 	const char *partner = known_partner(seen, &is_positive);
+
+	/* A lone 1 may be the positive class of 0 and 1, or the negative class of 1 and 2. */
 	bool is_lone_one = partner && strcmp(partner, "0") == 0;
 
 	if (options->positive)
@@ -78,7 +84,11 @@ settle_lone_class(const Coder *coder, int label, Classes *classes, int named)
 		classes->certainty = is_positive;
 }
 
-/* Make sure that the positive one of two classes is the second. */
+/*
+ * Put the positive one of two sorted classes second.  "named" is the position of the class that the
+ * option "positive" names, or -1.  Without that option the order stays, and a notice says which
+ * class is positive unless the two are a known pair.
+ */
 static void
 settle_pair(const Coder *coder, int variable, SortedLevel *sorted, int named)
 {
@@ -107,7 +117,11 @@ settle_pair(const Coder *coder, int variable, SortedLevel *sorted, int named)
 							   sorted[1].spelling, sorted[0].spelling));
 }
 
-/* Sort the classes that the coder's dictionary has for the label, and choose the positive one. */
+/*
+ * Fill in *classes, in the current memory context, from the classes that the coder's dictionary has
+ * for the variable "label".  It is an error if there are two and the option "positive" names
+ * neither.
+ */
 void
 classes_settle(Classes *classes, const Coder *coder, int label)
 {

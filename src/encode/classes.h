@@ -10,9 +10,9 @@
 typedef struct Classes
 {
 	int count;
-	const char **names; /* the positive class last */
-	double *weights;
-	int *class_of; /* by code */
+	const char **names; /* in order; a positive class is last */
+	double *weights;	/* the sum of each class's rows' weights */
+	int *class_of;		/* by code, the class's place in that order */
 
 	/*
 	 * If only one class occurred, "names" includes the other where it can be inferred.  Where that

@@ -14,10 +14,10 @@ typedef struct Design
 
 	/* Set by terms_lay_out().  Term 0 is the constant, whether or not the model uses it. */
 	int nterms;
-	int *first_term; /* by effect, and one more */
+	int *first_term; /* by effect; one more element holds nterms */
 } Design;
 
-/* The first term that the user sees. */
+/* Return the first term that the user sees, which is the constant only if there is an intercept. */
 static inline int
 design_first_shown(const Design *design)
 {

@@ -2,7 +2,8 @@
  * limits.c
  *	  Refusing, as the rows arrive, a model that is too large or that is plainly a mistake.
  *
- * "seen" is a design that has only its counts so far, and the dictionary holds its levels.
+ * In each function, "seen" is the design of a group that is still taking rows.  It has only the
+ * numbers of levels and the lengths of arrays, and "dictionary" has the levels themselves.
  */
 #include "postgres.h"
 
@@ -40,7 +41,10 @@ looks_like_number(const char *text, int length)
 	return found;
 }
 
-/* Refuse a text column that should have been loaded as numbers. */
+/*
+ * Raise an error if a category is a text column whose levels show that it should have been loaded
+ * as numbers.  A column in a function such as factor() is taken as it is.
+ */
 void
 refuse_numbers_as_text(const Design *seen, const Dictionary *dictionary, int variable)
 {
@@ -85,6 +89,7 @@ refuse_numbers_as_text(const Design *seen, const Dictionary *dictionary, int var
 				name));
 }
 
+/* Return advice, without a full stop, on how to get fewer terms from a variable. */
 static const char *
 advise_fewer_terms(const Spec *spec, int variable)
 {
@@ -96,12 +101,17 @@ advise_fewer_terms(const Spec *spec, int variable)
 					spec->formula.variables[variable].categorical ? ", or group its values" : "");
 }
 
-/* Refuse a model that has grown past pgfit.max_terms, and blame its largest variable. */
+/*
+ * Raise the error for a model that has grown past pgfit.max_terms.  It names the variable with the
+ * most levels or elements.
+ */
 void
 report_too_many_terms(const Design *seen, const Dictionary *dictionary)
 {
 	const Formula *formula = &seen->spec->formula;
 	int largest = formula->ninputs;
+
+	/* Any label may have two classes, so only those beyond two count against it. */
 	int most = list_length(dictionary->levels[largest]) - 2;
 
 	for (int v = 0; v < formula->npredictors; v++)
@@ -127,6 +137,7 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary)
 					advise_fewer_terms(seen->spec, largest)));
 }
 
+/* Raise an error if the label has a third class, unless the family takes any number. */
 static void
 check_classes(const Design *seen, const Dictionary *dictionary)
 {
@@ -149,7 +160,7 @@ check_classes(const Design *seen, const Dictionary *dictionary)
 						: ", or set the option \"multinomial\""));
 }
 
-/* Raise an error if there are now too many classes, levels or terms. */
+/* Raise an error if the rows so far have too many classes, levels or terms. */
 void
 check_limits(const Design *seen, const Dictionary *dictionary)
 {

@@ -18,12 +18,14 @@ PG_FUNCTION_INFO_V1(merge_transition);
 PG_FUNCTION_INFO_V1(partial_serialize);
 PG_FUNCTION_INFO_V1(partial_deserialize);
 
+/* Refuse the options that cross-products are not enough for. */
 static void
 start_accumulating(Training *training, FunctionCallInfo fcinfo pg_attribute_unused())
 {
 	partial_require_options(training->accumulator.spec, "linreg_accumulate");
 }
 
+/* The transition function of linreg_accumulate(row, formula [, options]). */
 Datum
 accumulate_row_transition(PG_FUNCTION_ARGS)
 {
@@ -32,6 +34,7 @@ accumulate_row_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
 
+/* The transition function of linreg_accumulate(label, features [, options [, weight]]). */
 Datum
 accumulate_array_transition(PG_FUNCTION_ARGS)
 {
@@ -41,31 +44,38 @@ accumulate_array_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
 
+/* The final function of linreg_accumulate.  Returns the partial, and leaves the state usable. */
 Datum
 accumulate_final(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_BYTEA_P(partial_write(&((Training *) PG_GETARG_POINTER(0))->accumulator, true));
 }
 
+/* The serial function, by which a parallel worker sends its state as a partial. */
 Datum
 partial_serialize(PG_FUNCTION_ARGS)
 {
 	Accumulator *accumulator = &((Training *) PG_GETARG_POINTER(0))->accumulator;
 
-	/* Only another extension's planner could have come here with such options. */
+	/* We keep such options out of the server's parallel plans, but not out of an extension's. */
 	if (accumulator->spec)
 		partial_require_options(accumulator->spec, "partial aggregation");
 	PG_RETURN_BYTEA_P(partial_write(accumulator, false));
 }
 
-/* There is nothing to gain from building a state just to merge it, so the bytes stand for it. */
+/*
+ * The deserial function.  It returns the partial itself, which merge_transition() takes: building a
+ * state only to merge it would gain nothing.
+ */
 Datum
 partial_deserialize(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_PP(0));
 }
 
-/* The states point to the specs that the merger has parsed, so it must last as long as the query.
+/*
+ * Return the call's merger, creating it on first use.  The states point to the specs that it has
+ * parsed, so it must last as long as the query.
  */
 static Merger *
 find_merger(FunctionCallInfo fcinfo)
@@ -77,7 +87,10 @@ find_merger(FunctionCallInfo fcinfo)
 	return *merger;
 }
 
-/* This is also the combine function, since a deserialized state is a partial. */
+/*
+ * The transition function of linreg_merge, which adds a partial to the state and ignores a NULL. It
+ * is also the combine function, since a deserialized state is a partial.
+ */
 Datum
 merge_transition(PG_FUNCTION_ARGS)
 {

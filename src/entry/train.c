@@ -16,6 +16,7 @@ PG_FUNCTION_INFO_V1(linreg_row_transition);
 PG_FUNCTION_INFO_V1(linreg_array_transition);
 PG_FUNCTION_INFO_V1(model_final);
 
+/* The transition function of logreg_train(row, formula [, options]). */
 Datum
 logreg_row_transition(PG_FUNCTION_ARGS)
 {
@@ -24,6 +25,7 @@ logreg_row_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
 
+/* The transition function of logreg_train(label, features [, options [, weight]]). */
 Datum
 logreg_array_transition(PG_FUNCTION_ARGS)
 {
@@ -32,6 +34,7 @@ logreg_array_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
 
+/* The transition function of linreg_fit(row, formula [, options]). */
 Datum
 linreg_row_transition(PG_FUNCTION_ARGS)
 {
@@ -40,6 +43,7 @@ linreg_row_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
 
+/* The transition function of linreg_fit(label, features [, options [, weight]]). */
 Datum
 linreg_array_transition(PG_FUNCTION_ARGS)
 {
@@ -48,6 +52,10 @@ linreg_array_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }
 
+/*
+ * The final function of every aggregate that returns a model.  The state can take more rows
+ * afterwards, as a window requires.  Returns NULL if no row told the group's columns.
+ */
 Datum
 model_final(PG_FUNCTION_ARGS)
 {

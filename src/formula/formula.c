@@ -1,6 +1,9 @@
 /*
  * formula.c
  *	  What a model is made of: variables, and the effects that multiply them.
+ *
+ * The parser gives products of mentions of columns.  This file checks the columns' types, makes
+ * variables and effects of them, and chooses which categories have a reference level.
  */
 #include "postgres.h"
 
@@ -21,18 +24,20 @@ report_wrong_type(const Column *column, const char *role, const char *hint)
 		errhint("%s", hint));
 }
 
+/* Append a variable for the column of this number, and return the variable's number. */
 static int
 add_variable(Formula *formula, const Columns *columns, int number, bool categorical)
 {
 	const Column *column = &columns->items[number];
 
-	/* "." takes columns without looking their names up. */
+	/* Refuse an ambiguous name.  The parser has not looked it up if the column came from ".". */
 	columns_find(columns, column->name, true);
 	formula->variables[formula->nvariables] =
 		(Variable){.name = column->name, .kind = column->kind, .categorical = categorical};
 	return formula->nvariables++;
 }
 
+/* Append a variable for the mention of this number, after checking that it can be a predictor. */
 static int
 add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *parsed, int number)
 {
@@ -58,7 +63,11 @@ add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *par
 	return variable;
 }
 
-/* Plain numbers are numbered first, so that a row of them needs no rearranging. */
+/*
+ * Make an effect of each product, and a predictor of each mention that they use.  Numbers that are
+ * effects by themselves get the first variables, so that the reader's array of numbers can be
+ * stored without rearranging it.
+ */
 static void
 add_effects(Formula *formula, const Columns *columns, const ParsedFormula *parsed)
 {
@@ -106,8 +115,10 @@ contains_rest(const Effect *other, const Effect *effect, int position)
 }
 
 /*
- * R's rule: a factor drops its reference level if the rest of the effect is already covered by an
- * earlier one.  Without an intercept, the first factor of all keeps every level regardless.
+ * Set each effect's all_levels by R's rule: a category's reference level has no term if an earlier
+ * effect contains the rest of this one.  Without an intercept, the formula's first category keeps
+ * all its levels.  A penalized fit keeps them everywhere, so that no level is shrunk differently
+ * from the others.
  */
 static void
 choose_coding(Formula *formula, bool penalized)
@@ -133,6 +144,7 @@ choose_coding(Formula *formula, bool penalized)
 	}
 }
 
+/* Append a variable that must be a number.  "role" names it in the error, as in "a weight". */
 static int
 add_number(Formula *formula, const Columns *columns, int number, const char *role)
 {
@@ -157,6 +169,7 @@ add_label(Formula *formula, const Columns *columns, int number, const Family *fa
 						  "Use a boolean, a whole number, text or an enum.");
 }
 
+/* Choose a category's reference level, as the option "reference" asks. */
 static void
 set_reference(Formula *formula, const char *column, const char *level)
 {
@@ -179,6 +192,11 @@ set_reference(Formula *formula, const char *column, const char *level)
 		errhint("Write factor(%s) to treat a number as categories.", quote_identifier(column)));
 }
 
+/*
+ * Parse a formula against the columns, and fill in *formula in the current memory context.  It
+ * points to strings in the columns and the options.  Bad syntax, an unknown column or an unsuitable
+ * type is an error.
+ */
 void
 formula_build(Formula *formula, const char *text, const Columns *columns, const Options *options)
 {
@@ -190,6 +208,8 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 
 	parse_formula(&parsed, text, columns, cluster >= 0 ? lappend_int(reserved, cluster) : reserved);
 	*formula = (Formula){.intercept = parsed.intercept && options->fit.intercept};
+
+	/* Besides the mentions and the offsets, there may be a label, a weight and a cluster. */
 	formula->variables =
 		palloc((parsed.nmentions + list_length(parsed.offsets) + 3) * sizeof(Variable));
 	add_effects(formula, columns, &parsed);
@@ -221,6 +241,7 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 	formula_derive(formula, options);
 }
 
+/* Set effect_order, and the fields that say how the effects without categories lie in a row. */
 static void
 order_effects(Formula *formula)
 {
@@ -249,12 +270,16 @@ order_effects(Formula *formula)
 	}
 }
 
-/* Fill in the fields that follow from the variables, the effects and the options. */
+/*
+ * Fill in the fields that follow from the variables, the effects and the options, allocating in the
+ * current memory context.  Those fields must still be zeros.
+ */
 void
 formula_derive(Formula *formula, const Options *options)
 {
 	ListCell *cell;
 
+	Assert(formula->ncategorical == 0 && formula->narrays == 0);
 	formula->categorical = palloc(formula->npredictors * sizeof(int));
 	formula->arrays = palloc(formula->npredictors * sizeof(int));
 	for (int v = 0; v < formula->npredictors; v++)

@@ -12,48 +12,56 @@
 
 typedef struct Effect
 {
-	int order;
+	int order; /* how many predictors it multiplies */
 	int variables[MAX_ORDER];
-	bool all_levels[MAX_ORDER]; /* else the reference level has no term */
-
-	/* Derived. */
-	int ncategorical;
+	bool all_levels[MAX_ORDER]; /* for each category: its reference level has a term too */
+	int ncategorical;			/* set by formula_derive() */
 } Effect;
 
 typedef struct Formula
 {
 	bool intercept;
 
-	/* Predictors, then offsets; these are the inputs.  Then the label, and what options name. */
+	/*
+	 * The variables are the predictors and then the offsets, which together are the inputs; then
+	 * the label; then the weight and the cluster, if the options name them.
+	 */
 	int npredictors;
 	int ninputs;
 	int nvariables;
 	Variable *variables;
-	int weight; /* -1 if none */
-	int cluster;
+	int weight;	 /* the variable's number, or -1 if there is none */
+	int cluster; /* likewise */
 
 	int neffects;
 	Effect *effects;
 
-	/* formula_derive() sets the rest.  These are the predictors that are categories, and arrays. */
+	/* formula_derive() sets all the fields from here on. */
 	int ncategorical;
-	int *categorical;
+	int *categorical; /* the numbers of the predictors that are categories */
 	int narrays;
-	int *arrays;
+	int *arrays; /* the numbers of those that are arrays */
 
-	/* The transforms, as a list of Step; and whether one of them must see every row before any. */
-	List *steps;
-	bool needs_all_rows;
+	List *steps;		 /* of Step, in the order in which the transforms are applied */
+	bool needs_all_rows; /* a transform must learn from every row before it is applied to any */
 
-	/* The order of a row's values: the effects without categories, and then the others. */
+	/*
+	 * The effects in the order of a row's values.  The first nnumeric_effects have no categories.
+	 */
 	int *effect_order;
 	int nnumeric_effects;
 
-	/* The effects without categories are just the first variables, or just one array. */
+	/*
+	 * If either of these is set, the values of the effects without categories need no copying.
+	 * They are the first variables in order, or else the elements of one array.
+	 */
 	bool numbers_are_scalars;
 	bool numbers_are_array;
 
-	/* Besides, there are no other effects, no offsets, and no transform that changes a value. */
+	/*
+	 * One of those two is set, and there are no other effects, no offsets and no transform that
+	 * changes a value.  Rows can then be stored just as they are read.
+	 */
 	bool has_plain_rows;
 } Formula;
 

@@ -8,7 +8,11 @@
 
 #include "formula/spec.h"
 
-/* A NULL formula means the array form.  The columns must last as long as the result. */
+/*
+ * Parse a formula and options against some columns, into the current memory context.  A NULL
+ * formula means the array form, and "given" is NULL for no options.  Those two are copied, but the
+ * columns must last as long as the result.  Anything invalid is an error.
+ */
 Spec *
 spec_create(const Family *family, const char *text, const Jsonb *given, Columns columns)
 {
@@ -31,8 +35,8 @@ spec_create(const Family *family, const char *text, const Jsonb *given, Columns 
 }
 
 /*
- * The option or function, if there is one, that needs all the rows in one place.  Cross-products
- * and passes over shards are not enough for it.
+ * Return the name of an option or a formula function that needs all the rows in one place, or NULL
+ * if cross-products or passes over shards are enough.
  */
 const char *
 spec_needing_rows(const Spec *spec)
@@ -49,7 +53,7 @@ spec_needing_rows(const Spec *spec)
 	return option;
 }
 
-/* A coder, in the current memory context, that reads all the variables of a training row. */
+/* Return a coder, in the current memory context, that reads all the variables of a training row. */
 Coder *
 spec_create_coder(const Spec *spec)
 {

@@ -7,7 +7,7 @@
 
 #include "formula/formula.h"
 
-/* The array form is a formula over these columns, which are its arguments. */
+/* The array form is treated as a formula over columns of these names, which are its arguments. */
 #define ARRAY_FORM_LABEL "label"
 #define ARRAY_FORM_FEATURES "x"
 #define ARRAY_FORM_WEIGHT "weight"
@@ -15,8 +15,8 @@
 typedef struct Spec
 {
 	bool array_form;
-	const char *text;
-	Jsonb *given; /* the options as given; NULL if there are none */
+	const char *text; /* the formula as it was written */
+	Jsonb *given;	  /* the options as given; NULL if there are none */
 	Columns columns;
 
 	Options options;

@@ -19,8 +19,13 @@
 #include "input/options.h"
 #include "solve/family/table.h"
 
+/* A number that names a level may have this many decimals, which is enough for any float8. */
 #define MAX_DECIMALS 400
+
+/* Each fold costs a fit for every penalty that is tried, and 5 or 10 folds are usual. */
 #define MAX_FOLDS 100
+
+/* A penalty is multiplied by sums of weights and squares, and those products must not overflow. */
 #define MAX_PENALTY 1e100
 
 typedef enum Key
@@ -77,14 +82,14 @@ static const char *const key_names[NUM_KEYS + 1] = {
 	[KEY_EXACT_TEXT] = "exact_text",
 };
 
-/* In the order of their enums. */
+/* The values of the options that make a choice, each list in the order of its enum. */
 const char *const solver_names[] = {"auto", "gd", "adagrad", NULL};
 const char *const error_kind_names[] = {"classical", "hc0", "hc1", "hc3", "none", NULL};
 static const char *const null_rule_names[] = {"skip", "error", "impute", NULL};
 static const char *const unseen_rule_names[] = {"null", "error", "average", NULL};
 static const char *const weight_type_names[] = {"precision", "frequency", "sampling", NULL};
 
-/* The value given for each key; jbvNull if none. */
+/* The value that was given for each key, or jbvNull.  A JSON null counts as not given. */
 typedef JsonbValue Given[NUM_KEYS];
 
 static bool
@@ -93,6 +98,7 @@ is_given(const Given given, Key key)
 	return given[key].type != jbvNull;
 }
 
+/* Return the position of a JSON string in a NULL-terminated list of names, or -1. */
 static int
 find_name(const char *const *names, const JsonbValue *string)
 {
@@ -104,7 +110,7 @@ find_name(const char *const *names, const JsonbValue *string)
 	return -1;
 }
 
-/* The names in double quotes, with commas between them and a conjunction before the last. */
+/* Return the names in double quotes, with commas between them and a conjunction before the last. */
 static char *
 list_names(const char *const *names, const char *conjunction)
 {
@@ -122,7 +128,7 @@ report_unrecognized_key(const JsonbValue *key)
 {
 	int length = key->val.string.len;
 	const char *name = pnstrdup(key->val.string.val, length);
-	const char *folded = asc_tolower(name, length);
+	const char *lowered = asc_tolower(name, length);
 	const char *nearest = NULL;
 	int least = INT_MAX;
 
@@ -130,9 +136,11 @@ report_unrecognized_key(const JsonbValue *key)
 	{
 		int other_length = (int) strlen(key_names[i]);
 		int distance =
-			varstr_levenshtein(folded, length, key_names[i], other_length, 1, 1, 2, true);
+			varstr_levenshtein(lowered, length, key_names[i], other_length, 1, 1, 2, true);
 
-		/* This counts the letters that the two do not share.  Past a third, it is no misspelling.
+		/*
+		 * A substitution costs 2, so the distance counts the letters that the two names do not
+		 * share.  If that is over a third of all their letters, this is no misspelling.
 		 */
 		if (distance < least && 3 * distance <= length + other_length)
 		{
@@ -146,6 +154,7 @@ report_unrecognized_key(const JsonbValue *key)
 					: errhint("The options are %s.", list_names(key_names, " and ")));
 }
 
+/* Fill in "given" from an object, or NULL.  An unknown or repeated key is an error. */
 static void
 collect(Given given, Jsonb *object)
 {
@@ -198,7 +207,7 @@ get_boolean(const Given given, Key key, bool otherwise)
 	return given[key].val.boolean;
 }
 
-/* NaN if what was given is not a number. */
+/* Return an option's number, "otherwise" if it is not given, or NaN if it is not a number. */
 static double
 get_number(const Given given, Key key, double otherwise)
 {
@@ -229,7 +238,9 @@ get_choice(const Given given, Key key, const char *const *names, int otherwise)
 	return choice;
 }
 
-/* The few bytes of 1e131071 or 0e-16383 would print as that many digits. */
+/*
+ * Is a number safe to print?  A few bytes such as 1e131071 or 0e-16383 print as that many digits.
+ */
 static bool
 prints_short(Numeric numeric)
 {
@@ -239,6 +250,7 @@ prints_short(Numeric numeric)
 		   DatumGetInt32(DirectFunctionCall1(numeric_scale, number)) <= MAX_DECIMALS;
 }
 
+/* Return a string, number or boolean as text.  "expected" completes the hint for anything else. */
 static char *
 scalar_text(const JsonbValue *value, Key key, const char *expected)
 {
@@ -257,7 +269,10 @@ get_text(const Given given, Key key, const char *expected)
 	return is_given(given, key) ? scalar_text(&given[key], key, expected) : NULL;
 }
 
-/* The elements of an array or, if "keys" is given, the values of an object. */
+/*
+ * Return the elements of an array as a list of strings; a lone scalar counts as an array of one.
+ * If "keys" is not NULL, expect an object instead: return its values, and append its keys to *keys.
+ */
 static List *
 get_texts(const Given given, Key key, List **keys, const char *expected)
 {
@@ -286,6 +301,7 @@ get_texts(const Given given, Key key, List **keys, const char *expected)
 	return texts;
 }
 
+/* Return the option "l1" or "l2".  If it is "cv", set fit->search and return 0. */
 static double
 get_penalty(const Given given, Key key, FitOptions *fit)
 {
@@ -321,7 +337,7 @@ parse_solver(Options *options, const Given given)
 		report_bad_value(KEY_TOL, "a number, 0 or above");
 }
 
-/* The default kind of errors depends on the weights, the clusters and the kind of fit. */
+/* Parse the type of the weights and the kind of errors, whose default depends on that type. */
 static void
 parse_errors(Options *options, const Given given)
 {
@@ -336,7 +352,9 @@ parse_errors(Options *options, const Given given)
 	fit->frequency_weights = fit->weights_repeat_rows || options->weight_type == WEIGHTS_UNSTATED;
 	fit->clustered = is_given(given, KEY_CLUSTER);
 
-	/* A family without robust errors gets some here, so that check_combination() can say why not.
+	/*
+	 * Clusters get robust errors even in a family that has none, so that check_combination()
+	 * refuses them with the right message.
 	 */
 	if (fit->clustered)
 		usual = robust == ERRORS_NONE ? ERRORS_HC0 : robust;
@@ -363,6 +381,8 @@ parse_fit(Options *options, const Given given, const Family *family)
 	fit->l1 = get_penalty(given, KEY_L1, fit);
 	fit->l2 = get_penalty(given, KEY_L2, fit);
 	fit->folds = get_integer(given, KEY_FOLDS, 5, 2, MAX_FOLDS);
+
+	/* The covariance grows with the square of the terms, and would swell a larger model. */
 	options->covariance_terms = 256;
 	if (is_given(given, KEY_COVARIANCE))
 		options->covariance_terms = get_boolean(given, KEY_COVARIANCE, true) ? INT_MAX : -1;
@@ -390,6 +410,7 @@ parse_input(Options *options, const Given given)
 		lfirst(cell) = level_key(lfirst(cell), &options->text);
 }
 
+/* If "clash" is set, raise the error that an option cannot be used; "with" says in what case. */
 static void
 refuse_if(bool clash, Key key, const char *with, const char *hint)
 {
@@ -408,6 +429,9 @@ refuse_in_family(bool clash, Key key, const char *preposition, const Family *fam
 		refuse_if(true, key, psprintf("%s a %s fit", preposition, family->name), hint);
 }
 
+/*
+ * Refuse the options that do not suit the aggregate that was called, or the form of its arguments.
+ */
 static void
 check_form(const Options *options, const Given given, const Family *family, bool array_form)
 {
@@ -429,6 +453,7 @@ check_form(const Options *options, const Given given, const Family *family, bool
 					 "Set it to \"frequency\" or \"sampling\".");
 }
 
+/* Refuse the options that contradict each other. */
 static void
 check_combination(const Options *options, const Given given)
 {
@@ -462,7 +487,11 @@ check_combination(const Options *options, const Given given)
 			  "in a multinomial or Firth fit", "Such fits have classical standard errors only.");
 }
 
-/* "object" may be NULL.  The result does not point into it. */
+/*
+ * Fill in *options from a JSON object, or from NULL for the defaults.  "family" and "array_form"
+ * describe the aggregate that was called.  Strings are copied into the current memory context.  An
+ * invalid option or combination is an error.
+ */
 void
 options_parse(Options *options, Jsonb *object, const Family *family, bool array_form)
 {
@@ -476,7 +505,7 @@ options_parse(Options *options, Jsonb *object, const Family *family, bool array_
 	check_combination(options, given);
 }
 
-/* The options as given, or NULL for none, with "weight_type" set to "sampling". */
+/* Return a copy of the options as given, which may be NULL, with "weight_type" as "sampling". */
 Jsonb *
 options_with_sampling_weights(const Jsonb *object)
 {
@@ -488,14 +517,20 @@ options_with_sampling_weights(const Jsonb *object)
 		object ? DirectFunctionCall2(jsonb_concat, PointerGetDatum(object), addition) : addition);
 }
 
-/* An option, if there is one, for which cross-products and ordinary passes are not enough. */
+/*
+ * Return the name of an option that needs all the rows in one place, or NULL if cross-products or
+ * passes over shards are enough.
+ */
 const char *
 options_needing_rows(const Options *options)
 {
 	if (options->fit.clustered)
 		return key_names[KEY_CLUSTER];
 
-	/* The shards of a logistic fit can make one more pass for the sandwich, but for leverages. */
+	/*
+	 * Robust errors take another pass over the rows.  A linear fit's partials have no rows.  The
+	 * shards of a logistic fit can make that pass, unless it needs the leverages of HC3.
+	 */
 	if (fit_has_robust_errors(&options->fit) &&
 		(options->fit.family->least_squares || options->fit.errors == ERRORS_HC3))
 		return key_names[options->weight_type == WEIGHTS_SAMPLING ? KEY_WEIGHT_TYPE : KEY_ERRORS];
@@ -506,7 +541,10 @@ options_needing_rows(const Options *options)
 	return options->fit.firth ? key_names[KEY_FIRTH] : NULL;
 }
 
-/* The same for a linear fit's options as given.  It is an error if they are invalid. */
+/*
+ * Would a linear fit with these options, as given, need all its rows in one place?  This is for the
+ * planner, which has no spec.  An unknown option or an invalid value is an error.
+ */
 bool
 options_may_need_rows(Jsonb *object)
 {

@@ -10,8 +10,10 @@
 #include "input/value.h"
 #include "solve/fit/fit.h"
 
+/* The most that the option "max_iter" can be.  It bounds a model's history of losses to 80 MB. */
 #define MAX_ITERATIONS 10000000
 
+/* The option "nulls": what becomes of a row that has a missing value. */
 typedef enum NullRule
 {
 	NULLS_SKIP,
@@ -19,6 +21,7 @@ typedef enum NullRule
 	NULLS_IMPUTE
 } NullRule;
 
+/* The option "unseen": what scoring does with a level that training did not meet. */
 typedef enum UnseenRule
 {
 	UNSEEN_NULL,
@@ -26,6 +29,7 @@ typedef enum UnseenRule
 	UNSEEN_AVERAGE
 } UnseenRule;
 
+/* The option "weight_type". */
 typedef enum WeightType
 {
 	WEIGHTS_PRECISION, /* inverse variances; the default for a linear fit */
@@ -41,8 +45,8 @@ typedef enum WeightType
 
 typedef struct Options
 {
-	FitOptions fit;
-	int covariance_terms; /* keep the covariance of a model with up to this many */
+	FitOptions fit;		  /* all that the solver reads */
+	int covariance_terms; /* a model with up to this many terms keeps its covariance */
 	WeightType weight_type;
 	bool lacks_robust_errors; /* sampling weights call for them, but this kind of fit has none */
 
@@ -51,12 +55,12 @@ typedef struct Options
 	NullRule nulls;
 	UnseenRule unseen;
 
-	const char *weights;
-	const char *cluster;
-	const char *positive;
-	List *names;
-	List *reference_columns;
-	List *reference_levels;
+	const char *weights;	 /* the name of a column, or NULL */
+	const char *cluster;	 /* likewise */
+	const char *positive;	 /* the positive class, or NULL */
+	List *names;			 /* of strings: in the array form, names for the elements */
+	List *reference_columns; /* of strings: the keys of the option "reference" */
+	List *reference_levels;	 /* of strings: its values, in the same order */
 } Options;
 
 extern const char *const solver_names[];

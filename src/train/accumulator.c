@@ -15,19 +15,29 @@
 #include "train/accumulator.h"
 #include "train/backlog.h"
 
-/* This many groups never wait, so that a query with a few fits and no GROUP BY loses no time. */
+/*
+ * The first groups in a pool learn from their rows at once, and never use a backlog to save memory.
+ * This many are enough for a query that has a few fits and no GROUP BY.
+ */
 #define EARLY_GROUPS 4
 
-/* A backlog of this size is worth learning from, since its group is likely to be a large one. */
+/*
+ * A waiting group whose backlog passes this size is likely to be large.  If it can condense its
+ * rows, it stops waiting, since its dictionary and cross-products will then be the smaller cost.
+ */
 #define LONG_BACKLOG_BYTES (256 * 1024)
 
 /*
- * This much of a group's memory is not pinned.  It is there from the group's first rows, so the
- * server sees it and keeps the number of groups within work_mem.
+ * The first bytes of each group's dictionary and cross-products do not count as pinned.  A group
+ * has about that much from its first rows on, so a hash aggregation sees it when it decides how
+ * many groups fit in work_mem.
  */
 #define SMALL_GROUP_BYTES 4096
 
-/* Set up zeroed memory as an accumulator that lasts as long as the contents of the context. */
+/*
+ * Set up zeroed memory as an accumulator without rows or a spec.  What it keeps is released when
+ * "context" is reset.  "started" is the time from which progress notices count.
+ */
 void
 accumulator_init(Accumulator *accumulator, MemoryContext context, TimestampTz started)
 {
@@ -37,7 +47,7 @@ accumulator_init(Accumulator *accumulator, MemoryContext context, TimestampTz st
 	accumulator->is_early = accumulator->pool->ngroups++ < EARLY_GROUPS;
 }
 
-/* The same, for an accumulator that is allocated in that context. */
+/* Allocate an accumulator in "context", and set it up with accumulator_init(). */
 Accumulator *
 accumulator_create(MemoryContext context, TimestampTz started)
 {
@@ -47,7 +57,10 @@ accumulator_create(MemoryContext context, TimestampTz started)
 	return accumulator;
 }
 
-/* Say what is to be fitted, before any rows come.  The spec must outlast the accumulator. */
+/*
+ * Say what is to be fitted.  Call this once, before any rows are added.  The spec is not copied,
+ * and must last as long as the accumulator.
+ */
 void
 accumulator_set_spec(Accumulator *accumulator, const Spec *spec)
 {
@@ -86,7 +99,10 @@ accumulator_make_room(Accumulator *accumulator)
 	condensed_grow(&accumulator->condensed, accumulator->encoder->nfeatures, accumulator->context);
 }
 
-/* Rows can spill and cross-products cannot, so when those have no room the rows are kept. */
+/*
+ * Is there memory for the cross-products of all the features so far?  If not, the group keeps its
+ * rows, because rows can go to a temporary file and cross-products cannot.
+ */
 static bool
 has_room_to_condense(const Accumulator *accumulator)
 {
@@ -98,8 +114,9 @@ has_room_to_condense(const Accumulator *accumulator)
 }
 
 /*
- * A hash of the row's values, the same in any order of rows.  It leaves the weight out, so that a
- * row with a count sorts where its repetitions would.
+ * Hash the row's inputs and label.  Levels enter by their text rather than their codes, so the hash
+ * does not depend on the order of the rows.  The weight is left out, so that a row with a count
+ * sorts where its repetitions would.
  */
 static uint64
 hash_row(const Formula *formula, const Coder *coder)
@@ -121,7 +138,10 @@ hash_row(const Formula *formula, const Coder *coder)
 	return mix_word(hash, 0);
 }
 
-/* Least squares takes the offset off the response, so that cross-products are all it needs. */
+/*
+ * Do the stored rows have a field for the offset?  Least squares needs none: it subtracts the
+ * offset from the response, so that cross-products are still enough.
+ */
 static bool
 stores_offset(const Spec *spec)
 {
@@ -129,6 +149,7 @@ stores_offset(const Spec *spec)
 		   !spec->options.fit.family->least_squares;
 }
 
+/* Raise the error for a numeric label that is out of range, or that the family does not accept. */
 static NORETURN void
 report_bad_response(const Spec *spec, const Reader *reader)
 {
@@ -142,7 +163,11 @@ report_bad_response(const Spec *spec, const Reader *reader)
 			errhint("Filter such rows out."));
 }
 
-/* All of a row but its features.  The key, by which rows are sorted, is its cluster or its hash. */
+/*
+ * Return the coder's row with all but its features: the response, weight, offset and key.  The key
+ * identifies the row's cluster or, for cross-validation, is its hash.  Rows that have keys are
+ * sorted by them before the fit.
+ */
 static inline Row
 begin_row(Accumulator *accumulator, const Coder *coder, double weight)
 {
@@ -172,6 +197,7 @@ begin_row(Accumulator *accumulator, const Coder *coder, double weight)
 	return row;
 }
 
+/* Set up the store.  This waits for the first row, which tells the lengths of the arrays. */
 static pg_noinline void
 begin_storing(Accumulator *accumulator)
 {
@@ -204,7 +230,10 @@ store_row(Accumulator *accumulator, const Coder *coder, Row *row)
 	packer_append(&accumulator->rows, row);
 }
 
-/* Look the row's categories up, and return its weight; or 0 if it is not to be used. */
+/*
+ * Look up the row's categories, and return its weight.  Returns 0 if the row is not to be used,
+ * because its weight is 0 or because it is skipped for a missing value.
+ */
 static inline double
 admit_row(Accumulator *accumulator, Coder *coder)
 {
@@ -226,7 +255,10 @@ admit_row(Accumulator *accumulator, Coder *coder)
 	return formula->weight < 0 ? 1 : reader_weight(reader);
 }
 
-/* Show the row to each transform, and apply those that come before any that needs all the rows. */
+/*
+ * Let each transform learn from the row, and count the row for its class.  The transforms are also
+ * applied, up to the first that must see all the rows; encode_backlog() applies the others.
+ */
 static inline void
 learn_row(Encoder *encoder, Coder *coder, double weight)
 {
@@ -250,7 +282,10 @@ learn_row(Encoder *encoder, Coder *coder, double weight)
 		encoder_check_growth(encoder, coder);
 }
 
-/* Prepare for accumulator_add_plain_row(), if the row just stored suggests that it will succeed. */
+/*
+ * Open the inlet for accumulator_add_plain_row(), if the formula allows plain rows and the row just
+ * stored had a suitable label.
+ */
 static inline void
 expect_plain_rows(Accumulator *accumulator, const Reader *reader)
 {
@@ -269,6 +304,7 @@ expect_plain_rows(Accumulator *accumulator, const Reader *reader)
 	store_open_inlet(&accumulator->rows.store);
 }
 
+/* Append the coder's row to the backlog.  "is_learned" says that learn_row() has seen it. */
 static void
 add_to_backlog(Accumulator *accumulator, const Coder *coder, bool is_learned)
 {
@@ -307,7 +343,7 @@ take_row(Accumulator *accumulator, Coder *coder)
 	charge_memory(accumulator, accumulator->condensed.products.order);
 }
 
-/* Take the rows of a group that has been waiting.  The backlog may have been this accumulator's. */
+/* Learn from and store the rows that a waiting group has kept.  The backlog is left as it is. */
 static void
 take_backlog(Accumulator *accumulator, Backlog *backlog)
 {
@@ -318,7 +354,10 @@ take_backlog(Accumulator *accumulator, Backlog *backlog)
 		take_row(accumulator, coder);
 }
 
-/* The rest of accumulator_add(), for the row that the coder's reader holds. */
+/*
+ * Add the row that the coder's reader holds, whatever it contains.  accumulator_add() calls this
+ * for each row that is not plain.  A bad value, or a model that grows too large, is an error.
+ */
 void
 accumulator_add_general_row(Accumulator *accumulator, Coder *coder)
 {
@@ -332,8 +371,7 @@ accumulator_add_general_row(Accumulator *accumulator, Coder *coder)
 	add_to_backlog(accumulator, coder, false);
 	backlog = accumulator->backlog;
 
-	/* Only a fit that condenses gains by ending its wait: from then on it need not keep its rows.
-	 */
+	/* Only a fit that condenses saves memory by ending its wait, since it can then drop rows. */
 	if (accumulator->condenses && backlog_bytes(backlog) > LONG_BACKLOG_BYTES && budget_can_pin(0))
 	{
 		accumulator->waits = false;
@@ -364,12 +402,13 @@ count_plain_rows(Accumulator *accumulator)
 	}
 }
 
-/* A new accumulator that has taken the rows of one that is waiting. */
+/* Return a new accumulator, in the current memory context, that has taken a waiting one's rows. */
 static Accumulator *
 end_wait(const Accumulator *waiting)
 {
 	Accumulator *accumulator = accumulator_create(CurrentMemoryContext, waiting->started);
 
+	Assert(waiting->waits && waiting->totals.nrows == 0);
 	accumulator_set_spec(accumulator, waiting->spec);
 	accumulator->waits = false;
 	accumulator->totals.nskipped = waiting->totals.nskipped;
@@ -377,7 +416,9 @@ end_wait(const Accumulator *waiting)
 	return accumulator;
 }
 
-/* A new accumulator that shares what another has learned, and has stored the rows in its backlog.
+/*
+ * Return a new accumulator, in the current memory context, that has stored the rows in another's
+ * backlog after applying the transforms that had to see them all.  The two share an encoder.
  */
 static Accumulator *
 encode_backlog(const Accumulator *learned)
@@ -387,6 +428,7 @@ encode_backlog(const Accumulator *learned)
 	Coder *coder = spec_create_coder(learned->spec);
 	BacklogReader *rows;
 
+	Assert(formula->needs_all_rows && !learned->waits);
 	accumulator->spec = learned->spec;
 	accumulator->encoder = learned->encoder;
 	accumulator->totals = learned->totals;
@@ -414,8 +456,9 @@ encode_backlog(const Accumulator *learned)
 }
 
 /*
- * An accumulator whose totals, sums and stored rows cover all the group's rows.  It is this one or,
- * if there is a backlog, a new one in the current memory context.  This one can still take rows.
+ * Return an accumulator whose totals, cross-products and stored rows cover all the group's rows.
+ * That is the one given or, if it has a backlog, a new one in the current memory context.  The one
+ * given can go on taking rows.
  */
 Accumulator *
 accumulator_complete(Accumulator *accumulator)
@@ -428,11 +471,15 @@ accumulator_complete(Accumulator *accumulator)
 	return accumulator;
 }
 
-/* As condensed_add_to(), for all the rows of a complete accumulator, condensed or not. */
+/*
+ * Add the cross-products of all the rows of a complete accumulator, condensed or not, to
+ * "products", and set "peaks", which must start as zeros.  column_of is as for condensed_add_to().
+ */
 void
 accumulator_add_products(Accumulator *accumulator, const int *column_of, Symmetric *products,
 						 double *peaks)
 {
+	Assert(!accumulator->backlog);
 	condensed_add_to(&accumulator->condensed, column_of, products, peaks);
 	if (accumulator->rows.store.nrows > 0)
 		sums_add_rows(store_reader(&accumulator->rows.store), accumulator->encoder->nfeatures,
@@ -440,8 +487,9 @@ accumulator_add_products(Accumulator *accumulator, const int *column_of, Symmetr
 }
 
 /*
- * The stored rows of a complete accumulator, of which there must be some, for the solver to make
- * passes over.  Rows that have keys are first sorted into a copy in the current memory context.
+ * Return a source that makes passes over the stored rows of a complete accumulator, which must have
+ * some.  The source is in the current memory context.  If the rows have keys, it reads a copy that
+ * is sorted by them.
  */
 Source *
 accumulator_source(Accumulator *accumulator, const Ordering *ordering)

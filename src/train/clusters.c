@@ -16,25 +16,26 @@
 
 #include "train/clusters.h"
 
-/* What precedes each id's text in the spool. */
+/* The header that precedes each id's text in the spool. */
 typedef struct KeptId
 {
-	uint64 folded; /* the hash without case and padding */
-	uint64 exact;
+	uint64 normalized; /* the hash of the id without case and padding */
+	uint64 exact;	   /* the hash of the id as it is written */
 	int64 length;
 } KeptId;
 
+/* An entry of the hash table that finds two ids with one normalized hash and two exact ones. */
 typedef struct SeenId
 {
-	uint64 folded;
+	uint64 normalized;
 	uint64 exact;
-	char status;
+	char status; /* for simplehash.h */
 } SeenId;
 
 #define SH_PREFIX seen_ids
 #define SH_ELEMENT_TYPE SeenId
 #define SH_KEY_TYPE uint64
-#define SH_KEY folded
+#define SH_KEY normalized
 #define SH_HASH_KEY(table, key) ((uint32) (key))
 #define SH_EQUAL(table, a, b) ((a) == (b))
 #define SH_SCOPE static inline
@@ -42,7 +43,10 @@ typedef struct SeenId
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-/* The table of ids may take half of the budget, or this much if that is more. */
+/*
+ * The table of ids may take half of the budget, or this much if that is more.  A smaller table
+ * would mean reading the spool too many times.
+ */
 #define LEAST_TABLE_BYTES ((Size) 16 * 1024 * 1024)
 
 static uint64
@@ -51,25 +55,30 @@ hash_text(const char *text, int length)
 	return hash_bytes_extended((const unsigned char *) text, length, 0);
 }
 
-/* The key of the cluster of the row that the reader holds.  A text id may be added to "ids". */
+/*
+ * Return the 64 bits that stand for the cluster of the reader's row.  Unless the option
+ * "exact_text" is given, a text id is also added to "ids", in the pool's memory, for
+ * cluster_ids_check().
+ */
 uint64
 cluster_key(ClusterIds *ids, Pool *pool, const Spec *spec, const Reader *reader)
 {
 	const Options *options = &spec->options;
 	const Category *id = &reader->categories[spec->formula.cluster];
-	const char *folded;
+	const char *normalized;
 	KeptId kept;
 
 	if (id->form != CATEGORY_TEXT)
 		return (uint64) id->integer;
 	kept = (KeptId){.exact = hash_text(id->text, id->length), .length = id->length};
 
-	/* The text of another type, such as bytea, is not something that people type. */
+	/* Ids of other types, such as bytea, are not typed by people, so they are compared exactly. */
 	if (options->text.exact || reader->variables[spec->formula.cluster].kind != KIND_TEXT)
 		return kept.exact;
-	folded = level_key(pnstrdup(id->text, id->length), &options->text);
-	kept.folded = hash_text(folded, (int) strlen(folded));
+	normalized = level_key(pnstrdup(id->text, id->length), &options->text);
+	kept.normalized = hash_text(normalized, (int) strlen(normalized));
 
+	/* Rows often come in order of cluster, so an id that repeats the last one is not kept again. */
 	if (!options->text_rules_given && (ids->count == 0 || kept.exact != ids->last))
 	{
 		if (!ids->spool)
@@ -79,9 +88,10 @@ cluster_key(ClusterIds *ids, Pool *pool, const Spec *spec, const Reader *reader)
 		ids->count++;
 		ids->last = kept.exact;
 	}
-	return kept.folded;
+	return kept.normalized;
 }
 
+/* Read the next id from the spool into *id and "text".  Returns false at the end. */
 static bool
 read_id(SpoolReader *reader, KeptId *id, StringInfo text)
 {
@@ -94,6 +104,9 @@ read_id(SpoolReader *reader, KeptId *id, StringInfo text)
 	return true;
 }
 
+/*
+ * Raise the error for two ids.  The table has only the first one's hash, so its text is looked up.
+ */
 static NORETURN void
 report_ambiguous(const ClusterIds *ids, const char *column, uint64 first_hash, const char *second)
 {
@@ -113,8 +126,8 @@ report_ambiguous(const ClusterIds *ids, const char *column, uint64 first_hash, c
 }
 
 /*
- * Compare the ids whose hashes leave this remainder.  Returns false, without having finished, if
- * there are too many different ones to hold.
+ * Compare the ids in one part: those whose normalized hash leaves the remainder "part" when its
+ * upper half is divided by nparts.  Returns false if the part has too many different ids to hold.
  */
 static bool
 check_part(const ClusterIds *ids, const char *column, uint32 part, uint32 nparts)
@@ -133,9 +146,9 @@ check_part(const ClusterIds *ids, const char *column, uint32 part, uint32 nparts
 		SeenId *seen;
 		bool found;
 
-		if ((id.folded >> 32) % nparts != part || table->members > most)
+		if ((id.normalized >> 32) % nparts != part || table->members > most)
 			continue;
-		seen = seen_ids_insert(table, id.folded, &found);
+		seen = seen_ids_insert(table, id.normalized, &found);
 		if (found && seen->exact != id.exact)
 			report_ambiguous(ids, column, seen->exact, text.data);
 		seen->exact = id.exact;
@@ -145,7 +158,7 @@ check_part(const ClusterIds *ids, const char *column, uint32 part, uint32 nparts
 	return complete;
 }
 
-/* Check the ids with one remainder, dividing them into two parts if they are too many. */
+/* Check one part of the ids.  If it is too large, split it in two and check each half. */
 static void
 check_parts(const ClusterIds *ids, const char *column, uint32 part, uint32 nparts)
 {

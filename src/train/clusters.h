@@ -8,10 +8,10 @@
 #include "formula/spec.h"
 #include "rows/spool.h"
 
-/* The text ids of a group's rows, which are kept to look for ambiguous ones.  Starts as {0}. */
+/* The text ids of a group's rows, kept to look for ambiguous ones.  Initialise it to zeros. */
 typedef struct ClusterIds
 {
-	Spool *spool;
+	Spool *spool; /* NULL until the first id is kept */
 	int64 count;
 	uint64 last; /* the hash of the id last kept */
 } ClusterIds;

@@ -3,7 +3,7 @@
  *	  Rows that have been replaced by their cross-products, which is all that least squares needs.
  *
  * A group starts with rows, since a few rows are smaller than their cross-products.  It condenses
- * them in batches, because multiplying many rows at once is several times faster than one by one.
+ * many rows at a time, because that is several times faster than multiplying them one by one.
  */
 #include "postgres.h"
 
@@ -15,19 +15,26 @@
 /* Setting up to multiply has a fixed cost, which fewer bytes of rows than this would not repay. */
 #define LEAST_BYTES 3072
 
-/* A batch of this size is still in the second cache when it is multiplied. */
+/* Rows are usually condensed at this size, while they are still in the level 2 cache. */
 #define USUAL_BYTES (500 * 1024)
 
 /*
- * Each batch adds to every cross-product, so with many features a batch should be several times
- * their size, as long as it fits in the last cache.
+ * Condensing touches every cross-product, so with many features the rows should first grow to many
+ * times their size.  Past this size they would no longer fit in the last-level cache.
  */
 #define LAST_CACHE_BYTES (4 * 1024 * 1024)
 
-/* When the other groups' rows take this much, no batch stays in cache, so waiting gains nothing. */
+/*
+ * When the other groups' rows take this much memory, they push each other out of the cache, and a
+ * group gains nothing by collecting more rows before it condenses them.
+ */
 #define CROWDED_BYTES ((Size) 16 * 1024 * 1024)
 
-/* Are there now enough rows in the store to be worth condensing? */
+/*
+ * Is it time to condense the store's rows, which have so many features?  Never while they are
+ * smaller than twice their cross-products; after that, when they reach the usual size or memory is
+ * short.
+ */
 bool
 condensing_is_due(const RowStore *store, int nfeatures)
 {
@@ -41,7 +48,7 @@ condensing_is_due(const RowStore *store, int nfeatures)
 		   budget_used() > Min(CROWDED_BYTES + (Size) (usual + products), budget_limit() / 2);
 }
 
-/* A longer copy of a vector, with zeros at its end.  Frees the old one, which may be NULL. */
+/* Return a longer copy of a vector, padded with zeros.  Frees the old one, which may be NULL. */
 static double *
 extend(double *old, Size old_count, Size count, MemoryContext context)
 {
@@ -57,7 +64,10 @@ extend(double *old, Size old_count, Size count, MemoryContext context)
 	return values;
 }
 
-/* Make room for so many features, in the given memory context. */
+/*
+ * Extend the cross-products and the peaks with zeros to so many features, allocating in "context".
+ * The triangle is stored row by row, so the old entries keep their places.
+ */
 void
 condensed_grow(Condensed *condensed, int nfeatures, MemoryContext context)
 {
@@ -72,7 +82,10 @@ condensed_grow(Condensed *condensed, int nfeatures, MemoryContext context)
 	products->order = nfeatures;
 }
 
-/* Add the store's rows, for all of whose features there must be room, and empty the store. */
+/*
+ * Add the cross-products of the store's rows, and empty the store.  condensed_grow() must have made
+ * room for all their features.
+ */
 void
 condensed_absorb(Condensed *condensed, RowStore *store)
 {
@@ -88,8 +101,9 @@ condensed_absorb(Condensed *condensed, RowStore *store)
 }
 
 /*
- * Add the cross-products to another matrix, and set the peaks.  Each feature goes to the column
- * given for it, or nowhere if that is negative.  If column_of is NULL they stay by feature.
+ * Add the cross-products to another matrix, and copy the peaks to "peaks".  column_of gives each
+ * feature's column there, or a negative number to leave it out.  If it is NULL, each feature's
+ * column is its own number.
  */
 void
 condensed_add_to(const Condensed *condensed, const int *column_of, Symmetric *products,

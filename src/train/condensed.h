@@ -8,14 +8,15 @@
 #include "rows/store.h"
 #include "solve/linalg/symmetric.h"
 
-/* Starts as {0}. */
+/* The cross-products of the rows that a group has condensed.  Initialise it to zeros. */
 typedef struct Condensed
 {
 	Symmetric products;	  /* in double-double, by feature */
 	double *peaks;		  /* each feature's largest weighted magnitude */
-	bool needs_precision; /* see sums_add_rows() */
+	bool needs_precision; /* float8 has proved too coarse; see sums_add_rows() */
 } Condensed;
 
+/* Return the memory that a Condensed allocates for so many features. */
 static inline Size
 condensed_bytes(int nfeatures)
 {

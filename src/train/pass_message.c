@@ -11,10 +11,16 @@
 
 #include "train/pass_message.h"
 
-/* Passes sample no more thinly than this, and a block's arithmetic on "every" cannot overflow. */
+/*
+ * The largest Pass.every that a message may ask for.  No solver samples so thinly, and the
+ * arithmetic that picks a block's rows cannot overflow below it.
+ */
 #define MAX_EVERY (1 << 20)
 
-/* Append a pass to a message.  The reader must learn the family in some other way. */
+/*
+ * Append a valid pass over so many terms to a message.  The family is not written, so the receiver
+ * must already know it.
+ */
 void
 pass_write(StringInfo message, const Pass *pass, int nterms)
 {
@@ -43,8 +49,9 @@ pass_write(StringInfo message, const Pass *pass, int nterms)
 }
 
 /*
- * Read a pass, with its vectors in the current memory context.  It is an error unless it is valid,
- * and is for the classes and terms that the reader's own rows have.
+ * Read what pass_write() wrote, putting the vectors in the current memory context.  The family,
+ * nclasses and nterms are those of the receiver's rows.  A pass that is malformed or does not suit
+ * them is an error.
  */
 Pass
 pass_read(StringInfo message, const Family *family, int nclasses, int nterms)
@@ -79,7 +86,10 @@ pass_read(StringInfo message, const Family *family, int nclasses, int nterms)
 	return pass;
 }
 
-/* Append the result of a pass to a message.  It must have products if the pass takes them. */
+/*
+ * Append the result of a pass to a message.  If the pass computes cross-products, the result must
+ * have them.
+ */
 void
 pass_result_write(StringInfo message, const PassResult *result, const Pass *pass, int nterms)
 {

@@ -7,7 +7,7 @@
 #include "base/notices.h"
 #include "train/totals.h"
 
-/* The counts of missing values by variable, which are made when they are first needed. */
+/* Return totals->nmissing, allocating it as zeros in the encoder's dictionary on first use. */
 int64 *
 totals_missing(Totals *totals, Encoder *encoder)
 {
@@ -17,7 +17,10 @@ totals_missing(Totals *totals, Encoder *encoder)
 	return totals->nmissing;
 }
 
-/* Count the reader's row as skipped, and blame each missing value that could not be imputed. */
+/*
+ * Count the reader's row as skipped, and add one to the count of each variable that caused that:
+ * one that is missing and is not imputed.
+ */
 void
 totals_skip_row(Totals *totals, Encoder *encoder, const Reader *reader)
 {
@@ -30,7 +33,9 @@ totals_skip_row(Totals *totals, Encoder *encoder, const Reader *reader)
 					   missing_rule(&spec->options, v < spec->formula.npredictors) == NULLS_SKIP;
 }
 
-/* Count the notice about skipped rows.  The spec may be NULL if no row was more than a NULL record.
+/*
+ * Count the skipped rows towards the statement's notice, and name in it the column that is missing
+ * most often.  The spec may be NULL if every row was a NULL record.
  */
 void
 totals_report_skipped(const Totals *totals, const Spec *spec)

@@ -7,21 +7,24 @@
 
 #include "encode/encoder.h"
 
+/* Initialise this to zeros. */
 typedef struct Totals
 {
-	int64 nrows;
-	double weight;
-	double log_weights; /* their sum, unless the weights are counts */
+	int64 nrows;		/* the rows that are used */
+	double weight;		/* the sum of their weights */
+	double log_weights; /* the sum of their weights' logarithms; 0 if the weights are counts */
 	bool has_fractional_weights;
-	uint64 checksum; /* if wanted, the sum of the rows' hashes, which any change would alter */
+	uint64 checksum; /* if Accumulator.keeps_checksum, the sum of their hashes */
 
-	int64 nskipped;
-	int64 *nmissing; /* by variable, among the skipped rows; NULL until one has been */
+	int64 nskipped;	 /* the rows that are left out for a missing value */
+	int64 *nmissing; /* by variable, how many of those it was missing in; NULL if none */
 } Totals;
 
+/* Count a row that is used.  Its weight must be above 0. */
 static inline void
 totals_add_row(Totals *totals, double weight, const FitOptions *options)
 {
+	Assert(weight > 0);
 	totals->nrows++;
 	totals->weight += weight;
 	if (weight == 1)

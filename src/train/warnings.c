@@ -19,6 +19,7 @@
  */
 #define FEW_CLUSTERS 10
 
+/* The warning for each status but FIT_CONVERGED. */
 static const NoticeKind status_notices[] = {[FIT_UNDERDETERMINED] = NOTICE_UNDERDETERMINED,
 											[FIT_SEPARATED] = NOTICE_SEPARATED,
 											[FIT_ITERATION_LIMIT] = NOTICE_ITERATION_LIMIT,
@@ -27,6 +28,7 @@ static const NoticeKind status_notices[] = {[FIT_UNDERDETERMINED] = NOTICE_UNDER
 											[FIT_ONE_CLASS] = NOTICE_ONE_CLASS,
 											[FIT_NO_ROWS] = NOTICE_NO_ROWS};
 
+/* Count a warning, unless the diagnosis is empty. */
 static void
 warn(NoticeKind kind, Diagnosis diagnosis)
 {
@@ -34,19 +36,18 @@ warn(NoticeKind kind, Diagnosis diagnosis)
 		notice_explain(kind, diagnosis.cause, diagnosis.advice);
 }
 
-/* A level, and its text as a reader would take it. */
+/* A level, and what it looks like to a person: see look_of(). */
 typedef struct Appearance
 {
 	const char *level;
 	char *look;
 } Appearance;
 
-/* The level in the database's lower case, as UTF-8, without its spaces. */
+/* Return the level in the database's lower case, as UTF-8, and without any kind of space. */
 static char *
 look_of(const char *level)
 {
-	/* Plain, no-break, narrow no-break, zero-width and ideographic spaces, and the byte order mark.
-	 */
+	/* Plain, no-break, narrow no-break, zero-width and ideographic spaces; the byte order mark. */
 	static const char *const spaces[] = {
 		" ", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x8B", "\xE3\x80\x80", "\xEF\xBB\xBF"};
 	char *look = pstrdup(portable_text(str_tolower(level, strlen(level), DEFAULT_COLLATION_OID)));
@@ -77,8 +78,9 @@ compare_looks(const void *a, const void *b)
 }
 
 /*
- * Levels merge by ASCII rules alone, since a score must not depend on a locale.  So text from a
- * spreadsheet can make two levels that nobody can tell apart.
+ * Look for two levels of a category that a person could not tell apart.  Spellings are merged by
+ * ASCII rules alone, since a score must not depend on a locale.  So a no-break space from a
+ * spreadsheet, or an accented capital, makes a separate level.
  */
 static Diagnosis
 diagnose_alike_levels(const Variable *variable, const Learned *learned)
@@ -108,6 +110,7 @@ diagnose_alike_levels(const Variable *variable, const Learned *learned)
 	return (Diagnosis){0};
 }
 
+/* Warn about the first category, if any, that has two levels which look alike. */
 static void
 warn_about_spelling(const Design *design)
 {
@@ -131,7 +134,10 @@ has_standard_errors(const Model *model)
 	return false;
 }
 
-/* HC3 divides by one less each row's leverage.  The usual cause of a 1 is a level with one row. */
+/*
+ * Explain why HC3 is undefined.  It divides by 1 - h, where h is a row's leverage, so some row has
+ * a leverage of 1.  The usual cause is a level that only one row has.
+ */
 static Diagnosis
 diagnose_full_leverage(const Encoder *encoder)
 {
@@ -156,7 +162,10 @@ diagnose_full_leverage(const Encoder *encoder)
 					   "Leave that term out of the formula, or filter the row out."};
 }
 
-/* Why a fit that would usually have standard errors has none. */
+/*
+ * Explain why a model has no standard errors.  The diagnosis is empty if the user would expect
+ * none, or if the model's status has its own warning.
+ */
 static Diagnosis
 diagnose_missing_errors(const Model *model, const Encoder *encoder)
 {
@@ -184,6 +193,8 @@ static Diagnosis
 diagnose_few_clusters(const Model *model)
 {
 	const char *column = model_options(model)->cluster;
+
+	/* Clustered tests have one degree of freedom less than there are clusters. */
 	double nclusters = model->statistics.df_test + 1;
 
 	if (!column || nclusters >= FEW_CLUSTERS)
@@ -194,14 +205,21 @@ diagnose_few_clusters(const Model *model)
 		"Use data with more clusters. To compare rows within these few, add the column to the formula with factor() and leave the option \"cluster\" out."};
 }
 
-/* Count the warnings that a new model deserves.  The encoder is the one that read its rows. */
+/*
+ * Count each warning that a new model deserves; notices_report() sends them later.  The encoder is
+ * the one that read the model's rows.  "sharded" says that those were on shards, which changes the
+ * advice.
+ */
 void
 warn_about_model(const Model *model, const Encoder *encoder, bool sharded)
 {
 	if (!model_options(model)->text_rules_given)
 		warn_about_spelling(&model->design);
 
-	/* A model that cannot score has a warning of its own, lest other groups' should hide it. */
+	/*
+	 * A model of one unknown class cannot score at all.  It gets a warning of its own, which would
+	 * otherwise be counted with those of other groups' one-class models that can.
+	 */
 	if (model->status == FIT_ONE_CLASS && isnan(model->certainty))
 		warn(NOTICE_UNKNOWN_CLASS, diagnose_status(model, sharded));
 	else if (model->status != FIT_CONVERGED)
@@ -209,7 +227,7 @@ warn_about_model(const Model *model, const Encoder *encoder, bool sharded)
 	if (!model_has_estimates(model) || model->status == FIT_UNDERDETERMINED)
 		return;
 
-	/* A penalty hides a key, since the fit converges and only its scores are useless. */
+	/* Check even a converged fit: with a penalty, a key column converges but scores uselessly. */
 	warn(NOTICE_KEY_COLUMN, diagnose_key_column(model));
 	if (has_standard_errors(model))
 		warn(NOTICE_FEW_CLUSTERS, diagnose_few_clusters(model));

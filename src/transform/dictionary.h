@@ -28,9 +28,9 @@ typedef struct Level
 struct Spelling
 {
 	Level *level;
-	int code; /* the level's */ /* level->code, copied to save following the pointer for each row */
-	int64 count;				/* of the training rows that spelled it so */
-	double weight;				/* of those rows */
+	int code;	   /* level->code, copied to save following the pointer for each row */
+	int64 count;   /* of the training rows that spelled it so */
+	double weight; /* of those rows */
 	const char *text;
 	Spelling *next;
 };

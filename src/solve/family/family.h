@@ -132,11 +132,13 @@ struct Family
 	/* For a number: the inverse link in SQL, as a format in which one %s stands for the score. */
 	const char *inverse_link_sql;
 
-	/* For classes: replace a row's scores, at the start of "values", by each class's probability.
+	/*
+	 * For classes: replace a row's scores, at the start of "values", by each class's probability.
 	 */
 	void (*probabilities)(int nclasses, double *values);
 
-	/* Weights are inverse variances by default.  If false, they cannot be, and default to counts.
+	/*
+	 * Weights are inverse variances by default.  If false, they cannot be, and default to counts.
 	 */
 	bool takes_precisions;
 

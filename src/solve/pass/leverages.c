@@ -12,7 +12,8 @@
 
 #include "solve/runtime/threads.h"
 
-/* A leverage nearer to 1 than this is 1 but for rounding, and dividing by 1 - h would give noise.
+/*
+ * A leverage nearer to 1 than this is 1 but for rounding, and dividing by 1 - h would give noise.
  */
 #define FULL_LEVERAGE (1 - 1e-10)
 

@@ -48,7 +48,8 @@ judge_margin(PassResult *sums, double margin, double change, double size, double
 	return leaving;
 }
 
-/* A row with one score has one margin.  At its limit the row has no loss, so it loses its weight.
+/*
+ * A row with one score has one margin.  At its limit the row has no loss, so it loses its weight.
  */
 static void
 judge_one_score(Share *share, int row)

@@ -74,7 +74,8 @@ typedef struct Pass
 	const double *coef;	  /* by parameter, if pass_takes_coefficients() */
 	const double *step;	  /* by parameter, for PASS_STEP */
 
-	/* If pass_takes_leverages(): a square, upper triangular U such that U U' inverts the Hessian.
+	/*
+	 * If pass_takes_leverages(): a square, upper triangular U such that U U' inverts the Hessian.
 	 */
 	const double *leverage_root;
 } Pass;

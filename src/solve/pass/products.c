@@ -122,7 +122,8 @@ products_add_span(Share *share)
 		add_hessian(share);
 }
 
-/* Add a pair's products to the Hessian's block for scores k and l if k = l, or subtract if l < k.
+/*
+ * Add a pair's products to the Hessian's block for scores k and l if k = l, or subtract if l < k.
  */
 static void
 add_pair_to_block(Symmetric *hessian, const Symmetric *pair, int k, int l)

@@ -326,7 +326,8 @@ share_end(Share *share)
 		to_terms(rows, pass->nscores, sums->gradient_lo, result->gradient_lo);
 	}
 
-	/* The kernels leave the low parts of a careful sum too large for its high parts to stand alone.
+	/*
+	 * The kernels leave the low parts of a careful sum too large for its high parts to stand alone.
 	 */
 	for (int i = 0; pass->careful && i < pass->nscores * rows->nterms; i++)
 	{

@@ -25,6 +25,7 @@ read -ra flags <<<"-Isrc -D_GNU_SOURCE -isystem $("$PG_CONFIG" --includedir-serv
 warnings=(-O2 -Wall -Wextra -Wmissing-prototypes -Wno-unused-parameter -Werror)
 
 check clang-format on_files '*.c *.h' clang-format --dry-run --Werror
+check includes perl test/includes.pl
 check 'compiler warnings' on_files 'src/*.c' -n 1 gcc "${flags[@]}" "${warnings[@]}" -S -o /dev/null
 check arm64 on_files 'src/*.c' aarch64-linux-gnu-gcc "${flags[@]}" "${warnings[@]}" -fsyntax-only
 check clang-tidy on_files '*.c' -P 2 -I {} clang-tidy --quiet {} -- "${flags[@]}" -fno-caret-diagnostics

@@ -4,6 +4,10 @@
  */
 #include "solve/data/block.h"
 
+/*
+ * Make an empty block in "size" bytes of the caller's, aligned for doubles.  Its records will have
+ * these fields, and these features as their dense values.
+ */
 void
 block_init(RowBlock *block, size_t size, RecordFields fields, bool has_entries,
 		   const Feature *dense_features, int ndense)
@@ -67,11 +71,13 @@ block_append(RowBlock *block, const Row *row)
 	return true;
 }
 
+/* One row of a block.  Its dense values and entries point into the block. */
 Row
 block_row(const RowBlock *block, int row)
 {
 	const double *record = block_record(block, row);
 
+	INVARIANT(row >= 0 && (uint32_t) row < block->nrows);
 	return (Row){.response = record[0],
 				 .weight = block->weight_at ? record[block->weight_at] : 1,
 				 .offset = block->offset_at ? record[block->offset_at] : 0,
@@ -80,7 +86,10 @@ block_row(const RowBlock *block, int row)
 				 .entries = record_entries(block, record)};
 }
 
-/* Give a block another size, in other memory or in place. */
+/*
+ * Copy a block into "size" bytes at "to", which may be where it is now.  The entries move to the
+ * new end.  The size must hold all that is in the block.
+ */
 void
 block_move(RowBlock *to, size_t size, const RowBlock *from)
 {
@@ -94,9 +103,9 @@ block_move(RowBlock *to, size_t size, const RowBlock *from)
 }
 
 /*
- * Look at the first rows of a block, and add up for each feature below nfeatures, which must
- * include the dense ones, how often it is not zero, and how often it is neither zero nor one.
- * Returns the number of rows looked at.
+ * Look at up to max_rows first rows of a block.  For each feature below nfeatures, add to "nonzero"
+ * how often it is not 0, and to "valued" how often it is neither 0 nor 1.  nfeatures must cover the
+ * dense features.  Returns the number of rows looked at.
  */
 int
 block_count_features(const RowBlock *block, int max_rows, int nfeatures, int *nonzero, int *valued)

@@ -20,10 +20,12 @@
 
 #include "solve/runtime/host.h"
 
-/* Two features are implied rather than stored. */
+/* Two features are not stored as such: the constant, and the response, which has its own field. */
 #define FEATURE_CONSTANT 0
 #define FEATURE_RESPONSE 1
 #define FIRST_STORED_FEATURE 2
+
+/* A feature's number must fit in a Feature. */
 #define MAX_FEATURES UINT16_MAX
 
 /* Free bytes kept after the last record, so that kernels may read a whole vector there. */
@@ -44,10 +46,10 @@ typedef struct RecordFields
 
 typedef struct RowBlock
 {
-	uint32_t size;
+	uint32_t size; /* of the whole block, in bytes */
 	uint32_t nrows;
-	uint32_t entry_bytes;
-	uint32_t stride; /* fields in a record */
+	uint32_t entry_bytes; /* used by entries, at the block's end */
+	uint32_t stride;	  /* fields in a record */
 	uint16_t ndense;
 
 	/* Positions in a record; 0 if absent. */
@@ -63,11 +65,12 @@ typedef struct RowBlock
 /* A row's entries are its values, the features of those values, then the features that are 1. */
 typedef struct EntryReference
 {
-	uint32_t from_end;
-	uint16_t nvalued;
-	uint16_t nones;
+	uint32_t from_end; /* bytes from the row's entries to the end of the block */
+	uint16_t nvalued;  /* entries that have a value */
+	uint16_t nones;	   /* entries that are 1 */
 } EntryReference;
 
+/* A row's entries in memory.  In a block, "ones" directly follows "valued". */
 typedef struct Entries
 {
 	int nvalued;
@@ -94,7 +97,7 @@ typedef struct Span
 	const RowBlock *block;
 	int first;
 	int count;
-	double position; /* of the first row, modulo the number of folds; see Pass */
+	double position; /* of the first row, along the line that folds.c describes */
 } Span;
 
 /*
@@ -129,6 +132,7 @@ block_front_bytes(const RowBlock *block, size_t nrows)
 	return block_header_bytes(block->ndense) + nrows * block->stride * sizeof(double);
 }
 
+/* The smallest size that would hold the block as it is. */
 static inline size_t
 block_used_bytes(const RowBlock *block)
 {
@@ -149,6 +153,7 @@ block_record(const RowBlock *block, size_t row)
 	return (const double *) ((const char *) block + block_front_bytes(block, row));
 }
 
+/* How many of the block's first rows belong to a sample of one row in "every". */
 static inline int
 block_sample_rows(const RowBlock *block, int every)
 {
@@ -177,6 +182,7 @@ record_entries(const RowBlock *block, const double *record)
 	return entries;
 }
 
+/* The record's key, or 0 if the block has none. */
 static inline uint64_t
 record_key(const RowBlock *block, const double *record)
 {

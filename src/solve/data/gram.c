@@ -2,9 +2,12 @@
  * gram.c
  *	  Weighted cross-products of rows.
  *
- * Columns that are often non-zero are "hot": they are unpacked, centred and scaled by the root
- * of the weight into a tile, and multiplied as a dense matrix.  The few "cold" values of a row
- * each add a multiple of its tile row to one row of a rectangle, and multiply each other one by
+ * This computes X' W X, the Gram matrix, for rows that may be dense, sparse or some of each.
+ *
+ * Columns that are often non-zero are "hot".  They are centred, multiplied by the root of the row's
+ * weight and unpacked into a tile, and tile' tile is taken as a dense product.  The other columns
+ * are "cold".  Each non-zero cold value adds a multiple of its row of the tile to one row of the
+ * cold-by-hot, or "mixed", products, and a row's cold values are multiplied by each other one by
  * one.  So the cost follows the non-zeros, whichever way the blocks happen to store them.
  *
  * Only gram_add_span() and gram_add_vector() may run in a helper thread.
@@ -14,24 +17,40 @@
 #include "solve/linalg/kernels.h"
 #include "solve/runtime/threads.h"
 
+/*
+ * A column is hot if it is non-zero in this fraction of the rows.  A cold value costs several times
+ * what a hot one does (see gram_row_cost()), but only in the rows that have it.
+ */
 #define HOT_DENSITY (1.0 / 6)
 
-/* Precise sums lose a little for every row of a tile. */
+/*
+ * The most rows in a tile.  The precise kernel sums its rounding errors in float8, so its accuracy
+ * falls slowly with the length of a tile.
+ */
 #define TILE_ROWS 128
 
-/* The fast kernel is held up by anything further away than the first cache. */
+/* The float8 kernel waits on memory unless its tile fits in a first-level cache of 32 kB. */
 #define TILE_BYTES (28 * 1024)
 
-/* From this width on, a tile is copied into panels, whose rows are not a page apart. */
+/*
+ * From this width on, a tile is copied into panels of KERNEL_PADDING columns.  The kernel reads
+ * down columns, and in a wide row-major tile it would reach a new page every few rows.
+ */
 #define PANEL_WIDTH 192
 
-/* So many columns of panels stay in the second cache while all the bands use them. */
+/* This many columns of panels stay in the second-level cache while all the bands use them. */
 #define CACHED_COLUMNS 256
 
-/* A row with this many cold values is far denser than the plan expected, and slow. */
+/*
+ * A row's cost grows with the square of its cold values.  With more than this, check for interrupts
+ * at each row.
+ */
 #define SLOW_COLD_VALUES 256
 
-/* A survey reads about one row in SURVEY_SPACING, within these limits. */
+/*
+ * A survey reads about one row in SURVEY_SPACING, within these limits.  It only has to tell hot
+ * columns from cold, and a mistake costs time but no accuracy.
+ */
 #define SURVEY_SPACING 64
 #define SURVEY_LEAST_ROWS 32
 #define SURVEY_MOST_ROWS 1024
@@ -40,16 +59,16 @@ struct Gram
 {
 	const GramPlan *plan;
 	Symmetric *products; /* cold by cold goes straight here */
-	double *peaks;
-	double *memory; /* of the vectors below, which start on cache lines */
+	double *peaks;		 /* by column; NULL if they are not wanted */
+	double *memory;		 /* of the vectors below, which start on cache lines */
 
 	double *tile;
-	int tile_rows;
+	int tile_rows; /* filled so far */
 	int tile_capacity;
-	double *panels;
-	Tile multiplied;
+	double *panels;	 /* room for the tile in panels; NULL if it is narrow */
+	Tile multiplied; /* the tile or its panels, while threads multiply it */
 	double *zeros;
-	double *norms;
+	double *norms; /* of the tile's columns, for the precise kernel */
 	double *hot_peaks;
 
 	double *hot_hi; /* width by width */
@@ -61,8 +80,9 @@ struct Gram
 };
 
 /*
- * The share of rows in which each feature is not zero, judged from the start of each block; or NULL
- * if the features are too few for that to matter.
+ * The fraction of rows in which each feature is not zero, judged from the start of each block, as a
+ * new array.  Returns NULL if the features are so few that they may as well all be hot.  This
+ * rewinds the reader.
  */
 double *
 gram_survey(BlockReader *reader, int nfeatures)
@@ -94,22 +114,28 @@ gram_survey(BlockReader *reader, int nfeatures)
 }
 
 /*
- * A negative column leaves a feature out.  "density" is the share of rows in which each feature is
- * not zero, or NULL to make them all hot.  "center" is by column, or NULL.
+ * Plan a product of the given order, in which each feature goes to column_of[feature], or is left
+ * out if that is negative.  The constant must have a column.  "density" is from gram_survey(); NULL
+ * makes every feature hot.  "center" is by column, or NULL.  A centred column is always hot, since
+ * centring fills its zeros.
  */
 void
 gram_plan(GramPlan *plan, int order, int nfeatures, const int *column_of, const double *density,
 		  const double *center)
 {
 	*plan = (GramPlan){.order = order};
+	INVARIANT(column_of[FEATURE_CONSTANT] >= 0);
 	plan->places = ALLOCATE(Placement, nfeatures);
 	plan->hot_column = ALLOCATE(int, order);
-	plan->slot_of = ALLOCATE(int, order);
+	plan->tile_column_of = ALLOCATE(int, order);
 	plan->hot_center = ALLOCATE(double, padded(order + 1));
 	for (int i = 0; i < order; i++)
-		plan->slot_of[i] = -1;
+		plan->tile_column_of[i] = -1;
 
-	/* The implied features come last, so that a dense record is the start of a tile row. */
+	/*
+	 * The constant and the response come last, so that a record's dense values can be copied
+	 * straight to the start of a row of the tile.
+	 */
 	for (int i = 0; i < nfeatures; i++)
 	{
 		int feature = (i + FIRST_STORED_FEATURE) % nfeatures;
@@ -122,32 +148,32 @@ gram_plan(GramPlan *plan, int order, int nfeatures, const int *column_of, const 
 		{
 			plan->hot_center[plan->nhot] = center ? center[column] : 0;
 			plan->hot_column[plan->nhot] = column;
-			plan->slot_of[column] = plan->nhot++;
+			plan->tile_column_of[column] = plan->nhot++;
 		}
 		else
 			plan->cold_per_row += density[feature];
 	}
 
 	/* No block stores the constant, so it reads as 0, and this centre makes it 1. */
-	plan->hot_center[plan->slot_of[column_of[FEATURE_CONSTANT]]] = -1;
+	plan->hot_center[plan->tile_column_of[column_of[FEATURE_CONSTANT]]] = -1;
 
 	plan->width = padded(plan->nhot);
 	for (int feature = 0; feature < nfeatures; feature++)
 	{
 		int column = column_of[feature];
-		int slot = column < 0 ? -1 : plan->slot_of[column];
+		int tile_column = column < 0 ? -1 : plan->tile_column_of[column];
 
-		if (slot >= 0)
+		if (tile_column >= 0)
 			plan->places[feature] =
-				(Placement){plan->hot_center[slot], column, (uint16_t) slot, false};
+				(Placement){plan->hot_center[tile_column], column, (uint16_t) tile_column, false};
 		else
 			plan->places[feature] = (Placement){0, column, (uint16_t) plan->nhot, column >= 0};
-		if (slot < 0 && feature != FEATURE_RESPONSE)
+		if (tile_column < 0 && feature != FEATURE_RESPONSE)
 			plan->width = padded(plan->nhot + 1);
 	}
 }
 
-/* Roughly, in nanoseconds. */
+/* A rough estimate of the nanoseconds that one row takes in float8. */
 double
 gram_row_cost(const GramPlan *plan)
 {
@@ -158,8 +184,9 @@ gram_row_cost(const GramPlan *plan)
 }
 
 /*
- * Start adding about nrows rows to "products", precisely if it is precise.  "peaks", unless NULL,
- * is raised to the largest weighted magnitude in each column.
+ * Start adding about nrows rows to "products", in double-double if it is precise.  Unless "peaks"
+ * is NULL, each of its elements is raised to the column's largest magnitude times the root of that
+ * row's weight.  Neither is complete until gram_end(), and they and the plan must last until then.
  */
 Gram *
 gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nrows)
@@ -175,6 +202,7 @@ gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nro
 	size_t panel_rows = plan->width >= PANEL_WIDTH ? capacity : 0;
 	size_t line = KERNEL_PADDING * sizeof(double);
 
+	INVARIANT(products->order == plan->order);
 	gram->plan = plan;
 	gram->products = products;
 	gram->peaks = peaks;
@@ -199,6 +227,7 @@ gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nro
 	return gram;
 }
 
+/* Set the norms of the tile's columns, and raise their peaks. */
 static void
 measure_tile(Gram *gram)
 {
@@ -227,6 +256,7 @@ copy_to_panels(const Gram *gram)
 	return (Tile){gram->panels, gram->tile_rows, width, KERNEL_PADDING, panel_step};
 }
 
+/* A thread's share of tile' tile.  Bands are dealt in turn, since the later ones are longer. */
 static void
 multiply_bands(void *argument, int share, int nshares)
 {
@@ -249,7 +279,10 @@ multiply_bands(void *argument, int share, int nshares)
 	}
 }
 
-/* A wide tile shares its bands among threads, unless the rows are being shared already. */
+/*
+ * Add the tile's products to the sums, and empty it.  A wide tile is divided among threads, unless
+ * this is already running as one thread's share of a pass.
+ */
 static void
 multiply_tile(Gram *gram)
 {
@@ -265,6 +298,7 @@ multiply_tile(Gram *gram)
 	gram->tile_rows = 0;
 }
 
+/* The first free row of the tile, which is multiplied and emptied first if it is full. */
 static double *
 next_tile_row(Gram *gram)
 {
@@ -273,18 +307,22 @@ next_tile_row(Gram *gram)
 	return gram->tile + (size_t) gram->tile_rows * gram->plan->width;
 }
 
-/* Whether a value is hot or cold cannot be predicted, so it is written as both. */
+/*
+ * Put a value in the tile or among the cold values, and return the new count of those.  A branch on
+ * which it is would often be mispredicted.  So the value is written to both, and the copy that does
+ * not apply lands in a spare column or is overwritten.
+ */
 static inline int
 place(const Placement *where, double value, double scale, double *tile_row, ColdValues *cold,
 	  int ncold)
 {
-	tile_row[where->slot] = (value - where->center) * scale;
+	tile_row[where->tile_column] = (value - where->center) * scale;
 	cold->columns[ncold] = where->column;
 	cold->values[ncold] = value * scale;
 	return ncold + (where->cold & (value != 0));
 }
 
-/* They mostly arrive in order. */
+/* Sort the cold values by column.  They mostly arrive in order, which suits an insertion sort. */
 static inline void
 sort_cold(ColdValues *cold)
 {
@@ -306,6 +344,7 @@ sort_cold(ColdValues *cold)
 	}
 }
 
+/* Add the products of a row's cold values with its hot values, and with each other. */
 static void
 multiply_cold(Gram *gram, const double *tile_row)
 {
@@ -332,12 +371,15 @@ aligned_prefix(const GramPlan *plan, const RowBlock *block)
 	int count = 0;
 
 	while (count < LESSER(block->ndense, plan->nhot) &&
-		   plan->places[block->dense_features[count]].slot == count)
+		   plan->places[block->dense_features[count]].tile_column == count)
 		count++;
 	return count;
 }
 
-/* Complete a tile row that has its first "prefix" values. */
+/*
+ * Place the values of a record that follow its first "prefix" dense ones, and multiply the cold
+ * ones.
+ */
 static inline void
 unpack_rest(Gram *gram, double *tile_row, const RowBlock *block, const double *record, int prefix,
 			double scale)
@@ -366,7 +408,10 @@ unpack_rest(Gram *gram, double *tile_row, const RowBlock *block, const double *r
 	}
 }
 
-/* Add rows with these weights, none negative. */
+/*
+ * Add a span's rows, with one weight for each.  No weight may be negative.  Rows of weight 0 are
+ * skipped.
+ */
 void
 gram_add_span(Gram *gram, const Span *span, const double *weights)
 {
@@ -376,6 +421,7 @@ gram_add_span(Gram *gram, const Span *span, const double *weights)
 	Placement response = plan->places[FEATURE_RESPONSE];
 	double scales[MAX_SPAN_ROWS];
 
+	INVARIANT(span->count <= MAX_SPAN_ROWS);
 	kernels->square_roots(span->count, weights, scales);
 	for (int done = 0; done < span->count;)
 	{
@@ -389,7 +435,7 @@ gram_add_span(Gram *gram, const Span *span, const double *weights)
 			rows.nrows++;
 		kernels->dense_to_tile(&rows, scale, tile, plan->width);
 		for (int i = 0; response.column >= 0 && i < rows.nrows; i++)
-			tile[i * plan->width + response.slot] =
+			tile[i * plan->width + response.tile_column] =
 				(records[i * rows.stride] - response.center) * scale[i];
 		for (int i = 0; (block->entries_at || prefix < block->ndense) && i < rows.nrows; i++)
 			unpack_rest(gram, tile + i * plan->width, block, records + i * rows.stride, prefix,
@@ -409,8 +455,8 @@ gram_add_vector(Gram *gram, const double *vector)
 	gram->cold.count = 0;
 	for (int column = 0; column < plan->order; column++)
 	{
-		if (plan->slot_of[column] >= 0)
-			tile_row[plan->slot_of[column]] = vector[column];
+		if (plan->tile_column_of[column] >= 0)
+			tile_row[plan->tile_column_of[column]] = vector[column];
 		else if (vector[column] != 0)
 		{
 			gram->cold.columns[gram->cold.count] = column;
@@ -421,6 +467,7 @@ gram_add_vector(Gram *gram, const double *vector)
 	gram->tile_rows++;
 }
 
+/* Add what remains to the products and peaks that gram_begin() was given, and free the Gram. */
 void
 gram_end(Gram *gram)
 {
@@ -431,18 +478,18 @@ gram_end(Gram *gram)
 
 	for (int column = 0; column < plan->order; column++)
 	{
-		int slot = plan->slot_of[column];
-		bool hot = slot >= 0;
-		size_t start = (size_t) (hot ? slot : column) * plan->width;
+		int tile_column = plan->tile_column_of[column];
+		bool hot = tile_column >= 0;
+		size_t start = (size_t) (hot ? tile_column : column) * plan->width;
 		const double *hi = hot ? gram->hot_hi : gram->mixed_hi;
 		const double *lo = hot ? gram->hot_lo : gram->mixed_lo;
 
 		host_check_interrupts();
-		for (int j = 0; j < (hot ? slot + 1 : plan->nhot); j++)
+		for (int j = 0; j < (hot ? tile_column + 1 : plan->nhot); j++)
 			symmetric_increase(gram->products, column, plan->hot_column[j],
 							   (DD){hi[start + j], lo ? lo[start + j] : 0});
 		if (hot && gram->peaks)
-			gram->peaks[column] = GREATER(gram->peaks[column], gram->hot_peaks[slot]);
+			gram->peaks[column] = GREATER(gram->peaks[column], gram->hot_peaks[tile_column]);
 	}
 
 	host_free(gram->memory);

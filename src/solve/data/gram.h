@@ -9,26 +9,29 @@
 #include "solve/linalg/kernels.h"
 #include "solve/linalg/symmetric.h"
 
-/* Where a feature's values go.  The slot of one that is not hot is a spare in the tile. */
+/*
+ * Where a feature's values go.  A feature that is not hot is given a spare column of the tile, so
+ * that place() can write there without a branch.
+ */
 typedef struct Placement
 {
 	double center;
-	int column;
-	uint16_t slot;
+	int column; /* of the product; negative if the feature is left out */
+	uint16_t tile_column;
 	bool cold;
 } Placement;
 
 /* How features become the columns of a product, and which of those are treated as dense. */
 typedef struct GramPlan
 {
-	int order;
+	int order;		   /* of the product */
 	Placement *places; /* by feature */
 	int nhot;
-	int width;			/* of a tile */
-	int *hot_column;	/* by slot in a tile */
-	int *slot_of;		/* by column; negative if cold */
-	double *hot_center; /* by slot */
-	double cold_per_row;
+	int width;			 /* of a tile */
+	int *hot_column;	 /* by column of a tile */
+	int *tile_column_of; /* by column; negative if cold */
+	double *hot_center;	 /* by column of a tile */
+	double cold_per_row; /* the expected number of cold values in a row */
 } GramPlan;
 
 typedef struct Gram Gram;

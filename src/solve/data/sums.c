@@ -3,9 +3,10 @@
  *	  The cross-products of a linear fit's rows, by whichever arithmetic loses nothing that matters.
  *
  * Double-double takes three times as long as float8, and with many dense columns that is most of a
- * fit.  But rounding errs by a share of the diagonal.  If some rows' products exceed a fair share
- * of their own diagonal in every direction, the error is small beside them in every direction, and
- * it stays so whatever other rows are added.  Such rows need only float8.
+ * fit.  Float8 is enough for rows that are well conditioned.  Its rounding error in each product is
+ * a tiny fraction of the diagonal.  If the products, scaled to a unit diagonal, have no small
+ * eigenvalue, then that error is small beside them in every direction.  Adding other rows can only
+ * raise the products in each direction, so the error stays small.
  */
 #include "solve/data/sums.h"
 
@@ -15,7 +16,10 @@
 /* With fewer dense columns, reading the rows takes longer than either way of multiplying them. */
 #define LEAST_FAST_COLUMNS 48
 
-/* This leaves about eleven good digits in the worst direction. */
+/*
+ * The smallest scaled eigenvalue for float8.  It leaves about eleven good digits in the worst
+ * direction.
+ */
 #define LEAST_EIGENVALUE 1e-5
 
 static void
@@ -48,7 +52,11 @@ multiply_rows(BlockReader *reader, const GramPlan *plan, Symmetric *products, do
 	gram_end(gram);
 }
 
-/* A column of zeros is exact, and so is no obstacle. */
+/*
+ * Are all the eigenvalues of the scaled products above LEAST_EIGENVALUE?  They are if the products
+ * can still be factored with that fraction taken off the diagonal.  A column of zeros has no
+ * rounding error, and is left out.
+ */
 static bool
 is_well_conditioned(const Symmetric *products)
 {
@@ -64,7 +72,7 @@ is_well_conditioned(const Symmetric *products)
 	return factored;
 }
 
-/* Returns false, having raised nothing but the peaks, if float8 is not enough. */
+/* Add the rows in float8 if that is enough.  If not, return false; only the peaks have changed. */
 static bool
 add_in_float8(BlockReader *reader, const GramPlan *plan, Symmetric *products, double *peaks)
 {
@@ -80,8 +88,10 @@ add_in_float8(BlockReader *reader, const GramPlan *plan, Symmetric *products, do
 }
 
 /*
- * Add to precise products, by feature if column_of is NULL, and raise each column's peak magnitude.
- * *needs_precision remembers that float8 was tried in vain.
+ * Add all the reader's rows to precise products, and raise the peaks as gram_begin() describes.
+ * Features go to the columns in column_of or, if that is NULL, to their own numbers.
+ *
+ * *needs_precision is set once float8 has been tried in vain, so that later calls do not try again.
  */
 void
 sums_add_rows(BlockReader *reader, int nfeatures, const int *column_of, Symmetric *products,
@@ -99,6 +109,7 @@ sums_add_rows(BlockReader *reader, int nfeatures, const int *column_of, Symmetri
 	}
 	gram_plan(&plan, products->order, nfeatures, column_of, gram_survey(reader, nfeatures), NULL);
 
+	/* With barely more rows than columns the products are nearly singular, so do not try. */
 	if (!*needs_precision && plan.nhot >= GREATER(LEAST_FAST_COLUMNS, plan.order / 2) &&
 		reader->nrows >= 3 * plan.order / 2)
 	{

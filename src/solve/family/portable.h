@@ -1,6 +1,8 @@
 /*
  * portable.h
  *	  An exponential that gives the same bits on every machine, which libm's does not.
+ *
+ * Stored models promise the same scores for ever, so the arithmetic here must never change.
  */
 #ifndef PGFIT_SOLVE_PORTABLE_H
 #define PGFIT_SOLVE_PORTABLE_H
@@ -9,7 +11,11 @@
 #include <stdint.h>
 #include <string.h>
 
-/* exp(x) for x <= 0, to within two units in the last place: 2^k exp(r), with |r| <= ln 2 / 2. */
+/*
+ * exp(x) for x <= 0, to within two units in the last place.  It is 2^k exp(r), where r = x - k ln 2
+ * is at most ln 2 / 2 in magnitude, and exp(r) comes from Taylor's series.  Below -746 the result
+ * underflows to 0.
+ */
 static inline double
 portable_exp(double x)
 {
@@ -27,12 +33,13 @@ portable_exp(double x)
 				   r4 * ((1.0 / 3628800 + r * (1.0 / 39916800)) +
 						 r2 * (1.0 / 479001600 + r * (1.0 / 6227020800))));
 
-	/* In two steps, since the result may be subnormal. */
+	/* 2^k itself may be subnormal, so build 2^(k + 64) from its bits and scale the product back. */
 	bits = (uint64_t) ((int64_t) k + 1023 + 64) << 52;
 	memcpy(&power, &bits, sizeof(power));
 	return (1 + (r + r2 * series)) * power * 0x1p-64;
 }
 
+/* 1 / (1 + exp(-score)), with no overflow and no branch on the sign. */
 static inline double
 sigmoid(double score)
 {

@@ -2,8 +2,14 @@
  * covariance.c
  *	  Standard errors: classical, robust and clustered.
  *
- * The covariance is only ever held as a root U, with U U' the matrix itself.  A variance is then
- * a sum of squares, which cannot cancel as a quadratic form does far from the centre of the data.
+ * With the Hessian H, the classical covariance is the dispersion times H^-1.  The robust one is the
+ * sandwich H^-1 M H^-1 (White 1980; Zeileis 2006), whose "meat" M is the sum of the outer products
+ * of the rows' gradients.  For n units and rank k, HC1 multiplies that by n / (n - k).  With G
+ * clusters, M sums over the clusters' gradients, and the factor is G / (G - 1), times (n - 1) / (n
+ * - k) for HC1.
+ *
+ * The covariance is only ever held as a root U, with U U' the matrix itself.  A variance is then a
+ * sum of squares, which cannot cancel as a quadratic form does far from the centre of the data.
  */
 #include "solve/fit/covariance.h"
 
@@ -12,17 +18,23 @@
 #include "solve/linalg/kernels.h"
 #include "solve/runtime/blas.h"
 
+/*
+ * The rows of a product that one BLAS call computes.  A call cannot be cancelled, so it is kept
+ * short.
+ */
 #define PANEL 32
 
 /* A covariance with a pivot this small is singular but for rounding. */
 #define SINGULAR_PIVOT 1e-10
 
 /*
- * Fill in the direction that the dependent column at this position leaves free, and its tolerance.
+ * Fill in the direction that the dependent column at this position leaves free, and its tolerance;
+ * see Fit.  The direction is the column's regression on the earlier ones, with -1 for itself.
  *
- * The column was found dependent because its residual is below a share of the columns that make it
- * up.  No single training row's residual can be larger, so that share, with a margin, is the
- * tolerance.  Parts that are only rounding are cleared, or a row far out would magnify them.
+ * The column was found dependent because the norm of its residuals is below DEPENDENCE_TOLERANCE of
+ * the columns that make it up.  No single training row's residual can be larger, so ten times that
+ * is the tolerance.  Coefficients that are only rounding are cleared, or a row far out would
+ * magnify them.
  */
 static void
 describe_free_direction(const Problem *problem, const Factor *factor, int position,
@@ -87,7 +99,10 @@ multiply(int order, CBLAS_TRANSPOSE transpose_left, const double *left,
 	return product;
 }
 
-/* A root of the outer products of the scores, which may well be singular.  Frees those. */
+/*
+ * A square, row-major R such that R R' is the meat, which may well be singular.  This frees the
+ * meat.
+ */
 static double *
 root_of_meat(const Problem *problem, Symmetric *meat)
 {
@@ -112,7 +127,10 @@ root_of_meat(const Problem *problem, Symmetric *meat)
 	return root;
 }
 
-/* Make a root upper triangular by Householder reflections of its columns, from the last row up. */
+/*
+ * Make a root U upper triangular without changing U U', by Householder reflections of its columns,
+ * from the last row up.
+ */
 static void
 triangularize(int order, double *root)
 {
@@ -182,8 +200,9 @@ wald_f(const Problem *problem, const double *parameters, const double *bread,
 }
 
 /*
- * Replace the root of the inverse Hessian by that of the sandwich (White 1980; Zeileis 2006).
- * Returns the factor by which to scale the variances, or NaN if there are none.
+ * Replace *root, that of the inverse Hessian, by the root of the sandwich.  This takes a pass, and
+ * may set the fit's df_test and robust_f.  Returns the factor by which to scale the variances, or
+ * NaN if robust errors do not exist for these rows.
  */
 static double
 make_sandwich(Problem *problem, const double *parameters, double **root)
@@ -233,7 +252,11 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 	return correction;
 }
 
-/* Fill in the fit's standard errors, and its covariance if that is to be kept. */
+/*
+ * Fill in the fit's standard errors, and its covariance if that is to be kept.  "hessian" is the
+ * factor of the Hessian at the parameters.  Only classical errors use the dispersion.  Errors that
+ * do not exist are left NaN.
+ */
 void
 covariance_report(Problem *problem, const double *parameters, const Factor *hessian,
 				  double dispersion)
@@ -258,7 +281,10 @@ covariance_report(Problem *problem, const double *parameters, const Factor *hess
 		for (int j = 0; j < count; j++)
 			row[j] *= scale;
 
-		/* The user's intercept is the prediction at zero, not at the centre. */
+		/*
+		 * The user's intercept is the score at zero, not at the centre.  So its row of the root is
+		 * the solver's intercept's, less each other term's row times that term's centre.
+		 */
 		if (term == problem->nterms - 1)
 			memset(combined, 0, count * sizeof(double));
 		kernels->axpy(count, term == 0 ? 1 : -problem->center[term], row, combined);

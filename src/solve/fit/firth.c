@@ -2,12 +2,16 @@
  * firth.c
  *	  Minimising the loss with Firth's penalty, which may have several minima.
  *
+ * The objective is the loss minus log(det(H)) / 2, for the Hessian H (Firth 1993; Heinze and
+ * Schemper 2002).
+ *
  * The penalty rewards information, and a row gives information only while its probability is
- * moderate.  So an outlier makes two minima: one holds its score near zero, at the expense of the
- * other rows, and one lets it go.  Either may be the lower.  The null model holds every row and the
- * maximum-likelihood fit lets go of all that it can, so the search starts from both.  With several
- * outliers the lowest minimum may hold only some.  So from the second start, the search goes on to
- * hold one more at a time, for as long as that lowers the objective.
+ * moderate.  So an outlier makes two minima.  One "holds" the outlier: it keeps that row's score
+ * near zero, at the expense of the other rows.  The other releases it.  Either may be the lower.
+ * The null model holds every row and the maximum-likelihood fit releases all that it can, so the
+ * search starts from both.  With several outliers the lowest minimum may hold only some.  So from
+ * the second start, the search goes on to hold one more at a time, for as long as that lowers the
+ * objective.
  *
  * Which minimum a run finds depends on its path.  The steps of a careful run do not depend on the
  * order of the rows or on how the terms are expressed, and so neither does the result.
@@ -23,10 +27,16 @@
 /* If no row's score has a larger variance, no row has the leverage to make a second minimum. */
 #define HARMLESS_VARIANCE 1
 
-/* Enough for the maximum-likelihood fit to let go of any outlier. */
+/*
+ * The most steps towards the maximum-likelihood fit, which is only a starting point.  It is the
+ * default of the option "max_iter".
+ */
 #define START_ITERATIONS 200
 
-/* Each try but the first quarters the margins, so these bring even 1e9 down to MARGIN_CERTAIN. */
+/*
+ * How often release_outliers() may retreat towards the null model.  Each try but the first quarters
+ * the margins, so these bring even 1e9 down to MARGIN_CERTAIN.
+ */
 #define START_TRIES 14
 
 /* Each attempt to hold an outlier costs a run, so their number is bounded. */
@@ -60,8 +70,9 @@ survey(Newton *newton, Likelihood *likelihood)
 }
 
 /*
- * From the maximum-likelihood fit, go to the nearest minimum with the penalty.  Returns false if
- * there may be a lower one, or the run did not converge.
+ * From the maximum-likelihood fit in newton->parameters, go to the nearest minimum with the
+ * penalty.  Returns false if there may be a lower one, or the run did not converge; then call
+ * firth_search().
  */
 bool
 firth_correct(Newton *newton, Likelihood *likelihood)
@@ -134,7 +145,7 @@ hold_outlier(Newton *newton, Likelihood *likelihood)
 	double change = INFINITY;
 	int nmoves = 0;
 
-	/* A move leaves an error of its own rounding, so a huge score takes several. */
+	/* A move is accurate only to the rounding of its own size, so a huge score takes several. */
 	while (fabs(change) * DBL_EPSILON > MARGIN_AT_REST && nmoves < MAX_HOLDS &&
 		   isfinite(survey(newton, likelihood)) && outlier->gain > 0)
 	{
@@ -159,6 +170,7 @@ firth_search(Newton *newton, Likelihood *likelihood)
 	Minimum all_held = find_minimum(newton, likelihood);
 	Minimum best;
 
+	INVARIANT(newton->objective->careful);
 	release_outliers(newton, likelihood, null);
 	best = find_minimum(newton, likelihood);
 	for (int nholds = 0; nholds < MAX_HOLDS && hold_outlier(newton, likelihood); nholds++)

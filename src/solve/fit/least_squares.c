@@ -5,6 +5,10 @@
  * The normal equations are solved with a float8 factor, and the solution refined against the
  * precise products.  That recovers every digit that the float8 data determines, where solving
  * them in float8 would lose twice as many as the data's condition costs.
+ *
+ * This is iterative refinement (Golub and Van Loan, Matrix Computations, chapter 3).  With the
+ * cross-products A and c of the terms and the response, each round takes r = (A + diag(l2)) b - c
+ * in double-double, and subtracts the float8 solution for r from b.
  */
 #include "solve/fit/least_squares.h"
 
@@ -16,12 +20,22 @@
 #include "solve/optimize/quadratic.h"
 #include "solve/optimize/search.h"
 
+/*
+ * Each round gains several digits (see REFINABLE_PIVOT), so this limit is not reached in practice.
+ */
 #define MAX_REFINEMENTS 12
 
-/* Refinement converges quickly with a float8 factor whose pivots are above this. */
+/*
+ * With pivots above this, a float8 solution has about seven good digits, and each round of
+ * refinement gains as many.
+ */
 #define REFINABLE_PIVOT 1e-9
 
-/* Standard errors are not refined, so where it is cheap, smaller pivots get a precise factor. */
+/*
+ * Standard errors come straight from the factor, and are not refined.  A pivot below FLAWLESS_PIVOT
+ * costs them a digit or more, so it gets a precise factor if there are few enough terms for that to
+ * be cheap.
+ */
 #define FLAWLESS_PIVOT 0.1
 #define CHEAP_PRECISE_TERMS 256
 
@@ -57,6 +71,10 @@ solution_multiply(Solution *v, const Symmetric *products)
 	return GREATER(squares, 0);
 }
 
+/*
+ * Solve for v, starting from zero, and refine it.  A correction's "size" is its squared length in
+ * the norm of the cross-products.  Once that stops falling, what is left is rounding.
+ */
 static void
 refine(const Problem *problem, const Factor *factor, Solution *v)
 {
@@ -87,7 +105,10 @@ refine(const Problem *problem, const Factor *factor, Solution *v)
 			v->lo[i] = corrected.lo;
 		}
 
-		/* Each round shrinks the error alike, so the next correction can be foreseen. */
+		/*
+		 * Each round shrinks the error by the same ratio.  Stop if the next correction would be
+		 * under 1e-28 of the solution, which is 1e-56 in these squared sizes.
+		 */
 		first = GREATER(first, size);
 		if (size == 0 || (round > 0 && (size / previous) * (size / first) < 1e-56))
 			break;
@@ -117,7 +138,11 @@ solve_directly(Problem *problem, Solution *v)
 	return factor;
 }
 
-/* Choose the penalty if asked to, and solve if there is no direct way.  Returns true if solved. */
+/*
+ * Choose the penalty by cross-validation if asked to.  Then, for the lasso and the gradient
+ * solvers, solve for v and return true.  Otherwise return false: the problem can be solved
+ * directly.
+ */
 static bool
 solve_iteratively(Problem *problem, Solution *v)
 {
@@ -154,6 +179,10 @@ solve_iteratively(Problem *problem, Solution *v)
 	return true;
 }
 
+/*
+ * The null model's deviance: the response's sum of squares about its mean, or without an intercept
+ * about 0.
+ */
 static double
 total_squares(const Problem *problem)
 {
@@ -168,7 +197,10 @@ total_squares(const Problem *problem)
 	return dd_sub(squares, dd_div(dd_mul(sum, sum), symmetric_get(products, 0, 0))).hi;
 }
 
-/* The intercept may be a small difference of large numbers, so it needs the low parts too. */
+/*
+ * Set the fit's coefficients.  The intercept may be a small difference of large numbers, so it is
+ * recomputed here from the solution's low parts too.
+ */
 static void
 report_coefficients(Problem *problem, Solution *v)
 {
@@ -182,6 +214,10 @@ report_coefficients(Problem *problem, Solution *v)
 	problem->fit->coef[0] = intercept.hi;
 }
 
+/*
+ * fit_run() for a family that least squares solves.  data->products is required, and is centred in
+ * place.
+ */
 Fit *
 fit_least_squares(const FitOptions *options, const FitData *data)
 {
@@ -192,6 +228,7 @@ fit_least_squares(const FitOptions *options, const FitData *data)
 	Factor *factor = NULL;
 	ResponseTotals totals = problem_total_responses(problem);
 
+	INVARIANT(data->products && data->products->order == data->nterms + 1);
 	problem_describe_products(problem);
 	if (fit->tiny_term >= 0)
 		return fit;

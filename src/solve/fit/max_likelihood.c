@@ -6,7 +6,8 @@
  * fit first converges on a sample of its rows, which leaves it a starting point and a Hessian so
  * good that a few passes over all the rows finish the job.
  *
- * Hard data leaves that fast run in doubt, and a careful one takes over from where it stopped.
+ * That is a fast run, in float8.  On hard data it ends in doubt, and a careful run takes over from
+ * where it stopped.  optimize/newton.c describes both, and what a step's "drift" is.
  */
 #include "solve/fit/max_likelihood.h"
 
@@ -19,17 +20,26 @@
 #include "solve/optimize/descent.h"
 #include "solve/optimize/search.h"
 
-/* A sample has at least this many rows, and this many of the rarest class for each term. */
+/*
+ * A sample has at least SAMPLE_ROWS rows, and SAMPLE_ROWS_PER_TERM of the rarest class for each
+ * term, so that its Hessian is close to that of all the rows.
+ */
 #define SAMPLE_ROWS 16384
 #define SAMPLE_ROWS_PER_TERM 60
+
+/*
+ * A sample's own solution is about a standard error from the truth, so it is found only roughly: to
+ * this precision, with a Hessian from within this drift, and in at most this many steps.
+ */
 #define SAMPLE_PRECISION 0.3
 #define SAMPLE_DRIFT 0.3
 #define SAMPLE_ITERATIONS 30
 
 /*
- * A Hessian that has drifted no more than this will do for standard errors.  The estimate is far
- * above the truth for the many rows and terms that make a Hessian dear, that is, slower than
- * DEAR_HESSIAN nanoseconds.
+ * Standard errors may come from a Hessian that was taken up to FRESH_DRIFT away, since the drift
+ * bounds their relative error.  A Hessian that takes over DEAR_HESSIAN nanoseconds may be
+ * DEAR_FRESH_DRIFT away.  Such a fit has many rows and terms, and then the estimated drift is far
+ * above the true one.
  */
 #define FRESH_DRIFT 1e-8
 #define DEAR_FRESH_DRIFT 2e-5
@@ -39,12 +49,15 @@
 #define ACCURATE_PIVOT 1e-9
 
 /*
- * A term that only certain rows determine has a pivot of about exp(-MARGIN_CERTAIN) of its sum of
- * squares.  This is ten thousand times that.
+ * If only rows with certain margins determine a term, its pivot is about exp(-MARGIN_CERTAIN) of
+ * its sum of squares.  Within ten thousand times that, a careful run must look for separation.
  */
 #define SUSPECT_PIVOT 2e-12
 
-/* One row in how many should the sample take? */
+/*
+ * The sample takes one row in this many; 1 means that there is no sample.  One of more than a third
+ * of the rows would save too little, and one of under 1 in 32 already costs next to nothing.
+ */
 static int
 sample_spacing(const Problem *problem)
 {
@@ -90,8 +103,9 @@ has_constant_term(const Problem *problem)
 }
 
 /*
- * Describe the terms and alias the dependent ones.  Says if the rest are ill-conditioned.  Any
- * cross-products that this had to take are left in *design.
+ * Describe the terms, and alias the dependent ones.  Returns true if the rest are so
+ * ill-conditioned that the run should be careful from the start.  Any cross-products that this had
+ * to take are left in *design, for the caller to free.
  */
 static bool
 settle_rank(Problem *problem, int every, Symmetric *design)
@@ -139,7 +153,11 @@ settle_rank(Problem *problem, int every, Symmetric *design)
 	return ill_conditioned;
 }
 
-/* Where all rows have one probability, the Hessian is a multiple of the design's products. */
+/*
+ * Save the first Hessian of a fit of two classes.  Without offsets, the null model gives every row
+ * the same probability p, so its Hessian is p (1 - p) times the design's products.  This either
+ * hands *design to the solver or frees it.
+ */
 static void
 reuse_as_null_hessian(Newton *newton, Symmetric *design, bool precise)
 {
@@ -247,6 +265,7 @@ run_fast(Newton *newton, Likelihood *likelihood, const NewtonGoal *goal, int eve
 	return NEWTON_CONVERGED;
 }
 
+/* Switch to a careful run.  That needs each term's true reach, which a sample does not give. */
 static void
 become_careful(Newton *newton, int every)
 {
@@ -308,7 +327,10 @@ solve_as_firth(Newton *newton, Likelihood *likelihood, int every, bool ill_condi
 	return firth_search(newton, likelihood);
 }
 
-/* Returns the loss at the solution, without any penalty. */
+/*
+ * From the null model, choose any penalty, solve, and set the fit's status and standard errors.
+ * Returns the loss at the solution, without any penalty.
+ */
 static double
 solve_by_newton(Newton *newton, Likelihood *likelihood, int every, bool ill_conditioned)
 {
@@ -367,8 +389,9 @@ balance_intercepts(const Problem *problem)
 }
 
 /*
- * Fit a binary or multinomial model.  Every class must have some weight, except that one class of a
- * binary fit may have none if the fit has Firth's penalty or no intercept.
+ * fit_run() for a family that least squares does not solve.  data->source is required.  Every class
+ * must have some weight, except that one of two may have none if the fit has Firth's penalty or no
+ * intercept.
  */
 Fit *
 fit_max_likelihood(const FitOptions *options, const FitData *data)
@@ -413,6 +436,8 @@ fit_max_likelihood(const FitOptions *options, const FitData *data)
 	problem_set_penalty(problem, options->l1, options->l2);
 	if (options->solver == SOLVER_AUTO)
 	{
+
+		/* No penalty ties down the common level of the intercepts, so fix one for now. */
 		problem->fixed[0] |= symmetric;
 		loss = solve_by_newton(newton, likelihood, every, ill_conditioned);
 	}

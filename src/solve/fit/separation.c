@@ -2,6 +2,9 @@
  * separation.c
  *	  Telling separation from slow convergence, and naming the terms that it affects.
  *
+ * Data are separated if some direction of the coefficients raises some rows' margins and lowers
+ * none.  The likelihood then has no maximum (Albert and Anderson 1984).
+ *
  * Under separation, each Newton step goes on raising the margins of some rows by about 1 while the
  * other rows come to rest.  If those others are at their own optimum and do not determine every
  * term, the directions that they leave free are the ones in which the likelihood has no maximum.
@@ -19,18 +22,22 @@
 #include "solve/fit/covariance.h"
 #include "solve/linalg/kernels.h"
 
-/* A term's part in a free direction, relative to the whole, below which it is rounding. */
+/*
+ * A term is part of a free direction if its coefficient there, times its norm, is above this
+ * fraction of the largest such product.  Anything smaller is taken for rounding.
+ */
 #define INVOLVED 1e-7
 
 /*
- * The rows at rest may have this share of a flat step left to gain, which costs an error its sixth
- * digit.
+ * The rows at rest are at their optimum once a step for them would gain only this fraction of what
+ * newton_is_flat() allows.  What is left then changes a standard error in its sixth digit.
  */
 #define SETTLED_SHARE 1e-5
 
 /*
- * Mark the parameters of the direction that a dependent column leaves free.  "norms" has the size
- * of each column in the rows at rest, on which an outlier among the other rows has no effect.
+ * Mark as separated the parameters of the direction that a dependent column leaves free.
+ * "direction" comes in as that column's regression on the earlier ones.  "norms" has the size of
+ * each column in the rows at rest, on which an outlier among the other rows has no effect.
  */
 static void
 mark_direction(Problem *problem, int column, double *direction, const double *norms)
@@ -57,7 +64,10 @@ mark_direction(Problem *problem, int column, double *direction, const double *no
 	}
 }
 
-/* Factor the Hessian of the rows at rest, and free it.  Sets the columns' uncentred norms. */
+/*
+ * Return a precise factor of the Hessian of the rows at rest, and free that Hessian.  Sets "norms"
+ * to a bound on each column's norm before centring.
+ */
 static Factor *
 factor_rows_at_rest(const Problem *problem, Symmetric *hessian, double *norms)
 {
@@ -77,10 +87,10 @@ factor_rows_at_rest(const Problem *problem, Symmetric *hessian, double *norms)
 }
 
 /*
- * Are the rows at rest at their own optimum, if a step for them alone would gain this much?  They
- * may be at rest only because an outlier, whose margin is still rising, holds them back.  Their
- * Hessian gives the standard errors, so they must be well within what counts as flat, or down to
- * rounding.
+ * Are the rows at rest at their own optimum, given what a step for them alone would gain?  They may
+ * seem at rest only because an outlier, whose margin is still rising, holds them back.  Their
+ * Hessian gives the standard errors, so the gain must be far below what counts as flat, or no more
+ * than rounding.
  */
 static bool
 has_reached_limit(const Newton *newton, double gain)

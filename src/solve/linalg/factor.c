@@ -2,13 +2,21 @@
  * factor.c
  *	  Cholesky factors of cross-products, with or without finding their rank.
  *
- * Cross-products square the condition of the data, so in float8 no threshold tells a dependent
- * column from an ill-conditioned one.  The fast factorisation is therefore trusted only when all
- * its pivots are comfortable.  Otherwise the precise one eliminates in double-double.  Rounded to
- * float8, its result is as good as the R of a QR decomposition, so both give the same kind of
- * factor.  Neither pivots: as in R, it is the later of two dependent columns that goes.
+ * The factor L of a matrix A has
  *
- * A BLAS call cannot be cancelled, so each is kept to a panel.
+ *	  L[i][j] = (A[i][j] - sum(L[i][k] L[j][k], k < j)) / L[j][j]
+ *	  L[i][i] = sqrt(A[i][i] - sum(L[i][k]^2, k < i))
+ *
+ * The number under the root is column i's "pivot": the sum of squares that earlier columns leave
+ * unexplained.  See Golub and Van Loan, Matrix Computations, chapter 4.
+ *
+ * Cross-products square the condition of the data, so in float8 no threshold tells a dependent
+ * column from an ill-conditioned one.  The fast factorisation is therefore trusted only when no
+ * pivot is small.  Otherwise the precise one eliminates in double-double.  Rounded to float8, its
+ * result is as good as the R of a QR decomposition, so both give the same kind of factor.  Neither
+ * reorders columns by size: as in R, the later of two dependent columns is the one dropped.
+ *
+ * A BLAS call cannot be cancelled, so each is kept to a panel of a few columns.
  */
 #include "solve/linalg/factor.h"
 
@@ -18,20 +26,35 @@
 #include "solve/runtime/blas.h"
 #include "solve/runtime/threads.h"
 
+/*
+ * The columns that one BLAS call eliminates, and the rows that it updates.  These are enough for
+ * BLAS to run well, and few enough for a cancel to be noticed soon.
+ */
 #define PANEL 64
 #define UPDATE_ROWS 64
 
-/* So many columns are done without BLAS, which a small fit then need not load. */
+/* The last this many columns are factored without BLAS, so a small fit never has to load it. */
 #define LAST_PANEL 112
 
 /* Rows eliminated together, so that each earlier row is fetched once for all of them. */
 #define PRECISE_ROWS 16
 
-/* Leaves about ten good digits in a standard error. */
+/*
+ * A float8 factor is trusted if every pivot is at least this fraction of its diagonal element.
+ * That leaves about ten good digits in a standard error.
+ */
 #define COMFORTABLE_PIVOT 1e-5
 
+/*
+ * The first fraction by which a singular matrix's diagonal is raised: some hundreds of times
+ * float8's rounding, so that it outweighs the error of elimination.
+ */
 #define LEAST_DAMPING 1e-13
 
+/* In float8, a pivot below this fraction of its diagonal element is nothing but rounding. */
+#define ROUNDING_PIVOT 1e-15
+
+/* An empty factor for matrices of this order.  It may be filled many times. */
 Factor *
 factor_create(int order)
 {
@@ -44,6 +67,7 @@ factor_create(int order)
 	return factor;
 }
 
+/* Free a factor and all its arrays. */
 void
 factor_free(Factor *factor)
 {
@@ -68,9 +92,11 @@ off_diagonal(const Factor *factor, int position)
 	return position < factor->ndiagonal ? 0 : position;
 }
 
+/* Reset the factor, and give a position to each column that is not fixed. */
 static void
 choose_columns(Factor *factor, const FactorInput *input)
 {
+	INVARIANT(input->order <= factor->order);
 	factor->size = 0;
 	for (int column = 0; column < input->order; column++)
 	{
@@ -93,7 +119,10 @@ diagonal_of(const FactorInput *input, int column)
 	return input->ridge ? dd_add(value, dd_from(input->ridge[column])) : value;
 }
 
-/* Factor the square from (first, first), given the columns' original diagonals in work. */
+/*
+ * Factor in place the square of "count" columns that starts at (first, first).  factor->work must
+ * hold the columns' original diagonal elements.  Returns false if a pivot is lost in rounding.
+ */
 static bool
 factor_panel(Factor *factor, int first, int count)
 {
@@ -108,7 +137,7 @@ factor_panel(Factor *factor, int first, int count)
 
 			if (j < i)
 				row[j] = rest / earlier[j];
-			else if (rest > 1e-15 * factor->work[i])
+			else if (rest > ROUNDING_PIVOT * factor->work[i])
 			{
 				factor->least_pivot = LESSER(factor->least_pivot, rest / factor->work[i]);
 				row[i] = sqrt(rest);
@@ -127,7 +156,7 @@ typedef struct Panel
 	int first;
 } Panel;
 
-/* Take a factored panel's columns out of the rows below it. */
+/* A thread's share of subtracting a factored panel's products from the rest of the matrix. */
 static void
 update_below(void *argument, int share, int nshares)
 {
@@ -150,6 +179,7 @@ update_below(void *argument, int share, int nshares)
 	}
 }
 
+/* Complete L's columns below a factored panel, and subtract their products from the rest. */
 static void
 eliminate_panel(const Factor *factor, int first)
 {
@@ -165,8 +195,9 @@ eliminate_panel(const Factor *factor, int first)
 }
 
 /*
- * The levels of one category have no products with each other.  Eliminated first they stay that
- * way, and cost next to nothing.  So move the longest run of such columns to the front.
+ * The levels of one category never share a row, so their block of the matrix is diagonal.  If they
+ * are eliminated first it stays so, and costs next to nothing.  So find the longest run of columns
+ * whose products with each other are all zero, and move it to the front if it fills a panel.
  */
 static void
 lead_with_diagonal(Factor *factor, const Symmetric *matrix)
@@ -199,6 +230,9 @@ lead_with_diagonal(Factor *factor, const Symmetric *matrix)
 	factor->ndiagonal = best;
 }
 
+/*
+ * Eliminate the columns that lead_with_diagonal() chose.  Returns false unless they are positive.
+ */
 static bool
 eliminate_diagonal(Factor *factor)
 {
@@ -227,8 +261,9 @@ eliminate_diagonal(Factor *factor)
 }
 
 /*
- * Factor in float8, with the diagonal raised by the share "damping".  Returns false if the matrix
- * is not positive definite to that precision.
+ * Factor in float8, with the diagonal multiplied by 1 + damping.  Returns false if the matrix is
+ * not positive definite to that precision, and the factor is then unusable.  A negative damping
+ * tests how far the matrix is from singular.
  */
 bool
 factor_fast(Factor *factor, const FactorInput *input, double damping)
@@ -264,7 +299,7 @@ factor_fast(Factor *factor, const FactorInput *input, double damping)
 	return factor_panel(factor, first, factor->size - first);
 }
 
-/* Factor in float8, with as little damping as it takes. */
+/* Factor in float8, raising the damping a thousandfold at a time until that succeeds. */
 void
 factor_damped(Factor *factor, const FactorInput *input)
 {
@@ -274,7 +309,10 @@ factor_damped(Factor *factor, const FactorInput *input)
 		damping = damping == 0 ? LEAST_DAMPING : damping * 1000;
 }
 
-/* Factor in float8, and say whether the precise way would add nothing.  norms is as below. */
+/*
+ * Factor in float8.  Returns true if that is accurate and no column is anywhere near dependent, so
+ * that factor_precise() would add nothing.  "norms" is as for that function, but may not be NULL.
+ */
 bool
 factor_if_comfortable(Factor *factor, const FactorInput *input, const double *norms)
 {
@@ -309,8 +347,10 @@ regress_in_work(const Factor *factor, int position)
 }
 
 /*
- * Rounding in the data leaves a residual in proportion to the columns that were combined, which
- * may be far larger than the result: think of a duration beside its start and end times.
+ * Is this pivot no more than rounding in the data would leave of a dependent column?  That rounding
+ * is in proportion to the columns that were combined, which may be far larger than the result, as
+ * with a duration beside its start and end times.  So the column is regressed on the earlier ones,
+ * and their norms count with their coefficients.
  */
 static bool
 is_dependent(const Factor *factor, int position, double pivot, const double *norms,
@@ -399,7 +439,10 @@ substitute_forward(const Factor *factor, const double *right, double *solution)
 	}
 }
 
-/* Extend a fast factor by a column of the matrix, given in full.  It takes the last position. */
+/*
+ * Extend a fast factor by column "number" of the matrix, whose elements are given in the full
+ * order.  It takes the last position.  If it is dependent, its pivot is raised as damping would.
+ */
 void
 factor_add_column(Factor *factor, const double *column, int number)
 {
@@ -414,13 +457,17 @@ factor_add_column(Factor *factor, const double *column, int number)
 	factor->rank++;
 }
 
-/* Take a column out of a fast factor: each later row moves up, and is rotated back into shape. */
+/*
+ * Take the column at a position out of a fast factor.  Each later row moves up, which leaves it one
+ * element beyond the diagonal, and Givens rotations remove those.
+ */
 void
 factor_drop_column(Factor *factor, int position)
 {
 	double *cosines = factor->work;
 	double *sines = factor->work + factor->order;
 
+	INVARIANT(position < factor->size && factor->ndiagonal == 0);
 	host_check_interrupts();
 	factor->size--;
 	factor->rank--;
@@ -451,7 +498,7 @@ scatter_work(const Factor *factor, int count, double *vector)
 		vector[factor->kept[i]] = factor->work[i];
 }
 
-/* The two vectors may be the same. */
+/* Solve L L' solution = right.  The two vectors may be the same. */
 void
 factor_solve(const Factor *factor, const double *right, double *solution)
 {
@@ -460,7 +507,10 @@ factor_solve(const Factor *factor, const double *right, double *solution)
 	scatter_work(factor, factor->size, solution);
 }
 
-/* The regression of the column at a position on the independent columns before it. */
+/*
+ * Set "coef", in the full order, to the regression of the column at a position on the independent
+ * columns before it.
+ */
 void
 factor_regress(const Factor *factor, int position, double *coef)
 {
@@ -476,6 +526,7 @@ factor_pivot(const Factor *factor, int position)
 	return row_of(factor, position)[position] * row_of(factor, position)[position];
 }
 
+/* The logarithm of the determinant of the factored matrix, without any dependent columns. */
 double
 factor_log_determinant(const Factor *factor)
 {
@@ -511,7 +562,11 @@ divide_by_corner(const Factor *factor, int first, int count, double *panel)
 	}
 }
 
-/* An upper triangular U, of the full order and row-major, such that U U' is the inverse. */
+/*
+ * An upper triangular U such that U U' is the inverse of the factored matrix.  It is newly
+ * allocated, row-major and of the full order, with zeros for what is fixed or dependent.  The
+ * factor must not have reordered its columns.
+ */
 double *
 factor_inverse_root(const Factor *factor)
 {
@@ -519,6 +574,7 @@ factor_inverse_root(const Factor *factor)
 	double *root = ALLOCATE(double, (size_t) factor->order * factor->order);
 	double *panel = ALLOCATE(double, (size_t) LESSER(PANEL, size) * size);
 
+	INVARIANT(factor->ndiagonal == 0);
 	for (int first = 0; first < size; first += PANEL)
 	{
 		int count = LESSER(PANEL, size - first);
@@ -546,9 +602,9 @@ factor_inverse_root(const Factor *factor)
 }
 
 /*
- * The same U, for multiplying rows of the data by.  A computed inverse is accurate from one side
- * only. Solving for U's columns rather than its rows keeps x'U accurate when the terms are
- * near-duplicates.
+ * As factor_inverse_root(), for a U by which rows of the data will be multiplied.  A computed
+ * inverse is accurate from one side only.  Solving for U's columns rather than its rows keeps x'U
+ * accurate when the terms are near-duplicates.
  */
 double *
 factor_whitening_root(const Factor *factor)

@@ -7,12 +7,17 @@
 
 #include "solve/linalg/symmetric.h"
 
-/* A column is dependent if what remains of it is below this share of what it is made from. */
+/*
+ * A column is dependent if the norm of what earlier columns leave unexplained is below this
+ * fraction of the norms that were combined; see is_dependent().  That is some thousands of times
+ * the rounding of float8 data.
+ */
 #define DEPENDENCE_TOLERANCE 1e-12
 
 /*
- * The factor of matrix + diag(ridge), less the rows and columns that are fixed.  Vectors going
- * in and out have the full order, with zeros for what is fixed or dependent.
+ * The lower triangular L for which L L' is matrix + diag(ridge), without the rows and columns that
+ * are fixed.  A column's "position" is its row in L.  Vectors going in and out have the full order,
+ * with zeros for what is fixed or dependent.
  */
 typedef struct Factor
 {
@@ -21,7 +26,7 @@ typedef struct Factor
 	int rank;  /* of those, the ones that are not dependent */
 	int *kept; /* the column at each position */
 
-	/* So many leading rows have only their diagonal, and the rest of them is not set. */
+	/* The first ndiagonal rows of L have only a diagonal element; their others are not set. */
 	int ndiagonal;
 
 	/* By position. */
@@ -29,7 +34,7 @@ typedef struct Factor
 	bool *dependent;
 	double *work;
 
-	/* The least share of a column's sum of squares that earlier columns did not explain. */
+	/* The smallest fraction of a column's sum of squares that earlier columns left unexplained. */
 	double least_pivot;
 } Factor;
 

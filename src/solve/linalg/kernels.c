@@ -23,7 +23,7 @@
 
 const Kernels *kernels = &kernels_plain;
 
-/* The given set, or NULL if this processor cannot run it. */
+/* The given set of kernels, or NULL if this processor cannot run it.  KERNELS_BEST never fails. */
 const Kernels *
 kernels_find(KernelSet set)
 {

@@ -11,6 +11,7 @@
 
 #include "solve/linalg/triangle.h"
 
+/* The number of doubles in the widest vector that any set of kernels uses. */
 #define KERNEL_PADDING 8
 
 /* The most rows in a span.  Several vectors of this length fit in the first-level cache. */
@@ -24,13 +25,17 @@
 typedef struct DenseRows
 {
 	const double *x;
-	size_t stride;
+	size_t stride; /* doubles from one row to the next */
 	int nrows;
 	int width;
 	const double *center; /* padded */
 } DenseRows;
 
-/* With P for KERNEL_PADDING, (i, j) is at values[i * row_step + j / P * panel_step + j % P]. */
+/*
+ * A tile, in either of two layouts.  With P for KERNEL_PADDING, element (i, j) is at values[i *
+ * row_step + j / P * panel_step + j % P].  So a row-major tile has row_step = width and panel_step
+ * = P, while a tile in panels stores all the rows of each P columns together.
+ */
 typedef struct Tile
 {
 	const double *values;
@@ -40,7 +45,10 @@ typedef struct Tile
 	size_t panel_step;
 } Tile;
 
-/* KERNEL_PADDING rows of a product, between two columns.  All three are multiples of that. */
+/*
+ * Part of a product: KERNEL_PADDING rows from "row" on, and the columns from "start" up to "end".
+ * All three numbers are multiples of KERNEL_PADDING.
+ */
 typedef struct TileBand
 {
 	int row;
@@ -48,7 +56,7 @@ typedef struct TileBand
 	int end;
 } TileBand;
 
-/* The values of a row that are not in its tile, in column order. */
+/* The non-zero values of a row that are not in its tile, in column order; see gram.c. */
 typedef struct ColdValues
 {
 	int count;
@@ -60,7 +68,7 @@ typedef struct Kernels
 {
 	const char *name;
 
-	/* Is every value a number no larger than LARGEST_MAGNITUDE?  The second copies them too. */
+	/* Is every value a number of at most LARGEST_MAGNITUDE?  copy_in_range() also copies them. */
 	bool (*in_range)(const double *x, int n);
 	bool (*copy_in_range)(double *to, const double *from, int n);
 
@@ -87,7 +95,7 @@ typedef struct Kernels
 	void (*logistic)(int n, const double *scores, const double *responses, double *losses,
 					 double *residuals, double *variances);
 
-	/* x = exp(x) for x <= 0; padded. */
+	/* Replace each x <= 0 by exp(x), but by no less than exp(-300).  The array is padded. */
 	void (*exp_nonpositive)(int n, double *x);
 
 	/*
@@ -98,13 +106,13 @@ typedef struct Kernels
 	void (*tile_products_precise)(const Tile *tile, TileBand band, const double *norms, double *hi,
 								  double *lo);
 
-	/* y += a x */
+	/* Add a times x to y or, in double-double, to hi + lo. */
 	void (*axpy)(int n, double a, const double *x, double *y);
 	void (*axpy_precise)(int n, double a, const double *x, double *hi, double *lo);
 
 	/*
-	 * Add each cold value times the tile row to its column's row of "mixed", and their products
-	 * with each other to a triangle.
+	 * For one row: add each cold value times the row's part in the tile to that column's row of
+	 * "mixed", and add the cold values' products with each other to a packed triangle.
 	 */
 	void (*cold_products)(const ColdValues *cold, const double *tile_row, int width, double *mixed,
 						  double *products);
@@ -128,11 +136,12 @@ extern const Kernels kernels_plain;
 extern const Kernels kernels_avx2;
 extern const Kernels kernels_avx512;
 
-/* The set in use. */
+/* The set in use.  It is the plain one until the host chooses another with kernels_find(). */
 extern const Kernels *kernels;
 
 extern const Kernels *kernels_find(KernelSet set);
 
+/* Round a length up to a multiple of KERNEL_PADDING. */
 static inline int
 padded(int n)
 {

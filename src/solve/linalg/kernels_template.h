@@ -10,13 +10,18 @@
  *	  PRECISE_VECTORS        vectors of four precise rows that fit in registers
  *	  FUSED(a, b, c)         a * b + c with one rounding, if the processor has that
  *	  MULTIPLY_ADD(a, b, c)  a * b + c, whichever way is faster
- *	  SPLAT, NONZERO_LANES, SUM_LANES
+ *	  SPLAT(x)               a vector with x in every lane
+ *	  NONZERO_LANES(v)       an integer with a bit set for each lane that is not zero
+ *	  SUM_LANES(v)           the sum of the lanes
  */
 #include <string.h>
 
 typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
 typedef int64_t Mask __attribute__((vector_size(LANES * sizeof(double))));
 
+/*
+ * How far ahead to fetch rows: one page, since processors do not prefetch across pages themselves.
+ */
 #define PREFETCH_BYTES 4096
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
@@ -49,6 +54,7 @@ magnitude(Vector value)
 	return (Vector) ((Mask) value & INT64_MAX);
 }
 
+/* A mask that is set in the first "count" lanes. */
 INLINE Mask
 first_lanes(int count)
 {
@@ -57,7 +63,9 @@ first_lanes(int count)
 	return (Mask) (load(lane) < SPLAT((double) count));
 }
 
-/* Columns [j, j + LANES) of a row, centred.  What lies past the row reads as 0. */
+/*
+ * Columns j to j + LANES - 1 of a row, centred.  Lanes outside the mask, past the row, read as 0.
+ */
 INLINE Vector
 load_centered(const DenseRows *rows, int row, int j, Mask inside)
 {
@@ -66,7 +74,10 @@ load_centered(const DenseRows *rows, int row, int j, Mask inside)
 	return (Vector) ((Mask) value & inside);
 }
 
-/* What rounding took from a product.  Without the instruction, fma() is emulated, slowly. */
+/*
+ * The exact difference between a b and its rounded value, "product".  This avoids fma() on a
+ * processor that lacks the instruction, where the C library emulates it slowly.
+ */
 INLINE Vector
 product_error(Vector a, Vector b, Vector product)
 {
@@ -94,7 +105,7 @@ scalar_product_error(double a, double b, double product)
 #endif
 }
 
-/* hi + lo += value + error */
+/* Add value + error to the sum hi + lo.  What hi loses to rounding is added to lo. */
 INLINE void
 accumulate(Vector *hi, Vector *lo, Vector value, Vector error)
 {
@@ -105,7 +116,10 @@ accumulate(Vector *hi, Vector *lo, Vector value, Vector error)
 	*hi = sum;
 }
 
-/* The same in memory, where sums live long enough for lo to need carrying into hi. */
+/*
+ * As accumulate(), for a sum in memory.  Such a sum takes very many additions, so each one also
+ * carries lo into hi, which keeps lo small enough to add to accurately.
+ */
 INLINE void
 accumulate_at(double *hi_at, double *lo_at, Vector value, Vector error)
 {
@@ -119,6 +133,7 @@ accumulate_at(double *hi_at, double *lo_at, Vector value, Vector error)
 	store(lo_at, lo - (sum - hi));
 }
 
+/* Add the exact product a b to the sum hi + lo. */
 INLINE void
 accumulate_product(double *hi, double *lo, double a, double b)
 {
@@ -130,6 +145,7 @@ accumulate_product(double *hi, double *lo, double a, double b)
 	*lo = error - (*hi - sum.hi);
 }
 
+/* Which lanes from position i on are in range?  They are also copied, unless "to" is NULL. */
 INLINE Mask
 check_vector(const double *from, double *to, int i)
 {
@@ -140,7 +156,10 @@ check_vector(const double *from, double *to, int i)
 	return (Mask) (magnitude(value) <= SPLAT(LARGEST_MAGNITUDE));
 }
 
-/* "to" is NULL, or gets a copy. */
+/*
+ * Are all n values in range?  They are also copied, unless "to" is NULL.  The last vector overlaps
+ * the one before it, so nothing past the end is touched.
+ */
 INLINE bool
 check_range(const double *from, double *to, int n)
 {
@@ -197,10 +216,14 @@ find_nonzero(const double *x, int n, uint16_t *positions)
 	return count;
 }
 
+/* Add to the scores of up to four rows, which share each load of the coefficients. */
 INLINE void
 score_rows(const DenseRows *rows, int first, int count, const double *coef, double *scores)
 {
-	/* Reading several rows at once hides from the processor that memory is being read in order. */
+	/*
+	 * Interleaving the rows keeps the processor from seeing that memory is read in order, so it
+	 * does not prefetch by itself.
+	 */
 	const char *ahead = (const char *) (rows->x + (first + count) * rows->stride) + PREFETCH_BYTES;
 	Vector sums[4] = {{0}};
 
@@ -237,7 +260,7 @@ dense_scores(const DenseRows *given, const double *coef, double *scores)
 static TARGET void
 dense_sums(const DenseRows *rows, const double *multipliers, double *sums)
 {
-	/* These rows are in cache by now, which leaves the memory bus free to fetch the next. */
+	/* Scoring has brought these rows into the cache, so use the time to fetch the next span. */
 	const char *ahead = (const char *) (rows->x + rows->nrows * rows->stride);
 
 	for (int j = 0; j < rows->width; j += LANES)
@@ -312,7 +335,13 @@ dense_to_tile(const DenseRows *given, const double *scales, double *tile, int wi
 	}
 }
 
-/* exp(x) = 2^k exp(r) with |r| <= ln 2 / 2, where 14 terms of the series suffice. */
+/*
+ * exp(x) for x <= 0, as 2^k exp(r) with r = x - k ln 2 and |r| <= ln 2 / 2, where 14 terms of
+ * Taylor's series suffice.
+ *
+ * Adding 1.5 * 2^52 rounds x / ln 2 to the integer k and leaves k in the low bits, from which 2^k
+ * is built.  ln 2 is split in two, so that k times the first part is exact.
+ */
 INLINE Vector
 vector_exp(Vector x)
 {
@@ -346,7 +375,10 @@ vector_exp(Vector x)
 	return sum * (Vector) ((((Mask) shifted + 1023) & 0x7ff) << 52);
 }
 
-/* log(1 + x) = 2 atanh(x / (2 + x)), for 0 <= x <= 1. */
+/*
+ * log(1 + x) for 0 <= x <= 1.  It equals 2 atanh(s) with s = x / (2 + x), which is at most 1/3, so
+ * 16 terms of the series 2 (s + s^3 / 3 + s^5 / 5 + ...) suffice.
+ */
 INLINE Vector
 vector_log1p(Vector x)
 {
@@ -360,6 +392,11 @@ vector_log1p(Vector x)
 	return sum * s;
 }
 
+/*
+ * With the margin m, which is the score if the response is 1 and minus the score if it is 0, the
+ * loss is log(1 + exp(-|m|)) + max(-m, 0).  Working from exp(-|m|) cannot overflow, and gives both
+ * classes' probabilities without subtracting from 1.
+ */
 static TARGET void
 logistic(int n, const double *scores, const double *responses, double *losses, double *residuals,
 		 double *variances)
@@ -392,7 +429,10 @@ tile_column(const Tile *tile, int j)
 	return tile->values + j / KERNEL_PADDING * tile->panel_step + j % KERNEL_PADDING;
 }
 
-/* The sums of a wide product are far away in memory, and a patch is long enough to fetch them. */
+/*
+ * Start fetching the sums that a patch will add to.  In a wide product they are not in the cache,
+ * and they can arrive while the patch is being computed.
+ */
 INLINE void
 prefetch_patch(const double *corner, size_t width, int nrows, int nvectors)
 {
@@ -404,6 +444,10 @@ prefetch_patch(const double *corner, size_t width, int nrows, int nvectors)
 	}
 }
 
+/*
+ * Add one patch of tile' tile to the products: BAND_ROWS rows from i, by nvectors vectors of
+ * columns from j.  Its sums stay in registers for the whole tile.
+ */
 INLINE void
 product_patch(const Tile *tile, int i, int j, int nvectors, double *products)
 {
@@ -452,8 +496,9 @@ tile_products(const Tile *tile, TileBand band, double *products)
 }
 
 /*
- * Each sum starts from a bias larger than anything that will be added to it.  Then the change in
- * the sum is exact at every step, and one more fused operation recovers what was rounded away.
+ * Add a b to a sum, and its rounding error to *error.  The sum started from a bias that is larger
+ * than all that will be added to it, so it stays within a factor of two of its last value.  Their
+ * difference is then exact, and one more fused operation recovers what was rounded away.
  */
 INLINE void
 add_to_biased(Vector *sum, Vector *error, Vector a, Vector b)
@@ -468,6 +513,10 @@ add_to_biased(Vector *sum, Vector *error, Vector a, Vector b)
 #endif
 }
 
+/*
+ * As product_patch(), for four rows and in double-double.  By the Cauchy-Schwarz inequality no
+ * partial sum exceeds the product of the two columns' norms, so four times that serves as the bias.
+ */
 INLINE void
 precise_patch(const Tile *tile, int i, int j, int nvectors, const double *norms, double *hi,
 			  double *lo)
@@ -615,6 +664,7 @@ dot(int n, const double *a, const double *b)
 	return sum;
 }
 
+/* The dot product of two double-double vectors.  Products of two low parts are negligible. */
 static TARGET DD
 dot_precise(int n, const double *a_hi, const double *a_lo, const double *b_hi, const double *b_lo)
 {

@@ -6,6 +6,7 @@
 
 #include "solve/linalg/kernels.h"
 
+/* A matrix of zeros, in the host's memory. */
 Symmetric
 symmetric_create(int order, bool precise)
 {
@@ -16,6 +17,7 @@ symmetric_create(int order, bool precise)
 	return matrix;
 }
 
+/* Free the elements, if there are any, and leave a matrix of order 0. */
 void
 symmetric_free(Symmetric *matrix)
 {
@@ -26,7 +28,7 @@ symmetric_free(Symmetric *matrix)
 	*matrix = (Symmetric){0};
 }
 
-/* For a matrix that is not precise. */
+/* Multiply every element by "scale".  The matrix must not be precise. */
 void
 symmetric_scale(Symmetric *matrix, double scale)
 {
@@ -39,12 +41,14 @@ symmetric_scale(Symmetric *matrix, double scale)
 }
 
 /*
- * sum += addend.  Index i of the addend goes to map[i], or nowhere if that is negative;
- * no two may go to the same place.  A NULL map is the identity.
+ * Add one matrix to another, in the precision of "sum".  Row and column i of the addend go to
+ * map[i], or nowhere if that is negative; no two may go to the same place.  A NULL map is the
+ * identity.
  */
 void
 symmetric_add(Symmetric *sum, const Symmetric *addend, const int *map)
 {
+	INVARIANT(map || addend->order <= sum->order);
 	for (int i = 0; i < addend->order; i++)
 	{
 		int row = map ? map[i] : i;
@@ -79,6 +83,7 @@ DD
 symmetric_multiply(const Symmetric *matrix, const double *v_hi, const double *v_lo,
 				   double *product_hi, double *product_lo)
 {
+	INVARIANT(matrix->lo);
 	for (int i = 0; i < matrix->order; i++)
 	{
 		const double *hi = matrix->hi + triangle(i);
@@ -96,8 +101,10 @@ symmetric_multiply(const Symmetric *matrix, const double *v_hi, const double *v_
 }
 
 /*
- * Turn the cross-products of some columns, of which the first is all ones, into those of
- * x[j] - center[j].
+ * Turn the cross-products of some columns, of which the first is all ones, into those of x[j] -
+ * center[j].  center[0] is taken as 0.  With S[i] for the sum of column i and S'[i] for its centred
+ * sum, element (i, j) loses center[i] S[j] + center[j] S'[i].  That can cancel badly, so the
+ * products should be precise.
  */
 void
 symmetric_center(Symmetric *products, const double *center)

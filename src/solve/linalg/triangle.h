@@ -13,7 +13,7 @@
 
 typedef struct Symmetric
 {
-	int order;
+	int order; /* the number of rows, and of columns */
 	double *hi;
 	double *lo; /* NULL unless the matrix is precise, that is, in double-double */
 } Symmetric;
@@ -25,6 +25,7 @@ triangle(int order)
 	return (size_t) order * (order + 1) / 2;
 }
 
+/* The position of element (i, j), which is also that of (j, i). */
 static inline size_t
 symmetric_index(int i, int j)
 {
@@ -39,6 +40,7 @@ symmetric_get(const Symmetric *matrix, int i, int j)
 	return (DD){matrix->hi[at], matrix->lo ? matrix->lo[at] : 0};
 }
 
+/* Set an element.  A matrix that is not precise drops the low part. */
 static inline void
 symmetric_set(Symmetric *matrix, int i, int j, DD value)
 {
@@ -49,6 +51,7 @@ symmetric_set(Symmetric *matrix, int i, int j, DD value)
 		matrix->lo[at] = value.lo;
 }
 
+/* Add to an element, in the matrix's own precision. */
 static inline void
 symmetric_increase(Symmetric *matrix, int i, int j, DD value)
 {

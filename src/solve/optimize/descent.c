@@ -2,20 +2,29 @@
  * descent.c
  *	  Full-batch gradient descent and Adagrad.
  *
- * Unlike Newton's method, these depend on the units of the terms.  They step in the units that
- * the user asked for, standardised or raw, and translate to the problem's parameters for each
- * evaluation; so sparse rows stay sparse.
+ * With the gradient g per unit of weight and the learning rate r, gradient descent moves each
+ * coefficient by -r g.  Adagrad (Duchi, Hazan and Singer 2011) divides that by the root of the sum
+ * of all that coefficient's g^2 so far.
+ *
+ * Unlike Newton's method, these depend on the units of the terms.  Each step is worked out in the
+ * units that the user asked for, standardised or raw, and translated to the problem's parameters.
+ * So the rows are never standardised themselves, and sparse rows stay sparse.
  */
 #include "solve/optimize/descent.h"
 
 #include "solve/linalg/kernels.h"
 
+/* This keeps Adagrad from dividing by zero while a gradient has always been zero. */
 #define ADAGRAD_EPSILON 1e-10
 
-/* The loss has blown up once it is this many times what it was at the start. */
+/* A loss of this many times the first has diverged.  Stopping there forestalls an overflow. */
 #define BLOWN_UP 1e9
 
-/* A fit has stalled if a Newton step would still gain this share of the null model's loss. */
+/*
+ * Small steps also change the loss by little when the learning rate is too low.  Such a fit is
+ * called stalled, not converged, if a Newton step would still gain this fraction of the null
+ * model's loss.
+ */
 #define STALLED_GAP 1e-2
 
 /* How far the problem's centre for a term lies above the origin that the descent sees. */
@@ -27,6 +36,10 @@ shift_of(const Problem *problem, int term)
 	return problem->center[term] - (centered ? problem->mean[term] : 0);
 }
 
+/*
+ * Take one step.  "squares" holds Adagrad's sums.  Moving a coefficient about the descent's origin
+ * rather than the problem's centre moves the intercept too.
+ */
 static void
 take_step(const Problem *problem, const double *gradient, double *squares, double *parameters)
 {
@@ -52,6 +65,7 @@ take_step(const Problem *problem, const double *gradient, double *squares, doubl
 	}
 }
 
+/* Would a Newton step from here, which gains g' H^-1 g / 2, still gain much?  See STALLED_GAP. */
 static bool
 has_stalled(Problem *problem, Objective *objective, const double *parameters, double *gradient)
 {
@@ -73,8 +87,8 @@ has_stalled(Problem *problem, Objective *objective, const double *parameters, do
 }
 
 /*
- * Descend from zero, and set the fit's status; its null deviance must be known.  Returns the
- * final loss without its penalty.
+ * Descend from "parameters", leave the answer there, and set the fit's status and history.  The
+ * fit's null deviance must be known.  Returns the final loss without its penalty.
  */
 double
 descent_run(Problem *problem, Objective *objective, double *parameters)

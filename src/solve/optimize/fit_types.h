@@ -9,11 +9,12 @@
 
 typedef enum Solver
 {
-	SOLVER_AUTO,
-	SOLVER_GD,
+	SOLVER_AUTO, /* direct least squares, or Newton's method */
+	SOLVER_GD,	 /* this and the next are the gradient solvers of descent.c */
 	SOLVER_ADAGRAD
 } Solver;
 
+/* Which penalty, if either, cross-validation is to choose. */
 typedef enum SearchedPenalty
 {
 	SEARCH_NONE,
@@ -25,11 +26,11 @@ typedef struct FitOptions
 {
 	const Family *family;
 	bool intercept;
-	bool standardize;
+	bool standardize; /* penalties and gradient steps see each term in units of its SD */
 	bool firth;
-	double l1;
+	double l1; /* the penalty is l1 |b| + l2 b^2 / 2, for each b but the intercept */
 	double l2;
-	SearchedPenalty search;
+	SearchedPenalty search; /* NULL unless a penalty was cross-validated */
 	int folds;
 
 	Solver solver;
@@ -38,10 +39,10 @@ typedef struct FitOptions
 	double tol; /* 0 leaves the exact solver to its own test */
 
 	ErrorKind errors;
-	bool clustered;
+	bool clustered;			  /* robust errors take the rows that have one key as one unit */
 	bool frequency_weights;	  /* the weights add up to the number of observations */
 	bool weights_repeat_rows; /* robust errors take a row of weight w as w rows, not as one */
-	bool covariance;
+	bool covariance;		  /* keep it in the fit, for intervals */
 } FitOptions;
 
 typedef struct FitData
@@ -49,16 +50,20 @@ typedef struct FitData
 	int nterms; /* the constant included */
 	int64_t nrows;
 	double weight;
-	double log_weights; /* their sum, for a linear fit's likelihood */
-	int nclasses;
+	double log_weights; /* the sum of the weights' logarithms */
+	int nclasses;		/* 0 if the label is a number */
 	const double *class_weights;
 
-	/* In key order for clusters and folds.  Other linear fits need it only for robust errors. */
+	/*
+	 * For clusters and cross-validation, the rows must be sorted by key.  Least squares needs a
+	 * source only for those and for robust errors; otherwise it may be NULL.
+	 */
 	Source *source;
 
 	/*
-	 * Precise cross-products of the terms, which the fit overwrites, and each one's peak
-	 * magnitude.  A linear fit needs them, with the response last; a logistic fit can use them.
+	 * Precise cross-products of the terms, which the fit overwrites, and their peaks as
+	 * gram_begin() defines them.  Least squares needs them, with the response as a last column.
+	 * For other fits they may be NULL, and otherwise save some passes.
 	 */
 	Symmetric *products;
 	const double *peaks;
@@ -76,6 +81,9 @@ typedef enum FitStatus
 	FIT_NO_ROWS
 } FitStatus;
 
+/*
+ * The number of penalties that a search tries.  Stored models hold this many, so it cannot change.
+ */
 #define SEARCH_POINTS 25
 
 typedef struct PenaltySearch
@@ -105,7 +113,10 @@ typedef struct Fit
 	/* If not negative, nothing was fitted: this column is too close to zero to square. */
 	int tiny_term;
 
-	/* Score by score, in the user's units.  A multinomial base class has no score. */
+	/*
+	 * These are by score, then term, for terms that are not centred.  A base class has no score.
+	 * An aliased term's coefficient is NaN.
+	 */
 	int nscores;
 	double *coef;
 	double *std_err;
@@ -129,10 +140,10 @@ typedef struct Fit
 	/* With robust errors, the Wald F statistic of all the terms but the intercept; else NaN. */
 	double robust_f;
 
-	double loss;
+	double loss; /* the objective, penalty included, per unit of weight */
 	int iterations;
 	int nhistory;
-	double *history;
+	double *history; /* that loss at the start, and after each iteration */
 	FitStatistics statistics;
 	PenaltySearch *search;
 } Fit;
@@ -156,6 +167,7 @@ fit_has_robust_errors(const FitOptions *options)
 	return options->errors != ERRORS_CLASSICAL && options->errors != ERRORS_NONE;
 }
 
+/* The statistics of a fit that has not been made: all NaN but the number of observations. */
 static inline FitStatistics
 fit_statistics_unknown(const FitOptions *options, int64_t nrows, double weight)
 {

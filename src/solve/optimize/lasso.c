@@ -2,9 +2,14 @@
  * lasso.c
  *	  The Newton step under an L1 penalty.
  *
- * The step minimises a quadratic model of the loss plus the penalty.  Coordinate descent soon
- * finds which parameters are zero, but crawls among correlated ones; so it alternates with an
- * exact solution for those that are not zero, with their signs held.
+ * At the parameters b, with the gradient g and the Hessian H, the step d minimises
+ *
+ *	  g' d + d' H d / 2 + sum(l1 |b + d|)
+ *
+ * Coordinate descent (Friedman, Hastie and Tibshirani 2010) soon finds which parameters are zero,
+ * but converges slowly among correlated ones.  So it alternates with an exact solution for the
+ * "active" parameters, those that are not zero.  While their signs are held, the penalty is linear,
+ * and that solution takes one Cholesky solve.
  */
 #include "solve/optimize/lasso.h"
 
@@ -12,16 +17,28 @@
 
 #include "solve/linalg/kernels.h"
 
+/*
+ * A round is a few sweeps of coordinate descent and an exact solution.  The limit only guards
+ * against cycling: an unfinished step still lowers the objective, and the next one goes on from it.
+ */
 #define MAX_ROUNDS 500
 #define SWEEPS_PER_ROUND 4
 
-/* The next step will take up what is left once a sweep gains only this share. */
+/*
+ * Stop once a sweep gains only this fraction of the total.  The next Newton step takes up the rest.
+ */
 #define NEGLIGIBLE_GAIN 1e-5
 
-/* A new factor costs as much as updates to one in this many of its columns. */
+/*
+ * Factor afresh if more than one column in this many has changed, since updating would cost more.
+ */
 #define UPDATES_PER_FACTOR 12
 
-/* Duplicate terms make the model singular.  Damping the step does not move the optimum. */
+/*
+ * Duplicate terms make the Hessian singular, so its diagonal is raised by this fraction, which is
+ * well above the rounding of a float8 or a precise one.  That shortens the step, but does not move
+ * the optimum, where the step is zero.
+ */
 #define DAMPING 1e-11
 #define PRECISE_DAMPING 1e-22
 
@@ -31,19 +48,23 @@ struct Lasso
 	int count;
 	const Symmetric *hessian;
 	double *square; /* the Hessian in full, with the L2 penalty and damping */
-	double *ridge;
+	double *ridge;	/* what those two add to the diagonal */
 
 	Factor *factor;
 	bool *inactive; /* what the factor leaves out */
 	bool factor_is_valid;
 
-	double *point; /* the parameters after the step */
-	double *slope; /* of the smooth part of the model there */
-	double *direction;
-	double *start;
-	double *pull;
+	double *point;	   /* the parameters after the step */
+	double *slope;	   /* of the smooth part of the model there */
+	double *direction; /* from the point to the exact solution for the current signs */
+	double *start;	   /* the point before that solution */
+	double *pull;	   /* minus the slope, L1 penalty included */
 };
 
+/*
+ * The workspace for a problem's steps.  It overwrites "factor", which must be of the problem's
+ * order.
+ */
 Lasso *
 lasso_create(const Problem *problem, Factor *factor)
 {
@@ -70,6 +91,10 @@ row_of(const Lasso *lasso, int i)
 	return lasso->square + (size_t) i * lasso->count;
 }
 
+/*
+ * Use this Hessian, and the problem's present L2 penalty, for the steps that follow.  The Hessian
+ * must last until it is replaced.
+ */
 void
 lasso_set_hessian(Lasso *lasso, const Symmetric *hessian)
 {
@@ -88,7 +113,10 @@ lasso_set_hessian(Lasso *lasso, const Symmetric *hessian)
 	}
 }
 
-/* Minimise along each coordinate in turn.  Returns a lower bound on twice the gain. */
+/*
+ * Minimise along each coordinate in turn, by soft thresholding.  Sets *signs_changed if a parameter
+ * leaves, reaches or crosses zero.  Returns a lower bound on twice the gain.
+ */
 static double
 sweep(Lasso *lasso, bool *signs_changed)
 {
@@ -106,7 +134,10 @@ sweep(Lasso *lasso, bool *signs_changed)
 			continue;
 		pull = curvature * old - lasso->slope[i];
 
-		/* The margin keeps rounding from reviving the twin of a term that is in the model. */
+		/*
+		 * A duplicate of an active term has a pull of exactly l1.  Allow for rounding, so that it
+		 * stays at zero.
+		 */
 		if (fabs(pull) <= problem->l1[i] * (1 + 1e-13))
 			updated = 0;
 		else
@@ -143,7 +174,7 @@ drop_inactive(Lasso *lasso)
 	}
 }
 
-/* Make the factor that of the parameters that are not zero. */
+/* Bring the factor up to date, so that it covers exactly the active parameters. */
 static void
 update_factor(Lasso *lasso)
 {
@@ -181,7 +212,7 @@ update_factor(Lasso *lasso)
 	}
 }
 
-/* The share of the direction at which a parameter reaches zero, if it is penalised. */
+/* The fraction of the direction at which a penalised parameter reaches zero; infinite if never. */
 static double
 crossing(const Lasso *lasso, int i)
 {
@@ -190,29 +221,33 @@ crossing(const Lasso *lasso, int i)
 	return INFINITY;
 }
 
-/* Go to the exact solution for the current signs, dropping each parameter that reaches zero. */
+/*
+ * Move towards the exact solution for the current signs.  If a parameter reaches zero on the way,
+ * stop there, drop it from the factor, and solve again for the rest.
+ */
 static void
 solve_active(Lasso *lasso)
 {
 	int count = lasso->count;
-	double share = 0;
+	double fraction = 0;
 
 	update_factor(lasso);
 	memcpy(lasso->start, lasso->point, count * sizeof(double));
 	for (int i = 0; i < count; i++)
 		lasso->pull[i] = -lasso->slope[i] - copysign(lasso->problem->l1[i], lasso->point[i]);
 
-	while (share < 1)
+	while (fraction < 1)
 	{
 		factor_solve(lasso->factor, lasso->pull, lasso->direction);
-		share = 1;
+		fraction = 1;
 		for (int i = 0; i < count; i++)
-			share = LESSER(share, crossing(lasso, i));
+			fraction = LESSER(fraction, crossing(lasso, i));
 		for (int i = 0; i < count; i++)
 		{
-			lasso->point[i] =
-				crossing(lasso, i) <= share ? 0 : lasso->point[i] + share * lasso->direction[i];
-			lasso->pull[i] *= 1 - share;
+			lasso->point[i] = crossing(lasso, i) <= fraction
+								  ? 0
+								  : lasso->point[i] + fraction * lasso->direction[i];
+			lasso->pull[i] *= 1 - fraction;
 		}
 		drop_inactive(lasso);
 	}
@@ -226,7 +261,7 @@ solve_active(Lasso *lasso)
 
 /*
  * Recompute the slope from a precise Hessian.  Along near-duplicate terms a long step barely
- * changes it, and the float8 updates leave more rounding than that.
+ * changes the slope, and the float8 updates leave more rounding error than that change.
  */
 static void
 refresh_slope(Lasso *lasso, const double *parameters, const double *gradient)
@@ -247,11 +282,16 @@ refresh_slope(Lasso *lasso, const double *parameters, const double *gradient)
 		lasso->slope[i] = (lasso->slope[i] + slope_lo[i]) + gradient[i] + lasso->ridge[i] * step[i];
 }
 
+/*
+ * Set "step" to the penalised Newton step from these parameters.  The gradient includes the L2
+ * penalty but not the L1.  lasso_set_hessian() must have been called.
+ */
 void
 lasso_find_step(Lasso *lasso, const double *parameters, const double *gradient, double *step)
 {
 	double total_gain = 0;
 
+	INVARIANT(lasso->hessian);
 	memcpy(lasso->point, parameters, lasso->count * sizeof(double));
 	memcpy(lasso->slope, gradient, lasso->count * sizeof(double));
 	for (int round = 0; round < MAX_ROUNDS; round++)

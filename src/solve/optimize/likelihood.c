@@ -1,6 +1,6 @@
 /*
  * likelihood.c
- *	  The negative log-likelihood of a logistic model, as an objective over passes.
+ *	  A family's loss over the rows, as an objective that makes a pass for each evaluation.
  */
 #include "solve/optimize/likelihood.h"
 
@@ -22,8 +22,9 @@ likelihood_pass(const Likelihood *likelihood, PassKind kind, const double *param
 }
 
 /*
- * A sample may lack a rare level, or be separated when the table is not.  A ridge worth one row
- * at the far end of each term keeps its solution finite and its Hessian usable.
+ * A sample may lack a rare level, or be separated when the table is not.  So add a small ridge to
+ * the result, which keeps the sample's solution finite and its Hessian usable, and return its
+ * penalty.  For each term it is about the curvature of one average row at that term's reach.
  */
 static double
 steady_sample(const Problem *problem, const double *parameters, PassResult *result)
@@ -45,9 +46,10 @@ steady_sample(const Problem *problem, const double *parameters, PassResult *resu
 }
 
 /*
- * Firth's penalty is minus half the log determinant of the Hessian, and its gradient depends on
- * each row's leverage, so it takes a second pass.  Replaces the result's gradient and products,
- * and returns the penalty.
+ * Firth's penalty is -log(det(H)) / 2 for the Hessian H (Firth 1993), which "result" must hold.
+ * Its gradient depends on each row's leverage, so it takes a second pass.  This replaces the
+ * result's gradient and products by the penalised ones, and returns the penalty, which is infinite
+ * if H is singular.
  */
 static double
 penalize_as_firth(Likelihood *likelihood, const double *parameters, bool with_hessian,
@@ -139,7 +141,10 @@ hold_out(Objective *objective, int fold, int nfolds)
 	likelihood->nfolds = nfolds;
 }
 
-/* Say which rows to read, and whether to add Firth's penalty. */
+/*
+ * From now on read about one row in "every", and add Firth's penalty if asked to.  This also sets
+ * the objective's costs and units to match.
+ */
 void
 likelihood_configure(Likelihood *likelihood, int every, bool firth)
 {
@@ -158,6 +163,7 @@ likelihood_configure(Likelihood *likelihood, int every, bool firth)
 		likelihood->factor = factor_create(problem->nparameters);
 }
 
+/* An objective over all the rows of the problem's source, in float8 and without Firth's penalty. */
 Likelihood *
 likelihood_create(const Problem *problem)
 {
@@ -170,7 +176,10 @@ likelihood_create(const Problem *problem)
 	return likelihood;
 }
 
-/* The precise factor of the Hessian, and the loss, with no penalty of any kind. */
+/*
+ * Make a pass at these parameters, and return a new precise factor of the Hessian.  Sets *loss.
+ * Neither includes a penalty of any kind.
+ */
 Factor *
 likelihood_factor_at(const Likelihood *likelihood, const double *parameters, double *loss)
 {

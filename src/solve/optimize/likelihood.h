@@ -1,6 +1,6 @@
 /*
  * likelihood.h
- *	  The negative log-likelihood of a logistic model, as an objective over passes.
+ *	  A family's loss over the rows, as an objective that makes a pass for each evaluation.
  */
 #ifndef PGFIT_SOLVE_LIKELIHOOD_H
 #define PGFIT_SOLVE_LIKELIHOOD_H
@@ -12,10 +12,10 @@ typedef struct Likelihood
 	Objective objective;
 	const Problem *problem;
 
-	int every;
-	bool firth;
+	int every;	/* read about one row in this many */
+	bool firth; /* add Firth's penalty */
 	int fold;
-	int nfolds;
+	int nfolds; /* 0 unless "fold" is held out */
 
 	/* Under Firth's penalty, at the last parameters evaluated. */
 	Factor *factor;			 /* of the Hessian without the penalty */

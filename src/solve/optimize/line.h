@@ -5,10 +5,10 @@
 #ifndef PGFIT_SOLVE_LINE_H
 #define PGFIT_SOLVE_LINE_H
 
-/* The objective after some share of the step, and its derivative by that share. */
+/* The objective after some fraction of the step, and its derivative by that fraction. */
 typedef struct LinePoint
 {
-	double share;
+	double fraction;
 	double value;
 	double slope;
 } LinePoint;
@@ -16,15 +16,16 @@ typedef struct LinePoint
 typedef struct Line Line;
 struct Line
 {
-	LinePoint (*probe)(Line *line, double share);
+	/* Evaluate the objective after this fraction of the step. */
+	LinePoint (*probe)(Line *line, double fraction);
 	LinePoint start;
 	double unit;		/* about one row's loss at the foot of a wall */
 	double noise;		/* a rise in the value that may be only rounding */
-	double steep_slope; /* try longer steps if the whole one leaves this share of the slope */
+	double steep_slope; /* try longer steps if the whole one leaves this fraction of the slope */
 
 	/* Kept by the search. */
 	int nprobes;
-	double last_share;
+	double last_fraction;
 };
 
 extern LinePoint line_search(Line *line);

@@ -2,6 +2,9 @@
  * newton.c
  *	  Minimising an objective and its penalty by Newton's method.
  *
+ * With the gradient g and the Hessian H, the step is d = -H^-1 g; under an L1 penalty, lasso.c
+ *finds it.  Its "gain" is -g'd, which is twice what a quadratic objective would fall by.
+ *
  * Where a Hessian costs many gradients, it is reused, and corrected by the steps since in the
  * manner of L-BFGS.  A new one is taken when progress is slow enough to pay for it, and at the
  * end if standard errors need it.
@@ -28,13 +31,22 @@
 #include "solve/linalg/kernels.h"
 #include "solve/optimize/line.h"
 
-/* Nanoseconds that a pass takes even with no rows. */
+/*
+ * About the nanoseconds that a pass takes with no rows.  It makes a Hessian look cheap in a tiny
+ * fit.
+ */
 #define PASS_OVERHEAD 1000
 
-/* The loss has stopped falling when a step would gain less than this share of it. */
+/*
+ * The loss has stopped falling when a step would gain less than this fraction of it.  R's glm()
+ * stops at the same figure; here it only starts the tests for convergence and separation.
+ */
 #define FLAT_GAIN 1e-8
 
-/* A margin on its way to infinity rises by about 1 in each step, well above this. */
+/*
+ * Only a step with more drift than this can be a sign of separation, under which a margin rises by
+ * about 1 in each step.
+ */
 #define SETTLED_DRIFT 0.1
 
 /*
@@ -44,15 +56,18 @@
 #define FAST_STEPS 80
 #define FAST_FLAT_STEPS 6
 
-/* A fast run may end on a step that stays this short and changes no score by more. */
+/*
+ * A fast run whose steps have stopped shrinking may end if their length and their true drift are
+ * below this.  They then change nothing that is reported to eight digits.
+ */
 #define HARMLESS_NOISE 1e-8
 
 /* Below this pivot, a float8 Hessian's rounding or damping decides the step in some direction. */
 #define LEAST_FAST_PIVOT 1e-12
 
 /*
- * A precise Hessian is damped by a share of its diagonal: at least its own rounding, at most
- * float8's.
+ * A precise Hessian's diagonal is raised by a fraction between these two, which are a little above
+ * the rounding of double-double and of float8.
  */
 #define LEAST_PRECISE_DAMPING 1e-30
 #define MOST_PRECISE_DAMPING 1e-14
@@ -67,6 +82,7 @@ typedef struct Step
 	double rate;	  /* length, over that of the step before */
 } Step;
 
+/* The state for minimising an objective with the problem's penalty, starting from zero. */
 Newton *
 newton_create(Problem *problem, Objective *objective)
 {
@@ -86,6 +102,7 @@ newton_create(Problem *problem, Objective *objective)
 	return newton;
 }
 
+/* The penalised objective and its gradient.  A Hessian, if asked for, replaces newton->hessian. */
 static double
 evaluate(Newton *newton, const double *parameters, double *gradient, bool with_hessian)
 {
@@ -163,6 +180,7 @@ adopt_hessian(Newton *newton)
 		factor_damped(newton->factor, &input);
 }
 
+/* Evaluate at the current parameters, and forget the corrections to the Hessian. */
 static void
 restart_here(Newton *newton, bool with_hessian)
 {
@@ -177,7 +195,7 @@ find_smooth_step(Newton *newton)
 {
 	int count = newton->problem->nparameters;
 	double *step = newton->step;
-	double shares[NEWTON_MEMORY];
+	double alphas[NEWTON_MEMORY];
 	double curvatures[NEWTON_MEMORY];
 
 	for (int i = 0; i < count; i++)
@@ -185,17 +203,20 @@ find_smooth_step(Newton *newton)
 	for (int k = newton->npairs - 1; k >= 0; k--)
 	{
 		curvatures[k] = kernels->dot(count, newton->steps[k], newton->changes[k]);
-		shares[k] = kernels->dot(count, newton->steps[k], step) / curvatures[k];
-		kernels->axpy(count, -shares[k], newton->changes[k], step);
+		alphas[k] = kernels->dot(count, newton->steps[k], step) / curvatures[k];
+		kernels->axpy(count, -alphas[k], newton->changes[k], step);
 	}
 	factor_solve(newton->factor, step, step);
 	for (int k = 0; k < newton->npairs; k++)
 		kernels->axpy(count,
-					  shares[k] - kernels->dot(count, newton->changes[k], step) / curvatures[k],
+					  alphas[k] - kernels->dot(count, newton->changes[k], step) / curvatures[k],
 					  newton->steps[k], step);
 }
 
-/* Remember the move from the parameters to the trial. */
+/*
+ * Remember the move from the parameters to the trial, and the change in the gradient, as a
+ * correction to the Hessian.  A pair without positive curvature would spoil it, and is dropped.
+ */
 static void
 remember_pair(Newton *newton)
 {
@@ -229,7 +250,10 @@ remember_pair(Newton *newton)
 		newton->npairs++;
 }
 
-/* The objective's own size will not do, since Firth's penalty may cancel the loss. */
+/*
+ * The size against which a change in the objective is judged.  The objective's own size is not
+ * enough, since that may be near zero, as when Firth's penalty cancels the loss.
+ */
 static double
 loss_scale(const Newton *newton)
 {
@@ -243,6 +267,7 @@ newton_is_flat(const Newton *newton, double gain)
 	return gain <= FLAT_GAIN * loss_scale(newton);
 }
 
+/* Put the next step in newton->step, and return its measures. */
 static Step
 find_step(Newton *newton, const Step *previous)
 {
@@ -288,7 +313,11 @@ hessian_is_current(const Newton *newton)
 		   (newton->hessian_age == 0 || newton->objective->quadratic);
 }
 
-/* Will this step leave an error within the goal? */
+/*
+ * Will this step leave an error within the goal?  An exact Newton step leaves about its length
+ * times the drift since the Hessian was taken.  For the other kinds, only the length itself is a
+ * safe bound.
+ */
 static bool
 is_last_step(const Newton *newton, const NewtonGoal *goal, const Step *step)
 {
@@ -302,6 +331,7 @@ is_last_step(const Newton *newton, const NewtonGoal *goal, const Step *step)
 		   step->drift <= 1e4 * goal->precision;
 }
 
+/* Would the step lower the loss per unit of weight by no more than the option "tol"? */
 static bool
 meets_user_tolerance(const Newton *newton, const NewtonGoal *goal, const Step *step)
 {
@@ -316,7 +346,7 @@ is_flat(const Newton *newton, const NewtonGoal *goal, const Step *step)
 	return newton_is_flat(newton, step->gain) || meets_user_tolerance(newton, goal, step);
 }
 
-/* What a Hessian and its factor cost, in steps without one. */
+/* The time for a new Hessian and its factor, as a multiple of the time for a step without them. */
 static double
 hessian_price(const Newton *newton)
 {
@@ -339,14 +369,23 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 
 	if (objective->careful || objective->quadratic)
 		return objective->careful;
-	/* An inexact Hessian is worth less than the corrections that it would discard. */
+	/*
+	 * A new Hessian discards the corrections.  If it is only approximate those are worth more, so
+	 * replace it only after a long move.
+	 */
 	if (objective->inexact_hessian)
 		return step->staleness + step->drift > 1;
+
+	/* A Hessian that costs about one more step always pays for itself. */
 	if (price < 1.5)
 		return true;
+
+	/* Standard errors need a fresh one, and after this step the run will hardly move. */
 	if (goal->fresh_drift > 0 && step->staleness + step->drift > goal->fresh_drift &&
 		step->drift * (rate > 0 ? rate : 1) <= goal->fresh_drift)
 		return true;
+
+	/* This looks like separation, and the test for that needs an exact step. */
 	if (goal->flattened && step->drift > 0.5 && is_flat(newton, goal, step))
 		return true;
 
@@ -355,6 +394,8 @@ wants_hessian(const Newton *newton, const NewtonGoal *goal, const Step *step)
 		return false;
 	if (newton->hessian_age > 2 * price && rate > 0.25)
 		return true;
+
+	/* Take one if, at the present rate, the steps still to come would cost more. */
 	shrinkage =
 		goal->fresh_drift > 0 ? goal->fresh_drift / step->drift : goal->precision / step->length;
 	return rate >= 1 || log(shrinkage) / log(rate) > price + 4;
@@ -369,15 +410,15 @@ typedef struct Probe
 } Probe;
 
 static LinePoint
-probe_step(Line *line, double share)
+probe_step(Line *line, double fraction)
 {
 	Probe *probe = (Probe *) line;
 	Newton *newton = probe->newton;
 	const Problem *problem = newton->problem;
-	LinePoint point = {.share = share};
+	LinePoint point = {.fraction = fraction};
 
 	for (int i = 0; i < problem->nparameters; i++)
-		newton->trial[i] = newton->parameters[i] + share * newton->step[i];
+		newton->trial[i] = newton->parameters[i] + fraction * newton->step[i];
 	point.value = evaluate(newton, newton->trial, newton->trial_gradient, probe->with_hessian);
 
 	/* At the L1 penalty's corner, this is the slope on the way in. */
@@ -395,9 +436,10 @@ probe_step(Line *line, double share)
 }
 
 /*
- * The share of its slope that a whole step must leave for a longer one to be worth trying.  Near a
- * minimum it leaves none, and in an exponential tail 1/e.  An inexact Hessian often leaves a half,
- * which its corrections deal with.  The slope of a step that is only rounding says nothing.
+ * If the slope after a whole step is still more than this fraction of the slope before it, a longer
+ * step is worth trying.  Near a minimum the fraction is 0, and in an exponential tail it is 1/e.
+ * With an inexact Hessian it is often a half, which the corrections will deal with.  Infinity rules
+ * longer steps out: in a fast run, and for a step that is short or only rounding.
  */
 static double
 steep_slope(const Newton *newton, const Step *step)
@@ -426,13 +468,13 @@ take_step(Newton *newton, const Step *step, bool with_hessian)
 				   with_hessian};
 	LinePoint point = line_search(&probe.line);
 
-	newton->has_cut_step |= point.share < 1;
-	if (point.share == 0)
+	newton->has_cut_step |= point.fraction < 1;
+	if (point.fraction == 0)
 		return false;
-	if (point.share != probe.line.last_share || (with_hessian && probe.line.nprobes > 1))
+	if (point.fraction != probe.line.last_fraction || (with_hessian && probe.line.nprobes > 1))
 	{
 		probe.with_hessian = with_hessian;
-		point = probe_step(&probe.line, point.share);
+		point = probe_step(&probe.line, point.fraction);
 	}
 
 	if (memcmp(newton->trial, newton->parameters, bytes) == 0)
@@ -483,14 +525,20 @@ record(Newton *newton, const NewtonGoal *goal, int iteration)
 		host_progress("searching", iteration, newton->value / newton->problem->data->weight);
 }
 
-/* Have exact steps stopped shrinking, though they are short enough to do so at once? */
+/*
+ * Have the steps stopped shrinking?  Exact steps this short should shrink quadratically, so if they
+ * do not, they are only rounding.
+ */
 static bool
 is_stuck(const Newton *newton, const Step *step)
 {
 	return hessian_is_current(newton) && step->length < 1e-5 && step->rate > 0.9;
 }
 
-/* The lasso's factor is often singular, and its steps allow for that. */
+/*
+ * Is a fast run's Hessian too near to singular to step by?  That does not apply under an L1
+ * penalty, where the factor is often singular and lasso.c allows for it.
+ */
 static bool
 has_useless_factor(const Newton *newton)
 {
@@ -499,8 +547,9 @@ has_useless_factor(const Newton *newton)
 }
 
 /*
- * The true drift of the step, as far as it matters.  A short step is proof enough for a quadratic,
- * whose curvature never changes, and under Firth's penalty, which lets no margin creep outwards.
+ * Make a pass to measure the step's true drift.  Returns 0 where a short step alone proves
+ * convergence: for a quadratic, whose curvature never changes, and under Firth's penalty, which
+ * lets no margin grow without bound.
  */
 static double
 measure_drift(Newton *newton)
@@ -512,6 +561,7 @@ measure_drift(Newton *newton)
 	return objective->measure_step(objective, newton->parameters, newton->step);
 }
 
+/* Should a fast run end with this step, because it has converged or has shown separation? */
 static bool
 ends_fast_run(Newton *newton, const NewtonGoal *goal, const Step *step)
 {
@@ -531,7 +581,10 @@ ends_fast_run(Newton *newton, const NewtonGoal *goal, const Step *step)
 	return step->drift > SETTLED_DRIFT && goal->flattened(newton, goal->argument);
 }
 
-/* Once the loss is flat, this replaces the step's drift by the true one. */
+/*
+ * Should a careful run end with this step?  This replaces the step's drift by the true one if the
+ * loss is flat, and otherwise by infinity.
+ */
 static bool
 ends_careful_run(Newton *newton, const NewtonGoal *goal, Step *step)
 {
@@ -593,6 +646,7 @@ newton_run(Newton *newton, const NewtonGoal *goal)
 		{
 			bool was_corrected = newton->npairs > 0;
 
+			/* Try again with a fresh Hessian, unless the step that failed already had one. */
 			restart_here(newton, true);
 			if (is_exact && !was_corrected)
 				return NEWTON_IN_DOUBT;

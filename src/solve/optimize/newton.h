@@ -7,6 +7,10 @@
 
 #include "solve/optimize/lasso.h"
 
+/*
+ * How many past steps correct a reused Hessian.  Each costs two vectors of memory and four vector
+ * operations a step.
+ */
 #define NEWTON_MEMORY 12
 
 /* The error to leave in a final answer, and in a starting point, in standard errors. */
@@ -24,10 +28,10 @@ typedef enum NewtonOutcome
 
 typedef struct NewtonGoal
 {
-	double precision;
+	double precision;	/* the error that may be left, in standard errors */
 	int max_iter;		/* if recorded, including the iterations that the history already has */
 	bool recorded;		/* the fit's history, and the user's tol, apply to this run */
-	double fresh_drift; /* unless 0, end with a Hessian taken at most this far away */
+	double fresh_drift; /* unless 0, the most drift since the final Hessian was taken */
 
 	/*
 	 * Called when the loss has stopped falling but an exact step, newton->step, is still long.
@@ -37,7 +41,7 @@ typedef struct NewtonGoal
 	void *argument;
 } NewtonGoal;
 
-/* Runs on the same state start from where the last one ended, and with its Hessian. */
+/* The state of the method.  A run starts where the last one ended, and with its Hessian. */
 struct Newton
 {
 	Problem *problem;
@@ -45,16 +49,16 @@ struct Newton
 	double *parameters;
 	double *gradient;
 	double *step;
-	double value; /* with the penalty */
-	double held_out_at_start;
-	bool has_cut_step; /* some step of the last run overshot */
+	double value;			  /* with the penalty */
+	double held_out_at_start; /* the objective's held-out loss where the last run began */
+	bool has_cut_step;		  /* some step of the last run overshot */
 
 	Symmetric hessian;
 	Factor *factor;
 	Lasso *lasso;
 	double *ridge;	 /* the L2 penalty and any damping */
 	double rounding; /* in a careful run, the length of step that rounding alone explains */
-	double *hessian_taken_at;
+	double *hessian_taken_at; /* the parameters */
 	bool hessian_is_borrowed; /* from an earlier run, which may have read other rows */
 	int hessian_age;		  /* in steps */
 
@@ -63,7 +67,8 @@ struct Newton
 	double *steps[NEWTON_MEMORY];
 	double *changes[NEWTON_MEMORY];
 
-	double *trial;
+	double
+		*trial; /* the parameters being tried; others may borrow this and the next between steps */
 	double *trial_gradient;
 };
 

@@ -8,9 +8,16 @@
 
 #include "solve/linalg/kernels.h"
 
-/* A spread this far below the mean is only the rounding of a constant. */
+/*
+ * A standard deviation below this fraction of the mean is a few dozen units in the last place, and
+ * is taken for the rounding of a constant.
+ */
 #define CONSTANT_SPREAD 1e-14
 
+/*
+ * A problem with no penalty, and its Fit with no estimates yet.  The options and the data must
+ * outlast it.  One of the problem_describe functions must come before any solving.
+ */
 Problem *
 problem_create(const FitOptions *options, const FitData *data, int nscores)
 {
@@ -88,6 +95,7 @@ problem_total_responses(const Problem *problem)
 	return totals;
 }
 
+/* Set a term's scales from its moments, and note in the fit if it is too small to be squared. */
 static void
 describe_term(Problem *problem, int term, double mean, double variance, double peak)
 {
@@ -102,7 +110,9 @@ describe_term(Problem *problem, int term, double mean, double variance, double p
 		problem->fit->tiny_term = term;
 }
 
-/* Take the terms' scales from the data's cross-products, and centre those. */
+/*
+ * Take the terms' scales from the data's cross-products, and then centre those products in place.
+ */
 void
 problem_describe_products(Problem *problem)
 {
@@ -114,9 +124,17 @@ problem_describe_products(Problem *problem)
 		DD mean = dd_div(symmetric_get(data->products, term, 0), weight);
 		DD square = dd_div(symmetric_get(data->products, term, term), weight);
 
-		/* The peaks came weighted, as the constant's shows. */
+		/*
+		 * Each peak was multiplied by the root of its row's weight.  The constant term is 1 in
+		 * every row, so its peak is the root of the largest weight: divide by that.
+		 */
 		describe_term(problem, term, mean.hi, dd_sub(square, dd_mul(mean, mean)).hi,
 					  data->peaks[term] / data->peaks[0]);
+
+		/*
+		 * That peak is measured from 0.  With equal weights, no row is over sqrt(n) SDs from the
+		 * mean.
+		 */
 		if (problem->center[term] != 0)
 			problem->reach[term] =
 				LESSER(problem->reach[term], problem->sd[term] * sqrt((double) data->nrows));
@@ -124,7 +142,7 @@ problem_describe_products(Problem *problem)
 	symmetric_center(data->products, problem->center);
 }
 
-/* Take the terms' scales from about one row in "every". */
+/* Take the terms' scales from two passes, which read about one row in "every". */
 void
 problem_describe_rows(Problem *problem, int every)
 {
@@ -133,7 +151,11 @@ problem_describe_rows(Problem *problem, int every)
 	Pass pass = problem_pass(problem, PASS_MOMENTS, NULL);
 	PassResult result;
 
-	/* Squares cancel unless taken about something near the mean, which a few rows will find. */
+	/*
+	 * A variance computed from squares cancels unless they are taken about a point near the mean.
+	 * So first find such an origin, from about a thousand rows, for each term whose mean exceeds
+	 * its standard deviation.
+	 */
 	pass.center = origin;
 	pass.every = (int) GREATER(every, LESSER(source->nrows / 1024, 1 << 20));
 	source->run(source, &pass, &result);
@@ -179,9 +201,10 @@ problem_measure_reach(Problem *problem)
 }
 
 /*
- * Stop centring the terms for which x - center may be rounded, and express the parameters
- * accordingly.  If most rows hold a huge code, that rounding takes all the digits of the others.
- * The difference is exact for every x within a factor of two of the centre.
+ * Stop centring the terms for which x - center may be rounded, and restate the parameters and the
+ * fit's free directions to match.  If most rows hold a huge code, such as 1e15 for "unknown", the
+ * centre is huge too, and subtracting it would erase the digits of the other rows.  A term stays
+ * centred if every x is within a factor of two of the centre, since the difference is then exact.
  */
 void
 problem_uncenter(Problem *problem, double *parameters)
@@ -214,7 +237,10 @@ fix_term(Problem *problem, int term)
 		problem->fixed[k * problem->nterms + term] = true;
 }
 
-/* For fits that alias nothing.  Without an intercept, a constant term does the job of one. */
+/*
+ * Hold the coefficients of constant terms at zero, in a fit that does not look for aliased terms.
+ * If there is no intercept, a constant that is not zero stays, since it does the job of one.
+ */
 void
 problem_fix_constants(Problem *problem)
 {
@@ -225,7 +251,10 @@ problem_fix_constants(Problem *problem)
 	}
 }
 
-/* Alias the terms that a factor of the design found dependent. */
+/*
+ * Alias the terms that a factor of the design found dependent, and set the fit's rank and residual
+ * degrees of freedom.
+ */
 void
 problem_fix_dependent(Problem *problem, const Factor *factor)
 {
@@ -251,6 +280,10 @@ problem_scale(const Problem *problem, int term)
 	return problem->mean[term] != 0 ? fabs(problem->mean[term]) : 1;
 }
 
+/*
+ * Set each parameter's penalties from the user's, which apply to terms in the units of
+ * problem_scale().  Intercepts are never penalised.
+ */
 void
 problem_set_penalty(Problem *problem, double l1, double l2)
 {
@@ -265,7 +298,10 @@ problem_set_penalty(Problem *problem, double l1, double l2)
 	}
 }
 
-/* Return the penalty; add its smooth part to the gradient, if any, and clear what is fixed. */
+/*
+ * Return the L1 and L2 penalty at these parameters.  Unless "gradient" is NULL, add the L2
+ * penalty's gradient to it, and set it to zero for the parameters that are fixed.
+ */
 double
 problem_penalize(const Problem *problem, const double *parameters, double *gradient)
 {
@@ -282,13 +318,17 @@ problem_penalize(const Problem *problem, const double *parameters, double *gradi
 	return penalty;
 }
 
-/* Note the objective at the start, or after one more iteration. */
+/*
+ * Append the objective to the fit's history, at the start or after an iteration, and report
+ * progress to the host.
+ */
 void
 problem_record_loss(Problem *problem, double objective)
 {
 	Fit *fit = problem->fit;
 	int count = fit->nhistory;
 
+	/* The array doubles, so it is full whenever the count is 0 or a power of two. */
 	if ((count & (count - 1)) == 0)
 	{
 		double *longer = ALLOCATE(double, GREATER(2 * count, 1));
@@ -302,7 +342,11 @@ problem_record_loss(Problem *problem, double objective)
 	host_progress("fitting", fit->iterations, fit->loss);
 }
 
-/* Turn the solution into coefficients in the user's units. */
+/*
+ * Set the fit's coefficients from the solution, by moving the centres into the intercepts.  An
+ * aliased term gets NaN.  A fit that aliases nothing takes its number of non-zero coefficients as
+ * its rank.
+ */
 void
 problem_report(Problem *problem, const double *parameters)
 {

@@ -2,8 +2,13 @@
  * problem.h
  *	  What the solvers of one fit share: the terms' scales, the penalty and the objective.
  *
- * The solvers' parameters are the coefficients of x - center, score by score.  Only a term whose
- * mean exceeds its spread is centred: it is those that cancel, and the rest stay sparse.
+ * The objective is
+ *
+ *	  sum(w L(y, score), over the rows) + sum(l1 |b| + l2 b^2 / 2, over the parameters b)
+ *
+ * The parameters are the coefficients of x - center, by score and then by term.  A term is centred
+ * only if its mean exceeds its standard deviation.  Those are the terms whose products would
+ * cancel, and leaving the others alone keeps sparse ones sparse.
  */
 #ifndef PGFIT_SOLVE_PROBLEM_H
 #define PGFIT_SOLVE_PROBLEM_H
@@ -11,11 +16,17 @@
 #include "solve/linalg/factor.h"
 #include "solve/optimize/fit_types.h"
 
-/* The loss without its penalty, scaled to the weight of all rows whichever it reads. */
+/*
+ * The loss, without the L1 and L2 penalties.  If it reads only some of the rows, it is scaled up to
+ * the weight of them all, so that a penalty always means the same.
+ */
 typedef struct Objective Objective;
 struct Objective
 {
-	/* "hessian" may be NULL; if not, its old contents are freed. */
+	/*
+	 * Return the loss and set its gradient.  Unless "hessian" is NULL, free what that holds and
+	 * replace it with the Hessian.
+	 */
 	double (*evaluate)(Objective *objective, const double *parameters, double *gradient,
 					   Symmetric *hessian);
 
@@ -25,19 +36,22 @@ struct Objective
 	/* The most that a step changes the score of any row that matters.  Needed only if careful. */
 	double (*measure_step)(Objective *objective, const double *parameters, const double *step);
 
-	/* At the last parameters evaluated. */
+	/* The loss and the weight of the fold that is left out, at the parameters last evaluated. */
 	double held_out_loss;
 	double held_out_weight;
 
-	/* In nanoseconds, roughly. */
+	/* Rough nanoseconds for an evaluation, and what a Hessian adds to that. */
 	double gradient_cost;
 	double hessian_cost;
 
 	bool careful;		  /* everything is summed in double-double; see newton.c */
 	bool quadratic;		  /* the Hessian never changes */
-	bool inexact_hessian; /* what passes for the Hessian only resembles it */
+	bool inexact_hessian; /* evaluate() gives only an approximation, as for Firth */
 
-	/* A change in the loss, and one in a score, of a size that matters. */
+	/*
+	 * The scales for convergence tests.  A step of one standard error changes the loss by about
+	 * loss_unit, and a change of score_unit in a score is a large one.
+	 */
 	double loss_unit;
 	double score_unit;
 };
@@ -59,7 +73,7 @@ typedef struct Problem
 	double *norms; /* the root of the weighted sum of squares, uncentred */
 
 	/* By parameter. */
-	bool *fixed; /* at zero */
+	bool *fixed; /* held at zero, because it is aliased or is an intercept that is not wanted */
 	double *l1;
 	double *l2;
 	bool has_l1;

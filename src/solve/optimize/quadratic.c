@@ -2,10 +2,12 @@
  * quadratic.c
  *	  Half the squared error, as an objective over a linear fit's cross-products.
  *
- * The residuals are the columns, response included, times v = (parameters, -1).  So with A the
- * cross-products, the gradient is the start of A v, and the loss is v'A v / 2.
+ * With the response as the last column of X, the residuals are -X v for v = (parameters, -1).  So
+ * with A = X' W X, the loss is v' A v / 2, and its gradient is all but the last element of A v.  No
+ * evaluation reads the rows.  A fold is left out by subtracting its own cross-products.
  *
- * That sum cancels if the fit is nearly perfect, and from then on it is taken in double-double.
+ * The sum v' A v cancels if the fit is nearly perfect.  Once that is seen, it is taken in
+ * double-double.
  */
 #include "solve/optimize/quadratic.h"
 
@@ -14,7 +16,9 @@
 #include "solve/linalg/kernels.h"
 #include "solve/runtime/blas.h"
 
-/* A float8 loss that is this share of the response's sum of squares has about seven good digits. */
+/*
+ * Below this fraction of the response's sum of squares, a float8 loss has under seven good digits.
+ */
 #define CANCELLED_LOSS 1e-8
 
 /* A vector in double-double. */
@@ -28,7 +32,7 @@ typedef struct Quadratic
 {
 	Objective objective;
 	const Problem *problem;
-	bool has_cancelled;
+	bool has_cancelled; /* the loss has been below CANCELLED_LOSS */
 
 	int fold;
 	int nfolds;
@@ -150,6 +154,10 @@ parts_create(int count)
 	return (Parts){ALLOCATE(double, count), ALLOCATE(double, count)};
 }
 
+/*
+ * The objective of a least squares problem, whose products problem_describe_products() must have
+ * centred.  Holding a fold out needs the problem's source.
+ */
 Objective *
 quadratic_objective(const Problem *problem)
 {

@@ -13,6 +13,10 @@
 
 #include <string.h>
 
+/*
+ * The most steps for one penalty.  Each fit starts beside its solution, and one that stops short
+ * only blurs one point of the curve.
+ */
 #define PATH_ITERATIONS 50
 
 /*
@@ -23,7 +27,8 @@
 #define DEAR_PASS 3e5
 
 /*
- * A grid that moves keeps this many of its points, so that the curve shows both sides of a minimum.
+ * A grid that moves overlaps the old one by this many points, so that it shows both sides of a
+ * minimum.
  */
 #define KEPT_POINTS 5
 
@@ -31,8 +36,9 @@
 #define MAX_MOVES 6
 
 /*
- * The loss is still falling if the grid's last step gained this share of it, and for a logistic fit
- * also this much log-likelihood in all.  On separated data the share alone never becomes small.
+ * The loss is still falling if the grid's last step gained MATERIAL_SHARE of it.  If the dispersion
+ * is fixed, the step must also gain MATERIAL_LIKELIHOOD in log-likelihood over all the rows,
+ * because on separated data the loss tends to zero and the fraction never becomes small.
  */
 #define MATERIAL_SHARE 1e-4
 #define MATERIAL_LIKELIHOOD 0.01
@@ -53,7 +59,12 @@ set_searched_penalty(Problem *problem, double penalty)
 						options->search == SEARCH_L2 ? penalty : options->l2);
 }
 
-/* From a penalty that leaves next to nothing of the model, to one that barely touches it. */
+/*
+ * A grid from a penalty that leaves next to nothing of the model to one that barely touches it.
+ * For L1 the top is the steepest gradient at the null model, which is the least penalty that keeps
+ * every coefficient at zero.  For L2 the ends are multiples of the terms' sums of squares, which
+ * stand in for the Hessian's diagonal.
+ */
 static Grid
 first_grid(Newton *newton)
 {
@@ -95,7 +106,10 @@ grid_point(Grid grid, int point)
 	double mantissa =
 		frexp(grid.top * pow(grid.bottom / grid.top, point / (SEARCH_POINTS - 1.0)), &exponent);
 
-	/* Rounding to four bytes keeps the order of a sum from showing in the chosen value. */
+	/*
+	 * Round to float4's precision, so that the rounding of sums, which varies with the number of
+	 * threads, does not show in the chosen penalty.
+	 */
 	return ldexp((float) mantissa, exponent);
 }
 
@@ -110,7 +124,8 @@ follow_path(Newton *newton, const double *penalties, double *path, double *losse
 					   .max_iter = PATH_ITERATIONS};
 
 	/*
-	 * A run's standard errors count rows, but these must be as for the rows that counts stand for.
+	 * A run measures precision in standard errors for the number of rows.  If weights are counts,
+	 * the true errors are those for the number of observations.
 	 */
 	goal.precision *=
 		sqrt((double) newton->problem->data->nrows / newton->problem->fit->statistics.observations);

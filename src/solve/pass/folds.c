@@ -14,7 +14,7 @@ splits_rows(const Pass *pass, const Span *span)
 	return pass->weights_are_counts && span->block->weight_at;
 }
 
-/* Move along the line, and set *nlaps to how often that passed the start of the first fold. */
+/* Move along the line by "length", modulo nfolds, and set *nlaps to how often that wrapped. */
 static inline double
 advance(double position, double length, int nfolds, double *nlaps)
 {
@@ -28,7 +28,7 @@ advance(double position, double length, int nfolds, double *nlaps)
 	return position;
 }
 
-/* How much of the fold's stretch lies before a position. */
+/* How much of the stretch from fold to fold + 1 lies before a position: from 0 to 1. */
 static inline double
 covered(double position, int fold)
 {
@@ -53,12 +53,16 @@ folds_position_after(const Pass *pass, const Span *span)
 	return position;
 }
 
-/* Set how much of each row's weight belongs to the pass's fold: from none of it to all. */
+/*
+ * Set held_out[i] to the part of weights[i] that belongs to the pass's fold, for each row of the
+ * span.  The pass must have folds.
+ */
 void
 folds_held_out(const Pass *pass, const Span *span, const double *weights, double *held_out)
 {
 	double position = span->position;
 
+	INVARIANT(pass->nfolds > 0);
 	if (!splits_rows(pass, span))
 	{
 		int first = (pass->fold + pass->nfolds - (int) position) % pass->nfolds;

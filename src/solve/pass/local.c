@@ -13,13 +13,18 @@
 #include "solve/pass/share.h"
 #include "solve/runtime/threads.h"
 
+/* A span is read several times, so it should fit well within the second-level cache. */
 #define SPAN_BYTES (128 * 1024)
+
+/* The most spans in a round, which bounds the array that lists them. */
 #define ROUND_SPANS 4096
 
-/* The longest round for each thread, in estimated nanoseconds. */
+/* The longest round, in estimated nanoseconds.  Interrupts are checked only between rounds. */
 #define ROUND_TIME 20e6
 
-/* What all the threads' private cross-products may occupy. */
+/*
+ * Each thread has cross-products of its own.  Use fewer threads rather than let them exceed this.
+ */
 #define THREAD_PRODUCT_BYTES (256.0 * 1024 * 1024)
 
 /* Scores and a gradient in double-double take about this many times as long. */
@@ -31,21 +36,22 @@ typedef struct LocalSource
 	LocalRows rows;
 	LocalPass local;
 
-	double *density; /* by feature; NULL if there are few */
-	double row_cost;
-	int *column_of; /* term_of, with a column for the response */
+	double *density; /* by feature, from gram_survey(); may be NULL */
+	double row_cost; /* the nanoseconds for one row's score and gradient */
+	int *column_of;	 /* term_of, with a column for the response */
 
-	/* The plan for products lasts while these do. */
+	/* The centre and the order for which local.plan was made.  It is reused while they stay. */
 	double *planned_center;
 	int planned_order;
 
-	Share *shares[MAX_THREADS];
+	Share *shares[MAX_THREADS]; /* each is made when first needed */
 
-	Span *spans;
+	Span *spans; /* of the round that is being collected */
 	int nspans;
 	int span_capacity;
 } LocalSource;
 
+/* Copy vectors from terms to features.  A feature that has no term gets 0. */
 static void
 to_features(const LocalRows *rows, int nscores, const double *by_term, double *by_feature)
 {
@@ -56,6 +62,7 @@ to_features(const LocalRows *rows, int nscores, const double *by_term, double *b
 	}
 }
 
+/* Make sure of a plan for products about this centre.  An order above nterms adds the response. */
 static void
 plan_products(LocalSource *source, const double *center, int order)
 {
@@ -71,6 +78,7 @@ plan_products(LocalSource *source, const double *center, int order)
 			  center);
 }
 
+/* Put the pass in source->local, where the threads will read it. */
 static void
 translate_pass(LocalSource *source, const Pass *pass)
 {
@@ -101,6 +109,7 @@ translate_pass(LocalSource *source, const Pass *pass)
 		plan_products(source, pass->center, pass_count_columns(pass, rows->nterms));
 }
 
+/* The size of the pass's products, in units of one set in float8. */
 static double
 products_per_row(const Pass *pass)
 {
@@ -109,6 +118,7 @@ products_per_row(const Pass *pass)
 	return pass->precise ? 2 * count : count;
 }
 
+/* A rough estimate of the nanoseconds that one row takes in this pass. */
 static double
 pass_row_cost(const LocalSource *source, const Pass *pass)
 {
@@ -128,9 +138,17 @@ count_threads(const LocalSource *source, const Pass *pass, double row_cost, doub
 	double product_bytes = products_per_row(pass) * nterms * nterms * 12;
 	double count = threads_for(row_cost * nrows);
 
-	/* Clusters must be read in order; and only a lone thread can be cancelled within a span. */
+	/*
+	 * One thread must see all of a cluster.  And if a single span outlasts a round, it needs
+	 * interrupt checks of its own, which are possible only while no helper is at work.
+	 */
 	if (pass->kind == PASS_MEAT_CLUSTERS || row_cost * source->local.span_rows > ROUND_TIME)
 		return 1;
+
+	/*
+	 * product_bytes allows 12 bytes an element: a packed triangle, and the square that gram.c
+	 * fills.
+	 */
 	if (product_bytes > 0)
 		count = LESSER(count, THREAD_PRODUCT_BYTES / product_bytes);
 	return (int) GREATER(count, 1);
@@ -154,6 +172,10 @@ run_round(LocalSource *source, int nthreads)
 	source->nspans = 0;
 }
 
+/*
+ * Read the rows, or a sample of them, and run them in rounds.  A round also ends with each batch of
+ * blocks, since the reader may then reuse their memory.
+ */
 static void
 run_rounds(LocalSource *source, int every, int nthreads, double row_cost)
 {
@@ -186,6 +208,7 @@ run_rounds(LocalSource *source, int every, int nthreads, double row_cost)
 	}
 }
 
+/* A Source's run().  The shares are merged in a fixed order, so the rounding never varies. */
 static void
 run_pass(Source *base, const Pass *pass, PassResult *result)
 {
@@ -232,6 +255,10 @@ estimate_costs(LocalSource *source)
 		gram_row_cost(&source->local.plan) * (double) rows->reader->nrows;
 }
 
+/*
+ * A source over these rows, in the host's memory.  The struct is copied, but its reader and arrays
+ * must last as long as the source.  All its passes must be for one family and one set of classes.
+ */
 Source *
 local_source(const LocalRows *rows)
 {

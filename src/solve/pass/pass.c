@@ -62,7 +62,7 @@ pass_result_create(int nterms, int nscores)
 						.gradient_lo = memory + (TERM_VECTORS + nscores) * length};
 }
 
-/* Make a result that for no rows again.  Its products are forgotten, not freed. */
+/* Reset a result to what it would be for no rows.  Its products are forgotten, not freed. */
 void
 pass_result_clear(PassResult *result, int nterms, int nscores)
 {

@@ -37,7 +37,7 @@ share_create(const LocalPass *local)
 	share->changes = vectors + 2 * nscores;
 	share->uncertain = vectors + 3 * nscores;
 
-	/* The outlier's vector is by term, and there may be more terms than features. */
+	/* The outlier's vector is by term even in the sums, so those write straight to the result's. */
 	share->sums = pass_result_create(local->rows->nfeatures, (int) nscores);
 	share->result = pass_result_create(nterms, (int) nscores);
 	share->sums.outlier.terms = share->result.outlier.terms;
@@ -326,9 +326,7 @@ share_end(Share *share)
 		to_terms(rows, pass->nscores, sums->gradient_lo, result->gradient_lo);
 	}
 
-	/*
-	 * The kernels leave the low parts of a careful sum too large for its high parts to stand alone.
-	 */
+	/* Carry each low part into its high part, since the solver reads only the high parts. */
 	for (int i = 0; pass->careful && i < pass->nscores * rows->nterms; i++)
 	{
 		DD sum = dd_sum(result->gradient[i], result->gradient_lo[i]);

@@ -2,12 +2,16 @@
  * span.c
  *	  Products of a span of rows with vectors over the features.
  *
- * Dense values are centred as they are read, which is what keeps the digits of a column such as a
- * timestamp.  Entries are centred by algebra, so that zeros still cost nothing; a column that is
- * ever stored that way varies too much for the algebra to cancel.
+ * X below is the span's rows, centred.  Dense values are centred as they are read, which keeps the
+ * digits of a column such as a timestamp.  Entries are centred afterwards, as in (x - c) b = x b -
+ * c b, so that zeros still cost nothing.  That cannot cancel badly, because a column is stored as
+ * entries only if it is often zero, and so its spread is comparable to its centre.
+ *
+ * Vectors of coefficients and sums are by feature.
  */
 #include "solve/pass/span.h"
 
+/* Allocate a view's vectors.  It can then show any span of the rows of "local". */
 void
 span_view_init(SpanView *view, const LocalPass *local)
 {
@@ -24,6 +28,7 @@ span_view_init(SpanView *view, const LocalPass *local)
 	view->zeros = view->dense_center + 3 * room;
 }
 
+/* Copy the elements for a block's dense features, in the order in which it stores them. */
 static void
 gather(const RowBlock *block, const double *by_feature, double *gathered)
 {
@@ -38,6 +43,7 @@ scatter(const RowBlock *block, const double *gathered, double *by_feature)
 		by_feature[block->dense_features[j]] = gathered[j];
 }
 
+/* Point the view at a span.  This and the functions below do not call the host. */
 void
 span_view_set(SpanView *view, const Span *span)
 {
@@ -68,7 +74,9 @@ entries_of(const SpanView *view, int row)
 	return record_entries(view->span.block, view->records + row * view->dense.stride);
 }
 
-/* Four features in one load.  Their order does not matter. */
+/*
+ * Read four feature numbers in one load.  Byte order only changes the order in which they are used.
+ */
 static inline uint64_t
 four_features(const Feature *features)
 {
@@ -127,7 +135,7 @@ span_total(const SpanView *view, const double *values)
 	return kernels->dot(view->span.count, values, ones);
 }
 
-/* scores = X coef */
+/* Set each row's score, without any offset: scores = X coef. */
 void
 span_scores(const SpanView *view, const double *coef, double *scores)
 {
@@ -149,7 +157,7 @@ span_scores(const SpanView *view, const double *coef, double *scores)
 	}
 }
 
-/* sums += X' multipliers */
+/* Add each row times its multiplier to the sums: sums += X' multipliers. */
 void
 span_add_sums(const SpanView *view, const double *multipliers, double *sums)
 {
@@ -172,7 +180,10 @@ span_add_sums(const SpanView *view, const double *multipliers, double *sums)
 	}
 }
 
-/* As span_scores(), but summed in double-double, in which all centring can be done by algebra. */
+/*
+ * As span_scores(), giving each score in double-double as hi + lo.  That has the digits to subtract
+ * every centre afterwards, so x - center is never rounded.
+ */
 void
 span_scores_careful(const SpanView *view, const double *coef, double *hi, double *lo)
 {
@@ -248,7 +259,10 @@ span_add_sums_careful(const SpanView *view, const double *multipliers, double *h
 			   dd_mul(total, dd_from(-local->center[local->centered[j]])));
 }
 
-/* Add up each feature's weighted squares, and raise its peak magnitude. */
+/*
+ * Add each centred feature's weighted squares to "squares", and raise "peaks" to its largest
+ * magnitude, unweighted.
+ */
 void
 span_add_squares(const SpanView *view, const double *weights, double *squares, double *peaks)
 {
@@ -279,6 +293,8 @@ span_add_squares(const SpanView *view, const double *weights, double *squares, d
 			peaks[feature] = GREATER(peaks[feature], fabs(value));
 		}
 	}
+
+	/* A row without an entry has the value 0, which is -center once centred. */
 	for (int j = 0; j < view->nuncentered; j++)
 	{
 		int feature = view->uncentered[j];
@@ -299,7 +315,7 @@ add_feature(const SpanView *view, int feature, double value, double *by_term)
 		by_term[term] += value;
 }
 
-/* Add a multiple of one row to a vector over the terms. */
+/* Add a multiple of one centred row to a vector that is by term, not by feature. */
 void
 span_add_row(const SpanView *view, int row, double multiplier, double *by_term)
 {

@@ -12,17 +12,20 @@ typedef struct SpanView
 {
 	const LocalPass *local;
 	Span span;
-	const double *records;
+	const double *records; /* the span's first */
 	DenseRows dense;
 
-	/* Centred features that the block stores as entries, and so are corrected afterwards. */
+	/*
+	 * The centred features that this block does not store densely.  Their centres are subtracted
+	 * from the sums afterwards.
+	 */
 	int nuncentered;
 	int *uncentered;
 
-	bool *is_dense; /* by feature; all false between calls */
-	double *entry_weight;
-	double *dense_center;
-	double *gathered[2];
+	bool *is_dense;		  /* by feature; all false between calls */
+	double *entry_weight; /* by feature: the weight of the rows that have an entry for it */
+	double *dense_center; /* in the order of the block's dense values */
+	double *gathered[2];  /* room for two more vectors in that order */
 	const double *zeros;
 } SpanView;
 

@@ -27,9 +27,10 @@ typedef struct Blas
 } Blas;
 
 /*
- * One more of the host's functions, as in host.h.  It raises an error if the library cannot be
- * loaded or has no room to work.  Otherwise the functions returned cannot fail and start no
- * threads.  That holds until the caller next allocates memory, after which it must ask again.
+ * The host provides this, as it does the functions of host.h.  It raises an error if the library
+ * cannot be loaded or has no room to work.  Otherwise the functions returned cannot fail and start
+ * no threads.  That promise lasts until the caller next allocates memory, after which it must call
+ * this again.
  */
 extern const Blas *host_blas(void);
 

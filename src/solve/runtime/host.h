@@ -12,9 +12,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Zeroed memory; never NULL. */
+/* Returns zeroed memory of any size.  It raises an error rather than return NULL. */
 extern void *host_alloc(size_t size);
 extern void host_free(void *pointer);
+
+/* Raises an error if the user has cancelled.  Call it at least every few tens of milliseconds. */
 extern void host_check_interrupts(void);
 
 /* The most threads that may work at once, the calling one included. */
@@ -34,6 +36,7 @@ extern void host_progress(const char *phase, int iteration, double loss);
 #define INVARIANT(condition) ((void) 0)
 #endif
 
+/* A zeroed array of "count" elements. */
 #define ALLOCATE(type, count) ((type *) host_alloc(sizeof(type) * (size_t) (count)))
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))

@@ -7,7 +7,8 @@
  * milliseconds, and check for interrupts in between.
  *
  * Starting a thread on a sleeping core can take a third as long as a whole pass.  So a helper
- * lingers for a moment, watching nothing but its own static slot, and then ends by itself.
+ * lingers for a moment, in case more work comes, and then ends by itself.  Meanwhile it reads
+ * only its own entry in a static array, so the backend is free to raise errors and free memory.
  */
 #include "solve/runtime/threads.h"
 
@@ -17,11 +18,16 @@
 #include <stdatomic.h>
 #include <time.h>
 
-/* The least work, in nanoseconds, that earns a thread. */
+/* The least work, in nanoseconds, that repays handing it to another thread. */
 #define THREAD_TIME 2e5
 
+/*
+ * How long an idle helper waits for more work, in nanoseconds.  That bridges the gap between two
+ * passes of a fit, and soon leaves an idle backend with one thread.
+ */
 #define LINGER_TIME 5e5
 
+/* Only the main thread sets HELPER_WORKING, and only the helper itself leaves that state. */
 typedef enum HelperState
 {
 	HELPER_GONE,
@@ -31,21 +37,25 @@ typedef enum HelperState
 
 typedef struct Helper
 {
-	_Alignas(64) atomic_int state;
+	_Alignas(64) atomic_int state; /* on a cache line of its own, since it is polled */
 	pthread_t thread;
-	bool joinable;
+	bool joinable; /* "thread" was started, and has not been joined */
 } Helper;
 
+/* By share.  The main thread does share 0, so the first entry is unused. */
 static Helper helpers[MAX_THREADS];
 
-/* The current run. */
+/* The arguments of the current threads_run(), which are set before any helper is engaged. */
 static ThreadTask run_task;
 static void *run_argument;
 static int run_shares;
 
 static bool threads_running;
 
-/* How many threads to give work that takes one about so many nanoseconds. */
+/*
+ * How many threads to use for work that would take one thread about "cost" nanoseconds.  Inside a
+ * task the answer is always 1, since runs cannot nest.
+ */
 int
 threads_for(double cost)
 {
@@ -69,10 +79,11 @@ change_state(Helper *helper, int from, int to)
 	return atomic_compare_exchange_strong(&helper->state, &from, to);
 }
 
+/* A helper's main function: do a share, wait a moment for another, and end if none comes. */
 static void *
-help(void *slot)
+help(void *argument)
 {
-	Helper *helper = slot;
+	Helper *helper = argument;
 
 	do
 	{
@@ -96,7 +107,11 @@ join(Helper *helper)
 	helper->joinable = false;
 }
 
-/* Set a helper to work.  If no thread can be had for it, it is left not joinable. */
+/*
+ * Set a helper to work, starting a thread if it is not lingering.  The thread starts with every
+ * signal blocked, so the server's handlers only ever run on the main thread.  If no thread can be
+ * started, the helper is left not joinable.
+ */
 static void
 engage(Helper *helper)
 {
@@ -116,7 +131,7 @@ engage(Helper *helper)
 		atomic_store(&helper->state, HELPER_GONE);
 }
 
-/* End the helpers now, rather than in a moment. */
+/* End any lingering helpers, and wait until they have gone.  No run may be in progress. */
 void
 threads_dismiss(void)
 {
@@ -128,7 +143,10 @@ threads_dismiss(void)
 	}
 }
 
-/* Run every share of a task.  One that gets no thread is run here, with the same result. */
+/*
+ * Run each of the nshares shares of a task, and return when all are done.  The calling thread does
+ * share 0, and any share for which no thread could be started, so the result never depends on that.
+ */
 void
 threads_run(int nshares, ThreadTask task, void *argument)
 {
@@ -138,6 +156,7 @@ threads_run(int nshares, ThreadTask task, void *argument)
 		return;
 	}
 
+	INVARIANT(!threads_running && nshares > 1 && nshares <= MAX_THREADS);
 	threads_running = true;
 	run_task = task;
 	run_argument = argument;
@@ -155,7 +174,10 @@ threads_run(int nshares, ThreadTask task, void *argument)
 	threads_running = false;
 }
 
-/* The interrupt check for code that may be running as a task. */
+/*
+ * Check for interrupts in code that may be part of a task.  While helpers are at work this does
+ * nothing, since an error must not unwind past them.
+ */
 void
 threads_check_interrupts(void)
 {

@@ -7,8 +7,10 @@
 
 #include "solve/runtime/host.h"
 
+/* The size of the static array of helpers.  The host usually sets a lower limit. */
 #define MAX_THREADS 64
 
+/* Does part number "share" of nshares.  It may not call the host. */
 typedef void (*ThreadTask)(void *argument, int share, int nshares);
 
 extern int threads_for(double cost);

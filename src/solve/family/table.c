@@ -30,8 +30,9 @@ family_number(const Family *family)
 {
 	int number = 0;
 
-	while (family_numbered(number) != family)
+	while (number < family_count() - 1 && families[number] != family)
 		number++;
+	INVARIANT(families[number] == family);
 	return number;
 }
 

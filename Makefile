@@ -14,7 +14,7 @@ BLAS_CFLAGS ?= $(patsubst -I%,-isystem %,$(shell pkg-config --cflags openblas))
 # Compensated sums and reproducible scores both rely on the compiler fusing nothing by itself.
 PG_CFLAGS = -ffp-contract=off -fno-math-errno -ftree-vectorize -pthread -MMD -MP
 PG_CPPFLAGS = -Isrc $(BLAS_CFLAGS) $(if $(BLAS_LIBRARY),-DBLAS_LIBRARY='"$(BLAS_LIBRARY)"')
-PG_CPPFLAGS += $(if $(findstring --enable-cassert,$(configure_args)),-DCHECK_INVARIANTS)
+PG_CPPFLAGS += $(if $(findstring --enable-cassert,$(shell $(PG_CONFIG) --configure)),-DCHECK_INVARIANTS)
 SHLIB_LINK = -pthread -ldl -lm
 
 # The JIT has nothing to gain from inlining these functions.

@@ -2,8 +2,11 @@
  * pages.c
  *	  Huge pages for large stores of rows, and for large matrices.
  *
- * Faulting in ordinary pages would take longer than copying the rows into them.  Touching pages
- * ahead from another thread is slower than this: the scan then misses the cache on every line.
+ * Faulting in ordinary pages takes longer than copying the rows into them: without huge pages, the
+ * benchmark's dense logistic fits take 60% to 90% longer.  A huge page must be aligned to its own
+ * size, and should go back to the kernel when it is freed.  palloc() promises neither, so these are
+ * mapped directly.  The pool that takes them counts them in the budget, and frees them on any
+ *error.
  */
 #include "postgres.h"
 
@@ -11,10 +14,10 @@
 
 #include "base/pages.h"
 
-/* A store that is spilling takes a page for each one that it frees. */
+/* A store that is spilling takes a page for each one that it frees, so the last is kept for it. */
 static void *spare;
 
-/* For memory that is about to be touched, all of it. */
+/* Ask the kernel for huge pages under some memory, all of which the caller is about to touch. */
 void
 pages_prefer_huge(char *memory, Size size)
 {
@@ -26,6 +29,7 @@ pages_prefer_huge(char *memory, Size size)
 #endif
 }
 
+/* One aligned huge page, for page_free().  It need not be zeroed.  Failure is an error. */
 void *
 page_allocate(void)
 {
@@ -49,6 +53,7 @@ page_allocate(void)
 	return page;
 }
 
+/* Free a page from page_allocate(), which becomes the spare.  This cannot fail. */
 void
 page_free(void *page)
 {
@@ -56,6 +61,7 @@ page_free(void *page)
 	spare = page;
 }
 
+/* Return the spare page, if there is one, to the kernel.  This cannot fail. */
 void
 page_release_spare(void)
 {

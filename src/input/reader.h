@@ -10,7 +10,6 @@
 #include "utils/array.h"
 #include "utils/jsonb.h"
 
-#include "base/prefetch.h"
 #include "base/settings.h"
 #include "input/columns.h"
 #include "input/tuple.h"
@@ -140,8 +139,6 @@ reader_read_plain_array(Reader *reader, int variable, const char *array)
 	data = VARDATA_ANY(array) + (ARR_OVERHEAD_NONULLS(1) - VARHDRSZ);
 	if (is_short)
 		data = memcpy(reader->bindings[variable].aligned, data, bytes);
-	else
-		prefetch_rows_below(data, bytes);
 	reader->arrays[variable] = (Elements){(const double *) data, (int) (bytes / sizeof(double))};
 	return true;
 }

@@ -22,7 +22,6 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "base/prefetch.h"
 #include "plan/executor.h"
 #include "plan/whole_rows.h"
 
@@ -40,8 +39,6 @@ whole_rows_copy(ExprContext *context)
 	TupleTableSlot *slot = context->ecxt_scantuple;
 	TupleDesc descriptor = slot->tts_tupleDescriptor;
 	HeapTuple tuple = ExecFetchSlotHeapTuple(slot, false, NULL);
-
-	prefetch_rows_below(tuple->t_data, tuple->t_len);
 
 	/* Copying would also expand what is compressed, so this is the executor's way. */
 	if (HeapTupleHasExternal(tuple))

@@ -45,8 +45,7 @@ typedef struct Accumulator
 	Totals totals;
 	ClusterIds cluster_ids;
 
-	/* accumulator_set_spec() sets these two, and the caller may change them before the first row.
-	 */
+	/* accumulator_set_spec() sets these two.  The caller may change them before the first row. */
 	bool condenses;		 /* the fit needs only cross-products, so the rows need not be kept */
 	bool keeps_checksum; /* in the totals */
 	Condensed condensed;
@@ -76,7 +75,7 @@ extern Source *accumulator_source(Accumulator *accumulator, const Ordering *orde
 /*
  * The short way for the commonest kind of row: numbers that need no transform, none missing, with a
  * number or a known 0 or 1 as the label.  Returns false, having done nothing, for any other row.
- * MEASURED_PLAIN
+ * Without it, the benchmark's dense and grouped fits take 10% to 30% longer.
  */
 static inline bool
 accumulator_add_plain_row(Accumulator *accumulator, const Spec *spec, const Reader *reader)
@@ -108,8 +107,7 @@ accumulator_add_plain_row(Accumulator *accumulator, const Spec *spec, const Read
 	inlet->next += 1 + inlet->ndense;
 	inlet->room--;
 
-	/* With many groups taking turns, the next record would miss the cache and stall later writes.
-	 */
+	/* When many groups take turns, the next record would miss the cache and stall later writes. */
 	__builtin_prefetch(inlet->next + inlet->ndense, 1, 2);
 	accumulator->plain_rows[class]++;
 	return true;

@@ -3,13 +3,13 @@
  *	  Rows that are kept just as they were read, to be encoded later.
  *
  * Learning from a row needs its group's own dictionary of levels, which cannot spill.  A backlog
- *can, and the texts in it are held once for all the groups.  So a query with many groups can put
- *off learning, and build one dictionary at a time when the groups are fitted.  A backlog of rows
- *that have already been learned from refers to their dictionary's spellings instead.
+ * can, and the texts in it are held once for all the groups.  So a query with many groups can put
+ * off learning, and build one dictionary at a time when the groups are fitted.  A backlog of rows
+ * that have already been learned from refers to their dictionary's spellings instead.
  *
  * A row is one word for each variable and one byte for each, which says what the word holds.  The
  * elements of its arrays follow, and so does its cluster's id, since there may be any number of
- *those.
+ * those.
  */
 #include "postgres.h"
 

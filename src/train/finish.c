@@ -173,7 +173,9 @@ fit_model(Accumulator *accumulator, Source *remote)
 	return model;
 }
 
-/* "remote", if given, makes the passes of a logistic fit whose accumulator has only cross-products.
+/*
+ * Fit the accumulator's model, and return it in the current memory context.  "remote" is NULL if
+ * all the rows are the accumulator's own.  Warnings about the model are counted, not sent.
  */
 Datum
 finish_model(Accumulator *accumulator, Source *remote, ModelWriter *writer)

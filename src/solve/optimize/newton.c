@@ -3,7 +3,7 @@
  *	  Minimising an objective and its penalty by Newton's method.
  *
  * With the gradient g and the Hessian H, the step is d = -H^-1 g; under an L1 penalty, lasso.c
- *finds it.  Its "gain" is -g'd, which is twice what a quadratic objective would fall by.
+ * finds it.  Its "gain" is -g'd, which is twice what a quadratic objective would fall by.
  *
  * Where a Hessian costs many gradients, it is reused, and corrected by the steps since in the
  * manner of L-BFGS.  A new one is taken when progress is slow enough to pay for it, and at the

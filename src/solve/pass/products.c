@@ -8,7 +8,7 @@
  *
  * If each class has a score, the Hessian's block for classes k and l has c = w p[k] ((k == l) -
  * p[l]).  Since the probabilities sum to 1, the whole Hessian can be assembled from one sum for
- *each pair of distinct classes, with c = w p[k] p[l].
+ * each pair of distinct classes, with c = w p[k] p[l].
  */
 #include "solve/pass/products.h"
 

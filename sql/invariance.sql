@@ -83,7 +83,8 @@ FROM (SELECT linreg_fit(y, ARRAY[a], '{"errors": "hc0"}') AS l, regr_slope(y, a)
 RESET enable_sort;
 RESET work_mem;
 
--- Parallel plans
+-- The server's parallel plans
+SET pgfit.enable_scan = off;
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;
 SET min_parallel_table_scan_size = 0;
@@ -139,6 +140,7 @@ CREATE TABLE tall AS
 SELECT z, a, b, CASE WHEN id BETWEEN 30001 AND 30020 THEN 'rare' ELSE g END AS g FROM sample(60000) ORDER BY z, id;
 RESET pgfit.work_mem;
 RESET max_parallel_workers_per_gather;
+RESET pgfit.enable_scan;
 PREPARE as_counts AS
 SELECT same_numbers((SELECT logreg_train(t.*, 'z') FROM tall t), logreg_train(t.*, 'z', '{"weights": "count"}'))
 FROM (SELECT z, a, b, g, count(*) FROM tall GROUP BY z, a, b, g) t;

@@ -3,6 +3,7 @@
 \i sql/common.psql
 SET client_min_messages = error;
 SET max_parallel_workers_per_gather = 0;
+SET pgfit.enable_scan = off;
 CREATE TYPE size AS ENUM ('small', 'large');
 CREATE TABLE t AS
 SELECT CASE WHEN id % 2 = 0 THEN id % 24 ELSE 99 END AS grp, nullif(a, 2) AS a, y, z, k, w - 1 AS w, site,

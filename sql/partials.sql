@@ -46,6 +46,7 @@ FROM (SELECT linreg_merge(p) AS m FROM (SELECT linreg_accumulate(NULL::float8, v
 -- Parallel and partition-wise plans.
 CREATE TABLE serial AS
 SELECT linreg_fit(t.*, 'y ~ . - day + x:region') AS by_row, linreg_fit(y, v) AS by_array FROM sales t;
+SET pgfit.enable_scan = off;
 SET parallel_setup_cost = 0;
 SET min_parallel_table_scan_size = 0;
 EXPLAIN (COSTS OFF) SELECT linreg_fit(t.*, 'y ~ . - day + x:region') FROM sales t;

@@ -10,16 +10,27 @@
 #include "base/compat.h"
 #include "base/settings.h"
 #include "plan/executor.h"
+#include "scan/planner.h"
+#include "scan/run.h"
 
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void);
+PGDLLEXPORT void pgfit_scan_worker(dsm_segment *segment, shm_toc *toc);
 
 void
 _PG_init(void)
 {
 	settings_define();
 	executor_install();
+	planner_install();
+}
+
+/* The server starts a fit node's parallel workers here. */
+void
+pgfit_scan_worker(dsm_segment *segment, shm_toc *toc)
+{
+	run_worker(segment, toc);
 }
 
 /*

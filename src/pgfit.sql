@@ -42,7 +42,7 @@ CREATE TYPE logreg_evaluation AS (
 	regression = linear regression
 	score = fitted value
 	model_fields =
-	transition_planning = COST ${form.cost} ${form.support}
+	transition_planning = COST ${form.cost}
 	partial_aggregation = COMBINEFUNC = pgfit_combine,
 		SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
 	coefficient_columns =

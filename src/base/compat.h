@@ -32,6 +32,25 @@
 #define EXECUTOR_RUN_ARGUMENTS query, direction, count, once
 #endif
 
+/* A user's right to execute a function.  PostgreSQL 16 has one check for every kind of object. */
+#if PG_VERSION_NUM >= 160000
+#define pg_proc_aclcheck(function, user, mode) object_aclcheck(ProcedureRelationId, function, user, mode)
+#endif
+
+/* PostgreSQL 16 removes redundant keys from a copy of the GROUP BY clause, and sorts by that. */
+#if PG_VERSION_NUM >= 160000
+#define planned_group_clause(root) ((root)->processed_groupClause)
+#else
+#define planned_group_clause(root) ((root)->parse->groupClause)
+#endif
+
+/* Before PostgreSQL 18, a plan node that a setting has disabled just has a huge cost. */
+#if PG_VERSION_NUM >= 180000
+#define path_copy_disabled(path, from) ((path)->disabled_nodes = (from)->disabled_nodes)
+#else
+#define path_copy_disabled(path, from) ((void) 0)
+#endif
+
 /*
  * Marks a function that always raises an error.  The server's own macro changed its name and its
  * place in a declaration in PostgreSQL 18.

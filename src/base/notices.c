@@ -12,6 +12,7 @@
 #include "utils/memutils.h"
 
 #include "base/notices.h"
+#include "base/wire.h"
 
 /* The fixed text of one kind of message. */
 typedef struct Wording
@@ -155,5 +156,50 @@ notices_discard(void)
 	{
 		tallies[kind].count = tallies[kind].largest = 0;
 		notice_explain(kind, NULL, NULL);
+	}
+}
+
+static void
+put_optional_text(StringInfo message, const char *text)
+{
+	pq_sendint32(message, text != NULL);
+	if (text)
+		wire_put_text(message, text);
+}
+
+static char *
+get_optional_text(StringInfo message)
+{
+	return wire_get_int(message, 0, 1) ? wire_get_text(message) : NULL;
+}
+
+/* Move all that has been counted into a message, for another process to report. */
+void
+notices_hand_over(StringInfo message)
+{
+	for (int kind = 0; kind < NUM_NOTICE_KINDS; kind++)
+	{
+		pq_sendint64(message, tallies[kind].count);
+		pq_sendint64(message, tallies[kind].largest);
+		put_optional_text(message, tallies[kind].detail);
+		put_optional_text(message, tallies[kind].hint);
+	}
+	notices_discard();
+}
+
+/* Count what another process wrote with notices_hand_over(). */
+void
+notices_take_over(StringInfo message)
+{
+	for (int kind = 0; kind < NUM_NOTICE_KINDS; kind++)
+	{
+		int64 count = wire_get_count(message);
+		int64 largest = wire_get_count(message);
+		char *detail = get_optional_text(message);
+		char *hint = get_optional_text(message);
+
+		if (notice_count(kind, largest))
+			notice_explain(kind, detail, hint);
+		tallies[kind].count += count - largest;
 	}
 }

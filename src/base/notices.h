@@ -5,6 +5,8 @@
 #ifndef PGFIT_NOTICES_H
 #define PGFIT_NOTICES_H
 
+#include "lib/stringinfo.h"
+
 typedef enum NoticeKind
 {
 	NOTICE_SKIPPED_ROWS,
@@ -33,5 +35,7 @@ extern void notice_detail(NoticeKind kind, const char *detail);
 extern void notice_explain(NoticeKind kind, const char *detail, const char *hint);
 extern void notices_report(void);
 extern void notices_discard(void);
+extern void notices_hand_over(StringInfo message);
+extern void notices_take_over(StringInfo message);
 
 #endif

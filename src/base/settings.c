@@ -16,6 +16,7 @@ int pgfit_work_mem = 256 * 1024;
 int pgfit_max_terms = 5000;
 int pgfit_progress_interval = 5000;
 int pgfit_max_threads = 0;
+bool pgfit_enable_scan = true;
 
 /* Threads do not count against max_worker_processes, so their own cap has the same default. */
 int pgfit_thread_limit = 8;
@@ -67,6 +68,9 @@ settings_define(void)
 							"Sets the time between progress notices of a long fit.",
 							"0 turns them off.", &pgfit_progress_interval, pgfit_progress_interval,
 							0, INT_MAX, PGC_USERSET, GUC_UNIT_MS, NULL, NULL, NULL);
+	DefineCustomBoolVariable(
+		"pgfit.enable_scan", "Enables the planner's use of pgfit's scan nodes.", NULL,
+		&pgfit_enable_scan, pgfit_enable_scan, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 	DefineCustomEnumVariable("pgfit.kernels", "Sets the vector instructions used for fitting.",
 							 "Anything but auto is for testing.", &kernel_set, KERNELS_BEST,
 							 kernel_sets, PGC_USERSET, GUC_NOT_IN_SAMPLE, check_kernel_set,

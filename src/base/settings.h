@@ -16,6 +16,7 @@ extern int pgfit_max_terms;
 extern int pgfit_progress_interval; /* in ms */
 extern int pgfit_max_threads;		/* 0 leaves it to the other limits */
 extern int pgfit_thread_limit;
+extern bool pgfit_enable_scan;
 
 extern void settings_define(void);
 

@@ -23,9 +23,6 @@
 #define WIRE_MAGIC "pgfit"
 #define WIRE_MAGIC_BYTES 5
 
-/* The format that this version writes.  It reads all earlier formats too. */
-#define WIRE_FORMAT 2
-
 /* Doubles to convert between checks for interrupts. */
 #define WIRE_CHUNK 65536
 
@@ -137,35 +134,60 @@ wire_get_count(StringInfo message)
 	return count;
 }
 
-/* Read a double, which must be finite. */
+/* Read a double, which may be infinite or NaN. */
 double
-wire_get_double(StringInfo message)
+wire_get_any_double(StringInfo message)
 {
 	uint64 bits = wire_get_bits(message);
 	double value;
 
 	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+/* Read a double, which must be finite. */
+double
+wire_get_double(StringInfo message)
+{
+	double value = wire_get_any_double(message);
+
 	wire_require(isfinite(value), "A number in it is not finite.");
 	return value;
 }
 
 /*
- * Read finite doubles into a palloc'd array.  The count is checked against the message's length
+ * Read any doubles into a palloc'd array.  The count is checked against the message's length
  * first, so a forged count cannot cause a large allocation.
  */
 double *
-wire_get_doubles(StringInfo message, Size count)
+wire_get_any_doubles(StringInfo message, Size count)
 {
+	const char *bytes;
 	double *values;
 
 	wire_require(count <= (message->len - message->cursor) / sizeof(double), "It ends too soon.");
+	bytes = wire_get_bytes(message, count * sizeof(double));
 	values = palloc(count * sizeof(double));
+	CHECK_FOR_INTERRUPTS();
 	for (Size i = 0; i < count; i++)
 	{
-		if (i % WIRE_CHUNK == 0)
-			CHECK_FOR_INTERRUPTS();
-		values[i] = wire_get_double(message);
+		uint64 bits;
+
+		memcpy(&bits, bytes + i * sizeof(bits), sizeof(bits));
+		bits = pg_ntoh64(bits);
+		memcpy(&values[i], &bits, sizeof(bits));
 	}
+	return values;
+}
+
+/* The same, for doubles that must be finite. */
+double *
+wire_get_doubles(StringInfo message, Size count)
+{
+	double *values = wire_get_any_doubles(message, count);
+
+	for (Size i = 0; i < count; i++)
+		wire_require(isfinite(values[i]), "A number in it is not finite.");
 	return values;
 }
 

@@ -9,6 +9,9 @@
 
 #include "base/compat.h"
 
+/* The format that this version writes.  It reads all earlier formats too. */
+#define WIRE_FORMAT 2
+
 /* The byte in a message's header that says what it holds.  Stored partials contain it. */
 typedef enum WireKind
 {
@@ -28,6 +31,8 @@ extern int wire_get_int(StringInfo message, int least, int most);
 extern int64 wire_get_count(StringInfo message);
 extern uint64 wire_get_bits(StringInfo message);
 extern double wire_get_double(StringInfo message);
+extern double wire_get_any_double(StringInfo message);
+extern double *wire_get_any_doubles(StringInfo message, Size count);
 extern double *wire_get_doubles(StringInfo message, Size count);
 extern char *wire_get_text(StringInfo message);
 extern void wire_close(StringInfo message);

@@ -4,9 +4,8 @@
  */
 #include "postgres.h"
 
-#include "nodes/supportnodes.h"
+#include "fmgr.h"
 
-#include "plan/planning.h"
 #include "plan/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(scanned_row);
@@ -18,12 +17,9 @@ scanned_row(PG_FUNCTION_ARGS)
 	return whole_rows_copy((ExprContext *) PG_GETARG_POINTER(0));
 }
 
+/* pgfit_support.  Calling it loads this library, in time for our hooks to see the same query. */
 Datum
 options_support(PG_FUNCTION_ARGS)
 {
-	const SupportRequestCost *request = (const SupportRequestCost *) PG_GETARG_POINTER(0);
-
-	if (IsA(request, SupportRequestCost) && request->root)
-		planning_forbid_shipping_rows(request->root, request->funcid);
 	PG_RETURN_POINTER(NULL);
 }

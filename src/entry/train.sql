@@ -6,30 +6,25 @@
 	types = record, text
 	shape = row
 	cost = 25
-	support =
 @define form data record, formula text, options jsonb
 	types = record, text, jsonb
 	shape = row
 	cost = 25
-	support = SUPPORT pgfit_options_support
 @define form label "any", features "any"
 	types = "any", "any"
 	shape = array
 	cost = 5
-	support =
 @define form label "any", features "any", options jsonb
 	types = "any", "any", jsonb
 	shape = array
 	cost = 5
-	support = SUPPORT pgfit_options_support
 @define form label "any", features "any", options jsonb, weight float8
 	types = "any", "any", jsonb, float8
 	shape = array
 	cost = 5
-	support = SUPPORT pgfit_options_support
 
 -- Sending rows between processes costs more than a parallel plan gains, so only fits that keep
--- sums in place of their rows use these.  pgfit_options_support tells the planner which those are.
+-- sums in place of their rows use these.  src/scan/planner.c tells the planner which those are.
 CREATE FUNCTION pgfit_combine(internal, internal) RETURNS internal
 	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 500;
 COMMENT ON FUNCTION pgfit_combine(internal, internal) IS 'aggregate combine function';
@@ -79,6 +74,15 @@ CREATE AGGREGATE linreg_accumulate(${form}) (
 	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_accumulate(${form.types})
 	IS 'sum ${form.shape}s up for linreg_merge';
+@end
+
+@since 0.2.0
+@for prefix, form
+ALTER FUNCTION pgfit_${prefix}_transition(internal, ${form.types}) SUPPORT pgfit_support;
+@end
+@for form
+ALTER FUNCTION pgfit_accumulate_transition(internal, ${form.types}) SUPPORT pgfit_support;
+@end
 @end
 
 CREATE FUNCTION pgfit_merge_transition(internal, linreg_partial) RETURNS internal

@@ -29,6 +29,17 @@ typedef struct Spec
 	const struct Spec *as_sampling;
 } Spec;
 
+/*
+ * Do the stored rows have a field for the offset?  Least squares needs none: it subtracts the
+ * offset from the response, so that cross-products are still enough.
+ */
+static inline bool
+spec_stores_offsets(const Spec *spec)
+{
+	return spec->formula.ninputs > spec->formula.npredictors &&
+		   !spec->options.fit.family->least_squares;
+}
+
 extern Spec *spec_create(const Family *family, const char *text, const Jsonb *given,
 						 Columns columns);
 extern const char *spec_needing_rows(const Spec *spec);

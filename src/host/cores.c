@@ -11,7 +11,10 @@
 #include "optimizer/cost.h"
 
 #include "base/settings.h"
+#include "host/cores.h"
 #include "solve/runtime/host.h"
+
+int cores_lent = 0;
 
 /* The cores that this process may run on, which in a container may be fewer than the machine's. */
 static int
@@ -43,5 +46,5 @@ host_thread_limit(void)
 		cores = count_cores();
 	if (pgfit_max_threads > 0)
 		limit = Min(limit, pgfit_max_threads);
-	return Min(limit, cores);
+	return Max(Min(limit, cores) - cores_lent, 1);
 }

@@ -135,7 +135,6 @@ static pg_noinline void
 bind_row(Reader *reader, Oid type, int32 typmod)
 {
 	Columns columns = columns_of_row(type, typmod);
-	int count = 0;
 
 	if (reader->layout)
 		pfree(reader->layout);
@@ -145,13 +144,9 @@ bind_row(Reader *reader, Oid type, int32 typmod)
 		const char *name = reader->variables[v].name;
 
 		reader_bind(reader, v, &columns.items[columns_find(&columns, name, false)]);
-		count = Max(count, reader->bindings[v].position + 1);
 	}
 	reader->has_weight = reader->weight_is_optional && bind_optional_weight(reader, &columns);
-	if (reader->has_weight)
-		count = Max(count, reader->bindings[reader->weight].position + 1);
-	find_runs(reader);
-	reader->layout = tuple_layout_create(type, typmod, count, reader->context);
+	reader_expect_tuples(reader, type, typmod);
 }
 
 /* Mark a variable as missing in the current row.  A number becomes NaN, and an array NULL. */
@@ -307,22 +302,30 @@ read_optional_weight(Reader *reader, const char *data)
 }
 
 /*
- * Read the variables from a detoasted row's columns of the same names, binding them afresh if the
- * row's type is new.  It is an error if a column is absent or of the wrong type.  Call
- * reader_begin() first.  The values may point into the row.
+ * Prepare for reader_read_tuple() on tuples of a table's row type.  The caller must first have bound
+ * each variable to its column.
  */
 void
-reader_read_row(Reader *reader, HeapTupleHeader row)
+reader_expect_tuples(Reader *reader, Oid type, int32 typmod)
 {
-	const TupleColumn *columns;
-	const char *data;
-	bool complete;
+	int count = reader->has_weight ? reader->bindings[reader->weight].position + 1 : 0;
 
-	if (unlikely(!reader->layout || !tuple_layout_fits(reader->layout, row)))
-		bind_row(reader, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
-	data = tuple_walk(reader->layout, row);
-	columns = reader->layout->columns;
-	complete = tuple_is_complete(reader->layout, row);
+	for (int v = 0; v < reader->nread; v++)
+		count = Max(count, reader->bindings[v].position + 1);
+	find_runs(reader);
+	reader->layout = tuple_layout_create(type, typmod, count, reader->context);
+}
+
+/*
+ * Read the variables from a tuple of the type that they are bound to.  Call reader_begin() first.
+ * The values may point into the tuple.
+ */
+void
+reader_read_tuple(Reader *reader, HeapTupleHeader row)
+{
+	const char *data = tuple_walk(reader->layout, row);
+	const TupleColumn *columns = reader->layout->columns;
+	bool complete = tuple_is_complete(reader->layout, row);
 
 	for (int v = 0, end = reader->nread, count; v < end; v += count)
 	{
@@ -348,6 +351,20 @@ reader_read_row(Reader *reader, HeapTupleHeader row)
 	}
 	if (reader->has_weight)
 		read_optional_weight(reader, data);
+}
+
+/*
+ * Read the variables from a detoasted row's columns of the same names, binding them afresh if the
+ * row's type is new.  It is an error if a column is absent or of the wrong type.  Call
+ * reader_begin() first.  The values may point into the row.
+ */
+void
+reader_read_row(Reader *reader, HeapTupleHeader row)
+{
+	if (unlikely(!reader->layout || !tuple_layout_fits(reader->layout, row)))
+		bind_row(reader, HeapTupleHeaderGetTypeId(row), HeapTupleHeaderGetTypMod(row));
+	tuple_check_version(reader->layout, row);
+	reader_read_tuple(reader, row);
 }
 
 /* Return the weight just read, which must not be missing.  It is an error if it is out of range. */

@@ -109,6 +109,8 @@ extern void reader_bind(Reader *reader, int variable, const Column *column);
 extern void reader_set_missing(Reader *reader, int variable);
 extern void reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull);
 extern void reader_read_text(Reader *reader, int variable, const char *text, int length);
+extern void reader_expect_tuples(Reader *reader, Oid type, int32 typmod);
+extern void reader_read_tuple(Reader *reader, HeapTupleHeader row);
 extern void reader_read_row(Reader *reader, HeapTupleHeader row);
 extern void reader_read_json(Reader *reader, int variable, const JsonbValue *value);
 extern void reader_read_object(Reader *reader, Jsonb *object);

@@ -64,8 +64,8 @@ tuple_layout_fits(const TupleLayout *layout, HeapTupleHeader tuple)
  * type's version in each value, and heap_deform_tuple() checks it; we bypass that function, so we
  * make the same check.
  */
-static inline void
-check_version(TupleLayout *layout, HeapTupleHeader tuple)
+void
+tuple_check_version(TupleLayout *layout, HeapTupleHeader tuple)
 {
 #ifdef VersionedDatumOffsetNumber
 	if (layout->entry && HeapTupleHeaderIsVersionedDatum(tuple) &&
@@ -82,7 +82,7 @@ check_version(TupleLayout *layout, HeapTupleHeader tuple)
 
 /*
  * Set each column's offset for this tuple, and return the start of the data, from which the offsets
- * count.  The layout must fit the tuple.  A column that the tuple is too short to have is NULL.
+ * count.  The tuple must be of the layout's type.  A column that the tuple is too short to have is NULL.
  */
 const char *
 tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
@@ -92,8 +92,6 @@ tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
 	int stored = Min((int) HeapTupleHeaderGetNatts(tuple), layout->ncolumns);
 	Size offset;
 
-	Assert(tuple_layout_fits(layout, tuple));
-	check_version(layout, tuple);
 	if (bitmap || stored < layout->nplaced)
 		layout->nplaced = layout->placed_bytes = 0;
 	offset = layout->placed_bytes;

@@ -52,6 +52,7 @@ tuple_is_complete(const TupleLayout *layout, HeapTupleHeader tuple)
 extern TupleLayout *tuple_layout_create(Oid type, int32 typmod, int ncolumns,
 										MemoryContext context);
 extern bool tuple_layout_fits(const TupleLayout *layout, HeapTupleHeader tuple);
+extern void tuple_check_version(TupleLayout *layout, HeapTupleHeader tuple);
 extern const char *tuple_walk(TupleLayout *layout, HeapTupleHeader tuple);
 
 #endif

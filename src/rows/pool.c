@@ -29,6 +29,7 @@
 #define LEAST_PINNED_LIMIT ((Size) 40 * 1024 * 1024)
 
 static dlist_head pools = DLIST_STATIC_INIT(pools);
+static int64 spilled_bytes;
 static Size bytes_in_all_pools;
 static Size pinned_in_all_pools;
 
@@ -285,6 +286,14 @@ pool_write(Pool *pool, off_t offset, const void *data, Size size)
 		ereport(ERROR, errcode_for_file_access(),
 				errmsg("could not write to file \"%s\": %m", FilePathName(pool->file)));
 	pool->file_size = Max(pool->file_size, offset + (off_t) size);
+	spilled_bytes += (int64) size;
+}
+
+/* How many bytes this process has written to its pools' files since it started. */
+int64
+budget_spilled(void)
+{
+	return spilled_bytes;
 }
 
 /* Read bytes that pool_write() has written.  A failure or a short read is an error. */

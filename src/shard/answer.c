@@ -18,6 +18,7 @@
 #include "call/site.h"
 #include "shard/answer.h"
 #include "shard/protocol.h"
+#include "train/contents.h"
 #include "train/partial.h"
 #include "train/pass_message.h"
 
@@ -107,7 +108,7 @@ start_answer(Training *training, FunctionCallInfo fcinfo)
 	if (answer->kind == REQUEST_PASS)
 	{
 		wire_require(!family->least_squares, "It asks for a pass, which this fit does not make.");
-		partial_merge_levels(&message, accumulator->encoder);
+		contents_merge_levels(&message, accumulator->encoder);
 		ordering_settle(&ordering, accumulator->encoder, false);
 		answer->nlevels = count_levels(accumulator);
 		answer->nterms = ordering.design.nterms;

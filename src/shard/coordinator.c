@@ -12,6 +12,7 @@
 
 #include "shard/coordinator.h"
 #include "shard/protocol.h"
+#include "train/contents.h"
 #include "train/finish.h"
 #include "train/partial.h"
 #include "train/pass_message.h"
@@ -25,7 +26,7 @@
 
 typedef struct Coordinator
 {
-	Source source; /* must be first */
+	Remote remote; /* must be first */
 	Engine *engine;
 	Merger *merger;
 	Accumulator *accumulator;
@@ -46,7 +47,7 @@ merge_reply(const bytea *answer, void *argument)
 {
 	Coordinator *coordinator = argument;
 
-	reply_merge(&coordinator->reply, answer, coordinator->pass, coordinator->source.nterms);
+	reply_merge(&coordinator->reply, answer, coordinator->pass, coordinator->remote.source.nterms);
 }
 
 /*
@@ -61,7 +62,7 @@ run_round(Source *source, const Pass *pass, PassResult *result)
 	StringInfoData request;
 
 	request_begin(&request, REQUEST_PASS, pass->family);
-	partial_write_levels(&request, accumulator->encoder);
+	contents_write_levels(&request, accumulator->encoder);
 	pass_write(&request, pass, source->nterms);
 
 	pass_result_free_vectors(&coordinator->reply.result);
@@ -75,6 +76,13 @@ run_round(Source *source, const Pass *pass, PassResult *result)
 	*result = coordinator->reply.result;
 }
 
+static void
+open_shards(Remote *remote, Accumulator *accumulator, const Ordering *ordering)
+{
+	remote->source.costs.gradient = ROUND_COST;
+	remote->source.run = run_round;
+}
+
 /*
  * Fit the spec to the engine's table, and set *model to the model's SQL value, in the current
  * memory context.  Returns false if the table has no rows.  This needs an SPI connection.
@@ -83,7 +91,8 @@ bool
 coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, Datum *model)
 {
 	const Family *family = spec->options.fit.family;
-	Coordinator coordinator = {.engine = engine,
+	Coordinator coordinator = {.remote = {.is_sharded = true, .open = open_shards},
+							   .engine = engine,
 							   .merger = merger_create(family, CurrentMemoryContext),
 							   .accumulator =
 								   accumulator_create(CurrentMemoryContext, GetCurrentTimestamp())};
@@ -103,11 +112,6 @@ coordinator_fit(Engine *engine, const Spec *spec, ModelWriter *writer, Datum *mo
 				errmsg("the types of the columns differ between this server and the shards"),
 				errhint("Declare the columns here with built-in types."));
 
-	coordinator.source = (Source){.nrows = coordinator.accumulator->totals.nrows,
-								  .has_offsets = spec->formula.ninputs > spec->formula.npredictors,
-								  .costs.gradient = ROUND_COST,
-								  .run = run_round};
-	*model = finish_model(coordinator.accumulator,
-						  family->least_squares ? NULL : &coordinator.source, writer);
+	*model = finish_model(coordinator.accumulator, &coordinator.remote, writer);
 	return true;
 }

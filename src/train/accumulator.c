@@ -138,17 +138,6 @@ hash_row(const Formula *formula, const Coder *coder)
 	return mix_word(hash, 0);
 }
 
-/*
- * Do the stored rows have a field for the offset?  Least squares needs none: it subtracts the
- * offset from the response, so that cross-products are still enough.
- */
-static bool
-stores_offset(const Spec *spec)
-{
-	return spec->formula.ninputs > spec->formula.npredictors &&
-		   !spec->options.fit.family->least_squares;
-}
-
 /* Raise the error for a numeric label that is out of range, or that the family does not accept. */
 static NORETURN void
 report_bad_response(const Spec *spec, const Reader *reader)
@@ -180,7 +169,7 @@ begin_row(Accumulator *accumulator, const Coder *coder, double weight)
 	if (formula->variables[label].categorical)
 		row.response = coder->spellings[label]->code;
 	else
-		row.response = reader->numbers[label] - (stores_offset(spec) ? 0 : row.offset);
+		row.response = reader->numbers[label] - (spec_stores_offsets(spec) ? 0 : row.offset);
 	if (unlikely(!(fabs(row.response) + fabs(row.offset) <= LARGEST_MAGNITUDE)))
 		reader_check_range(reader, LARGEST_MAGNITUDE);
 	if (!formula->variables[label].categorical &&
@@ -204,7 +193,7 @@ begin_storing(Accumulator *accumulator)
 	const Spec *spec = accumulator->spec;
 	const Formula *formula = &spec->formula;
 	RecordFields fields = {.weight = formula->weight >= 0,
-						   .offset = stores_offset(spec),
+						   .offset = spec_stores_offsets(spec),
 						   .key = formula->cluster >= 0 || spec->options.fit.search != SEARCH_NONE};
 
 	encoder_count_numbers(accumulator->encoder);

@@ -29,8 +29,28 @@ take_products(Accumulator *accumulator, const Ordering *ordering, FitData *data)
 	data->peaks = peaks;
 }
 
+/* Least squares needs only cross-products, unless it has folds or robust errors. */
+static bool
+fit_makes_passes(const FitOptions *options)
+{
+	return !options->family->least_squares || options->search != SEARCH_NONE ||
+		   options->clustered || fit_has_robust_errors(options);
+}
+
+static Source *
+open_source(Accumulator *accumulator, const Ordering *ordering, Remote *remote)
+{
+	if (!remote)
+		return accumulator_source(accumulator, ordering);
+	remote->source = (Source){.nterms = ordering->design.nterms,
+							  .nrows = accumulator->totals.nrows,
+							  .has_offsets = spec_stores_offsets(accumulator->spec)};
+	remote->open(remote, accumulator, ordering);
+	return &remote->source;
+}
+
 static Fit *
-solve(Accumulator *accumulator, const Ordering *ordering, Source *remote)
+solve(Accumulator *accumulator, const Ordering *ordering, Remote *remote)
 {
 	const Design *design = &ordering->design;
 	const Options *options = &design->spec->options;
@@ -41,19 +61,15 @@ solve(Accumulator *accumulator, const Ordering *ordering, Source *remote)
 					.weight = accumulator->totals.weight,
 					.log_weights = accumulator->totals.log_weights,
 					.nclasses = ordering->classes.count,
-					.class_weights = ordering->classes.weights,
-					.source = remote};
+					.class_weights = ordering->classes.weights};
 	Fit *fit;
 
 	fit_options.covariance =
 		design->nterms - design_first_shown(design) <= options->covariance_terms;
-	if (least_squares || remote)
+	if (least_squares || (remote && remote->is_sharded))
 		take_products(accumulator, ordering, &data);
-	if (remote)
-		remote->nterms = data.nterms;
-	else if (!least_squares || accumulator->rows.store.fields.key ||
-			 fit_has_robust_errors(&fit_options))
-		data.source = accumulator_source(accumulator, ordering);
+	if (fit_makes_passes(&fit_options))
+		data.source = open_source(accumulator, ordering, remote);
 
 	fit = fit_run(&fit_options, &data);
 	if (fit->tiny_term >= 0)
@@ -129,7 +145,7 @@ settle_weight_type(const Accumulator *accumulator)
 }
 
 static Model *
-fit_model(Accumulator *accumulator, Source *remote)
+fit_model(Accumulator *accumulator, Remote *remote)
 {
 	Model *model = palloc0(sizeof(Model));
 	const FitOptions *options;
@@ -169,7 +185,7 @@ fit_model(Accumulator *accumulator, Source *remote)
 	}
 	else
 		adopt_fit(model, solve(accumulator, &ordering, remote));
-	warn_about_model(model, accumulator->encoder, remote != NULL);
+	warn_about_model(model, accumulator->encoder, remote && remote->is_sharded);
 	return model;
 }
 
@@ -178,7 +194,7 @@ fit_model(Accumulator *accumulator, Source *remote)
  * all the rows are the accumulator's own.  Warnings about the model are counted, not sent.
  */
 Datum
-finish_model(Accumulator *accumulator, Source *remote, ModelWriter *writer)
+finish_model(Accumulator *accumulator, Remote *remote, ModelWriter *writer)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit solver", ALLOCSET_DEFAULT_SIZES);

@@ -2,29 +2,22 @@
  * partial.c
  *	  An accumulator as portable bytes, to be merged with others.
  *
- * The same bytes pass between parallel workers, come back from shards and sit in users' tables.
- * They hold no OID: levels are merged by their text, and features through the levels.
+ * A partial is a spec followed by the accumulator's contents; see contents.c.  The same bytes pass
+ * between parallel workers, come back from shards and sit in users' tables.
  */
 #include "postgres.h"
 
 #include <limits.h>
 
 #include "access/htup_details.h"
-#include "common/int.h"
 #include "mb/pg_wchar.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "base/datums.h"
-#include "base/settings.h"
 #include "solve/family/table.h"
+#include "train/contents.h"
 #include "train/partial.h"
-#include "transform/arrays.h"
-#include "transform/categories.h"
-
-/* No sum of products of admissible values comes near this, and sums of these cannot overflow. */
-#define LARGEST_PRODUCT 1e200
 
 struct Merger
 {
@@ -43,6 +36,7 @@ typedef struct KnownSpec
 /* A query that merges more distinct specs than this parses some of them again. */
 #define KNOWN_SPECS 64
 
+/* Raise an error if the spec has an option that needs the rows.  "function" is named in it. */
 void
 partial_require_options(const Spec *spec, const char *function)
 {
@@ -153,264 +147,6 @@ check_same_spec(const Spec *a, const Spec *b)
 				errhint("Accumulate them all with the same formula, columns and options."));
 }
 
-static bool
-has_levels(const Formula *formula, int v)
-{
-	return formula->variables[v].categorical;
-}
-
-void
-partial_write_levels(StringInfo message, const Encoder *encoder)
-{
-	const Formula *formula = &encoder->seen.spec->formula;
-	ListCell *cell;
-
-	for (int i = 0; i < formula->narrays; i++)
-		pq_sendint32(message, encoder->seen.learned[formula->arrays[i]].width);
-	for (int v = 0; v <= formula->ninputs; v++)
-	{
-		if (!has_levels(formula, v))
-			continue;
-		pq_sendint32(message, list_length(encoder->dictionary.levels[v]));
-		foreach (cell, encoder->dictionary.levels[v])
-		{
-			const Level *level = lfirst(cell);
-
-			pq_sendfloat8(message, level->order);
-			for (const Spelling *spelling = level->spellings; spelling; spelling = spelling->next)
-			{
-				wire_put_text(message, spelling->text);
-				pq_sendint64(message, spelling->count);
-				pq_sendfloat8(message, spelling->weight);
-				pq_sendint32(message, spelling->next != NULL);
-			}
-		}
-	}
-}
-
-static void
-add_count(int64 *sum, int64 count)
-{
-	wire_require(!pg_add_s64_overflow(*sum, count, sum), "A count in it is too large.");
-}
-
-static double
-read_weight(StringInfo message)
-{
-	double weight = wire_get_double(message);
-
-	wire_require(weight > 0 && weight < LARGEST_PRODUCT, "A weight in it is out of range.");
-	return weight;
-}
-
-/* Returns the level's code in the encoder. */
-static int
-merge_level(StringInfo message, Encoder *encoder, Coder *coder, int v)
-{
-	double order = wire_get_double(message);
-	Spelling *spelling;
-
-	do
-	{
-		CHECK_FOR_INTERRUPTS();
-		spelling = category_learn_spelling(coder, v, NULL, wire_get_text(message), order);
-		encoder_check_growth(encoder, coder);
-		add_count(&spelling->count, wire_get_count(message));
-		spelling->weight += read_weight(message);
-	} while (wire_get_int(message, 0, 1));
-	return spelling->code;
-}
-
-/* Returns, by variable, the number of levels read and then each one's code in the encoder. */
-int **
-partial_merge_levels(StringInfo message, Encoder *encoder)
-{
-	const Formula *formula = &encoder->seen.spec->formula;
-	int **codes = palloc((formula->ninputs + 1) * sizeof(int *));
-	Coder coder = {0};
-
-	encoder_attach(encoder, &coder);
-	for (int i = 0; i < formula->narrays; i++)
-	{
-		array_learn_width(&coder, formula->arrays[i], wire_get_int(message, 0, MAX_TERMS_LIMIT));
-		if (coder.grown)
-			encoder_check_growth(encoder, &coder);
-	}
-	for (int v = 0; v <= formula->ninputs; v++)
-	{
-		int count = has_levels(formula, v) ? wire_get_int(message, 1, MAX_TERMS_LIMIT + 1) : 0;
-
-		codes[v] = palloc((count + 1) * sizeof(int));
-		codes[v][0] = count;
-		for (int i = 1; i <= count; i++)
-			codes[v][i] = merge_level(message, encoder, &coder, v);
-	}
-	return codes;
-}
-
-/* Runs of non-zeros, and then an empty run: two levels of one column never occur together. */
-static void
-write_product_row(StringInfo message, const Symmetric *products, int row)
-{
-	const double *hi = products->hi + triangle(row);
-	const double *lo = products->lo + triangle(row);
-	int end = 0;
-
-	CHECK_FOR_INTERRUPTS();
-	for (;;)
-	{
-		int first = end;
-
-		while (first <= row && hi[first] == 0)
-			first++;
-		for (end = first; end <= row && hi[end] != 0;)
-			end++;
-		pq_sendint32(message, end - first);
-		if (end == first)
-			return;
-		pq_sendint32(message, first);
-		wire_put_doubles(message, hi + first, end - first);
-		wire_put_doubles(message, lo + first, end - first);
-	}
-}
-
-static void
-write_products(StringInfo message, Accumulator *accumulator)
-{
-	const Formula *formula = &accumulator->spec->formula;
-	int order = accumulator->encoder->nfeatures;
-	Symmetric products = symmetric_create(order, true);
-	double *peaks = palloc0(order * sizeof(double));
-	ListCell *item;
-
-	pq_sendint32(message, list_length(accumulator->encoder->cells));
-	foreach (item, accumulator->encoder->cells)
-	{
-		const Cell *cell = lfirst(item);
-
-		pq_sendint32(message, cell->effect);
-		for (int i = 0; i < formula->effects[cell->effect].ncategorical; i++)
-			pq_sendint32(message, cell->codes[i]);
-	}
-	accumulator_add_products(accumulator, NULL, &products, peaks);
-	wire_put_doubles(message, peaks, order);
-	for (int i = 0; i < order; i++)
-		write_product_row(message, &products, i);
-}
-
-/* Read a cell, and add the encoder's features for it to the list. */
-static List *
-merge_cell(StringInfo message, Encoder *encoder, int *const *code_of, List *features)
-{
-	const Formula *formula = &encoder->seen.spec->formula;
-	int e = wire_get_int(message, 0, formula->neffects - 1);
-	const Effect *effect = &formula->effects[e];
-	int codes[MAX_ORDER];
-	int ncodes = 0;
-	int first;
-
-	wire_require(effect->ncategorical > 0, "A cell in it has no levels.");
-	for (int i = 0; i < effect->order; i++)
-	{
-		const int *known = code_of[effect->variables[i]];
-
-		if (has_levels(formula, effect->variables[i]))
-			codes[ncodes++] = known[1 + wire_get_int(message, 0, known[0] - 1)];
-	}
-	first = encoder_cell_feature(encoder, e, codes);
-	for (int i = 0; i < effect_width(&encoder->seen, effect); i++)
-		features = lappend_int(features, first + i);
-	wire_require(list_length(features) <= MAX_FEATURES, "It has too many features.");
-	return features;
-}
-
-/* Returns the row's product with the constant. */
-static double
-merge_product_row(StringInfo message, Symmetric *products, const int *feature_of, int row)
-{
-	double with_constant = 0;
-	int next = 0;
-	int count;
-
-	CHECK_FOR_INTERRUPTS();
-	while ((count = wire_get_int(message, 0, row + 1 - next)) > 0)
-	{
-		int first = wire_get_int(message, next, row + 1 - count);
-		StringInfoData low_parts = *message;
-
-		wire_get_bytes(&low_parts, count * sizeof(double));
-		for (next = first; next < first + count; next++)
-		{
-			DD value = {wire_get_double(message), wire_get_double(&low_parts)};
-
-			wire_require(fabs(value.hi) < LARGEST_PRODUCT &&
-							 fabs(value.lo) <= 1e-15 * fabs(value.hi),
-						 "Its cross-products are out of range.");
-			symmetric_increase(products, feature_of[row], feature_of[next], value);
-			if (next == FEATURE_CONSTANT)
-				with_constant = value.hi;
-		}
-		*message = low_parts;
-	}
-	return with_constant;
-}
-
-static void
-merge_products(StringInfo message, Accumulator *accumulator, int *const *code_of, double weight)
-{
-	Encoder *encoder = accumulator->encoder;
-	List *features = NIL;
-	const double *peaks;
-	int *feature_of;
-	int order;
-
-	encoder_count_numbers(encoder);
-	for (int i = 0; i < FIRST_STORED_FEATURE + encoder->nnumbers; i++)
-		features = lappend_int(features, i);
-	for (int ncells = wire_get_int(message, 0, MAX_FEATURES); ncells > 0; ncells--)
-		features = merge_cell(message, encoder, code_of, features);
-
-	order = list_length(features);
-	peaks = wire_get_doubles(message, order);
-	accumulator_make_room(accumulator);
-	feature_of = palloc(order * sizeof(int));
-	for (int i = 0; i < order; i++)
-	{
-		feature_of[i] = list_nth_int(features, i);
-		accumulator->condensed.peaks[feature_of[i]] =
-			Max(accumulator->condensed.peaks[feature_of[i]], peaks[i]);
-	}
-	wire_require(fabs(merge_product_row(message, &accumulator->condensed.products, feature_of,
-										FEATURE_CONSTANT) -
-					  weight) <= 1e-3 * weight,
-				 "Its cross-products do not fit its weight.");
-	for (int i = 1; i < order; i++)
-		merge_product_row(message, &accumulator->condensed.products, feature_of, i);
-}
-
-static void
-write_missing(StringInfo message, const Accumulator *accumulator)
-{
-	int count = accumulator->totals.nmissing ? accumulator->spec->formula.nvariables : 0;
-
-	pq_sendint32(message, count);
-	for (int v = 0; v < count; v++)
-		pq_sendint64(message, accumulator->totals.nmissing[v]);
-}
-
-static void
-merge_missing(StringInfo message, int format, Accumulator *accumulator, int nvariables)
-{
-	int count = wire_get_int(message, format == 1 ? -1 : 0, nvariables - (format == 1));
-
-	/* Format 1 has no counts, but only the number of one variable that was missing, or -1. */
-	if (format == 1 && count >= 0)
-		add_count(&totals_missing(&accumulator->totals, accumulator->encoder)[count], 1);
-	for (int v = 0; format > 1 && v < count; v++)
-		add_count(&totals_missing(&accumulator->totals, accumulator->encoder)[v],
-				  wire_get_count(message));
-}
-
 /*
  * The accumulator's bytes; the accumulator stays as it was.  "is_result" says that they go to the
  * user, who is then told about skipped rows, rather than to another process that will merge them.
@@ -429,23 +165,13 @@ partial_write(Accumulator *accumulator, bool is_result)
 	if (is_result)
 		totals_report_skipped(&accumulator->totals, accumulator->spec);
 	write_spec(&message, accumulator->spec);
-	pq_sendint64(&message, accumulator->totals.nskipped);
-	write_missing(&message, accumulator);
-	pq_sendint64(&message, accumulator->totals.nrows);
-	if (accumulator->totals.nrows > 0)
-	{
-		pq_sendfloat8(&message, accumulator->totals.weight);
-		pq_sendfloat8(&message, accumulator->totals.log_weights);
-		pq_sendint64(&message, accumulator->totals.checksum);
-		pq_sendint32(&message, accumulator->totals.has_fractional_weights);
-		partial_write_levels(&message, accumulator->encoder);
-		write_products(&message, accumulator);
-	}
+	contents_write(&message, accumulator, true);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	return wire_end(&message);
 }
 
+/* A merger that accepts partials of one family, and keeps their specs in the given context. */
 Merger *
 merger_create(const Family *family, MemoryContext context)
 {
@@ -463,29 +189,12 @@ partial_merge(Merger *merger, Accumulator *accumulator, const bytea *partial)
 	StringInfoData message;
 	const Spec *spec;
 	int format = wire_open(&message, partial, WIRE_PARTIAL);
-	int64 nrows;
 
 	spec = find_spec(merger, &message);
 	if (spec && !accumulator->spec)
 		accumulator_set_spec(accumulator, spec);
 	else if (spec && spec != accumulator->spec)
 		check_same_spec(accumulator->spec, spec);
-
-	add_count(&accumulator->totals.nskipped, wire_get_count(&message));
-	merge_missing(&message, format, accumulator, spec ? spec->formula.nvariables : 0);
-	nrows = wire_get_count(&message);
-	if (nrows > 0)
-	{
-		double weight = read_weight(&message);
-
-		wire_require(spec != NULL, "It has rows but no formula.");
-		add_count(&accumulator->totals.nrows, nrows);
-		accumulator->totals.weight += weight;
-		accumulator->totals.log_weights += wire_get_double(&message);
-		accumulator->totals.checksum += wire_get_bits(&message);
-		accumulator->totals.has_fractional_weights |= format > 1 && wire_get_int(&message, 0, 1);
-		merge_products(&message, accumulator, partial_merge_levels(&message, accumulator->encoder),
-					   weight);
-	}
+	contents_merge(&message, format, accumulator, spec != NULL, true);
 	wire_close(&message);
 }

@@ -16,8 +16,4 @@ extern bytea *partial_write(Accumulator *accumulator, bool is_result);
 extern Merger *merger_create(const Family *family, MemoryContext context);
 extern void partial_merge(Merger *merger, Accumulator *accumulator, const bytea *partial);
 
-/* Just the lengths of the arrays, and the levels and classes. */
-extern void partial_write_levels(StringInfo message, const Encoder *encoder);
-extern int **partial_merge_levels(StringInfo message, Encoder *encoder);
-
 #endif

@@ -4,6 +4,7 @@
  *
  * Every kind of pass can be sent.  A message holds all the scalars, and only the vectors that the
  * kind uses.  These messages are never stored, so their layout may change with the wire's format.
+ * Their numbers need not be finite, since the solver must be able to see that it has diverged.
  */
 #include "postgres.h"
 
@@ -78,11 +79,11 @@ pass_read(StringInfo message, const Family *family, int nclasses, int nterms)
 	pass.center = wire_get_doubles(message, pass_count_columns(&pass, nterms));
 	wire_require(pass.center[0] == 0, "It centres the constant.");
 	if (pass_takes_coefficients(&pass))
-		pass.coef = wire_get_doubles(message, nparameters);
+		pass.coef = wire_get_any_doubles(message, nparameters);
 	if (pass.kind == PASS_STEP)
-		pass.step = wire_get_doubles(message, nparameters);
+		pass.step = wire_get_any_doubles(message, nparameters);
 	if (pass_takes_leverages(&pass))
-		pass.leverage_root = wire_get_doubles(message, (Size) nterms * nterms);
+		pass.leverage_root = wire_get_any_doubles(message, (Size) nterms * nterms);
 	return pass;
 }
 
@@ -138,36 +139,36 @@ pass_result_read(StringInfo message, const Pass *pass, int nterms)
 	PassResult result = {.products.order = pass_products_order(pass, nterms)};
 	Size nproducts = triangle(result.products.order);
 
-	result.weight = wire_get_double(message);
-	result.response_sum = wire_get_double(message);
-	result.saturated_sum = wire_get_double(message);
-	result.loss = wire_get_double(message);
-	result.held_out_weight = wire_get_double(message);
-	result.held_out_loss = wire_get_double(message);
-	result.largest_margin = wire_get_double(message);
-	result.largest_variance = wire_get_double(message);
-	result.outlier.gain = wire_get_double(message);
-	result.outlier.change = wire_get_double(message);
+	result.weight = wire_get_any_double(message);
+	result.response_sum = wire_get_any_double(message);
+	result.saturated_sum = wire_get_any_double(message);
+	result.loss = wire_get_any_double(message);
+	result.held_out_weight = wire_get_any_double(message);
+	result.held_out_loss = wire_get_any_double(message);
+	result.largest_margin = wire_get_any_double(message);
+	result.largest_variance = wire_get_any_double(message);
+	result.outlier.gain = wire_get_any_double(message);
+	result.outlier.change = wire_get_any_double(message);
 	result.nmoved = wire_get_count(message);
 	result.nunsettled = wire_get_count(message);
 	result.nclusters = wire_get_count(message);
 	result.has_full_leverage = wire_get_int(message, 0, 1);
 	if (pass->kind == PASS_MOMENTS)
 	{
-		result.sums = wire_get_doubles(message, nterms);
-		result.squares = wire_get_doubles(message, nterms);
-		result.peaks = wire_get_doubles(message, nterms);
+		result.sums = wire_get_any_doubles(message, nterms);
+		result.squares = wire_get_any_doubles(message, nterms);
+		result.peaks = wire_get_any_doubles(message, nterms);
 	}
 	if (pass_takes_coefficients(pass))
 	{
-		result.gradient = wire_get_doubles(message, (Size) pass->nscores * nterms);
-		result.gradient_lo = wire_get_doubles(message, (Size) pass->nscores * nterms);
+		result.gradient = wire_get_any_doubles(message, (Size) pass->nscores * nterms);
+		result.gradient_lo = wire_get_any_doubles(message, (Size) pass->nscores * nterms);
 	}
 	if (result.outlier.gain > 0)
-		result.outlier.terms = wire_get_doubles(message, nterms);
+		result.outlier.terms = wire_get_any_doubles(message, nterms);
 	if (nproducts > 0)
-		result.products.hi = wire_get_doubles(message, nproducts);
+		result.products.hi = wire_get_any_doubles(message, nproducts);
 	if (nproducts > 0 && pass->precise)
-		result.products.lo = wire_get_doubles(message, nproducts);
+		result.products.lo = wire_get_any_doubles(message, nproducts);
 	return result;
 }

@@ -278,6 +278,18 @@ dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling,
 	return level;
 }
 
+/* A spelling that this process's own rows have brought: as text, or as its level's only one. */
+static Spelling *
+find_row_spelling(Dictionary *dictionary, int variable, const char *spelling)
+{
+	const Level *level = dictionary_find_level(dictionary, variable, spelling);
+	Category text = category_of_text(spelling, strlen(spelling));
+
+	if (level && level->spellings && strcmp(level->spellings->text, spelling) == 0)
+		return level->spellings;
+	return find(dictionary, category_key(variable, &text));
+}
+
 /*
  * Find or add a spelling, and its level.  The text is copied, and a new Spelling has a count and a
  * weight of 0.  "category" is the form in which rows will present the value, or NULL if no row
@@ -292,6 +304,8 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 					   : make_key(TAG(variable, TAG_STORED_SPELLING), spelling, length);
 	Spelling *entry = find(dictionary, key);
 
+	if (!entry && !category)
+		entry = find_row_spelling(dictionary, variable, spelling);
 	if (entry)
 		return entry;
 

@@ -2,4 +2,6 @@
 
 \echo Use "ALTER EXTENSION pgfit UPDATE TO '0.2.0'" to load this file. \quit
 
+ALTER FUNCTION pgfit_options_support(internal) RENAME TO pgfit_support;
+
 @added 0.2.0

@@ -44,6 +44,7 @@ for my $groups (500, 20000)
 	($output, $messages) = run_on(
 		$node, qq{$show_files
 		SET pgfit.work_mem = '1MB'; SET pgfit.progress_interval = 0; SET work_mem = '1GB'; SET enable_sort = off;
+		SET max_parallel_workers_per_gather = 0;
 		SELECT sum((m).n + (m).n_skipped), sum((l).n + (l).n_skipped)
 		FROM (SELECT logreg_train(t.*, 'z ~ a + x') AS m, linreg_fit(t.*, 'y ~ a + x', '{"errors": "hc1"}') AS l
 		      FROM t GROUP BY i % $groups) fits});

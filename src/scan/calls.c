@@ -1,0 +1,258 @@
+/*
+ * calls.c
+ *	  Recognising the training aggregates in a query that is being planned.
+ *
+ * The extension can be in any schema and its functions can be renamed, so an aggregate is known by
+ * the C functions that implement it.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+#include "scan/calls.h"
+#include "solve/family/table.h"
+
+/* The positions of the arguments.  The row and the formula take the place of the first two. */
+#define ARG_LABEL 0
+#define ARG_FEATURES 1
+#define ARG_ROW 0
+#define ARG_FORMULA 1
+#define ARG_OPTIONS 2
+#define ARG_WEIGHT 3
+
+typedef struct TrainingAggregate
+{
+	const char *transition;
+	const char *final;
+	const Family *family;
+	bool array_form;
+	bool returns_partial;
+} TrainingAggregate;
+
+static const TrainingAggregate training_aggregates[] = {
+	{"logreg_row_transition", "model_final", &family_logistic, false, false},
+	{"logreg_array_transition", "model_final", &family_logistic, true, false},
+	{"linreg_row_transition", "model_final", &family_linear, false, false},
+	{"linreg_array_transition", "model_final", &family_linear, true, false},
+	{"accumulate_row_transition", "accumulate_final", &family_linear, false, true},
+	{"accumulate_array_transition", "accumulate_final", &family_linear, true, true},
+};
+
+/* The C symbol of a function in pgfit's library, whose path is put in *library; otherwise "". */
+static const char *
+own_symbol(Oid function, char **library)
+{
+	const char *separator;
+	char *symbol;
+
+	fmgr_symbol(function, library, &symbol);
+	if (!*library)
+		return "";
+	separator = last_dir_separator(*library);
+	return strcmp(separator ? separator + 1 : *library, "pgfit") == 0 ? symbol : "";
+}
+
+/* Returns NULL if the call is of any other aggregate. */
+static const TrainingAggregate *
+identify(const Aggref *call, char **library)
+{
+	const char *transition, *final;
+	FormData_pg_aggregate aggregate;
+	HeapTuple tuple;
+
+	if (call->aggtranstype != INTERNALOID)
+		return NULL;
+	tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(call->aggfnoid));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for aggregate %u", call->aggfnoid);
+	aggregate = *(Form_pg_aggregate) GETSTRUCT(tuple);
+	ReleaseSysCache(tuple);
+	if (!OidIsValid(aggregate.aggfinalfn))
+		return NULL;
+
+	transition = own_symbol(aggregate.aggtransfn, library);
+	final = own_symbol(aggregate.aggfinalfn, library);
+	for (size_t i = 0; i < lengthof(training_aggregates); i++)
+	{
+		if (strcmp(transition, training_aggregates[i].transition) == 0 &&
+			strcmp(final, training_aggregates[i].final) == 0)
+			return &training_aggregates[i];
+	}
+	return NULL;
+}
+
+static Expr *
+argument(const Aggref *call, int position)
+{
+	return list_nth_node(TargetEntry, call->args, position)->expr;
+}
+
+/* Set *options to the call's options, or to NULL for none.  Returns false if they are not constant. */
+static bool
+find_options(const Aggref *call, Const **options)
+{
+	Expr *given = list_length(call->args) > ARG_OPTIONS ? argument(call, ARG_OPTIONS) : NULL;
+
+	if (given && !IsA(given, Const))
+		return false;
+	*options = given && !((Const *) given)->constisnull ? (Const *) given : NULL;
+	return true;
+}
+
+/* Is this a training call whose options may keep its state from being combined with another? */
+bool
+training_call_may_need_rows(const Aggref *call)
+{
+	const TrainingAggregate *aggregate;
+	char *library;
+	Const *options;
+
+	aggregate = identify(call, &library);
+	if (!aggregate || aggregate->returns_partial)
+		return false;
+	return !find_options(call, &options) ||
+		   (options && options_may_need_rows(DatumGetJsonbP(options->constvalue)));
+}
+
+/* Note a column that the aggregate would be given, and add its expression to a list. */
+static List *
+add_column(JobFit *fit, List *expressions, const char *name, Expr *expression)
+{
+	fit->column_names = lappend(fit->column_names, makeString(pstrdup(name)));
+	fit->column_types = lappend_oid(fit->column_types, exprType((Node *) expression));
+	return lappend(expressions, expression);
+}
+
+/* The expressions of the array form's columns, or NIL if the aggregate had better see them. */
+static List *
+array_form_columns(const Aggref *call, JobFit *fit)
+{
+	Expr *features = argument(call, ARG_FEATURES);
+	List *columns = NIL;
+
+	if (column_of_type(ARRAY_FORM_FEATURES, exprType((Node *) features), 0).kind != KIND_ARRAY ||
+		exprType((Node *) argument(call, ARG_LABEL)) == UNKNOWNOID)
+		return NIL;
+	columns = add_column(fit, columns, ARRAY_FORM_FEATURES, features);
+	columns = add_column(fit, columns, ARRAY_FORM_LABEL, argument(call, ARG_LABEL));
+	if (list_length(call->args) > ARG_WEIGHT)
+		columns = add_column(fit, columns, ARRAY_FORM_WEIGHT, argument(call, ARG_WEIGHT));
+	return columns;
+}
+
+/*
+ * The expressions of a row's columns, or NIL if it cannot be taken apart.  A table's t.* is a Var,
+ * and that of a view or subquery has become a ROW() by now.
+ */
+static List *
+row_columns(PlannerInfo *root, Expr *row, JobFit *fit)
+{
+	const RowExpr *built = IsA(row, RowExpr) ? (RowExpr *) row : NULL;
+	const Var *whole = IsA(row, Var) ? (Var *) row : NULL;
+	Oid type = exprType((Node *) row);
+	List *columns = NIL;
+	TupleDesc descriptor;
+
+	if (built && type == RECORDOID)
+	{
+		for (int i = 0; i < list_length(built->colnames); i++)
+			columns = add_column(fit, columns, strVal(list_nth(built->colnames, i)),
+								 list_nth(built->args, i));
+		return columns;
+	}
+	if (!built && !(whole && whole->varattno == InvalidAttrNumber && type != RECORDOID &&
+					planner_rt_fetch(whole->varno, root)->rtekind == RTE_RELATION))
+		return NIL;
+
+	descriptor = lookup_rowtype_tupdesc_copy(type, -1);
+	if (built && list_length(built->args) != descriptor->natts)
+		return NIL;
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(descriptor, i);
+
+		if (!column->attisdropped)
+			columns = add_column(fit, columns, NameStr(column->attname),
+								 built ? list_nth(built->args, i)
+									   : (Expr *) makeVar(whole->varno, (AttrNumber) (i + 1),
+														  column->atttypid, column->atttypmod,
+														  column->attcollation, 0));
+	}
+	return columns;
+}
+
+/*
+ * The position of an expression among the first "nshared" targets, or else as a new last target.  Two
+ * calls of random() must stay two.
+ */
+static int
+find_target(List **targets, int nshared, Expr *expression)
+{
+	if (contain_volatile_functions((Node *) expression))
+		nshared = 0;
+	for (int i = 0; i < nshared; i++)
+	{
+		if (equal(list_nth(*targets, i), expression))
+			return i;
+	}
+	*targets = lappend(*targets, expression);
+	return list_length(*targets) - 1;
+}
+
+/*
+ * Fill in a zeroed *fit and job->library from a call, and add the expressions that the fit reads to
+ * the targets.  Returns false if the call is not one that a fit node can make.  An invalid formula or
+ * option raises its error here, as any constant expression would while a query is planned.
+ */
+bool
+describe_training_call(PlannerInfo *root, const Aggref *call, Job *job, JobFit *fit, List **targets)
+{
+	int nshared = list_length(*targets);
+	const TrainingAggregate *aggregate;
+	const Spec *spec;
+	List *columns;
+	char *library;
+
+	aggregate = identify(call, &library);
+	if (!aggregate || call->aggorder || call->aggdistinct || !find_options(call, &fit->options))
+		return false;
+	job->library = library;
+	fit->family = aggregate->family;
+	fit->result_type = call->aggtype;
+	fit->returns_partial = aggregate->returns_partial;
+	if (!aggregate->array_form)
+	{
+		fit->formula = (Const *) argument(call, ARG_FORMULA);
+		if (!IsA(fit->formula, Const) || fit->formula->constisnull)
+			return false;
+	}
+	columns = aggregate->array_form ? array_form_columns(call, fit)
+									: row_columns(root, argument(call, ARG_ROW), fit);
+	if (columns == NIL)
+		return false;
+
+	spec = job_fit_spec(fit);
+	if (fit->returns_partial && spec_needing_rows(spec))
+		return false;
+	for (int v = 0; v < spec->formula.nvariables; v++)
+	{
+		int found = columns_find(&spec->columns, spec->formula.variables[v].name, true);
+		Expr *input = list_nth(columns, spec->columns.items[found].position);
+
+		/* The node computes the targets of every row, but FILTER may be there to avoid an error. */
+		if (call->aggfilter && !IsA(input, Var))
+			return false;
+		fit->inputs = lappend_int(fit->inputs, find_target(targets, nshared, input));
+	}
+	fit->filter = call->aggfilter ? find_target(targets, nshared, call->aggfilter) : -1;
+	return true;
+}

@@ -1,0 +1,224 @@
+/*
+ * relay.c
+ *	  Passing rows from the workers that read them to a leader that needs them all.
+ *
+ * Folds and clusters need the rows in one order, and a transform such as imputation must see them
+ * all.  For such a job the workers fetch, filter, decompress and convert the rows, and send each
+ * reader's values.  Meanwhile the leader does nothing but add those to its accumulators.
+ *
+ * A message has a Header, and then rows for one fit.  A row is its count of missing values, their
+ * flags if there are any, its numbers, and then each category and array.  Each part is aligned.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "base/settings.h"
+#include "host/progress.h"
+#include "scan/relay.h"
+
+/* Several messages of this size fit in a queue, so that neither end waits for the other. */
+#define MESSAGE_BYTES (24 * 1024)
+
+typedef struct Header
+{
+	int fit;
+	int nrows;
+} Header;
+
+struct Relay
+{
+	const Work *work;
+	StringInfoData messages[FLEXIBLE_ARRAY_MEMBER]; /* by fit */
+};
+
+/* Must the job's rows all go to the leader?  Otherwise see joint.c. */
+bool
+relay_is_needed(const Work *work)
+{
+	/* A joint fit sends its cross-products in one message, which cannot exceed a gigabyte. */
+	if (condensed_bytes(2 * pgfit_max_terms) > MaxAllocSize / 10 * 9)
+		return true;
+	for (int i = 0; i < work->job->nfits; i++)
+	{
+		const Spec *spec = work->specs[i];
+
+		if (spec->formula.needs_all_rows || spec->options.fit.clustered ||
+			spec->options.fit.search != SEARCH_NONE)
+			return true;
+	}
+	return false;
+}
+
+static inline void
+put(StringInfo message, const void *data, Size size)
+{
+	if (unlikely(MAXALIGN(size) >= (Size) (message->maxlen - message->len)))
+		enlargeStringInfo(message, (int) MAXALIGN(size));
+	memcpy(message->data + message->len, data, size);
+	message->len += (int) MAXALIGN(size);
+}
+
+static inline const void *
+take(StringInfo message, Size size)
+{
+	const char *data = message->data + message->cursor;
+
+	message->cursor += (int) MAXALIGN(size);
+	Assert(message->cursor <= message->len);
+	return data;
+}
+
+static void
+write_row(StringInfo message, const Reader *reader)
+{
+	put(message, &reader->nmissing, sizeof(int));
+	if (reader->nmissing > 0)
+		put(message, reader->missing, reader->nvariables * sizeof(bool));
+	put(message, reader->numbers, reader->nvariables * sizeof(double));
+	for (int v = 0; v < reader->nvariables; v++)
+	{
+		const Category *category = &reader->categories[v];
+		const Elements *array = &reader->arrays[v];
+
+		if (reader->variables[v].kind == KIND_ARRAY)
+		{
+			put(message, array, sizeof(Elements));
+			if (array->values)
+				put(message, array->values, array->count * sizeof(double));
+		}
+		else if (reader->variables[v].categorical && !reader->missing[v])
+		{
+			put(message, category, sizeof(Category));
+			if (category->form == CATEGORY_TEXT)
+				put(message, category->text, category->length);
+		}
+	}
+}
+
+/* The inverse of write_row().  The reader's texts and elements point into the message. */
+static void
+read_row(void *message, Reader *reader, int row pg_attribute_unused())
+{
+	Size number_bytes = reader->nvariables * sizeof(double);
+
+	reader->nmissing = *(const int *) take(message, sizeof(int));
+	if (reader->nmissing > 0)
+		memcpy(reader->missing, take(message, reader->nvariables), reader->nvariables);
+	memcpy(reader->numbers, take(message, number_bytes), number_bytes);
+	for (int v = 0; v < reader->nvariables; v++)
+	{
+		Category *category = &reader->categories[v];
+		Elements *array = &reader->arrays[v];
+
+		if (reader->variables[v].kind == KIND_ARRAY)
+		{
+			*array = *(const Elements *) take(message, sizeof(Elements));
+			if (array->values)
+				array->values = take(message, array->count * sizeof(double));
+		}
+		else if (reader->variables[v].categorical && !reader->missing[v])
+		{
+			*category = *(const Category *) take(message, sizeof(Category));
+			if (category->form == CATEGORY_TEXT)
+				category->text = take(message, category->length);
+		}
+	}
+}
+
+/* In a worker, prepare to send rows to the leader.  End with relay_finish(). */
+Relay *
+relay_create(const Work *work)
+{
+	Relay *relay = palloc(offsetof(Relay, messages) + work->job->nfits * sizeof(StringInfoData));
+
+	relay->work = work;
+	for (int i = 0; i < work->job->nfits; i++)
+	{
+		initStringInfo(&relay->messages[i]);
+		put(&relay->messages[i], &(Header){.fit = i}, sizeof(Header));
+	}
+	return relay;
+}
+
+static void
+flush(Relay *relay, StringInfo message)
+{
+	if (((Header *) message->data)->nrows > 0)
+		team_send(relay->work->team, 0, message);
+	((Header *) message->data)->nrows = 0;
+	message->len = MAXALIGN(sizeof(Header));
+}
+
+/* Read a batch of one fit's rows, and send them sooner or later. */
+void
+relay_add(Relay *relay, int fit, Batch batch)
+{
+	StringInfo message = &relay->messages[fit];
+	Reader *reader = batch.coder->reader;
+
+	for (int row = 0; row < batch.count; row++)
+	{
+		reader_begin(reader);
+		batch.read(batch.argument, reader, row);
+		write_row(message, reader);
+		((Header *) message->data)->nrows++;
+		if (message->len >= MESSAGE_BYTES)
+			flush(relay, message);
+	}
+}
+
+/* Send the last rows, and then an empty message. */
+void
+relay_finish(Relay *relay)
+{
+	for (int i = 0; i < relay->work->job->nfits; i++)
+		flush(relay, &relay->messages[i]);
+	team_send(relay->work->team, 0, NULL);
+}
+
+/*
+ * In the leader, add all the workers' rows to the job's one group.  The workers take strict turns, so
+ * the same query adds the same rows in the same order every time.
+ */
+void
+relay_receive(const Work *work, FitGroup *group)
+{
+	MemoryContext per_message =
+		AllocSetContextCreate(CurrentMemoryContext, "pgfit relay", ALLOCSET_DEFAULT_SIZES);
+	Coder **coders = palloc(work->job->nfits * sizeof(Coder *));
+	bool *has_finished = palloc0(team_size(work->team) * sizeof(bool));
+	TimestampTz started = GetCurrentTimestamp();
+	int nactive = team_size(work->team);
+	int64 nrows = 0;
+
+	for (int i = 0; i < work->job->nfits; i++)
+		coders[i] = spec_create_coder(work->specs[i]);
+	for (int member = 0; nactive > 0; member = (member + 1) % team_size(work->team))
+	{
+		StringInfoData message;
+		MemoryContext caller;
+		Header header;
+
+		CHECK_FOR_INTERRUPTS();
+		if (has_finished[member])
+			continue;
+		has_finished[member] = !team_receive(work->team, member, &message);
+		if (has_finished[member])
+		{
+			nactive--;
+			continue;
+		}
+		header = *(const Header *) take(&message, sizeof(Header));
+		group_start_fit(work->job, group, header.fit, work->specs[header.fit]);
+		caller = MemoryContextSwitchTo(per_message);
+		accumulator_add(&group->accumulators[header.fit], work->specs[header.fit],
+						(Batch){coders[header.fit], header.nrows, read_row, &message});
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(per_message);
+		progress_reading(started, nrows += header.nrows);
+	}
+	MemoryContextDelete(per_message);
+}

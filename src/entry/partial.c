@@ -18,11 +18,27 @@ PG_FUNCTION_INFO_V1(merge_transition);
 PG_FUNCTION_INFO_V1(partial_serialize);
 PG_FUNCTION_INFO_V1(partial_deserialize);
 
-/* Refuse the options that cross-products are not enough for. */
+/*
+ * Refuse a fit that cross-products do not determine; "use" names the caller in the error.  Sharded
+ * fits use partials too, but accept any family, since they can go back to the rows for passes.
+ */
+static void
+require_cross_products(const Spec *spec, const char *use)
+{
+	const Family *family = spec->options.fit.family;
+
+	if (!family->least_squares)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a %s fit cannot be used in %s", family->name, use),
+				errdetail("It needs several passes over the rows."),
+				errhint("Use linreg_fit, or linreg_fit_sharded if the rows are on shards."));
+	partial_require_options(spec, use);
+}
+
 static void
 start_accumulating(Training *training, FunctionCallInfo fcinfo pg_attribute_unused())
 {
-	partial_require_options(training->accumulator.spec, "linreg_accumulate");
+	require_cross_products(training->accumulator.spec, "linreg_accumulate");
 }
 
 /* The transition function of linreg_accumulate(row, formula [, options]). */
@@ -57,9 +73,9 @@ partial_serialize(PG_FUNCTION_ARGS)
 {
 	Accumulator *accumulator = &((Training *) PG_GETARG_POINTER(0))->accumulator;
 
-	/* We keep such options out of the server's parallel plans, but not out of an extension's. */
+	/* We keep fits that need rows out of the server's parallel plans, but not an extension's. */
 	if (accumulator->spec)
-		partial_require_options(accumulator->spec, "partial aggregation");
+		require_cross_products(accumulator->spec, "partial aggregation");
 	PG_RETURN_BYTEA_P(partial_write(accumulator, false));
 }
 

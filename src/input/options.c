@@ -542,8 +542,8 @@ options_needing_rows(const Options *options)
 }
 
 /*
- * Would a linear fit with these options, as given, need all its rows in one place?  This is for the
- * planner, which has no spec.  An unknown option or an invalid value is an error.
+ * Would linreg_fit with these options, as given, keep its rows and not just their cross-products?
+ * This is for the planner, which has no spec.  An unknown option or an invalid value is an error.
  */
 bool
 options_may_need_rows(Jsonb *object)
@@ -554,5 +554,5 @@ options_may_need_rows(Jsonb *object)
 	collect(given, object);
 	parse_fit(&options, given, family_default(false));
 	parse_input(&options, given);
-	return options_needing_rows(&options) != NULL;
+	return !options.fit.family->least_squares || options_needing_rows(&options) != NULL;
 }

@@ -57,6 +57,7 @@ static const Wording wordings[NUM_NOTICE_KINDS] = {
 	[NOTICE_KEY_COLUMN] = {WARNING, IN_FITS("a category has nearly one level for each row"), NULL},
 	[NOTICE_UNDERDETERMINED] = {WARNING, IN_FITS("there are too few rows for the terms"), NULL},
 	[NOTICE_SEPARATED] = {WARNING, IN_FITS("the classes are separated"), NULL},
+	[NOTICE_INFINITE_ESTIMATES] = {WARNING, IN_FITS("some estimates are infinite"), NULL},
 	[NOTICE_ITERATION_LIMIT] = {WARNING, FITS_THAT("ran out of iterations"), NULL},
 	[NOTICE_STALLED] = {WARNING, FITS_THAT("stalled far from the optimum"), NULL},
 	[NOTICE_DIVERGED] = {WARNING, FITS_THAT("diverged"), NULL},

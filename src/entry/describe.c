@@ -67,7 +67,8 @@ add_rank(ResultRow *row, double rank)
 
 /*
  * logreg_statistics(model) and linreg_statistics(model): return one row of statistics of the fit.
- * The last columns depend on whether the model has classes.
+ * The last columns depend on whether the model has classes.  Without classes they are those of
+ * least squares, and are NULL for a family that is not fitted by it.
  */
 Datum
 pgfit_statistics(PG_FUNCTION_ARGS)
@@ -95,7 +96,7 @@ pgfit_statistics(PG_FUNCTION_ARGS)
 	{
 		result_add_number(&row, statistics->deviance);
 		result_add_number(&row, statistics->null_deviance);
-		result_add_number(&row, goodness.r2);
+		result_add_number(&row, goodness.pseudo_r2);
 	}
 	return result_as_datum(&row, result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }

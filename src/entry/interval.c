@@ -31,12 +31,12 @@ parse_kind(const char *name)
  * NULL if the row has no score.
  */
 static const Scorer *
-read_arguments(FunctionCallInfo fcinfo)
+read_arguments(FunctionCallInfo fcinfo, IntervalKind kind)
 {
 	Scorer *scorer = scorer_for_call(fcinfo, true);
 
 	require_two_classes(scorer->model, "Intervals are for models of two classes.");
-	check_supports_intervals(scorer->model);
+	check_supports_intervals(scorer->model, kind);
 	check_confidence_level(PG_GETARG_FLOAT8(2));
 	return scorer_read(scorer, PG_GETARG_DATUM(1)) ? scorer : NULL;
 }
@@ -61,7 +61,7 @@ Datum
 linreg_interval(PG_FUNCTION_ARGS)
 {
 	IntervalKind kind = parse_kind(text_to_cstring(PG_GETARG_TEXT_PP(3)));
-	const Scorer *scorer = read_arguments(fcinfo);
+	const Scorer *scorer = read_arguments(fcinfo, kind);
 
 	if (!scorer)
 		PG_RETURN_NULL();
@@ -75,7 +75,7 @@ linreg_interval(PG_FUNCTION_ARGS)
 Datum
 logreg_interval(PG_FUNCTION_ARGS)
 {
-	const Scorer *scorer = read_arguments(fcinfo);
+	const Scorer *scorer = read_arguments(fcinfo, INTERVAL_CONFIDENCE);
 
 	if (!scorer)
 		PG_RETURN_NULL();

@@ -32,21 +32,32 @@ report_no_covariance(const char *detail, const char *hint)
 }
 
 /*
- * Raise an error if the model's options gave it no covariance, and say which option to change.  A
- * model that lacks one because of its data passes, and its intervals have NULL bounds.
+ * Raise an error if the model's family has no interval of this kind, or if its options gave it no
+ * covariance, and say what to change.  A model that lacks a covariance because of its data passes,
+ * and its intervals have NULL bounds.
  */
 void
-check_supports_intervals(const Model *model)
+check_supports_intervals(const Model *model, IntervalKind kind)
 {
 	const Options *options = model_options(model);
+	const Family *family = model_family(model);
 	int nshown = model->design.nterms - design_first_shown(&model->design);
 
+	if (kind == INTERVAL_PREDICTION && !family->least_squares)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a %s model has no prediction intervals", family->name),
+				errdetail("They assume normal errors, as only least squares does."),
+				errhint("Pass kind => 'confidence' for an interval for the mean."));
 	if (fit_is_penalized(&options->fit))
 		report_no_covariance("A penalized fit has no valid standard errors.",
 							 "Train it without the options \"l1\" and \"l2\".");
 	if (!fit_is_exact(&options->fit))
 		report_no_covariance("A gradient solver computes no standard errors.",
 							 "Train it without the option \"solver\".");
+	if (options->lacks_robust_errors && !options->fit.firth)
+		report_no_covariance(
+			psprintf("A %s fit has no standard errors under sampling weights.", family->name),
+			"If the weights are counts, train it with the option \"weight_type\" set to \"frequency\".");
 	if (options->lacks_robust_errors)
 		report_no_covariance("A Firth fit has no standard errors under sampling weights.",
 							 "Train it without the option \"firth\".");
@@ -159,9 +170,9 @@ noise_variance(const Model *model)
 
 /*
  * Return the prediction for the row last read, and its interval at this confidence level.  The
- * model must have been read whole, and have one score.  The interval is symmetric about the score,
- * and the inverse link then takes it to the response's scale, so that a probability's stays within
- * 0 and 1.
+ * model must have been read whole, have one score, and pass check_supports_intervals().  The
+ * interval is symmetric about the score, and the inverse link then takes it to the response's
+ * scale, so that a probability's stays within 0 and 1.
  *
  * A prediction interval exists only for least squares.  If the weights are precisions, it is for a
  * new observation of weight 1.

@@ -23,7 +23,7 @@ typedef struct Bounds
 	double high;
 } Bounds;
 
-extern void check_supports_intervals(const Model *model);
+extern void check_supports_intervals(const Model *model, IntervalKind kind);
 extern Bounds row_interval(const Scorer *scorer, double level, IntervalKind kind);
 
 #endif

@@ -13,6 +13,8 @@
  *	  F            = (D0 - D) / (m sigma^2)
  *	  AIC          = 2 k - 2 L
  *	  BIC          = k log(n) - 2 L
+ *
+ * The first four need least squares.  For any other family, (D0 - D) / D0 is a pseudo R^2.
  */
 #include "postgres.h"
 
@@ -49,12 +51,15 @@ model_goodness(const Model *model)
 {
 	const FitStatistics *statistics = &model->statistics;
 	bool intercept = model->design.spec->formula.intercept;
-	double variance = residual_variance(statistics);
+	bool least_squares = model_family(model)->least_squares;
 	double df_model = statistics->rank - intercept;
 	double explained = explained_deviance(model, df_model);
 	double null_deviance = statistics->null_deviance > 0 ? statistics->null_deviance : NAN;
+
+	/* Only least squares has a residual variance.  The NaN carries into all that depends on it. */
+	double variance = least_squares ? residual_variance(statistics) : NAN;
 	double classical_f = df_model > 0 && null_deviance > 0 ? explained / df_model / variance : NAN;
-	double f = model->has_robust_f ? model->robust_f : classical_f;
+	double f = least_squares && model->has_robust_f ? model->robust_f : classical_f;
 	double df_f = model->has_robust_f ? statistics->df_test : statistics->df_residual;
 
 	/* An estimated dispersion, such as the variance of a linear model, counts as a parameter. */
@@ -63,11 +68,12 @@ model_goodness(const Model *model)
 	return (Goodness){.aic = 2 * nparameters - 2 * statistics->log_likelihood,
 					  .bic = log(statistics->observations) * nparameters -
 							 2 * statistics->log_likelihood,
-					  .r2 = explained / null_deviance,
+					  .pseudo_r2 = explained / null_deviance,
+					  .r2 = least_squares ? explained / null_deviance : NAN,
 					  .adjusted_r2 = (explained - df_model * variance) / null_deviance,
 					  .sigma = sqrt(variance),
-					  .df_model = df_model,
 					  .f_statistic = f,
-					  .df_f = df_f,
-					  .f_p_value = f_upper_tail(f, df_model, df_f)};
+					  .f_p_value = f_upper_tail(f, df_model, df_f),
+					  .df_model = df_model,
+					  .df_f = df_f};
 }

@@ -12,15 +12,18 @@ typedef struct Goodness
 {
 	double aic;
 	double bic;
-	double r2; /* McFadden's, for a logistic model */
+	double pseudo_r2; /* the share of the null deviance that the terms account for */
 
-	/* These mean something only for a linear model. */
+	/* These are NaN unless the family is fitted by least squares. */
+	double r2;
 	double adjusted_r2;
-	double sigma; /* the residual standard error */
-	double df_model;
+	double sigma;		/* the residual standard error */
 	double f_statistic; /* the robust one, if the model has it */
-	double df_f;		/* the degrees of freedom of F's denominator */
 	double f_p_value;
+
+	/* The degrees of freedom of F's numerator and denominator. */
+	double df_model;
+	double df_f;
 } Goodness;
 
 extern Goodness model_goodness(const Model *model);

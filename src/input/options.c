@@ -453,6 +453,26 @@ check_form(const Options *options, const Given given, const Family *family, bool
 					 "Set it to \"frequency\" or \"sampling\".");
 }
 
+/*
+ * Return a palloc'd phrase for the fits that have no robust errors, such as "a multinomial or Firth
+ * fit".  It names each family that has none.
+ */
+char *
+describe_fits_without_robust_errors(void)
+{
+	StringInfoData names;
+
+	initStringInfo(&names);
+	for (int i = 0; i < family_count(); i++)
+	{
+		const Family *family = family_numbered(i);
+
+		if (family->robust_errors == ERRORS_NONE)
+			appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "", family->name);
+	}
+	return psprintf("a %s%sFirth fit", names.data, names.len > 0 ? " or " : "");
+}
+
 /* Refuse the options that contradict each other. */
 static void
 check_combination(const Options *options, const Given given)
@@ -483,8 +503,9 @@ check_combination(const Options *options, const Given given)
 			  "with this kind of errors", "Set \"errors\" to \"hc0\" or \"hc1\", or leave it out.");
 	refuse_if(robust && !fit_is_exact(fit), errors, "with a penalty or a gradient solver",
 			  "Such fits have no standard errors.");
-	refuse_if(robust && (family->robust_errors == ERRORS_NONE || fit->firth), errors,
-			  "in a multinomial or Firth fit", "Such fits have classical standard errors only.");
+	if (robust && (family->robust_errors == ERRORS_NONE || fit->firth))
+		refuse_if(true, errors, psprintf("in %s", describe_fits_without_robust_errors()),
+				  "Such fits have classical standard errors only.");
 }
 
 /*

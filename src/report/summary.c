@@ -290,14 +290,23 @@ append_squares_statistics(StringInfo out, const Model *model, const Goodness *go
 }
 
 static void
-append_deviance_statistics(StringInfo out, const FitStatistics *statistics,
-						   const Goodness *goodness)
+append_deviance_statistics(StringInfo out, const Model *model, const Goodness *goodness)
 {
+	const FitStatistics *statistics = &model->statistics;
+
+	/*
+	 * McFadden's measure is a ratio of log-likelihoods.  It equals the ratio of deviances only if a
+	 * perfect fit has the log-likelihood 0, as it does when the label has classes.
+	 */
+	const char *pseudo_r2_name = family_has_classes(model_family(model))
+									 ? "McFadden's pseudo R-squared"
+									 : "Share of deviance explained";
+
 	append_statistic(out, "Null deviance", statistics->null_deviance, 7);
 	end_statistics_line(out, NAN);
 	append_statistic(out, "Residual deviance", statistics->deviance, 7);
 	end_statistics_line(out, statistics->df_residual);
-	append_statistic(out, "McFadden's pseudo R-squared", goodness->r2, 4);
+	append_statistic(out, pseudo_r2_name, goodness->pseudo_r2, 4);
 	end_statistics_line(out, NAN);
 }
 
@@ -310,7 +319,7 @@ append_statistics(StringInfo out, const Model *model)
 	if (model_family(model)->least_squares)
 		append_squares_statistics(out, model, &goodness);
 	else
-		append_deviance_statistics(out, &model->statistics, &goodness);
+		append_deviance_statistics(out, model, &goodness);
 	append_statistic(out, "Log-likelihood", model->statistics.log_likelihood, 7);
 	append_statistic(out, "AIC", goodness.aic, 7);
 	append_statistic(out, "BIC", goodness.bic, 7);

@@ -173,7 +173,8 @@ diagnose_missing_errors(const Model *model, const Encoder *encoder)
 
 	if (options->lacks_robust_errors)
 		return (Diagnosis){
-			"Sampling weights need robust errors, which a multinomial or Firth fit does not have.",
+			psprintf("Sampling weights need robust errors, which %s does not have.",
+					 describe_fits_without_robust_errors()),
 			"If the weights are counts, set the option \"weight_type\" to \"frequency\"."};
 	if (!fit_has_robust_errors(&options->fit) || model->status != FIT_CONVERGED)
 		return (Diagnosis){0};
@@ -222,6 +223,8 @@ warn_about_model(const Model *model, const Encoder *encoder, bool sharded)
 	 */
 	if (model->status == FIT_ONE_CLASS && isnan(model->certainty))
 		warn(NOTICE_UNKNOWN_CLASS, diagnose_status(model, sharded));
+	else if (model->status == FIT_SEPARATED && !family_has_classes(model_family(model)))
+		warn(NOTICE_INFINITE_ESTIMATES, diagnose_status(model, sharded));
 	else if (model->status != FIT_CONVERGED)
 		warn(status_notices[model->status], diagnose_status(model, sharded));
 	if (!model_has_estimates(model) || model->status == FIT_UNDERDETERMINED)

@@ -107,6 +107,12 @@ struct Family
 						 double *intercepts);
 
 	/*
+	 * The loss's second derivative by the score in that model, which must be the same for every
+	 * row.  It saves the pass for the first Hessian.  May be NULL, and is under LABEL_MANY_CLASSES.
+	 */
+	double (*null_variance)(const ResponseTotals *totals, bool intercept);
+
+	/*
 	 * Returns 1 if the loss of a row with this response keeps falling as its score rises, -1 if it
 	 * does so as its score falls, and 0 if it has a minimum.  Only rows of the first two kinds can
 	 * be separated.  NULL if there are none, and under LABEL_MANY_CLASSES, where every row can be.

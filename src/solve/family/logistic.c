@@ -17,6 +17,15 @@ loss(const LossRows *rows)
 					  rows->residuals[0], rows->variances);
 }
 
+/* p (1 - p), where p is the positive class's share of the weight, or 1/2 without an intercept. */
+static double
+null_variance(const ResponseTotals *totals, bool intercept)
+{
+	if (!intercept)
+		return 0.25;
+	return totals->class_weights[0] / totals->weight * totals->class_weights[1] / totals->weight;
+}
+
 static int
 separating_direction(double response)
 {
@@ -43,6 +52,7 @@ const Family family_logistic = {
 	.for_many_classes = &family_multinomial,
 	.loss = loss,
 	.null_model = classes_null_model,
+	.null_variance = null_variance,
 	.separating_direction = separating_direction,
 	.log_likelihood = classes_log_likelihood,
 	.inverse_link = sigmoid,

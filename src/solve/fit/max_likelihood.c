@@ -154,28 +154,25 @@ settle_rank(Problem *problem, int every, Symmetric *design)
 }
 
 /*
- * Save the first Hessian of a fit of two classes.  Without offsets, the null model gives every row
- * the same probability p, so its Hessian is p (1 - p) times the design's products.  This either
- * hands *design to the solver or frees it.
+ * Save the pass for the first Hessian, if the family can.  Without offsets, the null model gives
+ * every row the same variance, so its Hessian is that variance times the design's products.  This
+ * either hands *design, which may be empty, to the solver or frees it.
  */
 static void
-reuse_as_null_hessian(Newton *newton, Symmetric *design, bool precise)
+reuse_as_null_hessian(Newton *newton, Symmetric *design, const ResponseTotals *totals, bool precise)
 {
-	const FitData *data = newton->problem->data;
 	const FitOptions *options = newton->problem->options;
-	double variance;
 
-	if (!design->hi || precise || !family_has_positive_class(options->family) ||
-		data->source->has_offsets)
+	if (!design->hi || precise || !options->family->null_variance ||
+		newton->problem->data->source->has_offsets)
 	{
 		symmetric_free(design);
 		return;
 	}
-	variance = data->class_weights[0] / data->weight * data->class_weights[1] / data->weight;
 	if (design->lo)
 		host_free(design->lo);
 	newton->hessian = (Symmetric){design->order, design->hi, NULL};
-	symmetric_scale(&newton->hessian, options->intercept ? variance : 0.25);
+	symmetric_scale(&newton->hessian, options->family->null_variance(totals, options->intercept));
 }
 
 /* Move to the best model that has nothing but intercepts, and return its deviance. */
@@ -409,16 +406,12 @@ fit_max_likelihood(const FitOptions *options, const FitData *data)
 	Newton *newton = newton_create(problem, &likelihood->objective);
 	int every = sample_spacing(problem);
 	bool ill_conditioned = false;
+	Symmetric design = {0};
 	ResponseTotals totals;
 	double loss;
 
 	if (fit_is_exact(options))
-	{
-		Symmetric design = {0};
-
 		ill_conditioned = settle_rank(problem, every, &design);
-		reuse_as_null_hessian(newton, &design, ill_conditioned);
-	}
 	else
 	{
 		if (data->products)
@@ -428,9 +421,13 @@ fit_max_likelihood(const FitOptions *options, const FitData *data)
 		problem_fix_constants(problem);
 	}
 	if (fit->tiny_term >= 0)
+	{
+		symmetric_free(&design);
 		return fit;
+	}
 
 	totals = problem_total_responses(problem);
+	reuse_as_null_hessian(newton, &design, &totals, ill_conditioned);
 	statistics->null_deviance = fit_null_model(newton, &totals);
 	statistics->df_test = family->dispersion ? statistics->df_residual : INFINITY;
 	problem_set_penalty(problem, options->l1, options->l2);

@@ -10,7 +10,8 @@
 #include "encode/terms.h"
 
 /*
- * Return the number of values that a row gives an effect.  Each cell that has terms has that many.
+ * Return the number of values that a row gives an effect.  Each cell that has terms has one term
+ * for each value.
  */
 double
 effect_width(const Design *design, const Effect *effect)

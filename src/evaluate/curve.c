@@ -57,7 +57,10 @@ read_band(const char *record, bool weights_are_counts)
 	return band;
 }
 
-/* Compute each point's percentile and cumulative measures from the bands, which must be set. */
+/*
+ * Compute each point's percentile and cumulative measures.  The caller must have filled in
+ * curve->count and each point's "band", from the highest scores to the lowest.
+ */
 static void
 trace_points(Curve *curve)
 {

@@ -293,7 +293,8 @@ find_row_spelling(Dictionary *dictionary, int variable, const char *spelling)
 /*
  * Find or add a spelling, and its level.  The text is copied, and a new Spelling has a count and a
  * weight of 0.  "category" is the form in which rows will present the value, or NULL if no row
- * will, as for a spelling from a partial.  "order" is as from category_spelling().
+ * will, as for a spelling from a partial.  "order" is the number by which the level sorts: the
+ * value of a number or a time, the sort order of an enum's label, or 0 for text.
  */
 Spelling *
 dictionary_add(Dictionary *dictionary, int variable, const Category *category, const char *spelling,

@@ -148,7 +148,11 @@ struct Family
 	 */
 	bool takes_precisions;
 
-	/* The robust errors that clusters and sampling weights imply; ERRORS_NONE if it has none. */
+	/*
+	 * The robust errors that clusters and sampling weights imply.  ERRORS_NONE means that the
+	 * family has none of any kind, so clusters and an explicit request for robust errors are
+	 * refused.
+	 */
 	ErrorKind robust_errors;
 
 	bool takes_offsets;

@@ -21,7 +21,10 @@
 #define LARGEST_MAGNITUDE 1e60
 #define SMALLEST_MAGNITUDE 1e-60
 
-/* The dense part of some records, to be read as x - center. */
+/*
+ * Rows that each store "width" consecutive values, zeros included, such as the dense features of a
+ * block (see data/block.h).  The kernels read each value as x - center.
+ */
 typedef struct DenseRows
 {
 	const double *x;

@@ -17,7 +17,10 @@
 /* This keeps Adagrad from dividing by zero while a gradient has always been zero. */
 #define ADAGRAD_EPSILON 1e-10
 
-/* A loss of this many times the first has diverged.  Stopping there forestalls an overflow. */
+/*
+ * A fit whose loss exceeds this many times the initial loss has diverged.  Stopping there
+ * forestalls an overflow.
+ */
 #define BLOWN_UP 1e9
 
 /*

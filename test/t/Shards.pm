@@ -12,7 +12,7 @@ our @EXPORT = qw(start_node $columns load_rows check_models check_traffic check_
 
 # The quotes and the percent sign must reach the shards as text.
 our $columns = q{shard int, x float8, "it's 100%s" float8, at timestamptz, "re""gion" text,
-	w int, o float8, y float8, sold boolean, grade text, unused point};
+	w int, o float8, y float8, sold boolean, grade text, tier text, unused point};
 
 sub start_node
 {
@@ -26,7 +26,8 @@ sub start_node
 	return $node;
 }
 
-# Shard value 3 has one class and a level of its own, and no row has the value 4.
+# Shard value 3 has one class and a level of its own, and no row has the value 4.  Value 1 lacks
+# the tier that most rows have.
 sub load_rows
 {
 	my ($node, $count) = @_;
@@ -41,7 +42,7 @@ sub load_rows
 		       CASE WHEN i % 8 = 3 THEN 'Île' WHEN i % 4 = 1 AND i % 3 = 0 THEN ' WEST' WHEN i % 5 = 0 THEN 'west'
 		            ELSE 'east' END,
 		       1 + i % 3, abs(cos(5 * i)), sin(i) + cos(7 * i), i % 4 = 3 OR 2 * sin(i) + 3 * cos(7 * i) > 0,
-		       chr(97 + floor(1.5 + sin(i) / 2 + cos(11 * i))::int)
+		       chr(97 + floor(1.5 + sin(i) / 2 + cos(11 * i))::int), CASE WHEN i % 4 = 1 THEN 'new' ELSE 'old' END
 		FROM generate_series(1, $count) i;
 		DELETE FROM sharded;
 		INSERT INTO sharded SELECT * FROM whole});
@@ -62,6 +63,7 @@ sub check_models
 		[ 'logreg_train', 'sold ~ x + "re""gion"', '{"errors": "hc0"}', 'separated' ],
 		[ 'logreg_train', 'sold ~ x + "re""gion"', '{}', 'separated' ],
 		[ 'logreg_train', 'sold ~ x * "re""gion" + factor(w)', '{"l2": 1}', 'converged' ],
+		[ 'logreg_train', 'sold ~ x + tier', '{}', 'converged' ],
 		[ 'logreg_train', 'sold ~ . - unused - shard - y - grade', '{"l1": 10}', 'converged' ],
 		[ 'logreg_train', 'sold ~ x + w + factor(w)', '{}', 'converged' ],
 		[ 'logreg_train', 'sold ~ x', '{"solver": "gd", "max_iter": 3, "tol": 0}', 'iteration_limit' ],

@@ -256,6 +256,31 @@ estimate_costs(LocalSource *source)
 }
 
 /*
+ * Add a feature for each term that has none, such as a level that only another process has met.  No
+ * row stores it, so it is 0 throughout.  But once it is centred, it counts in every score and sum.
+ */
+static void
+add_absent_features(LocalRows *rows)
+{
+	int *term_of = ALLOCATE(int, (size_t) rows->nfeatures + rows->nterms);
+	bool *has_feature = ALLOCATE(bool, rows->nterms);
+
+	for (int feature = 0; feature < rows->nfeatures; feature++)
+	{
+		term_of[feature] = rows->term_of[feature];
+		if (term_of[feature] >= 0)
+			has_feature[term_of[feature]] = true;
+	}
+	for (int term = 0; term < rows->nterms; term++)
+	{
+		if (!has_feature[term])
+			term_of[rows->nfeatures++] = term;
+	}
+	rows->term_of = term_of;
+	host_free(has_feature);
+}
+
+/*
  * A source over these rows, in the host's memory.  The struct is copied, but its reader and arrays
  * must last as long as the source.  All its passes must be for one family and one set of classes.
  */
@@ -263,7 +288,7 @@ Source *
 local_source(const LocalRows *rows)
 {
 	LocalSource *source = ALLOCATE(LocalSource, 1);
-	int nfeatures = rows->nfeatures;
+	int nfeatures;
 
 	source->source = (Source){.nterms = rows->nterms,
 							  .nrows = rows->reader->nrows,
@@ -271,11 +296,13 @@ local_source(const LocalRows *rows)
 							  .can_sample = true,
 							  .run = run_pass};
 	source->rows = *rows;
+	add_absent_features(&source->rows);
+	nfeatures = source->rows.nfeatures;
 	source->local.rows = &source->rows;
 	source->local.center = ALLOCATE(double, nfeatures);
 	source->local.centered = ALLOCATE(int, nfeatures);
 	source->column_of = ALLOCATE(int, nfeatures);
-	memcpy(source->column_of, rows->term_of, nfeatures * sizeof(int));
+	memcpy(source->column_of, source->rows.term_of, nfeatures * sizeof(int));
 	source->planned_center = ALLOCATE(double, rows->nterms + 1);
 	source->span_capacity = (int) LESSER(rows->reader->nrows / 16 + 1, ROUND_SPANS);
 	source->spans = ALLOCATE(Span, source->span_capacity);

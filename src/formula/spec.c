@@ -62,3 +62,10 @@ spec_create_coder(const Spec *spec)
 	coder->reader->weight = spec->formula.weight;
 	return coder;
 }
+
+/* Do the rows' cross-products determine this fit, so that the rows need not be kept? */
+bool
+spec_can_condense(const Spec *spec)
+{
+	return spec->options.fit.family->least_squares && !spec_needing_rows(spec);
+}

@@ -241,7 +241,7 @@ describe_training_call(PlannerInfo *root, const Aggref *call, Job *job, JobFit *
 		return false;
 
 	spec = job_fit_spec(fit);
-	if (fit->returns_partial && spec_needing_rows(spec))
+	if (fit->returns_partial && !spec_can_condense(spec))
 		return false;
 	for (int v = 0; v < spec->formula.nvariables; v++)
 	{

@@ -67,7 +67,7 @@ accumulator_set_spec(Accumulator *accumulator, const Spec *spec)
 	Assert(!accumulator->spec);
 	accumulator->spec = spec;
 	accumulator->encoder = encoder_create(spec, accumulator->context);
-	accumulator->condenses = spec->options.fit.family->least_squares && !spec_needing_rows(spec);
+	accumulator->condenses = spec_can_condense(spec);
 	accumulator->waits =
 		!accumulator->is_early &&
 		(spec->formula.ncategorical > 0 || family_scores_each_class(spec->options.fit.family));

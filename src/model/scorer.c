@@ -95,7 +95,8 @@ tabulate_numbers(Scorer *scorer)
 
 /*
  * Tabulate the multiplier of each level, for every effect that is just one category.  Such effects
- * are common, and a table spares each row a call of cell_coefficient().
+ * are common, and a table spares each row a call of cell_coefficient().  Each table starts one
+ * place early, for LEVEL_AVERAGE, which would otherwise cost each row a sum over all the levels.
  */
 static void
 tabulate_lone_categories(Scorer *scorer)
@@ -104,21 +105,24 @@ tabulate_lone_categories(Scorer *scorer)
 	const Formula *formula = scorer->formula;
 	int *levels = scorer->coder->levels;
 
+	StaticAssertStmt(LEVEL_AVERAGE == -1, "the average must come just before the levels");
 	scorer->level_multipliers = palloc0(formula->neffects * sizeof(double *));
 	for (int e = 0; e < formula->neffects; e++)
 	{
 		int v = formula->effects[e].variables[0];
-		int nlevels = model->design.learned[v].nlevels;
-		double *next;
+		const Learned *learned = &model->design.learned[v];
+		double *table;
 
 		if (formula->effects[e].order > 1 || formula->effects[e].ncategorical == 0)
 			continue;
-		next = scorer->level_multipliers[e] =
-			palloc((Size) nlevels * model->nscores * sizeof(double));
-		for (levels[v] = 0; levels[v] < nlevels; levels[v]++)
+		table = palloc((Size) (learned->nlevels + 1) * model->nscores * sizeof(double));
+		table = scorer->level_multipliers[e] = table + model->nscores;
+		for (int level = learned->shares ? LEVEL_AVERAGE : 0; level < learned->nlevels; level++)
 		{
+			levels[v] = level;
 			for (int k = 0; k < model->nscores; k++)
-				*next++ = cell_coefficient(model, k, e, levels, 0);
+				table[(ptrdiff_t) level * model->nscores + k] =
+					cell_coefficient(model, k, e, levels, 0);
 		}
 	}
 }
@@ -227,15 +231,14 @@ fill_cells(Scorer *scorer)
 	{
 		int e = formula->effect_order[i];
 		const Effect *effect = &formula->effects[e];
-
-		/* The table serves only an effect that is one category, at one definite level. */
-		int level = effect->order == 1 ? levels[effect->variables[0]] : LEVEL_AVERAGE;
 		int count;
 
-		if (level != LEVEL_AVERAGE)
+		if (effect->order == 1)
 		{
-			const double *by_score = scorer->level_multipliers[e] + (Size) level * model->nscores;
+			ptrdiff_t level = levels[effect->variables[0]];
+			const double *by_score = scorer->level_multipliers[e] + level * model->nscores;
 
+			Assert(level >= 0 || model->design.learned[effect->variables[0]].shares);
 			scorer->multipliers[next] = by_score[0];
 			for (int k = 1; k < model->nscores; k++)
 				scorer->multipliers[(Size) k * scorer->nvalues + next] = by_score[k];

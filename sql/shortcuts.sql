@@ -4,6 +4,7 @@
 
 SET client_min_messages = error;
 SET pgfit.enable_scan = off;
+SET pgfit.model_cache_size = 0; -- so that only the caches of open calls are counted
 
 -- A table with a history: a dropped column, a default that old rows lack, NULLs and TOAST.
 CREATE TABLE aged AS SELECT id, y AS dropped, a, nullif(b, 1) AS b, g, y, z, ARRAY[a, y * y] AS v FROM sample(300);

@@ -23,6 +23,13 @@
 	tuplesort_getdatum(sort, true, datum, isnull, NULL)
 #endif
 
+/* The number of this process's present transaction.  Its field moved in PostgreSQL 17. */
+#if PG_VERSION_NUM >= 170000
+#define MY_LOCAL_TRANSACTION_ID (MyProc->vxid.lxid)
+#else
+#define MY_LOCAL_TRANSACTION_ID (MyProc->lxid)
+#endif
+
 /* The signature of ExecutorRun_hook, which lost its last argument in PostgreSQL 18. */
 #if PG_VERSION_NUM >= 180000
 #define EXECUTOR_RUN_PARAMETERS QueryDesc *query, ScanDirection direction, uint64 count

@@ -21,6 +21,9 @@ bool pgfit_enable_scan = true;
 /* Threads do not count against max_worker_processes, so their own cap has the same default. */
 int pgfit_thread_limit = 8;
 
+/* Every session may keep this much, so it is modest.  A model of 4,000 levels takes 2.4 MB. */
+int pgfit_model_cache_size = 32 * 1024;
+
 static int kernel_set = KERNELS_BEST;
 
 static const struct config_enum_entry kernel_sets[] = {{"auto", KERNELS_BEST, false},
@@ -54,6 +57,11 @@ settings_define(void)
 		"pgfit.work_mem", "Sets the memory for the states of all fits in one process.",
 		"Rows past this much go to temporary files.", &pgfit_work_mem, pgfit_work_mem, 64,
 		MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomIntVariable(
+		"pgfit.model_cache_size",
+		"Sets the memory for decoded models that a session keeps between statements.",
+		"0 keeps none.", &pgfit_model_cache_size, pgfit_model_cache_size, 0, MAX_KILOBYTES,
+		PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
 	DefineCustomIntVariable(
 		"pgfit.max_threads", "Sets the most threads that one fit may use.",
 		"0 means as many as the cores and max_parallel_workers_per_gather allow.",

@@ -11,7 +11,8 @@
  */
 #define MAX_TERMS_LIMIT 20000
 
-extern int pgfit_work_mem; /* in kB */
+extern int pgfit_work_mem;		   /* in kB */
+extern int pgfit_model_cache_size; /* in kB */
 extern int pgfit_max_terms;
 extern int pgfit_progress_interval; /* in ms */
 extern int pgfit_max_threads;		/* 0 leaves it to the other limits */

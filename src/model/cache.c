@@ -1,17 +1,23 @@
 /*
  * cache.c
- *	  Decoding a model once for a call site, rather than once for each row.
+ *	  Decoding a model once for a session, rather than once for each row or each statement.
  *
- * Neither a value's address nor get_fn_expr_arg_stable() shows that it is unchanged, so unless the
- * argument is a Const, it is compared with a copy.  It is compared as it arrives: a TOAST pointer
- * or compressed bytes are never expanded, and in a plain value the bulky fields that do not affect
- * scores are passed over.  A join may alternate among many models, so all are kept, up to a limit.
+ * A cache holds the scorers for one form of input, and finds them by their models' fingerprints.
+ * It has many, because a join may alternate among many models.
+ *
+ * A scorer holds the row that it last read, so a cache serves one call site at a time.  When the
+ * site's memory is freed, whether normally or by an error, the cache becomes idle, and the next
+ * site that reads the same form of input takes it over.  So a prepared statement or a trigger gets
+ * back the cache that it filled before.  Only idle caches are evicted, each as a whole, and so no
+ * scorer is ever freed on behalf of another site.
+ *
+ * A model is found only by presenting its value.  A role therefore gets nothing from a cache that
+ * another role filled, except for models that it could have decoded itself.
  */
 #include "postgres.h"
 
-#include "access/detoast.h"
 #include "access/htup_details.h"
-#include "utils/expandedrecord.h"
+#include "lib/ilist.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
@@ -19,39 +25,26 @@
 #include "base/mix.h"
 #include "base/settings.h"
 #include "model/cache.h"
+#include "model/fingerprint.h"
 
-/* The part of a field that is always compared, which holds its size and shape. */
-#define FIELD_HEAD 32
-
-/* Passing over less than this would not pay for another call of memcmp(). */
-#define LEAST_GAP 512
-
-#define HASHED_BYTES 1024
-
-typedef struct Stretch
-{
-	uint32 start;
-	uint32 length;
-} Stretch;
-
+/*
+ * A scorer, and what it is found by.  The tables are keyed by a hash alone, so a newcomer displaces
+ * an entry that has the same hash, and the key must be compared after each lookup.
+ */
 typedef struct Cached
 {
+	uint32 hash;
+	char status; /* for simplehash.h */
 	Scorer *scorer;
-	Size size;
-	int nstretches;
-	Stretch stretches[5];
-	char bytes[FLEXIBLE_ARRAY_MEMBER]; /* the stretches, end to end */
+	union
+	{
+		Fingerprint *fingerprint; /* in the table of models */
+		StringInfo design;		  /* in the table of designs; see design_key() */
+	};
 } Cached;
 
-typedef struct Slot
-{
-	uint32 hash;
-	char status;
-	Cached *cached;
-} Slot;
-
-#define SH_PREFIX slots
-#define SH_ELEMENT_TYPE Slot
+#define SH_PREFIX cached
+#define SH_ELEMENT_TYPE Cached
 #define SH_KEY_TYPE uint32
 #define SH_KEY hash
 #define SH_HASH_KEY(table, key) (key)
@@ -63,20 +56,35 @@ typedef struct Slot
 
 struct ScorerCache
 {
-	const Input *input;
+	Input input; /* a copy, since the scorers outlive the site that asked for them */
 	bool whole;
-	bool constant;
-	MemoryContext context;
-	MemoryContext overflow; /* for the one model that is not kept */
-	slots_hash *models;
-	slots_hash *designs;
-	Cached *last;
-	uint64 enum_changes; /* as of when it was last empty */
+
+	/* The present call site. */
+	bool constant;		  /* it passes the same model in every call */
+	bool last_is_certain; /* so "last" is known to be that model */
+	bool inherited;		  /* the cache may hold models that only earlier sites used */
+	MemoryContextCallback site_ends;
+
+	/* While the cache is idle: its place in idle_caches, and its share of idle_bytes. */
+	dlist_node node;
+	Size bytes;
+
+	MemoryContext home;	   /* holds this struct, and is the parent of "context" */
+	MemoryContext context; /* holds the tables and their scorers, and is the parent of "overflow" */
+	MemoryContext overflow; /* holds one more scorer, when the cache is full */
+	cached_hash *models;
+	cached_hash *designs; /* a scorer of each design, to be the sibling of later ones */
+	Cached last;		  /* the latest result; its scorer is NULL if there is none */
+	uint64 enum_changes;  /* the count when the cache was last emptied */
 };
 
+/* The caches that no call site is using, the most recently used first, and their total size. */
+static dlist_head idle_caches = DLIST_STATIC_INIT(idle_caches);
+static Size idle_bytes;
+
 /*
- * A scorer remembers an enum's level by its OID, and PL/pgSQL keeps a call site for a whole
- * transaction, in which a label may be renamed.  So caches start afresh after a change to pg_enum.
+ * A scorer remembers an enum's level by its OID, and the label of that OID can be renamed.  So
+ * changes to pg_enum are counted, and a cache that has missed one is emptied before it is used.
  */
 static uint64 enum_changes;
 
@@ -86,220 +94,236 @@ count_enum_change(Datum argument, int catalog_cache, uint32 hash)
 	enum_changes++;
 }
 
+/* Empty a cache.  If memory runs out half-way, it is left marked as needing to be emptied. */
 static pg_noinline void
 start_afresh(ScorerCache *cache)
 {
-	cache->last = NULL;
+	cache->enum_changes = enum_changes - 1;
+	cache->last.scorer = NULL;
+	cache->last_is_certain = cache->inherited = false;
 	MemoryContextReset(cache->context);
 	cache->overflow =
 		AllocSetContextCreate(cache->context, "pgfit model", ALLOCSET_START_SMALL_SIZES);
-	cache->models = slots_create(cache->context, 4, NULL);
-	cache->designs = slots_create(cache->context, 4, NULL);
+	cache->models = cached_create(cache->context, 4, NULL);
+	cache->designs = cached_create(cache->context, 4, NULL);
 	cache->enum_changes = enum_changes;
 }
 
+static void
+remove_from_idle(ScorerCache *cache)
+{
+	Assert(idle_bytes >= cache->bytes);
+	dlist_delete(&cache->node);
+	idle_bytes -= cache->bytes;
+}
+
 /*
- * Create a cache for one call site, in the input's query context.  "constant" promises that every
- * call passes the same model.  "whole" asks for all of each model's fields, and not only those that
- * scoring needs.
+ * Make a cache idle, because its call site's memory is being freed, and evict the least recently
+ * used caches until the rest fit pgfit.model_cache_size.  A cache that could not fit even alone
+ * goes first, so that it does not push out the others.  This runs during aborts, and cannot fail.
  */
-ScorerCache *
-scorer_cache_create(const Input *input, bool constant, bool whole)
+static void
+release(void *argument)
+{
+	ScorerCache *cache = argument;
+	Size limit = (Size) pgfit_model_cache_size * 1024;
+
+	cache->bytes = MemoryContextMemAllocated(cache->home, true);
+	idle_bytes += cache->bytes;
+	if (cache->bytes > limit)
+		dlist_push_tail(&idle_caches, &cache->node);
+	else
+		dlist_push_head(&idle_caches, &cache->node);
+
+	while (idle_bytes > limit)
+	{
+		ScorerCache *victim = dlist_tail_element(ScorerCache, node, &idle_caches);
+
+		remove_from_idle(victim);
+		MemoryContextDelete(victim->home);
+	}
+}
+
+/* Take over the most recently used of the idle caches for this input, or return NULL. */
+static ScorerCache *
+take_idle_cache(const Input *input, bool whole)
+{
+	dlist_iter iterator;
+
+	dlist_foreach (iterator, &idle_caches)
+	{
+		ScorerCache *cache = dlist_container(ScorerCache, node, iterator.cur);
+
+		if (cache->whole == whole && inputs_are_alike(&cache->input, input))
+		{
+			remove_from_idle(cache);
+			cache->inherited = true;
+			return cache;
+		}
+	}
+	return NULL;
+}
+
+static ScorerCache *
+create_cache(const Input *input, bool whole)
 {
 	static bool watching_enums;
-	ScorerCache *cache = MemoryContextAllocZero(input->query_context, sizeof(ScorerCache));
+	MemoryContext home;
+	ScorerCache *cache;
 
 	if (!watching_enums)
 		CacheRegisterSyscacheCallback(ENUMOID, count_enum_change, 0);
 	watching_enums = true;
 
-	cache->input = input;
+	/* The cache becomes the session's only when it is complete, so that an error leaks nothing. */
+	home = AllocSetContextCreate(CurrentMemoryContext, "pgfit model cache", ALLOCSET_SMALL_SIZES);
+	cache = MemoryContextAllocZero(home, sizeof(ScorerCache));
+	cache->input = *input;
+	cache->input.query_context = NULL;
 	cache->whole = whole;
-	cache->constant = constant;
-	cache->context =
-		AllocSetContextCreate(input->query_context, "pgfit models", ALLOCSET_DEFAULT_SIZES);
+	cache->home = home;
+	cache->context = AllocSetContextCreate(home, "pgfit models", ALLOCSET_DEFAULT_SIZES);
 	start_afresh(cache);
+	MemoryContextSetParent(home, TopMemoryContext);
 	return cache;
 }
 
-/* The model in a form whose bytes identify it. */
-static inline struct varlena *
-comparable_form(Datum model)
+/*
+ * Return a cache that is the calling site's alone, until the input's query context is reset or
+ * deleted.  "constant" promises that every call passes the same model.  "whole" asks for all of
+ * each model's fields, and not only those that scoring needs.
+ */
+ScorerCache *
+scorer_cache_create(const Input *input, bool constant, bool whole)
 {
-	struct varlena *value = (struct varlena *) DatumGetPointer(model);
+	ScorerCache *cache = take_idle_cache(input, whole);
 
-	if (likely(!VARATT_IS_EXTERNAL(value)) || VARATT_IS_EXTERNAL_ONDISK(value))
-		return value;
-	if (VARATT_IS_EXTERNAL_EXPANDED(value))
+	if (!cache)
+		cache = create_cache(input, whole);
+	cache->constant = constant;
+	cache->last_is_certain = false;
+	cache->site_ends = (MemoryContextCallback){.func = release, .arg = cache};
+	MemoryContextRegisterResetCallback(input->query_context, &cache->site_ends);
+	return cache;
+}
+
+/* Return the bytes of a model's design and classes.  Models with equal keys can be siblings. */
+static StringInfo
+design_key(const ModelFields *fields)
+{
+	const char *design = DatumGetPointer(fields->values[FIELD_DESIGN]);
+	StringInfo key = makeStringInfo();
+
+	appendBinaryStringInfo(key, design, (int) VARSIZE_ANY(design));
+	if (fields->has_classes)
 	{
-		/* A PL/pgSQL variable, which usually still has the value that it was assigned. */
-		ExpandedRecordHeader *record = (ExpandedRecordHeader *) DatumGetEOHP(model);
+		const char *classes = DatumGetPointer(fields->values[FIELD_CLASSES]);
 
-		if ((record->flags & (ER_FLAG_FVALUE_VALID | ER_FLAG_HAVE_EXTERNAL)) ==
-				ER_FLAG_FVALUE_VALID &&
-			HeapTupleHeaderGetDatumLength(record->fvalue->t_data) == record->fvalue->t_len &&
-			HeapTupleHeaderGetTypeId(record->fvalue->t_data) == record->er_typeid &&
-			VARATT_IS_4B_U(record->fvalue->t_data))
-			return (struct varlena *) record->fvalue->t_data;
+		appendBinaryStringInfo(key, classes, (int) VARSIZE_ANY(classes));
 	}
-	return detoast_attr(value);
+	return key;
 }
 
-static inline bool
-matches(const Cached *cached, const struct varlena *value)
+/* Add an entry to a table.  Its scorer must be complete, since the cache survives an error. */
+static void
+insert(cached_hash *table, Cached entry)
 {
-	const char *kept = cached->bytes;
+	bool found;
+	Cached *place = cached_insert(table, entry.hash, &found);
 
-	if (VARSIZE_ANY(value) != cached->size)
-		return false;
-	for (int i = 0; i < cached->nstretches; kept += cached->stretches[i++].length)
-	{
-		if (memcmp(kept, (const char *) value + cached->stretches[i].start,
-				   cached->stretches[i].length) != 0)
-			return false;
-	}
-	return true;
+	entry.status = place->status;
+	*place = entry;
 }
 
-/* Large models of one design may differ only in fields that lie past their start. */
-static uint32
-hash_value(const struct varlena *value)
-{
-	uint64 hash = mix_bytes(0, value, Min(VARSIZE_ANY(value), HASHED_BYTES));
-	ModelFields fields;
-
-	if (VARSIZE_ANY(value) <= HASHED_BYTES)
-		return (uint32) hash;
-	if (VARATT_IS_4B_U(value))
-	{
-		model_take_apart((HeapTupleHeader) value, &fields);
-		value = (const struct varlena *) DatumGetPointer(fields.values[FIELD_COEF]);
-	}
-	return (uint32) mix_bytes(hash, value, VARSIZE_ANY(value));
-}
-
-/* Choose what to compare; "fields" is NULL to compare everything. */
-static Cached *
-keep_value(const struct varlena *value, const ModelFields *fields)
-{
-	static const ModelField passed_over[] = {FIELD_TERMS, FIELD_STD_ERR, FIELD_LOSS_HISTORY,
-											 FIELD_COVARIANCE};
-	Cached plan = {.size = VARSIZE_ANY(value), .nstretches = 1};
-	Stretch *stretch = plan.stretches;
-	Size kept = plan.size;
-	Cached *cached;
-	char *next;
-
-	for (size_t i = 0; fields && i < lengthof(passed_over); i++)
-	{
-		const char *field = DatumGetPointer(fields->values[passed_over[i]]);
-		Size size = VARSIZE_ANY(field);
-
-		if (size < FIELD_HEAD + LEAST_GAP)
-			continue;
-		stretch->length = (uint32) (field + FIELD_HEAD - (const char *) value) - stretch->start;
-		(++stretch)->start = (uint32) (field + size - (const char *) value);
-		plan.nstretches++;
-		kept -= size - FIELD_HEAD;
-	}
-	stretch->length = (uint32) plan.size - stretch->start;
-
-	cached = palloc(sizeof(Cached) + kept);
-	*cached = plan;
-	next = cached->bytes;
-	for (int i = 0; i < plan.nstretches; next += plan.stretches[i++].length)
-		memcpy(next, (const char *) value + plan.stretches[i].start, plan.stretches[i].length);
-	return cached;
-}
-
-/* Models of one design and the same classes can share all that reads a row. */
-static Cached *
-keep_design(const ModelFields *fields)
-{
-	const void *design = DatumGetPointer(fields->values[FIELD_DESIGN]);
-	const void *classes =
-		fields->has_classes ? DatumGetPointer(fields->values[FIELD_CLASSES]) : NULL;
-	Size classes_size = classes ? VARSIZE_ANY(classes) : 0;
-	Cached *cached = palloc0(sizeof(Cached) + VARSIZE_ANY(design) + classes_size);
-
-	cached->size = VARSIZE_ANY(design) + classes_size;
-	memcpy(cached->bytes, design, VARSIZE_ANY(design));
-	if (classes)
-		memcpy(cached->bytes + VARSIZE_ANY(design), classes, classes_size);
-	return cached;
-}
-
+/*
+ * Create a scorer in the current memory context, as the sibling of an earlier one if it can be.
+ * "lasting" says that the context is the cache's own, so that later scorers may depend on this one.
+ */
 static Scorer *
 create_scorer(ScorerCache *cache, const ModelFields *fields, bool lasting)
 {
-	Cached *design = keep_design(fields);
-	uint32 hash = (uint32) mix_bytes(0, design->bytes, design->size);
-	const Slot *slot = slots_lookup(cache->designs, hash);
-	bool found;
+	StringInfo key = design_key(fields);
+	uint32 hash = (uint32) mix_bytes(0, key->data, key->len);
+	const Cached *known = cached_lookup(cache->designs, hash);
+	Scorer *scorer;
 
-	if (slot && slot->cached->size == design->size &&
-		memcmp(slot->cached->bytes, design->bytes, design->size) == 0)
+	if (known && known->design->len == key->len &&
+		memcmp(known->design->data, key->data, key->len) == 0)
 	{
-		const Scorer *sibling = slot->cached->scorer;
-
-		pfree(design);
-		return scorer_create(model_read_fields(fields, cache->whole, &sibling->model->design),
-							 cache->input, sibling);
+		pfree(key->data);
+		pfree(key);
+		return scorer_create(model_read_fields(fields, cache->whole, &known->scorer->model->design),
+							 &cache->input, known->scorer);
 	}
-	design->scorer =
-		scorer_create(model_read_fields(fields, cache->whole, NULL), cache->input, NULL);
+	scorer = scorer_create(model_read_fields(fields, cache->whole, NULL), &cache->input, NULL);
 	if (lasting)
-		slots_insert(cache->designs, hash, &found)->cached = design;
-	return design->scorer;
+		insert(cache->designs, (Cached){.hash = hash, .scorer = scorer, .design = key});
+	return scorer;
 }
 
-/* A full cache keeps what it has, since evicting would miss every time when models take turns. */
-static Cached *
-decode(ScorerCache *cache, struct varlena *value, uint32 hash)
+static bool
+is_full(const ScorerCache *cache)
 {
-	bool lasting = MemoryContextMemAllocated(cache->context, false) < (Size) pgfit_work_mem * 1024;
+	return MemoryContextMemAllocated(cache->context, false) >= (Size) pgfit_work_mem * 1024;
+}
+
+/*
+ * Decode a model, and keep it if there is room.  A cache that its present site has filled keeps
+ * what it has, because evicting would cause a miss on every row when the models take turns.
+ */
+static Cached
+decode(ScorerCache *cache, struct varlena *subject, uint32 hash)
+{
+	HeapTupleHeader value = DatumGetHeapTupleHeader(PointerGetDatum(subject));
+	Cached entry = {.hash = hash};
 	ModelFields fields;
 	MemoryContext caller;
-	Cached *cached;
-	bool found;
+	bool lasting;
 
-	model_take_apart(DatumGetHeapTupleHeader(PointerGetDatum(value)), &fields);
-	cache->last = NULL;
+	model_take_apart(value, &fields);
+	if (cache->inherited && is_full(cache))
+		start_afresh(cache);
+	lasting = !is_full(cache);
+	cache->last.scorer = NULL;
 	MemoryContextReset(cache->overflow);
 
 	caller = MemoryContextSwitchTo(lasting ? cache->context : cache->overflow);
-	cached = keep_value(value, VARATT_IS_4B_U(value) && !cache->whole ? &fields : NULL);
-	cached->scorer = create_scorer(cache, &fields, lasting);
+	entry.fingerprint = fingerprint_create(subject, value, &fields, cache->whole);
+	entry.scorer = create_scorer(cache, &fields, lasting);
 	if (lasting)
-		slots_insert(cache->models, hash, &found)->cached = cached;
+		insert(cache->models, entry);
 	MemoryContextSwitchTo(caller);
-	return cached;
+	return entry;
 }
 
-static pg_noinline Cached *
-find_or_decode(ScorerCache *cache, struct varlena *value)
+static pg_noinline Cached
+find_or_decode(ScorerCache *cache, struct varlena *subject)
 {
-	uint32 hash = hash_value(value);
-	Slot *slot = slots_lookup(cache->models, hash);
+	uint32 hash = fingerprint_hash(subject);
+	const Cached *known = cached_lookup(cache->models, hash);
 
-	return slot && matches(slot->cached, value) ? slot->cached : decode(cache, value, hash);
+	if (known && fingerprint_matches(known->fingerprint, subject))
+		return *known;
+	return decode(cache, subject, hash);
 }
 
 /*
  * Return a scorer for the model, which may be toasted but not NULL.  The scorer is valid until the
- * next call.  A malformed model, or one that cannot take the cache's input, is an error.
+ * next call with this cache.  A malformed model, or one that cannot take the cache's input, is an
+ * error, after which the cache can still be used.
  */
 Scorer *
 scorer_cache_get(ScorerCache *cache, Datum model)
 {
 	if (unlikely(cache->enum_changes != enum_changes))
 		start_afresh(cache);
-	if (!cache->last || !cache->constant)
+	if (!cache->last_is_certain)
 	{
-		struct varlena *value = comparable_form(model);
+		struct varlena *subject = fingerprint_subject(model);
 
-		if (!cache->last || !matches(cache->last, value))
-			cache->last = find_or_decode(cache, value);
+		if (!cache->last.scorer || !fingerprint_matches(cache->last.fingerprint, subject))
+			cache->last = find_or_decode(cache, subject);
+		cache->last_is_certain = cache->constant;
 	}
-	return cache->last->scorer;
+	return cache->last.scorer;
 }

@@ -1,6 +1,6 @@
 /*
  * cache.h
- *	  Decoding a model once for a call site, rather than once for each row.
+ *	  Decoding a model once for a session, rather than once for each row or each statement.
  */
 #ifndef PGFIT_CACHE_H
 #define PGFIT_CACHE_H

@@ -32,6 +32,15 @@ input_describe(Oid type, MemoryContext query_context)
 	return input;
 }
 
+/* Can a scorer that was made for one of these inputs serve the other? */
+bool
+inputs_are_alike(const Input *a, const Input *b)
+{
+	return a->form == b->form && a->column.type == b->column.type &&
+		   a->column.read_as == b->column.read_as && a->column.kind == b->column.kind &&
+		   a->with_label == b->with_label && a->with_weight == b->with_weight;
+}
+
 /*
  * Check that this form of input suits the model.  If the argument is itself the model's one array,
  * tell the reader its type.

@@ -22,10 +22,11 @@ typedef struct Input
 	Column column;				 /* the argument's type */
 	bool with_label;			 /* read the label too, as evaluation does */
 	bool with_weight;			 /* read the model's weight too, if the input has that column */
-	MemoryContext query_context; /* holds the decoded models */
+	MemoryContext query_context; /* lasts as long as the call site */
 } Input;
 
 extern Input *input_describe(Oid type, MemoryContext query_context);
+extern bool inputs_are_alike(const Input *a, const Input *b);
 extern Coder *input_create_coder(const Input *input, const Spec *spec);
 extern void input_read(const Input *input, const Spec *spec, Reader *reader, Datum x);
 

@@ -3,7 +3,6 @@
 \i sql/common.psql
 
 SET client_min_messages = error;
-SET pgfit.enable_scan = off;
 SET pgfit.model_cache_size = 0; -- so that only the caches of open calls are counted
 
 -- A table with a history: a dropped column, a default that old rows lack, NULLs and TOAST.
@@ -19,7 +18,7 @@ CREATE TABLE expected AS
 SELECT id, linreg_predict(l, t.*) AS fitted, to_jsonb(t.*) AS whole FROM (SELECT * FROM aged OFFSET 0) t, models;
 SELECT l FROM models \gset
 
--- Scans copy their rows, for us and for whatever else in the query reads them.
+-- Every kind of scan gives the same rows, to us and to whatever else in the query reads them.
 CREATE VIEW agreement AS
 SELECT (SELECT same_fit(linreg_fit(t.*, 'y ~ . - id - z'), (SELECT filled FROM models)) AND
                same_fit(logreg_train(t.*, 'z ~ a + b + g + late'), (SELECT m FROM models))
@@ -30,11 +29,10 @@ SELECT (SELECT same_fit(linreg_fit(t.*, 'y ~ . - id - z'), (SELECT filled FROM m
        (SELECT count(*) FROM expected WHERE fitted > 5) AS filter,
        (SELECT count(*) FROM aged t
         WHERE linreg_predict(:'l', t.*) IS NOT DISTINCT FROM (SELECT fitted FROM expected e WHERE e.id = t.id)) AS subplan;
-SET track_functions = 'all';
-BEGIN;
 TABLE agreement;
-SELECT pg_stat_get_xact_function_calls('pgfit_scanned_row'::regproc) > 1000 AS copied;
-COMMIT;
+SET pgfit.enable_scan = off;
+TABLE agreement;
+RESET pgfit.enable_scan;
 SET enable_seqscan = off;
 TABLE agreement;
 SET enable_indexscan = off;
@@ -58,14 +56,14 @@ ROLLBACK;
 CREATE TABLE packed AS SELECT y, a, b, g, 2 AS late, repeat('long', 200000) AS note FROM sample(5);
 SELECT count(linreg_predict(:'l', t.*)), max(pg_column_size(t.*)) < 100000 AS small FROM packed t;
 
--- A cursor's scan is set up again just once, however often it is fetched.
+-- A cursor's call is set up just once, however often it is fetched.
 BEGIN;
 DECLARE scores CURSOR FOR SELECT linreg_predict(:'l', t.*) FROM aged t;
 MOVE 1 IN scores \; MOVE 1 IN scores \; MOVE 1 IN scores \; MOVE 1 IN scores \; MOVE 1 IN scores;
 SELECT count(*) FROM pg_backend_memory_contexts WHERE name = 'pgfit models';
 ROLLBACK;
 
--- A user who may not call the copying function, or one in a cursor that they are given, gets the long way.
+-- A user needs no right to the functions in a cursor that they are given, nor to our support function.
 BEGIN;
 CREATE ROLE regress_pgfit_reader;
 GRANT USAGE ON SCHEMA checks TO regress_pgfit_reader;
@@ -76,12 +74,13 @@ DECLARE given CURSOR FOR SELECT private(id), linreg_predict(:'l', t.*) IS NULL F
 SET ROLE regress_pgfit_reader;
 FETCH ALL IN given;
 RESET ROLE;
-REVOKE ALL ON FUNCTION pgfit_scanned_row FROM PUBLIC;
+REVOKE ALL ON FUNCTION pgfit_support FROM PUBLIC;
 SET ROLE regress_pgfit_reader;
 TABLE agreement;
 ROLLBACK;
 
--- Plain rows mix with others; a weight of 1 sends every row the long way.
+-- In the aggregate, plain rows mix with others; a weight of 1 sends every row the long way.
+SET pgfit.enable_scan = off;
 CREATE TABLE plain AS
 SELECT id, site, y, z, 1 + z::int AS one_or_two, 1::float8 AS unit, a, nullif(b, 1) AS b, w,
        ARRAY[a, nullif(b, 1)] AS short, ARRAY(SELECT sin(id * j) FROM generate_series(1, 17) j) AS long

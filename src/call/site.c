@@ -20,7 +20,6 @@
 #include "call/calls.h"
 #include "call/site.h"
 #include "host/progress.h"
-#include "plan/whole_rows.h"
 
 /* The positions of the transition function's arguments. */
 #define ARG_ROW 1
@@ -85,8 +84,6 @@ create_site(FunctionCallInfo fcinfo, const SiteKind *kind)
 	site->features_are_literal =
 		kind->array_form && call_argument_type(fcinfo->flinfo, ARG_FEATURES) == UNKNOWNOID;
 	site->started = GetCurrentTimestamp();
-	if (!kind->array_form)
-		whole_rows_shorten(fcinfo->flinfo);
 	return site;
 }
 

@@ -17,7 +17,6 @@
 #include "evaluate/curve.h"
 #include "evaluate/tally.h"
 #include "model/cache.h"
-#include "plan/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(logreg_evaluate_transition);
 PG_FUNCTION_INFO_V1(logreg_evaluate_final);
@@ -60,8 +59,6 @@ create_site(FunctionCallInfo fcinfo)
 	if (!input->with_label)
 		site->label =
 			column_of_type(ARRAY_FORM_LABEL, call_argument_type(flinfo, ARG_LABEL), ARG_LABEL);
-	if (input->form == INPUT_ROW)
-		whole_rows_shorten(flinfo);
 	site->features_are_literal = type == UNKNOWNOID;
 	site->cache =
 		scorer_cache_create(input, aggregate_argument_is_constant(fcinfo, ARG_MODEL), false);

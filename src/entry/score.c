@@ -9,7 +9,6 @@
 #include "call/calls.h"
 #include "entry/score.h"
 #include "model/cache.h"
-#include "plan/whole_rows.h"
 
 PG_FUNCTION_INFO_V1(linreg_predict);
 PG_FUNCTION_INFO_V1(logreg_predict);
@@ -35,8 +34,6 @@ scorer_for_call(FunctionCallInfo fcinfo, bool whole)
 		site = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(ScoreSite));
 		site->cache = scorer_cache_create(input, call_argument_is_constant(flinfo, 0), whole);
 		flinfo->fn_extra = site;
-		if (input->form == INPUT_ROW)
-			whole_rows_shorten(flinfo);
 	}
 	return scorer_cache_get(site->cache, PG_GETARG_DATUM(0));
 }

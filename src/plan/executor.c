@@ -19,9 +19,6 @@ static ProcessUtility_hook_type next_process_utility;
 /* How many of the hooks below are in progress. */
 static int nesting;
 
-/* The innermost query in ExecutorRun(). */
-static QueryDesc *running;
-
 static void
 report_if_outermost(void)
 {
@@ -32,9 +29,6 @@ report_if_outermost(void)
 static void
 run_query(EXECUTOR_RUN_PARAMETERS)
 {
-	QueryDesc *outer = running;
-
-	running = query;
 	nesting++;
 	PG_TRY();
 	{
@@ -42,7 +36,6 @@ run_query(EXECUTOR_RUN_PARAMETERS)
 	}
 	PG_FINALLY();
 	{
-		running = outer;
 		nesting--;
 	}
 	PG_END_TRY();
@@ -125,29 +118,4 @@ executor_install(void)
 	ProcessUtility_hook = run_utility;
 	RegisterXactCallback(end_transaction, NULL);
 	RegisterSubXactCallback(end_subtransaction, NULL);
-}
-
-/* A callback that does nothing marks a query for as long as it lives, over all its fetches. */
-static void
-mark_claimed(void *argument pg_attribute_unused())
-{
-}
-
-/* The running plan that a call is part of, for the first such call to ask; otherwise NULL. */
-PlanState *
-executor_claim_plan(const FmgrInfo *flinfo)
-{
-	MemoryContextCallback *mark;
-
-	if (!running || running->estate->es_query_cxt != flinfo->fn_mcxt)
-		return NULL;
-	for (mark = flinfo->fn_mcxt->reset_cbs; mark; mark = mark->next)
-	{
-		if (mark->func == mark_claimed)
-			return NULL;
-	}
-	mark = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(MemoryContextCallback));
-	mark->func = mark_claimed;
-	MemoryContextRegisterResetCallback(flinfo->fn_mcxt, mark);
-	return running->planstate;
 }

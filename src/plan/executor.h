@@ -1,14 +1,10 @@
 /*
  * executor.h
- *	  Watching the queries that the executor runs.
+ *	  Watching the statements that the server runs.
  */
 #ifndef PGFIT_EXECUTOR_H
 #define PGFIT_EXECUTOR_H
 
-#include "fmgr.h"
-#include "nodes/execnodes.h"
-
 extern void executor_install(void);
-extern PlanState *executor_claim_plan(const FmgrInfo *flinfo);
 
 #endif

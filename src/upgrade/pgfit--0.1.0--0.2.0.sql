@@ -2,6 +2,7 @@
 
 \echo Use "ALTER EXTENSION pgfit UPDATE TO '0.2.0'" to load this file. \quit
 
+DROP FUNCTION pgfit_scanned_row(internal);
 ALTER FUNCTION pgfit_options_support(internal) RENAME TO pgfit_support;
 
 @added 0.2.0

@@ -23,10 +23,10 @@
 #include "plan/row_uses.h"
 
 /*
- * Finding the columns that are read means decoding a model or parsing a formula once more, which a
- * short query would feel.  Picking saves only about 100 ns a row, so a scan of few rows takes all.
+ * Finding which columns are read means looking for each variable among all the columns once more,
+ * which a short query would feel.  So a scan with fewer rows than this for each column takes all.
  */
-#define LEAST_ROWS_TO_CHOOSE_COLUMNS 200
+#define ROWS_PER_COLUMN_TO_CHOOSE 30
 
 /* One input of a kind of path. */
 typedef struct PathInput
@@ -114,7 +114,7 @@ find_use(const PlannerInfo *root, List *uses, Index relid)
 static Path *
 cover_scan(Path *scan, RowUse *use, bool stored)
 {
-	bool is_long = scan->parent->rows >= LEAST_ROWS_TO_CHOOSE_COLUMNS;
+	bool is_long = scan->parent->rows >= ROWS_PER_COLUMN_TO_CHOOSE * scan->parent->max_attr;
 	List *rows = use ? rows_made_by(scan) : NIL;
 	ListCell *cell;
 

@@ -15,9 +15,10 @@
 #include "parser/parsetree.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "model/model.h"
+#include "model/cache.h"
 #include "plan/row_uses.h"
 #include "solve/family/table.h"
 
@@ -273,12 +274,12 @@ constant_argument(const Call *call, int number)
 }
 
 static List *
-variable_names(const Formula *formula, int count)
+variable_names(const Variable *variables, int count)
 {
 	List *names = NIL;
 
 	for (int v = 0; v < count; v++)
-		names = lappend(names, (char *) formula->variables[v].name);
+		names = lappend(names, pstrdup(variables[v].name));
 	return names;
 }
 
@@ -313,27 +314,34 @@ names_for_training(const Call *call, const Columns *columns)
 	spec = spec_create(
 		family, TextDatumGetCString(formula->constvalue),
 		options && !options->constisnull ? DatumGetJsonbP(options->constvalue) : NULL, *columns);
-	return variable_names(&spec->formula, spec->formula.nvariables);
+	return variable_names(spec->formula.variables, spec->formula.nvariables);
 }
 
-/* The names that scoring or evaluation looks for in a row, or NIL if they are not known yet. */
+/*
+ * The names that scoring or evaluation looks for in a row, or NIL if they are not known yet.  The
+ * model is decoded in the session's cache, where the call will find it.
+ */
 static List *
-names_for_scoring(const Call *call)
+names_for_scoring(const Call *call, Oid row_type)
 {
 	const Const *model = constant_argument(call, ARG_MODEL);
-	ModelFields fields;
-	const Spec *spec;
+	MemoryContext site;
+	Input *input;
+	const Reader *reader;
 	List *names;
 
 	if (!model)
 		return NIL;
-	model_take_apart(DatumGetHeapTupleHeader(model->constvalue), &fields);
-	spec = model_read_fields(&fields, false, NULL)->design.spec;
+	site = AllocSetContextCreate(CurrentMemoryContext, "pgfit planning", ALLOCSET_SMALL_SIZES);
+	input = input_describe(row_type, site);
+	input->with_weight = call->is_aggregate;
+	input->with_label = call->is_aggregate && list_length(call->arguments) == 2;
+	reader = scorer_cache_get(scorer_cache_create(input, true, false), model->constvalue)->reader;
 
-	/* Evaluation also reads the label, which follows the inputs, and the weight. */
-	names = variable_names(&spec->formula, spec->formula.ninputs + call->is_aggregate);
-	if (call->is_aggregate && spec->options.weights)
-		names = lappend(names, (char *) spec->options.weights);
+	names = variable_names(reader->variables, reader->nread);
+	if (reader->weight_is_optional)
+		names = lappend(names, pstrdup(reader->variables[reader->weight].name));
+	MemoryContextDelete(site);
 	return names;
 }
 
@@ -356,8 +364,8 @@ row_use_columns(RowUse *use)
 	foreach (cell, use->calls)
 	{
 		const Call *call = lfirst(cell);
-		List *names =
-			call->takes_model ? names_for_scoring(call) : names_for_training(call, &columns);
+		List *names = call->takes_model ? names_for_scoring(call, use->type)
+										: names_for_training(call, &columns);
 		ListCell *name;
 
 		if (names == NIL)

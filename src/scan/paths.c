@@ -29,6 +29,7 @@
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
 #include "utils/selfuncs.h"
+#include "utils/spccache.h"
 
 #include "base/compat.h"
 #include "scan/calls.h"
@@ -37,8 +38,16 @@
 #include "scan/paths.h"
 #include "solve/runtime/host.h"
 
-/* Reading pages in place takes about this share of the time of the executor's scan. */
-#define SCAN_COST_SHARE 0.5
+/* Reading rows in place takes about this share of the processor time of the executor's scan. */
+#define ROW_COST_SHARE 0.5
+
+/*
+ * Fetching the pages costs what it does any scan, however many processes share them, as the server
+ * also assumes.  Otherwise the node would displace an index scan that is ten times as fast.  This
+ * small discount keeps the node ahead where rows are so wide that pages are nearly all the cost,
+ * since the planner takes costs within 1% as equal.
+ */
+#define PAGE_COST_SHARE 0.95
 
 /* With fewer groups than this, sharing them out by hash would leave the processes unequal work. */
 #define LEAST_GROUPS_TO_SHARE 32
@@ -58,6 +67,7 @@ typedef struct Draft
 
 	List *scans;		   /* the path for each table */
 	double pages;		   /* in all of them, with their out-of-line values */
+	Cost page_cost;		   /* the part of the scans' cost that is for fetching pages */
 	int requested_workers; /* by their option parallel_workers, or -1 */
 	bool is_parallel_safe;
 } Draft;
@@ -147,6 +157,7 @@ is_scanned_by_others(const RelOptInfo *rel)
 static bool
 inspect_table(Draft *draft, const RelOptInfo *rel, const RangeTblEntry *entry)
 {
+	double cost_per_page;
 	Relation table;
 	bool is_heap;
 
@@ -155,6 +166,8 @@ inspect_table(Draft *draft, const RelOptInfo *rel, const RangeTblEntry *entry)
 		return false;
 	table = table_open(entry->relid, NoLock);
 	is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
+	get_tablespace_page_costs(rel->reltablespace, NULL, &cost_per_page);
+	draft->page_cost += cost_per_page * rel->pages;
 	draft->pages += rel->pages;
 	draft->requested_workers = Max(draft->requested_workers, rel->rel_parallel_workers);
 	draft->is_parallel_safe &= !RelationUsesLocalBuffers(table);
@@ -336,7 +349,9 @@ fit_node_add_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 		return;
 
 	/* With groups, each process reads all the pages. */
-	cost = SCAN_COST_SHARE * child->total_cost / (is_grouped ? 1 : draft.job.nworkers + 1) +
+	cost = PAGE_COST_SHARE * draft.page_cost +
+		   ROW_COST_SHARE * (child->total_cost - draft.page_cost) /
+			   (is_grouped ? 1 : draft.job.nworkers + 1) +
 		   cpu_operator_cost * child->rows * draft.job.nfits / (draft.job.nworkers + 1);
 
 	path = makeNode(CustomPath);

@@ -278,16 +278,25 @@ dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling,
 	return level;
 }
 
-/* A spelling that this process's own rows have brought: as text, or as its level's only one. */
-static Spelling *
-find_row_spelling(Dictionary *dictionary, int variable, const char *spelling)
+/* The key of a spelling that comes as text alone, without the Category that a row would have. */
+static Key
+text_key(int variable, const char *spelling)
 {
-	const Level *level = dictionary_find_level(dictionary, variable, spelling);
-	Category text = category_of_text(spelling, strlen(spelling));
+	return make_key(TAG(variable, TAG_STORED_SPELLING), spelling, strlen(spelling));
+}
 
-	if (level && level->spellings && strcmp(level->spellings->text, spelling) == 0)
-		return level->spellings;
-	return find(dictionary, category_key(variable, &text));
+/* Let text_key() find the spellings that rows have given a level. */
+static void
+index_spellings(Dictionary *dictionary, int variable, Level *level)
+{
+	for (Spelling *entry = level->spellings; entry; entry = entry->next)
+	{
+		Key key = text_key(variable, entry->text);
+
+		if (!find(dictionary, key))
+			insert(dictionary, key, entry);
+	}
+	level->is_indexed = true;
 }
 
 /*
@@ -301,26 +310,36 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 			   double order)
 {
 	Size length = strlen(spelling);
-	Key key = category ? category_key(variable, category)
-					   : make_key(TAG(variable, TAG_STORED_SPELLING), spelling, length);
+	Key key = category ? category_key(variable, category) : text_key(variable, spelling);
 	Spelling *entry = find(dictionary, key);
+	Level *level;
 
-	if (!entry && !category)
-		entry = find_row_spelling(dictionary, variable, spelling);
 	if (entry)
 		return entry;
 
 	/* Only text makes a long key, and then the key is the spelling. */
 	Assert(key.length <= KEY_INLINE_BYTES || key.length == length);
-	entry = dictionary_allocate(dictionary, sizeof(Spelling));
-	entry->text = key.bytes = keep_bytes(dictionary, spelling, length);
-	entry->level = dictionary_add_level(dictionary, variable, entry->text, order);
-	entry->code = entry->level->code;
-	insert(dictionary, key, entry);
-	entry->next = entry->level->spellings;
-	entry->level->spellings = entry;
-	dictionary->nspellings++;
-	dictionary->text_bytes += length;
+	spelling = key.bytes = keep_bytes(dictionary, spelling, length);
+	level = dictionary_add_level(dictionary, variable, spelling, order);
+
+	/* Rows and partials can both reach one dictionary, and must share their spellings. */
+	if (!category && !level->is_indexed)
+		index_spellings(dictionary, variable, level);
+	if (level->is_indexed)
+		entry = find(dictionary, text_key(variable, spelling));
+	if (!entry)
+	{
+		entry = dictionary_allocate(dictionary, sizeof(Spelling));
+		*entry = (Spelling){
+			.level = level, .code = level->code, .text = spelling, .next = level->spellings};
+		if (level->is_indexed)
+			insert(dictionary, text_key(variable, spelling), entry);
+		level->spellings = entry;
+		dictionary->nspellings++;
+		dictionary->text_bytes += length;
+	}
+	if (category)
+		insert(dictionary, key, entry);
 	return entry;
 }
 

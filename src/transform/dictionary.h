@@ -23,6 +23,7 @@ typedef struct Level
 	int feature;	 /* in training, that of its cell in the variable's main effect; 0 until met */
 	uint64 hash;	 /* of the key, so it does not depend on the order of arrival */
 	Spelling *spellings; /* a list, linked by "next" */
+	bool is_indexed;	 /* those can be found by their text, and not only by a row's Category */
 } Level;
 
 struct Spelling

@@ -156,7 +156,9 @@ reader_set_missing(Reader *reader, int variable)
 	reader->missing[variable] = true;
 	reader->nmissing++;
 	reader->arrays[variable] = (Elements){0};
-	if (!reader->variables[variable].categorical)
+
+	/* For any other variable the NaN would stay, and alter the hashes of all later rows. */
+	if (!reader->variables[variable].categorical && reader->variables[variable].kind != KIND_ARRAY)
 		reader->numbers[variable] = NAN;
 }
 

@@ -41,7 +41,7 @@
  * DEAR_FRESH_DRIFT away.  Such a fit has many rows and terms, and then the estimated drift is far
  * above the true one.
  */
-#define FRESH_DRIFT 1e-8
+#define FRESH_DRIFT 1e-9
 #define DEAR_FRESH_DRIFT 2e-5
 #define DEAR_HESSIAN 5e6
 

@@ -65,6 +65,7 @@ typedef struct Site
 	MemoryContext context;	   /* the query's */
 	bool constant;			   /* the formula and the options are the same in every row */
 	bool features_are_literal; /* the array is a quoted literal, which arrives as a C string */
+	Window *window;			   /* NULL unless the aggregate is a window function */
 	TimestampTz started;
 	int64 nrows;		/* read so far, for progress notices */
 	Setup *first_setup; /* nearly always the only one */
@@ -83,6 +84,7 @@ create_site(FunctionCallInfo fcinfo, const SiteKind *kind)
 		(PG_NARGS() <= ARG_OPTIONS || aggregate_argument_is_constant(fcinfo, ARG_OPTIONS));
 	site->features_are_literal =
 		kind->array_form && call_argument_type(fcinfo->flinfo, ARG_FEATURES) == UNKNOWNOID;
+	site->window = window_create(fcinfo);
 	site->started = GetCurrentTimestamp();
 	return site;
 }
@@ -263,6 +265,8 @@ start_group(Training *training, FunctionCallInfo fcinfo, const SiteKind *kind, H
 	accumulator_set_spec(&training->accumulator, training->setup->spec);
 	if (kind->start)
 		kind->start(training, fcinfo);
+	if (training->window)
+		window_begin_rows(training->window, &training->accumulator, training->setup->coder);
 }
 
 /* Raise an error if the current row's formula or options differ from those of its group. */
@@ -309,10 +313,26 @@ static void
 skip_null_row(Training *training)
 {
 	const Setup *setup = training->setup;
+	Frame *frame = window_admit_row(training->window);
 
 	if (setup && setup->spec->options.nulls == NULLS_ERROR)
 		report_missing(setup->coder->reader, setup->spec->formula.ninputs);
-	training->accumulator.totals.nskipped++;
+	if (frame)
+		frame_add_row(frame, (Batch){0});
+	else
+		training->accumulator.totals.nskipped++;
+}
+
+/* This is inlined so that the batch's "read" is too. */
+static pg_attribute_always_inline void
+add_batch(const Site *site, Training *training, Batch batch)
+{
+	Frame *frame = window_admit_row(site->window);
+
+	if (frame)
+		frame_add_row(frame, batch);
+	else
+		accumulator_add(&training->accumulator, training->setup->spec, batch);
 }
 
 /*
@@ -327,6 +347,14 @@ training_create(Size size, MemoryContext context, TimestampTz started)
 	Assert(size >= sizeof(Training));
 	accumulator_init(&training->accumulator, context, started);
 	return training;
+}
+
+/* Return an accumulator that has the state's rows, for a final function. */
+Accumulator *
+training_accumulator(Training *training)
+{
+	return training->window ? window_accumulator(training->window, &training->accumulator)
+							: &training->accumulator;
 }
 
 /*
@@ -344,7 +372,10 @@ site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
 	const Setup *setup;
 
 	if (unlikely(PG_ARGISNULL(0)))
+	{
 		training = training_create(sizeof(Training), aggregate_context(fcinfo), site->started);
+		training->window = window_begin_state(site->window);
+	}
 	if (unlikely(!training->setup))
 		start_group(training, fcinfo, kind, row);
 	else if (!site->constant)
@@ -354,11 +385,9 @@ site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
 
 	setup = training->setup;
 	if (kind->array_form)
-		accumulator_add(&training->accumulator, setup->spec,
-						(Batch){setup->coder, 1, read_arguments, fcinfo});
+		add_batch(site, training, (Batch){setup->coder, 1, read_arguments, fcinfo});
 	else if (row)
-		accumulator_add(&training->accumulator, setup->spec,
-						(Batch){setup->coder, 1, read_record, row});
+		add_batch(site, training, (Batch){setup->coder, 1, read_record, row});
 	else
 		skip_null_row(training);
 	return training;

@@ -7,13 +7,14 @@
 
 #include "fmgr.h"
 
-#include "train/accumulator.h"
+#include "call/window.h"
 
 /* The state of a training aggregate for one group. */
 typedef struct Training
 {
 	const struct Setup *setup; /* how its rows are read; NULL until a row tells its columns */
 	Accumulator accumulator;
+	Window *window; /* NULL unless the aggregate is a window function */
 } Training;
 
 /* How one training aggregate differs from the others. */
@@ -28,6 +29,7 @@ typedef struct SiteKind
 } SiteKind;
 
 extern Training *training_create(Size size, MemoryContext context, TimestampTz started);
+extern Accumulator *training_accumulator(Training *training);
 extern Training *site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind);
 
 #endif

@@ -64,7 +64,7 @@ accumulate_array_transition(PG_FUNCTION_ARGS)
 Datum
 accumulate_final(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BYTEA_P(partial_write(&((Training *) PG_GETARG_POINTER(0))->accumulator, true));
+	PG_RETURN_BYTEA_P(partial_write(training_accumulator((Training *) PG_GETARG_POINTER(0)), true));
 }
 
 /* The serial function, by which a parallel worker sends its state as a partial. */
@@ -89,36 +89,57 @@ partial_deserialize(PG_FUNCTION_ARGS)
 	PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_PP(0));
 }
 
-/*
- * Return the call's merger, creating it on first use.  The states point to the specs that it has
- * parsed, so it must last as long as the query.
- */
-static Merger *
-find_merger(FunctionCallInfo fcinfo)
+/* What one call of linreg_merge, or of the combine function, keeps for all its groups. */
+typedef struct MergeSite
 {
-	void **merger = aggregate_cache(fcinfo);
+	Merger *merger;
+	Window *window; /* NULL unless the aggregate is a window function */
+} MergeSite;
 
-	if (!*merger)
-		*merger = merger_create(&family_linear, aggregate_query_context(fcinfo));
-	return *merger;
+/*
+ * Return the call's site, creating it on first use.  The states point to the specs that its merger
+ * has parsed, so it must last as long as the query.
+ */
+static MergeSite *
+find_merge_site(FunctionCallInfo fcinfo)
+{
+	void **cache = aggregate_cache(fcinfo);
+
+	if (!*cache)
+	{
+		MemoryContext context = aggregate_query_context(fcinfo);
+		MergeSite *site = MemoryContextAlloc(context, sizeof(MergeSite));
+
+		*site = (MergeSite){merger_create(&family_linear, context), window_create(fcinfo)};
+		*cache = site;
+	}
+	return fcinfo->flinfo->fn_extra = *cache;
 }
 
 /*
- * The transition function of linreg_merge, which adds a partial to the state and ignores a NULL. It
- * is also the combine function, since a deserialized state is a partial.
+ * The transition function of linreg_merge, which adds a partial to the state and ignores a NULL.
+ * It is also the combine function, since a deserialized state is a partial.
  */
 Datum
 merge_transition(PG_FUNCTION_ARGS)
 {
-	FmgrInfo *flinfo = fcinfo->flinfo;
-	Training *training =
-		PG_ARGISNULL(0)
-			? training_create(sizeof(Training), aggregate_context(fcinfo), GetCurrentTimestamp())
-			: (Training *) PG_GETARG_POINTER(0);
+	MergeSite *site = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : find_merge_site(fcinfo);
+	Training *training = (Training *) PG_GETARG_POINTER(0);
+	const bytea *partial = PG_ARGISNULL(1) ? NULL : PG_GETARG_BYTEA_PP(1);
+	Frame *frame;
 
-	if (!flinfo->fn_extra)
-		flinfo->fn_extra = find_merger(fcinfo);
-	if (!PG_ARGISNULL(1))
-		partial_merge(flinfo->fn_extra, &training->accumulator, PG_GETARG_BYTEA_PP(1));
+	if (PG_ARGISNULL(0))
+	{
+		training =
+			training_create(sizeof(Training), aggregate_context(fcinfo), GetCurrentTimestamp());
+		training->window = window_begin_state(site->window);
+		if (site->window)
+			window_begin_partials(site->window, &training->accumulator, site->merger);
+	}
+	frame = window_admit_row(site->window);
+	if (frame)
+		frame_add_partial(frame, partial);
+	else if (partial)
+		partial_merge(site->merger, &training->accumulator, partial);
 	PG_RETURN_POINTER(training);
 }

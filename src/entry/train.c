@@ -60,11 +60,14 @@ Datum
 model_final(PG_FUNCTION_ARGS)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
-	Accumulator *accumulator = &((Training *) PG_GETARG_POINTER(0))->accumulator;
+	Training *training = (Training *) PG_GETARG_POINTER(0);
+	Accumulator *accumulator = training_accumulator(training);
 
 	if (!accumulator->spec)
 		PG_RETURN_NULL();
 	if (!flinfo->fn_extra)
 		flinfo->fn_extra = model_writer_create(get_func_rettype(flinfo->fn_oid), flinfo->fn_mcxt);
+	if (training->window)
+		accumulator->start = window_warm_start(training->window, fcinfo);
 	return finish_model(accumulator, NULL, flinfo->fn_extra);
 }

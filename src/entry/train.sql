@@ -35,6 +35,16 @@ CREATE FUNCTION pgfit_deserialize(bytea, internal) RETURNS internal
 	AS 'MODULE_PATHNAME', 'partial_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION pgfit_deserialize(bytea, internal) IS 'aggregate deserial function';
 
+-- This takes a row out of a window's frame, so that the executor need not pass the others again.
+@since 0.2.0
+@for form
+CREATE FUNCTION pgfit_inverse(internal, ${form.types}) RETURNS internal
+	AS 'MODULE_PATHNAME', 'window_inverse' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_inverse(internal, ${form.types})
+	IS 'aggregate inverse transition function';
+@end
+@end
+
 @for prefix
 CREATE FUNCTION pgfit_${prefix}_final(internal) RETURNS ${prefix}_model
 	AS 'MODULE_PATHNAME', 'model_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
@@ -50,6 +60,8 @@ COMMENT ON FUNCTION pgfit_${prefix}_transition(internal, ${form.types})
 CREATE AGGREGATE ${prefix.fit}(${form}) (
 	SFUNC = pgfit_${prefix}_transition, STYPE = internal, SSPACE = 512,
 	${prefix.partial_aggregation}
+	MSFUNC = pgfit_${prefix}_transition, MINVFUNC = pgfit_inverse, MSTYPE = internal,
+	MFINALFUNC = pgfit_${prefix}_final,
 	FINALFUNC = pgfit_${prefix}_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE ${prefix.fit}(${form.types})
 	IS 'fit a ${prefix.regression} to ${form.shape}s';
@@ -71,6 +83,8 @@ COMMENT ON FUNCTION pgfit_accumulate_transition(internal, ${form.types})
 CREATE AGGREGATE linreg_accumulate(${form}) (
 	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	MSFUNC = pgfit_accumulate_transition, MINVFUNC = pgfit_inverse, MSTYPE = internal,
+	MFINALFUNC = pgfit_accumulate_final,
 	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_accumulate(${form.types})
 	IS 'sum ${form.shape}s up for linreg_merge';
@@ -89,9 +103,17 @@ CREATE FUNCTION pgfit_merge_transition(internal, linreg_partial) RETURNS interna
 	AS 'MODULE_PATHNAME', 'merge_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 100;
 COMMENT ON FUNCTION pgfit_merge_transition(internal, linreg_partial)
 	IS 'aggregate transition function';
+@since 0.2.0
+CREATE FUNCTION pgfit_inverse(internal, linreg_partial) RETURNS internal
+	AS 'MODULE_PATHNAME', 'window_inverse' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_inverse(internal, linreg_partial)
+	IS 'aggregate inverse transition function';
+@end
 CREATE AGGREGATE linreg_merge(partial linreg_partial) (
 	SFUNC = pgfit_merge_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	MSFUNC = pgfit_merge_transition, MINVFUNC = pgfit_inverse, MSTYPE = internal,
+	MFINALFUNC = pgfit_linreg_final,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE linreg_merge(linreg_partial)
 	IS 'fit a linear regression to all the rows of some partials';

@@ -304,8 +304,8 @@ read_optional_weight(Reader *reader, const char *data)
 }
 
 /*
- * Prepare for reader_read_tuple() on tuples of a table's row type.  The caller must first have bound
- * each variable to its column.
+ * Prepare for reader_read_tuple() on tuples of a table's row type.  The caller must first have
+ * bound each variable to its column.
  */
 void
 reader_expect_tuples(Reader *reader, Oid type, int32 typmod)

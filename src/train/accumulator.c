@@ -113,6 +113,15 @@ has_room_to_condense(const Accumulator *accumulator)
 		   budget_can_pin(needed - held);
 }
 
+static void
+condense_if_room(Accumulator *accumulator)
+{
+	if (!has_room_to_condense(accumulator))
+		return;
+	accumulator_make_room(accumulator);
+	condensed_absorb(&accumulator->condensed, &accumulator->rows.store);
+}
+
 /*
  * Hash the row's inputs and label.  Levels enter by their text rather than their codes, so the hash
  * does not depend on the order of the rows.  The weight is left out, so that a row with a count
@@ -209,12 +218,8 @@ store_row(Accumulator *accumulator, const Coder *coder, Row *row)
 
 	if (unlikely(!store->pool))
 		begin_storing(accumulator);
-	if (accumulator->condenses && condensing_is_due(store, accumulator->encoder->nfeatures) &&
-		has_room_to_condense(accumulator))
-	{
-		accumulator_make_room(accumulator);
-		condensed_absorb(&accumulator->condensed, store);
-	}
+	if (accumulator->condenses && condensing_is_due(store, accumulator->encoder->nfeatures))
+		condense_if_room(accumulator);
 	encoder_encode(accumulator->encoder, coder, row);
 	packer_append(&accumulator->rows, row);
 }
@@ -343,6 +348,21 @@ take_backlog(Accumulator *accumulator, Backlog *backlog)
 		take_row(accumulator, coder);
 }
 
+/* Have a waiting group take the rows in its backlog, and from now on each row as it comes. */
+static void
+stop_waiting_if_room(Accumulator *accumulator)
+{
+	Backlog *backlog = accumulator->backlog;
+
+	Assert(accumulator->waits);
+	if (!budget_can_pin(0))
+		return;
+	accumulator->waits = false;
+	accumulator->backlog = NULL;
+	take_backlog(accumulator, backlog);
+	backlog_clear(backlog);
+}
+
 /*
  * Add the row that the coder's reader holds, whatever it contains.  accumulator_add() calls this
  * for each row that is not plain.  A bad value, or a model that grows too large, is an error.
@@ -350,24 +370,32 @@ take_backlog(Accumulator *accumulator, Backlog *backlog)
 void
 accumulator_add_general_row(Accumulator *accumulator, Coder *coder)
 {
-	Backlog *backlog;
-
 	if (likely(!accumulator->waits))
 	{
 		take_row(accumulator, coder);
 		return;
 	}
 	add_to_backlog(accumulator, coder, false);
-	backlog = accumulator->backlog;
 
 	/* Only a fit that condenses saves memory by ending its wait, since it can then drop rows. */
-	if (accumulator->condenses && backlog_bytes(backlog) > LONG_BACKLOG_BYTES && budget_can_pin(0))
-	{
-		accumulator->waits = false;
-		accumulator->backlog = NULL;
-		take_backlog(accumulator, backlog);
-		backlog_clear(backlog);
-	}
+	if (accumulator->condenses && backlog_bytes(accumulator->backlog) > LONG_BACKLOG_BYTES)
+		stop_waiting_if_room(accumulator);
+}
+
+/*
+ * Condense the rows now, if the fit allows that and there is room, though they may be too few to be
+ * due.  This is for an accumulator that will be read again and again as it grows.
+ */
+void
+accumulator_condense(Accumulator *accumulator)
+{
+	if (!accumulator->condenses)
+		return;
+	if (accumulator->backlog)
+		stop_waiting_if_room(accumulator);
+	store_close_inlet(&accumulator->rows.store);
+	if (accumulator->rows.store.nrows > 0)
+		condense_if_room(accumulator);
 }
 
 /* Bring the totals, and the counts of the classes, up to date with the plain rows. */
@@ -400,6 +428,7 @@ end_wait(const Accumulator *waiting)
 	Assert(waiting->waits && waiting->totals.nrows == 0);
 	accumulator_set_spec(accumulator, waiting->spec);
 	accumulator->waits = false;
+	accumulator->start = waiting->start;
 	accumulator->totals.nskipped = waiting->totals.nskipped;
 	take_backlog(accumulator, waiting->backlog);
 	return accumulator;
@@ -421,6 +450,7 @@ encode_backlog(const Accumulator *learned)
 	accumulator->spec = learned->spec;
 	accumulator->encoder = learned->encoder;
 	accumulator->totals = learned->totals;
+	accumulator->start = learned->start;
 	encoder_conclude(accumulator->encoder, coder);
 
 	rows = backlog_open(learned->backlog, coder);

@@ -59,7 +59,8 @@ typedef struct Accumulator
 	bool waits;
 	struct Backlog *backlog;
 
-	Holding holding; /* the memory that cannot spill */
+	struct WarmStart *start; /* in a window, where its fit starts from; else NULL */
+	Holding holding;		 /* the memory that cannot spill */
 } Accumulator;
 
 extern void accumulator_init(Accumulator *accumulator, MemoryContext context, TimestampTz started);
@@ -67,6 +68,7 @@ extern Accumulator *accumulator_create(MemoryContext context, TimestampTz starte
 extern void accumulator_set_spec(Accumulator *accumulator, const Spec *spec);
 extern void accumulator_add_general_row(Accumulator *accumulator, Coder *coder);
 extern void accumulator_make_room(Accumulator *accumulator);
+extern void accumulator_condense(Accumulator *accumulator);
 extern Accumulator *accumulator_complete(Accumulator *accumulator);
 extern void accumulator_add_products(Accumulator *accumulator, const int *column_of,
 									 Symmetric *products, double *peaks);

@@ -11,6 +11,7 @@
 #include "base/notices.h"
 #include "host/progress.h"
 #include "train/finish.h"
+#include "train/warm_start.h"
 #include "train/warnings.h"
 
 /* The cross-products by term and, for least squares, the response. */
@@ -71,7 +72,8 @@ solve(Accumulator *accumulator, const Ordering *ordering, Remote *remote)
 	if (fit_makes_passes(&fit_options))
 		data.source = open_source(accumulator, ordering, remote);
 
-	fit = fit_run(&fit_options, &data);
+	fit = accumulator->start ? warm_start_run(accumulator->start, design->spec, &fit_options, &data)
+							 : fit_run(&fit_options, &data);
 	if (fit->tiny_term >= 0)
 		report_too_small(fit->tiny_term < design->nterms
 							 ? terms_names(design)[fit->tiny_term]

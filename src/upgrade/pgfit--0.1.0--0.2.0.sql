@@ -6,3 +6,27 @@ DROP FUNCTION pgfit_scanned_row(internal);
 ALTER FUNCTION pgfit_options_support(internal) RENAME TO pgfit_support;
 
 @added 0.2.0
+
+-- The aggregates can take rows out of a window's frame.
+@for prefix, form
+CREATE OR REPLACE AGGREGATE ${prefix.fit}(${form}) (
+	SFUNC = pgfit_${prefix}_transition, STYPE = internal, SSPACE = 512,
+	${prefix.partial_aggregation}
+	MSFUNC = pgfit_${prefix}_transition, MINVFUNC = pgfit_inverse, MSTYPE = internal,
+	MFINALFUNC = pgfit_${prefix}_final,
+	FINALFUNC = pgfit_${prefix}_final, PARALLEL = SAFE);
+@end
+@for form
+CREATE OR REPLACE AGGREGATE linreg_accumulate(${form}) (
+	SFUNC = pgfit_accumulate_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	MSFUNC = pgfit_accumulate_transition, MINVFUNC = pgfit_inverse, MSTYPE = internal,
+	MFINALFUNC = pgfit_accumulate_final,
+	FINALFUNC = pgfit_accumulate_final, PARALLEL = SAFE);
+@end
+CREATE OR REPLACE AGGREGATE linreg_merge(partial linreg_partial) (
+	SFUNC = pgfit_merge_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_combine, SERIALFUNC = pgfit_serialize, DESERIALFUNC = pgfit_deserialize,
+	MSFUNC = pgfit_merge_transition, MINVFUNC = pgfit_inverse, MSTYPE = internal,
+	MFINALFUNC = pgfit_linreg_final,
+	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);

@@ -63,6 +63,17 @@ check(
 		q{logreg_train(t.*, 'b ~ key')}, '(SELECT i % 3000 AS g, md5(i || k::text) AS key, b FROM t, generate_series(1, 5) k)', 'g'),
 	qr/53400: the levels of column "key" do not fit/);
 
+# Each frame has 160 MB of rows.  The first few fits are enough to have them all kept and summed.
+for my $call ('linreg_fit(x, v)', q{logreg_train(b, v, '{"l2": 1, "max_iter": 1}')})
+{
+	check(
+		"a sliding window of $call",
+		qq{SELECT count(m) || ' fits'
+		   FROM (SELECT $call OVER (ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS m
+		         FROM (SELECT x, b, array_fill(i % 7, '{50}') AS v FROM t) t LIMIT 3) s},
+		qr/^3 fits/);
+}
+
 for my $letters ('md5(i::text)', 'upper(md5(i::text))')
 {
 	my $documents = "(SELECT g, b, repeat($letters, 3000) AS document FROM t)";

@@ -8,6 +8,10 @@
  *
  * That is a fast run, in float8.  On hard data it ends in doubt, and a careful run takes over from
  * where it stopped.  optimize/newton.c describes both, and what a step's "drift" is.
+ *
+ * A "warm" fit starts from the coefficients of a similar one.  It is accepted only if its fast run
+ * converges, which shows that it is at the one minimum.  Any other end, such as separation, depends
+ * on the path, so then the fit is made again from the usual start.
  */
 #include "solve/fit/max_likelihood.h"
 
@@ -34,6 +38,9 @@
 #define SAMPLE_PRECISION 0.3
 #define SAMPLE_DRIFT 0.3
 #define SAMPLE_ITERATIONS 30
+
+/* The default of max_iter.  A lower one may be meant to stop a fit on its way. */
+#define AMPLE_ITERATIONS 200
 
 /*
  * Standard errors may come from a Hessian that was taken up to FRESH_DRIFT away, since the drift
@@ -231,14 +238,14 @@ is_suspect(const Problem *problem, const Factor *factor)
 	return factor->least_pivot < ACCURATE_PIVOT;
 }
 
-/* Run in float8, from the solution on a sample if "every" is above 1. */
+/* Run in float8.  Unless warm, start from the solution on a sample if "every" is above 1. */
 static NewtonOutcome
 run_fast(Newton *newton, Likelihood *likelihood, const NewtonGoal *goal, int every)
 {
 	Problem *problem = newton->problem;
 	NewtonOutcome outcome;
 
-	if (every > 1)
+	if (every > 1 && !problem->is_warm)
 	{
 		NewtonGoal rough = {.precision = SAMPLE_PRECISION,
 							.max_iter = SAMPLE_ITERATIONS,
@@ -291,7 +298,7 @@ maximize_likelihood(Newton *newton, Likelihood *likelihood, NewtonGoal *goal, in
 	}
 	if (!ill_conditioned)
 		outcome = run_fast(newton, likelihood, goal, every);
-	if (outcome != NEWTON_IN_DOUBT)
+	if (outcome != NEWTON_IN_DOUBT || problem->is_warm)
 		return outcome;
 
 	become_careful(newton, every);
@@ -386,12 +393,43 @@ balance_intercepts(const Problem *problem)
 }
 
 /*
- * fit_run() for a family that least squares does not solve.  data->source is required.  Every class
- * must have some weight, except that one of two may have none if the fit has Firth's penalty or no
- * intercept.
+ * Would a fit that converges end at the same place from any start?  Not if the user's tol or
+ * max_iter may stop it early.  Firth's penalty can have several minima, and the lasso's need not be
+ * unique.  A search for the penalty has starts of its own.
  */
-Fit *
-fit_max_likelihood(const FitOptions *options, const FitData *data)
+static bool
+start_is_immaterial(const FitOptions *options)
+{
+	return options->solver == SOLVER_AUTO && options->tol == 0 &&
+		   options->max_iter >= AMPLE_ITERATIONS && !options->firth && options->l1 == 0 &&
+		   options->search == SEARCH_NONE;
+}
+
+/* Move from the null model to FitData.start.  A term that is aliased there or here starts at 0. */
+static void
+move_to_start(Newton *newton)
+{
+	Problem *problem = newton->problem;
+
+	for (int first = 0; first < problem->nparameters; first += problem->nterms)
+	{
+		const double *coef = problem->data->start + first;
+		double *parameters = newton->parameters + first;
+
+		parameters[0] = problem->options->intercept ? coef[0] : 0;
+		for (int term = 1; term < problem->nterms; term++)
+		{
+			parameters[term] = problem->fixed[first + term] || isnan(coef[term]) ? 0 : coef[term];
+			parameters[0] += parameters[term] * problem->center[term];
+		}
+	}
+	symmetric_free(&newton->hessian);
+	problem->is_warm = true;
+}
+
+/* Make one attempt at fit_max_likelihood().  Returns NULL if it was warm and has not converged. */
+static Fit *
+attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 {
 	const Family *family = options->family;
 
@@ -436,7 +474,11 @@ fit_max_likelihood(const FitOptions *options, const FitData *data)
 
 		/* No penalty ties down the common level of the intercepts, so fix one for now. */
 		problem->fixed[0] |= symmetric;
+		if (may_be_warm && !ill_conditioned)
+			move_to_start(newton);
 		loss = solve_by_newton(newton, likelihood, every, ill_conditioned);
+		if (problem->is_warm && fit->status != FIT_CONVERGED)
+			return NULL;
 	}
 	else
 	{
@@ -454,4 +496,17 @@ fit_max_likelihood(const FitOptions *options, const FitData *data)
 	if (statistics->df_residual <= 0)
 		fit->status = FIT_UNDERDETERMINED;
 	return fit;
+}
+
+/*
+ * fit_run() for a family that least squares does not solve.  data->source is required.  Every class
+ * must have some weight, except that one of two may have none if the fit has Firth's penalty or no
+ * intercept.
+ */
+Fit *
+fit_max_likelihood(const FitOptions *options, const FitData *data)
+{
+	Fit *fit = attempt_fit(options, data, data->start && start_is_immaterial(options));
+
+	return fit ? fit : attempt_fit(options, data, false);
 }

@@ -67,6 +67,12 @@ typedef struct FitData
 	 */
 	Symmetric *products;
 	const double *peaks;
+
+	/*
+	 * Unless NULL, the Fit.coef of a fit to similar rows.  A fit may start from them where that can
+	 * change nothing but its rounding and its history.
+	 */
+	const double *start;
 } FitData;
 
 typedef enum FitStatus

@@ -77,6 +77,8 @@ typedef struct Problem
 	double *l1;
 	double *l2;
 	bool has_l1;
+
+	bool is_warm; /* the solver starts from FitData.start */
 } Problem;
 
 extern Problem *problem_create(const FitOptions *options, const FitData *data, int nscores);

@@ -1,0 +1,15 @@
+/*
+ * snapshot.h
+ *	  The values that a reader holds, as bytes that refer to nothing else.
+ */
+#ifndef PGFIT_SNAPSHOT_H
+#define PGFIT_SNAPSHOT_H
+
+#include "lib/stringinfo.h"
+
+#include "input/reader.h"
+
+extern void snapshot_take(StringInfo snapshot, const Reader *reader);
+extern void snapshot_restore(const void *snapshot, Reader *reader);
+
+#endif

@@ -31,6 +31,7 @@ from .sections import (
     scoring,
     shards,
     wide,
+    windows,
 )
 
 WITH_GOALS = {
@@ -38,6 +39,7 @@ WITH_GOALS = {
     "gradient": gradient.WORKLOADS,
     "scoring": scoring.WORKLOADS,
     "one-row": one_row.WORKLOADS,
+    "windows": windows.WORKLOADS,
     "memory": memory.WORKLOADS,
     "penalties": penalties.WORKLOADS,
     "cancel": cancel.WORKLOADS,

@@ -21,6 +21,7 @@ from .inputs import Inputs, NoDataError
 from .problem import MismatchError
 from .sections import (
     cancel,
+    evaluation,
     functions,
     gradient,
     headline,
@@ -40,6 +41,7 @@ WITH_GOALS = {
     "scoring": scoring.WORKLOADS,
     "one-row": one_row.WORKLOADS,
     "windows": windows.WORKLOADS,
+    "evaluation": evaluation.WORKLOADS,
     "memory": memory.WORKLOADS,
     "penalties": penalties.WORKLOADS,
     "cancel": cancel.WORKLOADS,

@@ -10,6 +10,7 @@
 #include "base/compat.h"
 #include "base/settings.h"
 #include "plan/executor.h"
+#include "plan/model_join.h"
 #include "plan/row_paths.h"
 #include "scan/planner.h"
 #include "scan/run.h"
@@ -24,6 +25,7 @@ _PG_init(void)
 {
 	settings_define();
 	executor_install();
+	model_join_install();
 	planner_install();
 	row_paths_install();
 }

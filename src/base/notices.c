@@ -101,6 +101,21 @@ notice_count(NoticeKind kind, int64 count)
 	return true;
 }
 
+/*
+ * Return a message's count so far and start again from 0, so that another process can report it.
+ * If the count is not 0, *detail is set to the detail, which lasts until the next occurrence.
+ */
+int64
+notice_withdraw(NoticeKind kind, const char **detail)
+{
+	Tally *tally = &tallies[kind];
+	int64 count = tally->count;
+
+	*detail = tally->detail;
+	tally->count = tally->largest = 0;
+	return count;
+}
+
 static void
 replace_text(char **kept, const char *text)
 {

@@ -32,6 +32,7 @@ typedef enum NoticeKind
 } NoticeKind;
 
 extern bool notice_count(NoticeKind kind, int64 count);
+extern int64 notice_withdraw(NoticeKind kind, const char **detail);
 extern void notice_detail(NoticeKind kind, const char *detail);
 extern void notice_explain(NoticeKind kind, const char *detail, const char *hint);
 extern void notices_report(void);

@@ -5,13 +5,19 @@
  * The arguments of a transition function are the state and a model, and then either a row that
  * holds the label, or a label and the features.  In both forms, the last argument may also hold the
  * column of weights that the model names.
+ *
+ * In a parallel plan each process tallies its own rows, and sends the leader a parcel for each
+ * group.  The leader merges the tallies, and sorts all the scores for the AUC.
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 
+#include "base/notices.h"
 #include "call/calls.h"
 #include "call/results.h"
 #include "evaluate/curve.h"
@@ -22,6 +28,9 @@ PG_FUNCTION_INFO_V1(logreg_evaluate_transition);
 PG_FUNCTION_INFO_V1(logreg_evaluate_final);
 PG_FUNCTION_INFO_V1(linreg_evaluate_transition);
 PG_FUNCTION_INFO_V1(linreg_evaluate_final);
+PG_FUNCTION_INFO_V1(evaluate_serialize);
+PG_FUNCTION_INFO_V1(evaluate_deserialize);
+PG_FUNCTION_INFO_V1(evaluate_combine);
 PG_FUNCTION_INFO_V1(logreg_curve);
 
 #define ARG_MODEL 1
@@ -33,12 +42,22 @@ typedef struct EvaluateSite
 	ScorerCache *cache;
 	bool features_are_literal; /* the last argument is an untyped literal: a C string */
 	Column label;			   /* set only if the label is an argument of its own */
+	bool sends_to_leader;	   /* this is a parallel worker, and the aggregate is partial */
 } EvaluateSite;
 
 /* The aggregates' state for one group. */
 typedef struct EvaluateState
 {
 	RowCounts rows;
+
+	/*
+	 * In a parallel worker, the group's rows that had an unseen level, and the warning's detail.
+	 * They travel with the state, so that the leader gives one warning for all the processes.
+	 */
+	int64 nunseen;
+	const char *unseen_detail;
+
+	bool has_classes;
 	union
 	{
 		LogisticTally *logistic;
@@ -51,6 +70,7 @@ create_site(FunctionCallInfo fcinfo)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
 	EvaluateSite *site = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(EvaluateSite));
+	const Aggref *aggregate = AggGetAggref(fcinfo);
 	Oid type = call_argument_type(flinfo, PG_NARGS() - 1);
 	Input *input = input_describe(type == UNKNOWNOID ? TEXTOID : type, flinfo->fn_mcxt);
 
@@ -59,10 +79,23 @@ create_site(FunctionCallInfo fcinfo)
 	if (!input->with_label)
 		site->label =
 			column_of_type(ARRAY_FORM_LABEL, call_argument_type(flinfo, ARG_LABEL), ARG_LABEL);
+	site->sends_to_leader =
+		IsParallelWorker() && aggregate && DO_AGGSPLIT_SERIALIZE(aggregate->aggsplit);
 	site->features_are_literal = type == UNKNOWNOID;
 	site->cache =
 		scorer_cache_create(input, aggregate_argument_is_constant(fcinfo, ARG_MODEL), false);
 	return flinfo->fn_extra = site;
+}
+
+/* Move the count of rows with unseen levels from this process's notices to the state. */
+static void
+keep_unseen(EvaluateState *state)
+{
+	const char *detail;
+
+	state->nunseen += notice_withdraw(NOTICE_UNSEEN_LEVEL, &detail);
+	if (state->nunseen > 0 && !state->unseen_detail)
+		state->unseen_detail = MemoryContextStrdup(GetMemoryChunkContext(state), detail);
 }
 
 static Scorer *
@@ -77,8 +110,9 @@ skip_row(RowCounts *rows, const Scorer *scorer)
  * score or the label's argument is NULL, count the row as skipped and return NULL.
  */
 static Scorer *
-read_labelled_row(FunctionCallInfo fcinfo, RowCounts *rows)
+read_labelled_row(FunctionCallInfo fcinfo, EvaluateState *state)
 {
+	RowCounts *rows = &state->rows;
 	EvaluateSite *site = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : create_site(fcinfo);
 	Datum features = PG_GETARG_DATUM(PG_NARGS() - 1);
 	Scorer *scorer;
@@ -99,7 +133,11 @@ read_labelled_row(FunctionCallInfo fcinfo, RowCounts *rows)
 	if (unlikely(site->features_are_literal))
 		features = CStringGetTextDatum(DatumGetCString(features));
 	if (!scorer_read(scorer, features) || PG_ARGISNULL(ARG_LABEL))
+	{
+		if (site->sends_to_leader)
+			keep_unseen(state);
 		return skip_row(rows, scorer);
+	}
 	if (!scorer->input->with_label)
 		scorer_read_label(scorer, PG_GETARG_DATUM(ARG_LABEL), &site->label);
 	return scorer;
@@ -116,6 +154,7 @@ group_state(FunctionCallInfo fcinfo, bool has_classes)
 		return (EvaluateState *) PG_GETARG_POINTER(0);
 	context = aggregate_context(fcinfo);
 	state = MemoryContextAllocZero(context, sizeof(EvaluateState));
+	state->has_classes = has_classes;
 	if (has_classes)
 		state->logistic = logistic_tally_create(context);
 	else
@@ -128,7 +167,7 @@ Datum
 logreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = group_state(fcinfo, true);
-	Scorer *scorer = read_labelled_row(fcinfo, &state->rows);
+	Scorer *scorer = read_labelled_row(fcinfo, state);
 	int actual;
 
 	if (!scorer)
@@ -147,7 +186,7 @@ Datum
 linreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = group_state(fcinfo, false);
-	Scorer *scorer = read_labelled_row(fcinfo, &state->rows);
+	Scorer *scorer = read_labelled_row(fcinfo, state);
 
 	if (!scorer)
 		PG_RETURN_POINTER(state);
@@ -156,6 +195,81 @@ linreg_evaluate_transition(PG_FUNCTION_ARGS)
 	else
 		linear_tally_add(state->linear, scorer, PG_GETARG_DATUM(ARG_MODEL),
 						 row_counts_measure(&state->rows, scorer));
+	PG_RETURN_POINTER(state);
+}
+
+/* The serial function of both aggregates: return a parcel that holds the state. */
+Datum
+evaluate_serialize(PG_FUNCTION_ARGS)
+{
+	EvaluateState *state = (EvaluateState *) PG_GETARG_POINTER(0);
+	ParcelWriter *parcel = fcinfo->flinfo->fn_extra;
+
+	if (!parcel)
+		parcel = fcinfo->flinfo->fn_extra =
+			parcel_writer_create(castNode(AggState, fcinfo->context)->ss.ps.state);
+	parcel_put(parcel, &state->has_classes, sizeof(bool));
+	parcel_put(parcel, &state->rows, sizeof(RowCounts));
+	parcel_put(parcel, &state->nunseen, sizeof(int64));
+	parcel_put_text(parcel, state->unseen_detail);
+	if (state->has_classes)
+		logistic_tally_send(state->logistic, parcel);
+	else
+		linear_tally_send(state->linear, parcel);
+	PG_RETURN_BYTEA_P(parcel_end(parcel));
+}
+
+/*
+ * The deserial function of both aggregates.  Building a state only to merge it would copy its rows
+ * twice, so the parcel stands for the state.
+ */
+Datum
+evaluate_deserialize(PG_FUNCTION_ARGS)
+{
+	/*
+	 * A parcel may name a file, so it must come from this query.  An extension that calls us from
+	 * within its own aggregate, and so without an expression, has it from another server or a user.
+	 */
+	if (!fcinfo->flinfo->fn_expr)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot combine evaluations that were made outside this query"));
+	PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_PP(0));
+}
+
+/*
+ * The combine function of both aggregates: merge a parcel into the state.  The parcel is NULL if
+ * its process had no rows.
+ */
+Datum
+evaluate_combine(PG_FUNCTION_ARGS)
+{
+	ParcelReader *parcel;
+	EvaluateState *state;
+	bool has_classes;
+	RowCounts rows;
+	int64 nunseen;
+	const char *unseen_detail;
+
+	if (PG_ARGISNULL(1))
+	{
+		fcinfo->isnull = PG_ARGISNULL(0);
+		return PG_GETARG_DATUM(0);
+	}
+	parcel = parcel_open((const bytea *) PG_GETARG_POINTER(1));
+	parcel_get(parcel, &has_classes, sizeof(has_classes));
+	parcel_get(parcel, &rows, sizeof(rows));
+	parcel_get(parcel, &nunseen, sizeof(nunseen));
+	unseen_detail = parcel_get_text(parcel);
+
+	state = group_state(fcinfo, has_classes);
+	row_counts_merge(&state->rows, &rows);
+	if (notice_count(NOTICE_UNSEEN_LEVEL, nunseen))
+		notice_detail(NOTICE_UNSEEN_LEVEL, unseen_detail);
+	if (has_classes)
+		logistic_tally_merge(state->logistic, parcel);
+	else
+		linear_tally_merge(state->linear, parcel);
+	parcel_close(parcel);
 	PG_RETURN_POINTER(state);
 }
 

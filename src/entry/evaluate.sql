@@ -7,6 +7,19 @@
 	types = "any", "any"
 	description = labels and features
 
+@since 0.2.0
+-- The COSTs keep a query with nearly as many groups as rows from being split among processes.
+CREATE FUNCTION pgfit_evaluate_combine(internal, internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'evaluate_combine' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION pgfit_evaluate_combine(internal, internal) IS 'aggregate combine function';
+CREATE FUNCTION pgfit_evaluate_serialize(internal) RETURNS bytea
+	AS 'MODULE_PATHNAME', 'evaluate_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION pgfit_evaluate_serialize(internal) IS 'aggregate serial function';
+CREATE FUNCTION pgfit_evaluate_deserialize(bytea, internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'evaluate_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_evaluate_deserialize(bytea, internal) IS 'aggregate deserial function';
+@end
+
 @for prefix
 CREATE FUNCTION pgfit_${prefix}_evaluate_final(internal) RETURNS ${prefix}_evaluation
 	AS 'MODULE_PATHNAME', '${prefix}_evaluate_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
@@ -21,6 +34,8 @@ COMMENT ON FUNCTION pgfit_${prefix}_evaluate_transition(internal, ${prefix}_mode
 	IS 'aggregate transition function';
 CREATE AGGREGATE ${prefix}_evaluate(model ${prefix}_model, ${labelled}) (
 	SFUNC = pgfit_${prefix}_evaluate_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_evaluate_combine,
+	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_evaluate_deserialize,
 	FINALFUNC = pgfit_${prefix}_evaluate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE ${prefix}_evaluate(${prefix}_model, ${labelled.types})
 	IS 'measure a ${prefix.regression} on ${labelled.description}';

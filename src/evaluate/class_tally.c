@@ -5,7 +5,10 @@
  * The log loss is the weighted mean of -log(p), where p is the probability given to the row's
  * actual class.  The Brier score is the weighted mean of (1 - p)^2, to which a multinomial model
  * adds the squares of the other classes' probabilities.  Accuracy, precision, recall and F1 come
- * from the confusion matrix, and the AUC and the curve from ranking.c.
+ * from the confusion matrix.
+ *
+ * A multinomial model's rows are added to those sums as they arrive.  The AUC of a model with one
+ * score needs all the rows, so they are kept, and ranking.c computes the sums as well.
  */
 #include "postgres.h"
 
@@ -17,7 +20,6 @@
 #include "base/datums.h"
 #include "evaluate/curve.h"
 #include "evaluate/tally.h"
-#include "solve/family/portable.h"
 
 /* The confusion matrix has a cell for each pair of classes, and at this many it takes 32 MB. */
 #define MAX_EVALUATED_CLASSES 2000
@@ -25,18 +27,30 @@
 /* A probability within this of 1 has kept fewer than 13 digits of its distance from 1. */
 #define NEARLY_CERTAIN 1e-3
 
-struct LogisticTally
+/* What the models that are evaluated together must agree on. */
+typedef struct ClassList
+{
+	int count;
+	const char *const *names;
+	bool scores_each; /* there is a score for each class, and no positive class */
+	bool exact_text;  /* names that differ in case or in surrounding spaces are different */
+} ClassList;
+
+/* The weighted sums over all the rows. */
+typedef struct ClassSums
 {
 	DD log_loss;
 	DD squared_error;
-	Ranking ranking; /* empty if multinomial */
-
-	/* These are set from the model of the first row.  Until then nclasses is 0. */
-	bool scores_each_class;
 	int nclasses;
-	const char **classes;
 	double *confusion;	  /* the rows' weight, by actual class, then predicted */
 	double *confusion_lo; /* the rounding errors of those sums; NULL until a row has a weight */
+} ClassSums;
+
+struct LogisticTally
+{
+	ClassList classes; /* those of the first row's model; there are none before that */
+	ClassSums sums;	   /* used if there is a score for each class */
+	Ranking ranking;   /* used if not */
 };
 
 /* What one row adds to the totals, before it is weighted. */
@@ -66,67 +80,62 @@ logistic_tally_create(MemoryContext context)
 }
 
 static pg_noinline void
-adopt_classes(LogisticTally *tally, const Model *model)
+adopt_classes(LogisticTally *tally, ClassList classes)
 {
 	MemoryContext context = GetMemoryChunkContext(tally);
-	Size count = model->nclasses;
+	Size count = classes.count;
+	const char **names;
 
 	if (count > MAX_EVALUATED_CLASSES)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("cannot evaluate a model with more than %d classes", MAX_EVALUATED_CLASSES),
 				errhint("Compare logreg_classify() with the label instead."));
-	tally->scores_each_class = family_scores_each_class(model_family(model));
-	tally->nclasses = model->nclasses;
-	tally->confusion = MemoryContextAllocZero(context, count * count * sizeof(double));
-	tally->classes = MemoryContextAlloc(context, count * sizeof(char *));
+	names = MemoryContextAlloc(context, count * sizeof(char *));
 	for (Size k = 0; k < count; k++)
-		tally->classes[k] = MemoryContextStrdup(context, model->classes[k]);
+		names[k] = MemoryContextStrdup(context, classes.names[k]);
+	tally->classes = classes;
+	tally->classes.names = names;
+	if (classes.scores_each)
+		tally->sums = (ClassSums){
+			.nclasses = classes.count,
+			.confusion = MemoryContextAllocZero(context, count * count * sizeof(double))};
 }
 
 static inline bool
-same_class(const char *a, const char *b, const TextRules *rules)
+same_class(const char *a, const char *b, bool exact_text)
 {
-	return strcmp(a, b) == 0 || strcmp(level_key(a, rules), level_key(b, rules)) == 0;
+	TextRules rules = {.exact = exact_text};
+
+	return strcmp(a, b) == 0 || strcmp(level_key(a, &rules), level_key(b, &rules)) == 0;
 }
 
-/* Raise an error unless the model has the tally's classes, in the same order. */
+/* Adopt these classes if they are the first.  Otherwise they must be the tally's, in its order. */
 static inline void
-check_classes(const LogisticTally *tally, const Model *model)
+check_classes(LogisticTally *tally, ClassList classes)
 {
-	bool same = model->nclasses == tally->nclasses &&
-				family_scores_each_class(model_family(model)) == tally->scores_each_class;
+	bool same;
 
-	for (int k = 0; k < tally->nclasses && same; k++)
-		same = same_class(tally->classes[k], model->classes[k], &model_options(model)->text);
+	if (unlikely(tally->classes.count == 0))
+		adopt_classes(tally, classes);
+	same =
+		classes.count == tally->classes.count && classes.scores_each == tally->classes.scores_each;
+	for (int k = 0; k < classes.count && same; k++)
+		same = same_class(tally->classes.names[k], classes.names[k], classes.exact_text);
 	if (!same)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("models that are evaluated together must have the same classes"),
 				errhint("Use GROUP BY to evaluate each model apart."));
 }
 
-/*
- * Measure a row under a model with one score, and add it to the ranking.  The loss and the rank are
- * computed from the score, because the probability rounds to 1 when the score is only 37.  The
- * predicted class comes from the probability, so that it agrees with logreg_classify().
- */
-static inline Outcome
-binary_outcome(LogisticTally *tally, const Scorer *scorer, int actual, double weight)
+/* A model that saw one class in training is certain of its prediction. */
+static inline double
+log_odds(const Scorer *scorer)
 {
-	const Model *model = scorer->model;
-	bool positive = actual == model->nclasses - 1;
 	double score = scorer_score(scorer, 0);
-	double probability, against, error;
 
-	if (model->status == FIT_ONE_CLASS)
-		score = model->certainty > 0 ? INFINITY : -INFINITY;
-	probability = sigmoid(score);
-	against = positive ? -score : score; /* the log odds of the wrong class */
-	error = sigmoid(against);
-
-	ranking_add(&tally->ranking, score, positive, weight);
-	return (Outcome){.predicted = probability >= 0.5 ? model->nclasses - 1 : 0,
-					 .log_loss = Max(against, 0) + log1p(portable_exp(-fabs(score))),
-					 .squared_error = error * error};
+	if (scorer->model->status == FIT_ONE_CLASS)
+		return scorer->model->certainty > 0 ? INFINITY : -INFINITY;
+	return score;
 }
 
 static Outcome
@@ -164,31 +173,40 @@ multinomial_outcome(Scorer *scorer, int actual)
 	return outcome;
 }
 
-/* Allocate what only weighted rows need.  This is called when the first of them arrives. */
 static pg_noinline void
-expect_weights(LogisticTally *tally)
+expect_weights(ClassSums *sums)
 {
-	tally->confusion_lo = MemoryContextAllocZero(
-		GetMemoryChunkContext(tally), (Size) tally->nclasses * tally->nclasses * sizeof(double));
-	ranking_keep_weights(&tally->ranking);
+	sums->confusion_lo =
+		MemoryContextAllocZero(GetMemoryChunkContext(sums->confusion),
+							   (Size) sums->nclasses * sums->nclasses * sizeof(double));
 }
 
 static inline void
-add_to_confusion(LogisticTally *tally, int actual, int predicted, double weight)
+add_to_confusion(ClassSums *sums, int cell, double weight)
 {
-	int cell = actual * tally->nclasses + predicted;
-
-	if (tally->confusion_lo)
-		tally->confusion_lo[cell] += dd_sum(tally->confusion[cell], weight).lo;
-	tally->confusion[cell] += weight;
+	if (sums->confusion_lo)
+		sums->confusion_lo[cell] += dd_sum(sums->confusion[cell], weight).lo;
+	sums->confusion[cell] += weight;
 }
 
 static double
-confusion_weight(const LogisticTally *tally, int actual, int predicted)
+confusion_weight(const ClassSums *sums, int actual, int predicted)
 {
-	int cell = actual * tally->nclasses + predicted;
+	int cell = actual * sums->nclasses + predicted;
 
-	return tally->confusion[cell] + (tally->confusion_lo ? tally->confusion_lo[cell] : 0);
+	return sums->confusion[cell] + (sums->confusion_lo ? sums->confusion_lo[cell] : 0);
+}
+
+static void
+add_to_sums(ClassSums *sums, Scorer *scorer, int actual, double weight)
+{
+	Outcome outcome = multinomial_outcome(scorer, actual);
+
+	if (unlikely(scorer->reader->has_weight && !sums->confusion_lo))
+		expect_weights(sums);
+	add_to_confusion(sums, actual * sums->nclasses + outcome.predicted, weight);
+	accumulate(&sums->log_loss, weight * outcome.log_loss);
+	accumulate(&sums->squared_error, weight * outcome.squared_error);
 }
 
 /*
@@ -198,31 +216,101 @@ confusion_weight(const LogisticTally *tally, int actual, int predicted)
 void
 logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight)
 {
-	Outcome outcome;
+	const Model *model = scorer->model;
 
-	Assert(actual >= 0 && actual < scorer->model->nclasses && weight > 0);
-	if (unlikely(tally->nclasses == 0))
-		adopt_classes(tally, scorer->model);
-	check_classes(tally, scorer->model);
-	if (unlikely(scorer->reader->has_weight && !tally->confusion_lo))
-		expect_weights(tally);
+	Assert(actual >= 0 && actual < model->nclasses && weight > 0);
+	check_classes(tally, (ClassList){model->nclasses, model->classes,
+									 family_scores_each_class(model_family(model)),
+									 model_options(model)->text.exact});
+	if (tally->classes.scores_each)
+		add_to_sums(&tally->sums, scorer, actual, weight);
+	else
+		ranking_add(&tally->ranking, log_odds(scorer), actual == model->nclasses - 1, weight);
+}
 
-	outcome = tally->scores_each_class ? multinomial_outcome(scorer, actual)
-									   : binary_outcome(tally, scorer, actual, weight);
-	add_to_confusion(tally, actual, outcome.predicted, weight);
-	accumulate(&tally->log_loss, weight * outcome.log_loss);
-	accumulate(&tally->squared_error, weight * outcome.squared_error);
+static void
+send_sums(const ClassSums *sums, ParcelWriter *parcel)
+{
+	Size size = (Size) sums->nclasses * sums->nclasses * sizeof(double);
+
+	parcel_put(parcel, sums, sizeof(ClassSums));
+	parcel_put(parcel, sums->confusion, size);
+	if (sums->confusion_lo)
+		parcel_put(parcel, sums->confusion_lo, size);
+}
+
+static void
+merge_sums(ClassSums *sums, ParcelReader *parcel)
+{
+	int ncells = sums->nclasses * sums->nclasses;
+	ClassSums other; /* its pointers are the sender's, and show only which arrays follow */
+	double value;
+
+	parcel_get(parcel, &other, sizeof(other));
+	Assert(other.nclasses == sums->nclasses);
+	accumulate_sum(&sums->log_loss, other.log_loss);
+	accumulate_sum(&sums->squared_error, other.squared_error);
+	if (other.confusion_lo && !sums->confusion_lo)
+		expect_weights(sums);
+	for (int cell = 0; cell < ncells; cell++)
+	{
+		parcel_get(parcel, &value, sizeof(value));
+		add_to_confusion(sums, cell, value);
+	}
+	for (int cell = 0; other.confusion_lo && cell < ncells; cell++)
+	{
+		parcel_get(parcel, &value, sizeof(value));
+		sums->confusion_lo[cell] += value;
+	}
+}
+
+/* Write the tally to a parcel, for logistic_tally_merge(). */
+void
+logistic_tally_send(LogisticTally *tally, ParcelWriter *parcel)
+{
+	parcel_put(parcel, &tally->classes, sizeof(ClassList));
+	if (tally->classes.count == 0)
+		return;
+	for (int k = 0; k < tally->classes.count; k++)
+		parcel_put_text(parcel, tally->classes.names[k]);
+	if (tally->classes.scores_each)
+		send_sums(&tally->sums, parcel);
+	else
+		ranking_send(&tally->ranking, parcel);
+}
+
+/*
+ * Add the rows of the tally that logistic_tally_send() wrote.  It is an error if its classes differ
+ * from this tally's.
+ */
+void
+logistic_tally_merge(LogisticTally *tally, ParcelReader *parcel)
+{
+	ClassList classes;
+	const char **names;
+
+	parcel_get(parcel, &classes, sizeof(classes));
+	if (classes.count == 0)
+		return;
+	classes.names = names = palloc(classes.count * sizeof(char *));
+	for (int k = 0; k < classes.count; k++)
+		names[k] = parcel_get_text(parcel);
+	check_classes(tally, classes);
+	if (classes.scores_each)
+		merge_sums(&tally->sums, parcel);
+	else
+		ranking_merge(&tally->ranking, parcel);
 }
 
 static ClassCounts
-count_class(const LogisticTally *tally, int class)
+count_class(const ClassSums *sums, int class)
 {
-	ClassCounts counts = {.hits = confusion_weight(tally, class, class)};
+	ClassCounts counts = {.hits = confusion_weight(sums, class, class)};
 
-	for (int other = 0; other < tally->nclasses; other++)
+	for (int other = 0; other < sums->nclasses; other++)
 	{
-		counts.actual += confusion_weight(tally, class, other);
-		counts.predicted += confusion_weight(tally, other, class);
+		counts.actual += confusion_weight(sums, class, other);
+		counts.predicted += confusion_weight(sums, other, class);
 	}
 	return counts;
 }
@@ -235,12 +323,11 @@ f1_of(ClassCounts counts)
 
 /* Fill in the measures of a model with one score, whose last class is the positive one. */
 static void
-measure_positive_class(LogisticTally *tally, bool weights_are_counts,
+measure_positive_class(const ClassSums *sums, bool weights_are_counts,
 					   LogisticEvaluation *evaluation)
 {
 	ClassCounts positive =
-		tally->nclasses > 0 ? count_class(tally, tally->nclasses - 1) : (ClassCounts){0};
-	RankingSummary summary;
+		sums->nclasses > 0 ? count_class(sums, sums->nclasses - 1) : (ClassCounts){0};
 
 	evaluation->precision = ratio(positive.hits, positive.predicted);
 	evaluation->recall = ratio(positive.hits, positive.actual);
@@ -253,10 +340,6 @@ measure_positive_class(LogisticTally *tally, bool weights_are_counts,
 		evaluation->true_negatives =
 			evaluation->n - (int64) positive.actual - evaluation->false_positives;
 	}
-
-	ranking_summarize(&tally->ranking, &summary);
-	evaluation->auc = summary.auc;
-	evaluation->curve = curve_write(summary.bands, summary.nbands, weights_are_counts);
 }
 
 /*
@@ -264,14 +347,14 @@ measure_positive_class(LogisticTally *tally, bool weights_are_counts,
  * classes that occur or are predicted, with 0/0 taken as 0.
  */
 static void
-measure_macro_averages(const LogisticTally *tally, LogisticEvaluation *evaluation)
+measure_macro_averages(const ClassSums *sums, LogisticEvaluation *evaluation)
 {
 	double precision = 0, recall = 0, f1 = 0;
 	int present = 0;
 
-	for (int k = 0; k < tally->nclasses; k++)
+	for (int k = 0; k < sums->nclasses; k++)
 	{
-		ClassCounts counts = count_class(tally, k);
+		ClassCounts counts = count_class(sums, k);
 
 		present += counts.actual + counts.predicted > 0;
 		if (counts.hits == 0)
@@ -283,20 +366,83 @@ measure_macro_averages(const LogisticTally *tally, LogisticEvaluation *evaluatio
 	evaluation->precision = ratio(precision, present);
 	evaluation->recall = ratio(recall, present);
 	evaluation->f1 = ratio(f1, present);
-	evaluation->auc = NAN;
 }
 
 static ArrayType *
-confusion_array(const LogisticTally *tally)
+confusion_array(const ClassSums *sums)
 {
-	int shape[2] = {tally->nclasses, tally->nclasses};
+	int shape[2] = {sums->nclasses, sums->nclasses};
 	int lower_bounds[2] = {1, 1};
 	Datum *counts = palloc((Size) shape[0] * shape[1] * sizeof(Datum));
 
 	for (int i = 0; i < shape[0] * shape[1]; i++)
-		counts[i] = Int64GetDatum((int64) tally->confusion[i]);
+		counts[i] = Int64GetDatum((int64) sums->confusion[i]);
 	return construct_md_array(counts, NULL, 2, shape, lower_bounds, INT8OID, sizeof(int64),
 							  FLOAT8PASSBYVAL, TYPALIGN_DOUBLE);
+}
+
+/* The measures that need only the sums. */
+static LogisticEvaluation
+measure_sums(const ClassSums *sums, const ClassList *classes, RowTotals totals)
+{
+	LogisticEvaluation evaluation = {
+		.n = totals.n,
+		.n_skipped = totals.n_skipped,
+		.log_loss = mean_of_sum(sums->log_loss, totals.weight),
+		.brier = mean_of_sum(sums->squared_error, totals.weight),
+		.auc = NAN,
+		.true_positives = NO_COUNT,
+		.false_positives = NO_COUNT,
+		.true_negatives = NO_COUNT,
+		.false_negatives = NO_COUNT,
+		.classes = DatumGetArrayTypeP(texts_to_array(classes->names, classes->count)),
+		.confusion = totals.weights_are_counts ? confusion_array(sums) : NULL};
+	double hits = 0, all = 0;
+
+	/*
+	 * Divide by the sum of the confusion matrix and not by totals.weight, which is rounded
+	 * differently.  Then the accuracy is exactly 1 if every row is right.
+	 */
+	for (int k = 0; k < sums->nclasses; k++)
+	{
+		ClassCounts counts = count_class(sums, k);
+
+		hits += counts.hits;
+		all += counts.actual;
+	}
+	evaluation.accuracy = ratio(hits, all);
+	if (classes->scores_each)
+		measure_macro_averages(sums, &evaluation);
+	else
+		measure_positive_class(sums, totals.weights_are_counts, &evaluation);
+	return evaluation;
+}
+
+static LogisticEvaluation
+measure_ranking(Ranking *ranking, const ClassList *classes, RowTotals totals)
+{
+	int positive = Max(classes->count - 1, 0);
+	double confusion[4] = {0};
+	ClassSums sums = {.nclasses = classes->count, .confusion = confusion};
+	RankingSummary summary;
+	LogisticEvaluation evaluation;
+
+	Assert(classes->count <= 2);
+	ranking_summarize(ranking, &summary);
+	sums.log_loss = summary.log_loss;
+	sums.squared_error = summary.squared_error;
+
+	/* If the model knows only one class, all four cells are the same one. */
+	for (int actual = 0; actual < 2; actual++)
+	{
+		for (int predicted = 0; predicted < 2; predicted++)
+			confusion[(actual * sums.nclasses + predicted) * positive] +=
+				accumulated(summary.confusion[actual][predicted]);
+	}
+	evaluation = measure_sums(&sums, classes, totals);
+	evaluation.auc = summary.auc;
+	evaluation.curve = curve_write(summary.bands, summary.nbands, totals.weights_are_counts);
+	return evaluation;
 }
 
 /*
@@ -306,34 +452,6 @@ confusion_array(const LogisticTally *tally)
 LogisticEvaluation
 logistic_tally_evaluate(LogisticTally *tally, RowTotals totals)
 {
-	LogisticEvaluation evaluation = {
-		.n = totals.n,
-		.n_skipped = totals.n_skipped,
-		.log_loss = mean_of_sum(tally->log_loss, totals.weight),
-		.brier = mean_of_sum(tally->squared_error, totals.weight),
-		.true_positives = NO_COUNT,
-		.false_positives = NO_COUNT,
-		.true_negatives = NO_COUNT,
-		.false_negatives = NO_COUNT,
-		.classes = DatumGetArrayTypeP(texts_to_array(tally->classes, tally->nclasses)),
-		.confusion = totals.weights_are_counts ? confusion_array(tally) : NULL};
-	double hits = 0, all = 0;
-
-	/*
-	 * Divide by the sum of the confusion matrix and not by totals.weight, which is rounded
-	 * differently.  Then the accuracy is exactly 1 if every row is right.
-	 */
-	for (int k = 0; k < tally->nclasses; k++)
-	{
-		ClassCounts counts = count_class(tally, k);
-
-		hits += counts.hits;
-		all += counts.actual;
-	}
-	evaluation.accuracy = ratio(hits, all);
-	if (tally->scores_each_class)
-		measure_macro_averages(tally, &evaluation);
-	else
-		measure_positive_class(tally, totals.weights_are_counts, &evaluation);
-	return evaluation;
+	return tally->classes.scores_each ? measure_sums(&tally->sums, &tally->classes, totals)
+									  : measure_ranking(&tally->ranking, &tally->classes, totals);
 }

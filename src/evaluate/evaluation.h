@@ -73,6 +73,14 @@ accumulate(DD *sum, double value)
 	*sum = (DD){step.hi, sum->lo + step.lo};
 }
 
+/* Add another sum that accumulate() has made. */
+static inline void
+accumulate_sum(DD *sum, DD other)
+{
+	accumulate(sum, other.hi);
+	sum->lo += other.lo;
+}
+
 static inline double
 accumulated(DD sum)
 {

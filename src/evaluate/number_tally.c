@@ -23,7 +23,7 @@
 /* A sum of 2^63 weighted squares of up to this size is still below DBL_MAX. */
 #define LARGEST_SQUARE 1e280
 
-struct LinearTally
+typedef struct LinearSums
 {
 	/* These three sums are made by accumulate(). */
 	DD weight_sum;
@@ -36,14 +36,27 @@ struct LinearTally
 	DD label_sum;		  /* of w d */
 	DD label_squares;	  /* of w d^2 */
 	double label_peak;	  /* the largest |y| */
+} LinearSums;
 
+/* A fit that is a straight line over one number. */
+typedef struct Line
+{
+	double intercept;
+	double slope;
+} Line;
+
+/* This is equal to no line, not even itself. */
+#define NO_LINE ((Line){NAN, NAN})
+
+struct LinearTally
+{
+	LinearSums sums;
 	Sample sample;
-	const char *label; /* the label's name */
+	const char *label; /* the label's name; NULL before the first row */
 
 	/* The first row's line.  The predictor's name is NULL unless that line scored every row. */
 	const char *predictor;
-	double intercept;
-	double slope;
+	Line line;
 };
 
 /* Create an empty tally, which lasts until the memory context is reset. */
@@ -82,53 +95,56 @@ describe_predictor(const Spec *spec, Datum model)
 	return psprintf("%s%s", predictor->name, units[predictor->kind] ? units[predictor->kind] : "");
 }
 
-/* Take the label's name, and the line if there is one, from the first row's model. */
+/* Copy the label's name, and the line if "predictor" is not NULL, from those of the first rows. */
 static pg_noinline void
-start(LinearTally *tally, const Scorer *scorer, Datum model)
+start(LinearTally *tally, const char *label, const char *predictor, Line line)
 {
 	MemoryContext context = GetMemoryChunkContext(tally);
 
-	tally->label = MemoryContextStrdup(context, formula_label(scorer->formula)->name);
-	if (!is_line(scorer))
-		return;
-	tally->predictor =
-		MemoryContextStrdup(context, describe_predictor(scorer->model->design.spec, model));
-	tally->intercept = scorer->intercepts[0];
-	tally->slope = scorer->multipliers[0];
+	tally->label = MemoryContextStrdup(context, label);
+	tally->predictor = predictor ? MemoryContextStrdup(context, predictor) : NULL;
+	tally->line = line;
+}
+
+/* Forget the tally's line unless more rows have the same one. */
+static inline void
+compare_line(LinearTally *tally, Line line)
+{
+	if (line.intercept != tally->line.intercept || line.slope != tally->line.slope)
+		tally->predictor = NULL;
 }
 
 /* Make this label, of a row of this weight, the origin, and restate the sums of d for it. */
 static pg_noinline void
-move_origin(LinearTally *tally, double label, double weight)
+move_origin(LinearSums *sums, double label, double weight)
 {
-	DD shift = dd_sum(tally->origin, -label);
-	DD sum = dd_add(tally->label_sum, dd_mul(shift, tally->weight_sum));
+	DD shift = dd_sum(sums->origin, -label);
+	DD sum = dd_add(sums->label_sum, dd_mul(shift, sums->weight_sum));
 
 	/* sum(w (d + shift)^2) = sum(w d^2) + shift (sum(w d) + sum(w (d + shift))) */
-	tally->label_squares =
-		dd_add(tally->label_squares, dd_mul(shift, dd_add(tally->label_sum, sum)));
-	tally->label_sum = sum;
-	tally->origin = label;
-	tally->origin_weight = weight;
+	sums->label_squares = dd_add(sums->label_squares, dd_mul(shift, dd_add(sums->label_sum, sum)));
+	sums->label_sum = sum;
+	sums->origin = label;
+	sums->origin_weight = weight;
 }
 
 static pg_attribute_always_inline void
-add_to_sums(LinearTally *tally, const SamplePoint *point, double weight)
+add_to_sums(LinearSums *sums, const SamplePoint *point, double weight)
 {
 	double error = point->observed - point->fitted;
 	DD from_origin, weighted;
 
-	if (unlikely(weight > tally->origin_weight))
-		move_origin(tally, point->observed, weight);
-	from_origin = dd_sum(point->observed, -tally->origin);
+	if (unlikely(weight > sums->origin_weight))
+		move_origin(sums, point->observed, weight);
+	from_origin = dd_sum(point->observed, -sums->origin);
 	weighted = weight == 1 ? from_origin : dd_mul(from_origin, dd_from(weight));
 
-	accumulate(&tally->weight_sum, weight);
-	tally->label_peak = Max(tally->label_peak, fabs(point->observed));
-	accumulate(&tally->absolute_error, weight * fabs(error));
-	accumulate(&tally->squared_error, weight * error * error);
-	tally->label_sum = dd_add(tally->label_sum, weighted);
-	tally->label_squares = dd_add(tally->label_squares, dd_mul(weighted, from_origin));
+	accumulate(&sums->weight_sum, weight);
+	sums->label_peak = Max(sums->label_peak, fabs(point->observed));
+	accumulate(&sums->absolute_error, weight * fabs(error));
+	accumulate(&sums->squared_error, weight * error * error);
+	sums->label_sum = dd_add(sums->label_sum, weighted);
+	sums->label_squares = dd_add(sums->label_squares, dd_mul(weighted, from_origin));
 }
 
 /*
@@ -141,6 +157,7 @@ linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double w
 {
 	const Reader *reader = scorer->reader;
 	int label = scorer->formula->ninputs;
+	Line line = is_line(scorer) ? (Line){scorer->intercepts[0], scorer->multipliers[0]} : NO_LINE;
 	SamplePoint point;
 
 	Assert(!reader->missing[label] && weight > 0);
@@ -153,26 +170,75 @@ linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double w
 				errmsg("the fitted value %g is too large to evaluate", point.fitted),
 				errhint("Check that the row is in the units that the model was trained on."));
 
-	if (unlikely(tally->origin_weight == 0))
-		start(tally, scorer, model);
-	if (!is_line(scorer) || scorer->intercepts[0] != tally->intercept ||
-		scorer->multipliers[0] != tally->slope)
-		tally->predictor = NULL;
+	if (unlikely(!tally->label))
+		start(tally, formula_label(scorer->formula)->name,
+			  is_line(scorer) ? describe_predictor(scorer->model->design.spec, model) : NULL, line);
+	compare_line(tally, line);
 
 	/* With a constant weight, the compiler drops the multiplications from the usual case. */
 	if (weight == 1)
-		add_to_sums(tally, &point, 1);
+		add_to_sums(&tally->sums, &point, 1);
 	else
-		add_to_sums(tally, &point, weight);
+		add_to_sums(&tally->sums, &point, weight);
 	sample_add(&tally->sample, &point);
+}
+
+/* Write the tally to a parcel, for linear_tally_merge(). */
+void
+linear_tally_send(LinearTally *tally, ParcelWriter *parcel)
+{
+	parcel_put_text(parcel, tally->label);
+	if (!tally->label)
+		return;
+	parcel_put_text(parcel, tally->predictor);
+	parcel_put(parcel, &tally->line, sizeof(Line));
+	parcel_put(parcel, &tally->sums, sizeof(LinearSums));
+	sample_send(&tally->sample, parcel);
+}
+
+static void
+merge_sums(LinearSums *sums, LinearSums other)
+{
+	if (other.origin_weight > sums->origin_weight)
+		move_origin(sums, other.origin, other.origin_weight);
+	else
+		move_origin(&other, sums->origin, sums->origin_weight);
+	accumulate_sum(&sums->weight_sum, other.weight_sum);
+	accumulate_sum(&sums->absolute_error, other.absolute_error);
+	accumulate_sum(&sums->squared_error, other.squared_error);
+	sums->label_sum = dd_add(sums->label_sum, other.label_sum);
+	sums->label_squares = dd_add(sums->label_squares, other.label_squares);
+	sums->label_peak = Max(sums->label_peak, other.label_peak);
+}
+
+/* Add the rows of the tally that linear_tally_send() wrote. */
+void
+linear_tally_merge(LinearTally *tally, ParcelReader *parcel)
+{
+	const char *label = parcel_get_text(parcel);
+	const char *predictor;
+	Line line;
+	LinearSums sums;
+
+	if (!label)
+		return;
+	predictor = parcel_get_text(parcel);
+	parcel_get(parcel, &line, sizeof(line));
+	parcel_get(parcel, &sums, sizeof(sums));
+
+	if (!tally->label)
+		start(tally, label, predictor, line);
+	compare_line(tally, predictor ? line : NO_LINE);
+	merge_sums(&tally->sums, sums);
+	sample_merge(&tally->sample, parcel);
 }
 
 static double
 label_variance(const LinearTally *tally, DD weight)
 {
-	DD mean = dd_div(tally->label_sum, weight);
+	DD mean = dd_div(tally->sums.label_sum, weight);
 
-	return dd_sub(dd_div(tally->label_squares, weight), dd_mul(mean, mean)).hi;
+	return dd_sub(dd_div(tally->sums.label_squares, weight), dd_mul(mean, mean)).hi;
 }
 
 /*
@@ -183,16 +249,16 @@ label_variance(const LinearTally *tally, DD weight)
 LinearEvaluation
 linear_tally_evaluate(LinearTally *tally, RowTotals totals)
 {
-	double mean_squared_error = mean_of_sum(tally->squared_error, totals.weight);
+	double mean_squared_error = mean_of_sum(tally->sums.squared_error, totals.weight);
 	int count;
 	const SamplePoint *points = sample_points(&tally->sample, &count);
 
-	if (tally->label_peak > 0 && tally->label_peak < SMALLEST_MAGNITUDE)
+	if (tally->sums.label_peak > 0 && tally->sums.label_peak < SMALLEST_MAGNITUDE)
 		report_too_small(tally->label);
 	return (LinearEvaluation){.n = totals.n,
 							  .n_skipped = totals.n_skipped,
 							  .rmse = sqrt(mean_squared_error),
-							  .mae = mean_of_sum(tally->absolute_error, totals.weight),
+							  .mae = mean_of_sum(tally->sums.absolute_error, totals.weight),
 							  .r2 = 1 -
 									ratio(mean_squared_error, label_variance(tally, totals.weight)),
 							  .label = tally->label,

@@ -1,41 +1,32 @@
 /*
  * ranking.c
- *	  Rows in order of log odds: the area under their ROC curve, and the bands that outline it.
+ *	  Rows in order of log odds: all the measures of a model that has one score.
  *
- * The area is the Mann-Whitney statistic: among all pairs of a positive and a negative row, each
+ * The AUC is the Mann-Whitney statistic: among all pairs of a positive and a negative row, each
  * weighted by the product of the rows' weights, the share in which the positive row has the higher
  * log odds.  A tie counts as half.  Probabilities would not do for the order, because they round to
  * 1 for all log odds above 37.
  *
- * A row is kept as a key of eight bytes, and its weight if it has one.  The sort works on a copy,
- * since a window may add more rows afterwards.  Tied rows always enter the sums together, so
- * nothing depends on the order in which the rows came.
+ * A row is kept as a key of eight bytes, and its weight if it has one.  The other measures are
+ * computed from the sorted keys too.  That is quicker than measuring each row as it arrives, since
+ * one exponential serves them all, and sorted rows make the branches predictable.  Tied rows always
+ * enter the sums together, so nothing depends on the order in which the rows came.
+ *
+ * With log odds s and u = exp(-|s|), the likelier class has the probability 1 / (1 + u).  So a row
+ * of that class has the loss log1p(u) and the error u / (1 + u), and a row of the other class has
+ * the loss |s| + log1p(u) and the error 1 / (1 + u).  None of these cancels.
  */
 #include "postgres.h"
 
-#include "catalog/pg_operator.h"
-#include "catalog/pg_type.h"
-#include "executor/tuptable.h"
 #include "miscadmin.h"
-#include "utils/tuplesort.h"
 
 #include "evaluate/evaluation.h"
 #include "evaluate/ranking.h"
 #include "solve/family/portable.h"
 
-/* What the sort may use even if the rows have taken all of work_mem, in kB. */
-#define LEAST_SORT_MEMORY 8192
-
 /* The bits of the float8 values 2^-256 and 2^256; see make_key(). */
 #define EXACT_LOW ((int64) (1023 - 256) << 52)
 #define EXACT_HIGH ((int64) (1023 + 256) << 52)
-
-/* Keys alone sort much faster as datums than as tuples, so only weighted rows are tuples. */
-typedef struct RowSort
-{
-	Tuplesortstate *state;
-	TupleTableSlot *slot; /* a key and a weight; NULL if all weights are 1 */
-} RowSort;
 
 /* Progress through a total weight, in hundredths. */
 typedef struct Steps
@@ -53,6 +44,7 @@ typedef struct Steps
 typedef struct Descent
 {
 	RankingSummary *summary;
+	bool weighted;	  /* some row has a weight other than 1 */
 	double banded[2]; /* the weight above the open band */
 	Steps class_steps[2];
 	Steps row_steps;
@@ -62,6 +54,10 @@ typedef struct Descent
 	DD band[2];
 	double probability_sum;
 	double squared_weights;
+
+	/* The latest rows, which are tied, and have yet to be added to the area and the band. */
+	int64 tie_key;
+	DD tie[2];
 } Descent;
 
 /* Initialise an empty ranking.  The struct must stay in place for as long as the pool lasts. */
@@ -69,15 +65,7 @@ void
 ranking_init(Ranking *ranking, Pool *pool)
 {
 	*ranking = (Ranking){0};
-	store_init(&ranking->store, pool, (RecordFields){0});
-	ranking->store.private_limit = (Size) work_mem * 1024;
-}
-
-/* Allow the rows that are added from now on a weight other than 1, at eight more bytes each. */
-void
-ranking_keep_weights(Ranking *ranking)
-{
-	ranking->store.fields.weight = true;
+	keys_init(&ranking->rows, pool);
 }
 
 /*
@@ -112,117 +100,45 @@ keys_are_tied(int64 a, int64 b)
 	return (a | 1) == (b | 1);
 }
 
-/*
- * Return the probability for a key's log odds.  A magnitude outside the exact range is moved to the
- * nearer end of that range, which does not change its probability of 0, 0.5 or 1.
- */
+/* The log odds that make_key() was given, less any bits that it dropped. */
 static inline double
-key_probability(int64 key)
+key_log_odds(int64 key)
 {
 	int64 code = (key - key_is_positive(key)) / 2;
-	int64 bits = Max(code, -code) - EXACT_LOW / 4 + EXACT_LOW;
+	int64 exact = Min(Max(Max(code, -code) - EXACT_LOW / 4, 0), EXACT_HIGH - EXACT_LOW);
+	int64 bits = exact + (Max(code, -code) - exact) * 4;
 	double magnitude;
 
-	bits = Min(Max(bits, EXACT_LOW), EXACT_HIGH);
 	memcpy(&magnitude, &bits, sizeof(magnitude));
-	return sigmoid(copysign(magnitude, (double) -code));
+	return code > 0 ? -magnitude : magnitude;
 }
 
 /* Add a row.  Its log odds may be infinite, and its weight must be above 0. */
 void
 ranking_add(Ranking *ranking, double log_odds, bool positive, double weight)
 {
-	static const Feature none[1];
-	RowStore *store = &ranking->store;
-	int64 key = make_key(log_odds, positive);
-	Row row = {.weight = weight};
-
-	/* A block that was opened before ranking_keep_weights() has no room for a weight. */
-	bool fits_open_block = weight == 1 || (store->open && store->open->weight_at);
-
-	Assert(weight == 1 || store->fields.weight);
-	memcpy(&row.response, &key, sizeof(key));
-	if (unlikely(!fits_open_block || !store_append(store, &row)))
-		store_append_to_new_block(store, &(Layout){.dense = none}, &row);
+	keys_add(&ranking->rows, make_key(log_odds, positive), weight);
 	accumulate(&ranking->weights[positive], weight);
 }
 
-static void
-put_row(const RowBlock *block pg_attribute_unused(), const Row *row, void *argument)
+/* Write all the rows to a parcel, for ranking_merge(). */
+void
+ranking_send(Ranking *ranking, ParcelWriter *parcel)
 {
-	RowSort *sort = argument;
-	int64 key;
-
-	memcpy(&key, &row->response, sizeof(key));
-	if (!sort->slot)
-	{
-		tuplesort_putdatum(sort->state, Int64GetDatum(key), false);
-		return;
-	}
-	ExecClearTuple(sort->slot);
-	sort->slot->tts_values[0] = Int64GetDatum(key);
-	sort->slot->tts_values[1] = Float8GetDatum(row->weight);
-	sort->slot->tts_isnull[0] = sort->slot->tts_isnull[1] = false;
-	tuplesort_puttupleslot(sort->state, ExecStoreVirtualTuple(sort->slot));
+	parcel_put(parcel, ranking->weights, sizeof(ranking->weights));
+	keys_send(&ranking->rows, parcel);
 }
 
-/* Fetch the next row, or return false at the end. */
-static inline bool
-next_row(RowSort *sort, int64 *key, double *weight)
+/* Add the rows that ranking_send() wrote. */
+void
+ranking_merge(Ranking *ranking, ParcelReader *parcel)
 {
-	Datum datum;
-	bool isnull;
+	DD weights[2];
 
-	if (!sort->slot)
-	{
-		if (!tuplesort_next_datum(sort->state, &datum, &isnull))
-			return false;
-		*key = DatumGetInt64(datum);
-		*weight = 1;
-		return true;
-	}
-	if (!tuplesort_gettupleslot(sort->state, true, false, sort->slot, NULL))
-		return false;
-	slot_getallattrs(sort->slot);
-	*key = DatumGetInt64(sort->slot->tts_values[0]);
-	*weight = DatumGetFloat8(sort->slot->tts_values[1]);
-	return true;
-}
-
-/*
- * Begin a sort of keys with weights.  Rows with equal keys are sorted by weight, so that their sum
- * is rounded in the same way whatever order they came in.
- */
-static RowSort
-begin_weighted_sort(int memory)
-{
-	TupleDesc descriptor = CreateTemplateTupleDesc(2);
-	AttrNumber columns[] = {1, 2};
-	Oid operators[] = {Int8LessOperator, Float8LessOperator};
-	Oid collations[] = {InvalidOid, InvalidOid};
-	bool nulls_first[] = {false, false};
-
-	TupleDescInitEntry(descriptor, 1, "key", INT8OID, -1, 0);
-	TupleDescInitEntry(descriptor, 2, "weight", FLOAT8OID, -1, 0);
-	return (RowSort){tuplesort_begin_heap(descriptor, 2, columns, operators, collations,
-										  nulls_first, memory, NULL, TUPLESORT_NONE),
-					 MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple)};
-}
-
-static RowSort
-sort_rows(RowStore *store)
-{
-	int memory = Max(work_mem - (int) (store->memory / 1024), LEAST_SORT_MEMORY);
-	RowSort sort = {0};
-
-	if (store->fields.weight)
-		sort = begin_weighted_sort(memory);
-	else
-		sort.state = tuplesort_begin_datum(INT8OID, Int8LessOperator, InvalidOid, false, memory,
-										   NULL, TUPLESORT_NONE);
-	store_visit(store, put_row, &sort);
-	tuplesort_performsort(sort.state);
-	return sort;
+	parcel_get(parcel, weights, sizeof(weights));
+	accumulate_sum(&ranking->weights[0], weights[0]);
+	accumulate_sum(&ranking->weights[1], weights[1]);
+	keys_merge(&ranking->rows, parcel);
 }
 
 /* Move on to the first hundredth that this much weight does not complete. */
@@ -268,6 +184,16 @@ close_band(Descent *descent, double threshold)
 	descent->summary->bands[descent->summary->nbands++] = band;
 }
 
+/* Add to a sum of weights.  If they are all 1 it is exact, and there is no error to collect. */
+static pg_attribute_always_inline void
+add_weight(DD *sum, double weight, bool weighted)
+{
+	if (weighted)
+		accumulate(sum, weight);
+	else
+		sum->hi += weight;
+}
+
 static inline double
 passed_weight(const Descent *descent, bool positive)
 {
@@ -275,20 +201,52 @@ passed_weight(const Descent *descent, bool positive)
 }
 
 /*
- * Add to the area and to the open band all the rows that are tied with this key, given the weight
- * of each class among them.  Close the band if they complete a hundredth.
+ * Add rows that have these log odds and, by class, this weight to the losses and the confusion
+ * matrix.  Returns their probability.
  */
-static inline void
-pass_tie(Descent *descent, int64 key, double tied_negatives, double tied_positives, bool is_last)
+static pg_attribute_always_inline double
+measure_tie(RankingSummary *summary, double log_odds, double negatives, double positives,
+			bool weighted)
 {
-	double probability = key_probability(key);
+	double magnitude = fabs(log_odds);
+	double odds = portable_exp(-magnitude);
+	double probability = sigmoid_from_odds(log_odds, odds);
+	double complement = sigmoid_from_odds(-log_odds, odds);
+	double unlikelier = log_odds >= 0 ? negatives : positives;
+
+	/* This must agree with logreg_classify(), which compares the rounded probability. */
+	bool predicted = probability >= 0.5;
+
+	/* Infinite log odds cost nothing if every row is of the class that they make certain. */
+	if (unlikely(isinf(magnitude)) && unlikelier == 0)
+		magnitude = 0;
+	accumulate(&summary->log_loss, (negatives + positives) * log1p(odds) + unlikelier * magnitude);
+	accumulate(&summary->squared_error,
+			   negatives * (probability * probability) + positives * (complement * complement));
+	add_weight(&summary->confusion[false][predicted], negatives, weighted);
+	add_weight(&summary->confusion[true][predicted], positives, weighted);
+	return probability;
+}
+
+/*
+ * Add the latest tied rows to the measures and to the open band, and close that if they complete a
+ * hundredth.
+ */
+static pg_attribute_always_inline void
+pass_tie(Descent *descent, bool is_last, bool weighted)
+{
+	double tied_negatives = accumulated(descent->tie[0]);
+	double tied_positives = accumulated(descent->tie[1]);
+	double probability = measure_tie(descent->summary, key_log_odds(descent->tie_key),
+									 tied_negatives, tied_positives, weighted);
 	double above = passed_weight(descent, true) + 0.5 * tied_positives;
 	double negatives, positives;
 
 	accumulate(&descent->pairs_in_order, above * tied_negatives);
-	accumulate(&descent->band[0], tied_negatives);
-	accumulate(&descent->band[1], tied_positives);
+	add_weight(&descent->band[0], tied_negatives, weighted);
+	add_weight(&descent->band[1], tied_positives, weighted);
 	descent->probability_sum += probability * (tied_negatives + tied_positives);
+	descent->tie[0] = descent->tie[1] = dd_from(0);
 
 	negatives = passed_weight(descent, false);
 	positives = passed_weight(descent, true);
@@ -300,57 +258,72 @@ pass_tie(Descent *descent, int64 key, double tied_negatives, double tied_positiv
 	}
 }
 
-static void
-descend(Descent *descent, RowSort *sort)
+static inline bool
+has_tie(const Descent *descent)
 {
-	int64 key = 0;
-	double weight = 0;
-	bool more = next_row(sort, &key, &weight);
+	return descent->tie[0].hi + descent->tie[1].hi > 0;
+}
 
-	open_band(descent);
-	while (more)
+/* The body of descend(), which is compiled once with weights and once without. */
+static pg_attribute_always_inline void
+pass_rows(Descent *descent, Keys keys, bool weighted)
+{
+	for (int64 i = 0; i < keys.count; i++)
 	{
-		int64 first = key;
-		DD negatives = {0}, positives = {0};
+		int64 key = keys.words[i * keys.width];
+		double weight = weighted ? keys_weight(keys, i) : 1;
 
-		do
-		{
-			/* A branch on the class would often be mispredicted. */
-			double if_positive = weight * key_is_positive(key);
+		/* A branch on the class would often be mispredicted. */
+		double if_positive = weight * key_is_positive(key);
 
-			CHECK_FOR_INTERRUPTS();
-			accumulate(&negatives, weight - if_positive);
-			accumulate(&positives, if_positive);
-			descent->squared_weights += weight * weight;
-			more = next_row(sort, &key, &weight);
-		} while (more && keys_are_tied(key, first));
-		pass_tie(descent, first, accumulated(negatives), accumulated(positives), !more);
+		CHECK_FOR_INTERRUPTS();
+		if (!keys_are_tied(key, descent->tie_key) && has_tie(descent))
+			pass_tie(descent, false, weighted);
+		descent->tie_key = key;
+		add_weight(&descent->tie[0], weight - if_positive, weighted);
+		add_weight(&descent->tie[1], if_positive, weighted);
+		descent->squared_weights += weight * weight;
 	}
 }
 
 /*
- * Compute the area, which is NaN unless both classes occur, and the bands.  More rows may be added
- * afterwards.
+ * Take the next rows in order.  Those with equal keys come in order of weight, so their sum is
+ * rounded in the same way however the rows arrived, and in whichever processes.
+ */
+static void
+descend(Keys keys, void *argument)
+{
+	Descent *descent = argument;
+
+	if (descent->weighted)
+		pass_rows(descent, keys, true);
+	else
+		pass_rows(descent, keys, false);
+}
+
+/*
+ * Compute the measures and the bands.  The AUC is NaN unless both classes occur.  More rows may be
+ * added afterwards.
  */
 void
 ranking_summarize(Ranking *ranking, RankingSummary *summary)
 {
 	double negatives = accumulated(ranking->weights[0]);
 	double positives = accumulated(ranking->weights[1]);
-	RowSort sort = sort_rows(&ranking->store);
 	double pairs;
 
 	/* The last row always ends a band, so the last hundredth of all rows need not. */
 	Descent descent = {.summary = summary,
+					   .weighted = keys_width(&ranking->rows) == 2,
 					   .class_steps = {{.total = negatives, .last = BAND_STEPS},
 									   {.total = positives, .last = BAND_STEPS}},
 					   .row_steps = {.total = negatives + positives, .last = BAND_STEPS - 1}};
 
-	summary->nbands = 0;
-	descend(&descent, &sort);
-	if (sort.slot)
-		ExecDropSingleTupleTableSlot(sort.slot);
-	tuplesort_end(sort.state);
+	memset(summary, 0, offsetof(RankingSummary, bands));
+	open_band(&descent);
+	keys_visit_sorted(&ranking->rows, descend, &descent);
+	if (has_tie(&descent))
+		pass_tie(&descent, true, descent.weighted);
 
 	/* Fractional weights are rounded as they are multiplied, which could take the area above 1. */
 	pairs = descent.banded[0] * descent.banded[1];

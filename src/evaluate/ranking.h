@@ -1,11 +1,11 @@
 /*
  * ranking.h
- *	  Rows in order of log odds: the area under their ROC curve, and the bands that outline it.
+ *	  Rows in order of log odds: all the measures of a model that has one score.
  */
 #ifndef PGFIT_RANKING_H
 #define PGFIT_RANKING_H
 
-#include "rows/store.h"
+#include "evaluate/keys.h"
 #include "solve/linalg/dd.h"
 
 /*
@@ -41,20 +41,26 @@ typedef struct Band
 
 typedef struct Ranking
 {
-	RowStore store;
+	KeyList rows;
 	DD weights[2]; /* of the negative rows and of the positive */
 } Ranking;
 
 typedef struct RankingSummary
 {
+	/* These two are weighted sums, made by accumulate(). */
+	DD log_loss;
+	DD squared_error;
+
+	DD confusion[2][2]; /* the rows' weight, by whether they are positive, then predicted to be */
 	double auc;
 	int nbands;
 	Band bands[MAX_BANDS];
 } RankingSummary;
 
 extern void ranking_init(Ranking *ranking, Pool *pool);
-extern void ranking_keep_weights(Ranking *ranking);
 extern void ranking_add(Ranking *ranking, double log_odds, bool positive, double weight);
+extern void ranking_send(Ranking *ranking, ParcelWriter *parcel);
+extern void ranking_merge(Ranking *ranking, ParcelReader *parcel);
 extern void ranking_summarize(Ranking *ranking, RankingSummary *summary);
 
 #endif

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
+
 #include "evaluate/evaluation.h"
 #include "evaluate/row_counts.h"
 
@@ -13,6 +15,20 @@ is_count(const Scorer *scorer, double weight)
 {
 	return weight == 1 || (model_options(scorer->model)->fit.frequency_weights && weight > 1 &&
 						   weight < MAX_EXACT_COUNT && weight == floor(weight));
+}
+
+/*
+ * Raise an error if only some rows had weights, as JSON objects may.  Taking the missing weights as
+ * 1 would be a guess, since the others may be on any scale.
+ */
+static void
+check_weights(const RowCounts *counts)
+{
+	if (counts->some_lack_weight && counts->weighted > 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("only some of the rows have the column of weights \"%s\"",
+					   NameStr(counts->weight_column)),
+				errhint("Give every row a weight, or remove the column to count each row once."));
 }
 
 /*
@@ -34,18 +50,15 @@ row_counts_weigh(RowCounts *counts, const Scorer *scorer)
 		counts->weight = dd_add(counts->weight, dd_from(weight));
 		counts->not_counts |= !is_count(scorer, weight);
 	}
-	else
-		counts->lacked_weight = true;
+	else if (!counts->some_lack_weight)
+	{
+		const char *name = model_options(scorer->model)->weights;
 
-	/*
-	 * Some JSON objects may have the key and others not.  Taking the missing weights as 1 would be
-	 * a guess, since the others may be on any scale.
-	 */
-	if (counts->lacked_weight && counts->weighted > 0)
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("only some of the rows have the column of weights \"%s\"",
-					   model_options(scorer->model)->weights),
-				errhint("Give every row a weight, or remove the column to count each row once."));
+		memcpy(NameStr(counts->weight_column), name,
+			   pg_mbcliplen(name, (int) strlen(name), NAMEDATALEN - 1));
+		counts->some_lack_weight = true;
+	}
+	check_weights(counts);
 	return weight;
 }
 
@@ -68,6 +81,24 @@ row_counts_skip(RowCounts *counts, const Scorer *scorer)
 	counts->skipped += weight != 0;
 	if (is_count(scorer, weight))
 		counts->skipped_copies += weight - 1;
+}
+
+/* Add the counts of other rows.  It is an error if only some of all the rows had weights. */
+void
+row_counts_merge(RowCounts *counts, const RowCounts *other)
+{
+	counts->measured += other->measured;
+	counts->skipped += other->skipped;
+	counts->weighted += other->weighted;
+	counts->weight = dd_add(counts->weight, other->weight);
+	counts->skipped_copies += other->skipped_copies;
+	counts->not_counts |= other->not_counts;
+	if (other->some_lack_weight)
+	{
+		counts->some_lack_weight = true;
+		counts->weight_column = other->weight_column;
+	}
+	check_weights(counts);
 }
 
 /* Return the counts to report for the rows so far. */

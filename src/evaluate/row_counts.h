@@ -13,17 +13,18 @@
 #include "model/scorer.h"
 #include "solve/linalg/dd.h"
 
-/* The running counts of one evaluation.  Initialise it to zeros. */
+/* The running counts of one evaluation.  Initialise it to zeros.  It holds no pointer. */
 typedef struct RowCounts
 {
 	int64 measured;
 	int64 skipped;
 
-	int64 weighted;		   /* the measured rows that have a weight */
-	DD weight;			   /* the sum of their weights */
-	double skipped_copies; /* the sum of weight - 1 over skipped rows whose weights are counts */
-	bool not_counts;	   /* some weight is not a number of repeated rows */
-	bool lacked_weight;	   /* some row lacked its model's column of weights */
+	int64 weighted;			/* the measured rows that have a weight */
+	DD weight;				/* the sum of their weights */
+	double skipped_copies;	/* the sum of weight - 1 over skipped rows whose weights are counts */
+	bool not_counts;		/* some weight is not a number of repeated rows */
+	bool some_lack_weight;	/* some row lacked its model's column of weights */
+	NameData weight_column; /* if so, that column's name */
 } RowCounts;
 
 /* The counts as an evaluation reports them. */
@@ -37,6 +38,7 @@ typedef struct RowTotals
 
 extern double row_counts_weigh(RowCounts *counts, const Scorer *scorer);
 extern void row_counts_skip(RowCounts *counts, const Scorer *scorer);
+extern void row_counts_merge(RowCounts *counts, const RowCounts *other);
 extern RowTotals row_counts_totals(const RowCounts *counts);
 
 /* Count the row that the scorer has read as measured, and return its weight, which is above 0. */

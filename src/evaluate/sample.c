@@ -62,11 +62,17 @@ store_point(RowStore *store, const SamplePoint *point)
 		store_append_to_new_block(store, &(Layout){features, lengthof(features), false}, &row);
 }
 
+static inline SamplePoint
+stored_point(const Row *row)
+{
+	return (SamplePoint){row->response, row->dense[0], row->dense[1]};
+}
+
 static void
 collect_candidate(const RowBlock *block pg_attribute_unused(), const Row *row, void *argument)
 {
 	Candidate **next = argument;
-	SamplePoint point = {row->response, row->dense[0], row->dense[1]};
+	SamplePoint point = stored_point(row);
 
 	*(*next)++ = (Candidate){hash_point(&point), point};
 }
@@ -107,7 +113,7 @@ thin(Sample *sample)
 	for (int i = 0; i < count; i++)
 		store_point(&sample->candidates, &points[i]);
 	if (count == SAMPLE_POINTS)
-		sample->cutoff = hash_point(&points[count - 1]);
+		sample->cutoff = Min(sample->cutoff, hash_point(&points[count - 1]));
 	pfree(points);
 }
 
@@ -120,4 +126,39 @@ sample_add(Sample *sample, const SamplePoint *point)
 	store_point(&sample->candidates, point);
 	if (sample->candidates.nrows == MAX_CANDIDATES)
 		thin(sample);
+}
+
+static void
+put_point(const RowBlock *block pg_attribute_unused(), const Row *row, void *parcel)
+{
+	SamplePoint point = stored_point(row);
+
+	parcel_put(parcel, &point, sizeof(point));
+}
+
+/* Write the candidates to a parcel, for sample_merge(). */
+void
+sample_send(Sample *sample, ParcelWriter *parcel)
+{
+	parcel_put(parcel, &sample->cutoff, sizeof(uint64));
+	parcel_put(parcel, &sample->candidates.nrows, sizeof(int64));
+	store_visit(&sample->candidates, put_point, parcel);
+}
+
+/* Add the candidates that sample_send() wrote, which gives the sample of both sets of rows. */
+void
+sample_merge(Sample *sample, ParcelReader *parcel)
+{
+	uint64 cutoff;
+	int64 count;
+	SamplePoint point;
+
+	parcel_get(parcel, &cutoff, sizeof(cutoff));
+	parcel_get(parcel, &count, sizeof(count));
+	sample->cutoff = Min(sample->cutoff, cutoff);
+	for (int64 i = 0; i < count; i++)
+	{
+		parcel_get(parcel, &point, sizeof(point));
+		sample_add(sample, &point);
+	}
 }

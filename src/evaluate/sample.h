@@ -5,6 +5,7 @@
 #ifndef PGFIT_SAMPLE_H
 #define PGFIT_SAMPLE_H
 
+#include "rows/parcel.h"
 #include "rows/store.h"
 
 /* Enough points to show the shape of a scatter plot, in a value of only 24 kB. */
@@ -25,6 +26,8 @@ typedef struct Sample
 
 extern void sample_init(Sample *sample, Pool *pool);
 extern void sample_add(Sample *sample, const SamplePoint *point);
+extern void sample_send(Sample *sample, ParcelWriter *parcel);
+extern void sample_merge(Sample *sample, ParcelReader *parcel);
 extern SamplePoint *sample_points(Sample *sample, int *count);
 
 #endif

@@ -11,6 +11,7 @@
 #include "base/compat.h"
 #include "base/notices.h"
 #include "plan/executor.h"
+#include "rows/parcel.h"
 
 static ExecutorRun_hook_type next_executor_run;
 static ExecutorFinish_hook_type next_executor_finish;
@@ -29,6 +30,8 @@ report_if_outermost(void)
 static void
 run_query(EXECUTOR_RUN_PARAMETERS)
 {
+	if (query->plannedstmt->parallelModeNeeded && !query->already_executed)
+		parcels_expect(query->estate);
 	nesting++;
 	PG_TRY();
 	{

@@ -30,3 +30,12 @@ CREATE OR REPLACE AGGREGATE linreg_merge(partial linreg_partial) (
 	MSFUNC = pgfit_merge_transition, MINVFUNC = pgfit_inverse, MSTYPE = internal,
 	MFINALFUNC = pgfit_linreg_final,
 	FINALFUNC = pgfit_linreg_final, PARALLEL = SAFE);
+
+-- Evaluation can be split among processes.  Replacing the aggregates keeps the views that use them.
+@for prefix, labelled
+CREATE OR REPLACE AGGREGATE ${prefix}_evaluate(model ${prefix}_model, ${labelled}) (
+	SFUNC = pgfit_${prefix}_evaluate_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_evaluate_combine,
+	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_evaluate_deserialize,
+	FINALFUNC = pgfit_${prefix}_evaluate_final, PARALLEL = SAFE);
+@end

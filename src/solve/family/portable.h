@@ -40,13 +40,19 @@ portable_exp(double x)
 }
 
 /* 1 / (1 + exp(-score)), with no overflow and no branch on the sign. */
+/* sigmoid(score), given exp(-|score|), which is the odds of the less likely class. */
 static inline double
-sigmoid(double score)
+sigmoid_from_odds(double score, double odds)
 {
-	double odds = portable_exp(-fabs(score));
 	double numerators[2] = {odds, 1};
 
 	return numerators[score >= 0] / (1 + odds);
+}
+
+static inline double
+sigmoid(double score)
+{
+	return sigmoid_from_odds(score, portable_exp(-fabs(score)));
 }
 
 #endif

@@ -14,15 +14,6 @@
 #include "varatt.h"
 #endif
 
-/* Fetch a sort's next datum as a copy.  PostgreSQL 16 added an argument that asks for the copy. */
-#if PG_VERSION_NUM >= 160000
-#define tuplesort_next_datum(sort, datum, isnull) \
-	tuplesort_getdatum(sort, true, true, datum, isnull, NULL)
-#else
-#define tuplesort_next_datum(sort, datum, isnull) \
-	tuplesort_getdatum(sort, true, datum, isnull, NULL)
-#endif
-
 /* The number of this process's present transaction.  Its field moved in PostgreSQL 17. */
 #if PG_VERSION_NUM >= 170000
 #define MY_LOCAL_TRANSACTION_ID (MyProc->vxid.lxid)
@@ -41,7 +32,8 @@
 
 /* A user's right to execute a function.  PostgreSQL 16 has one check for every kind of object. */
 #if PG_VERSION_NUM >= 160000
-#define pg_proc_aclcheck(function, user, mode) object_aclcheck(ProcedureRelationId, function, user, mode)
+#define pg_proc_aclcheck(function, user, mode) \
+	object_aclcheck(ProcedureRelationId, function, user, mode)
 #endif
 
 /* PostgreSQL 16 removes redundant keys from a copy of the GROUP BY clause, and sorts by that. */

@@ -187,8 +187,8 @@ spill_oldest(RowStore *store)
 }
 
 /*
- * Spill blocks until this store is within its private limit and the process is within its budget.
- * Call it whenever a store has taken more memory.
+ * Spill blocks until the process is within its budget.  Call it whenever a store has taken more
+ * memory.
  */
 static void
 keep_to_budget(RowStore *store)
@@ -196,9 +196,6 @@ keep_to_budget(RowStore *store)
 	Pool *pool;
 
 	relist(store);
-	while (store->private_limit > 0 && store->memory > store->private_limit &&
-		   store->oldest != store->newest)
-		spill_oldest(store);
 	while ((pool = budget_pool_to_spill()) != NULL)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -261,10 +258,9 @@ memory_is_plentiful(void)
 static bool
 wants_huge_pages(const RowStore *store)
 {
-	Size limit = store->private_limit > 0 ? store->private_limit : budget_limit();
 	bool early = !store->was_large && memory_is_plentiful();
 
-	return limit >= 4 * HUGE_STORE_BYTES &&
+	return budget_limit() >= 4 * HUGE_STORE_BYTES &&
 		   store->sealed_bytes >= (int64) (early ? HUGE_PAGE_BYTES / 2 : HUGE_STORE_BYTES);
 }
 
@@ -314,10 +310,7 @@ store_append_to_new_block(RowStore *store, const Layout *layout, const Row *row)
 	keep_to_budget(store);
 }
 
-/*
- * Forget all the rows and free their memory.  Space in the pool's file is not reclaimed, and
- * private_limit is reset to 0.
- */
+/* Forget all the rows and free their memory.  Space in the pool's file is not reclaimed. */
 void
 store_clear(RowStore *store)
 {

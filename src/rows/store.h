@@ -38,7 +38,6 @@ typedef struct RowStore
 	RecordFields fields;
 	int64 nrows;
 	int64 sealed_bytes; /* of all blocks but the open one, wherever they are */
-	Size private_limit; /* spill past this much even within the budget; 0 for none */
 
 	/* The older blocks are in the file, each pointing to the next. */
 	off_t first_spilled; /* -1 if none */

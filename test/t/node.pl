@@ -190,7 +190,7 @@ sub is_clean
 		outcome(
 			$session, qq{UPDATE sizes SET n = 0;
 			SELECT (SELECT count(*) FROM $workers), (SELECT count(*) FROM pg_ls_tmpdir()), count(*)
-			FROM pg_backend_memory_contexts WHERE name LIKE 'pgfit%' AND name NOT LIKE '%cache%'}),
+			FROM pg_backend_memory_contexts WHERE name LIKE 'pgfit%'}),
 		'0|0|0',
 		"$_[0] leaves nothing behind");
 }

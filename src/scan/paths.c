@@ -3,8 +3,8 @@
  *	  Offering the planner a fit node in place of an aggregation.
  *
  * The node suits a query level that reads one heap table, or a tree of them, and whose aggregates
- *are all training calls that calls.c can describe.  Its child is an ordinary sequential scan, or an
- * Append of them, that returns only the targets.  So the planner still orders the quals and row
+ * are all training calls that calls.c can describe.  Its child is an ordinary sequential scan, or
+ * an Append of them, that returns only the targets.  So the planner still orders the quals and row
  * security policies, prunes partitions and tracks parameters, and EXPLAIN shows all that as usual.
  */
 #include "postgres.h"

@@ -4,7 +4,7 @@
  *
  * The node starts its own workers, as CREATE INDEX does, rather than run under a Gather.  It must
  * talk with them between the solver's passes, and they have all ended before it returns a row.  So
- *it can also use them where the planner allows no Gather, as in INSERT ... SELECT or a cursor.
+ * it can also use them where the planner allows no Gather, as in INSERT ... SELECT or a cursor.
  *
  * The server does the rest: a worker's error or a cancel is raised in the leader when it next
  * checks for interrupts, and aborting a transaction or subtransaction ends the workers.

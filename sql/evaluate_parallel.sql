@@ -109,6 +109,7 @@ SELECT (logreg_evaluate(:'two', t.*)).n_skipped > 0 AS skipped FROM unseen t;
 
 -- A table that holds the model is scanned once by each process, and not once for each row.
 CREATE TABLE fit AS SELECT :'two'::logreg_model AS model;
+ANALYZE fit;
 CREATE FUNCTION plan_of(query text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     plan json;

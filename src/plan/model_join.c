@@ -4,23 +4,24 @@
  *
  * "FROM rows, fit" is a nested loop.  In a serial plan, the planner can put a Materialize node over
  * the inner side.  Before PostgreSQL 18 it never does so in a parallel plan, which then starts a
- * new scan of "fit" for each row.  That costs several times as much as evaluating the row, and
- * would make the parallel plan slower than the serial one.  So we add the node.
+ * new scan of "fit" for each row.  That costs several times as much as evaluating the row.  So we
+ * offer the planner the parallel join that has the node.
  *
- * This is done once the aggregation's paths exist, because in a session's first query the planner
- * loads this library only after it has planned the joins.  Their costs are left as they were, so
- * the choice between a parallel and a serial plan stays the planner's.
+ * In a session's first query, the planner loads this library only after it has planned the joins.
+ * It may still choose a parallel plan, so the node is then added to the paths that it has made.
  */
 #include "postgres.h"
 
 #include "executor/executor.h"
 #include "optimizer/cost.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "utils/lsyscache.h"
 
 #include "plan/model_join.h"
 
+static set_join_pathlist_hook_type next_set_join_pathlist;
 static create_upper_paths_hook_type next_create_upper_paths;
 
 static bool
@@ -38,6 +39,36 @@ evaluates(const PlannerInfo *root)
 	return false;
 }
 
+/* An inner side that has parameters gives other rows each time, so it gains nothing. */
+static bool
+should_materialize(const Path *inner)
+{
+	return enable_material && !inner->param_info && !ExecMaterializesOutput(inner->pathtype);
+}
+
+/* Offer a nested loop in which each process joins its share of the outer rows to a kept copy. */
+static void
+offer_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer_rel, RelOptInfo *inner_rel,
+		   JoinType type, JoinPathExtraData *extra)
+{
+	Path *inner = inner_rel->cheapest_total_path;
+	Path *outer;
+	JoinCostWorkspace costs;
+
+	if (next_set_join_pathlist)
+		next_set_join_pathlist(root, join, outer_rel, inner_rel, type, extra);
+	if (type != JOIN_INNER || !join->consider_parallel || !bms_is_empty(join->lateral_relids) ||
+		outer_rel->partial_pathlist == NIL || !inner->parallel_safe || !should_materialize(inner) ||
+		!evaluates(root))
+		return;
+
+	outer = linitial(outer_rel->partial_pathlist);
+	inner = (Path *) create_material_path(inner_rel, inner);
+	initial_cost_nestloop(root, &costs, type, outer, inner, extra);
+	add_partial_path(join, (Path *) create_nestloop_path(root, join, type, &costs, extra, outer,
+														 inner, extra->restrictlist, NIL, NULL));
+}
+
 /* Go down the outer sides of a partial path's joins, which lead to the rows that are shared out. */
 static void
 materialize_inner_sides(Path *path)
@@ -49,8 +80,7 @@ materialize_inner_sides(Path *path)
 		JoinPath *join = (JoinPath *) path;
 		Path *inner = join->innerjoinpath;
 
-		/* An inner side that has parameters gives other rows each time. */
-		if (IsA(path, NestPath) && !inner->param_info && !ExecMaterializesOutput(inner->pathtype))
+		if (IsA(path, NestPath) && should_materialize(inner))
 			join->innerjoinpath = (Path *) create_material_path(inner->parent, inner);
 		path = join->outerjoinpath;
 	}
@@ -65,19 +95,21 @@ improve_joins(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, Rel
 
 	if (next_create_upper_paths)
 		next_create_upper_paths(root, stage, input, output, extra);
-	if (stage != UPPERREL_GROUP_AGG || !enable_material || !IS_JOIN_REL(input) ||
-		input->partial_pathlist == NIL || !evaluates(root))
+	if (stage != UPPERREL_GROUP_AGG || !IS_JOIN_REL(input) || input->partial_pathlist == NIL ||
+		!evaluates(root))
 		return;
 	foreach (cell, input->partial_pathlist)
 		materialize_inner_sides(lfirst(cell));
 }
 
-/* Install the planner's hook, where it is needed.  Called once, when the library is loaded. */
+/* Install the planner's hooks, where they are needed.  Called once, when the library is loaded. */
 void
 model_join_install(void)
 {
 	if (PG_VERSION_NUM >= 180000)
 		return;
+	next_set_join_pathlist = set_join_pathlist_hook;
+	set_join_pathlist_hook = offer_join;
 	next_create_upper_paths = create_upper_paths_hook;
 	create_upper_paths_hook = improve_joins;
 }

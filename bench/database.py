@@ -1,8 +1,10 @@
 """The server of scripts/with-server: timed queries, and arrays in and out by binary COPY."""
 
 import logging
+import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -86,6 +88,31 @@ class Database:
         with self.connection.transaction():
             self.run("SET LOCAL max_parallel_workers_per_gather = 0")
             return self.time(query)
+
+    def restart(self, shared_buffers: str) -> None:
+        """Restart the server, and connect again with the same pgfit.work_mem."""
+        budget = self.value("SELECT current_setting('pgfit.work_mem', true)")
+        self.connection.close()
+        command = ["pg_ctl", "restart", "--silent", "--log=log", "-o", f"-B {shared_buffers}"]
+        subprocess.run(["scripts/unprivileged", os.environ["PGHOST"], *command], check=True)
+        self.connection = self.connect()
+        if budget:
+            self.run(f"SET pgfit.work_mem = '{budget}'")
+
+    @contextmanager
+    def buffered(self, table: str) -> Iterator[None]:
+        """For a while, hold a table and its out-of-line values in shared buffers."""
+        stock = self.value("SHOW shared_buffers")
+        self.restart("1GB")
+        try:
+            self.run("CREATE EXTENSION IF NOT EXISTS pg_prewarm")
+            self.run(
+                "SELECT pg_prewarm(part) FROM pg_class, unnest(ARRAY[oid, reltoastrelid]) part "
+                f"WHERE oid = '{table}'::regclass AND part <> 0"
+            )
+            yield
+        finally:
+            self.restart(stock)
 
     def has(self, table: str) -> bool:
         return bool(self.value(f"SELECT to_regclass('{table}') IS NOT NULL"))

@@ -77,8 +77,12 @@ class Problem:
         return "count(t.*)" if self.data.terms else "sum(cardinality(x))"
 
     def scan(self) -> str:
-        """The floor for a fit.  Our scans copy whole rows, which costs less than count(t.*)."""
+        """What the server's own scan takes to produce the rows."""
         return f"SELECT {'count(*)' if self.data.terms else self.fetch} FROM {self.data.table} t"
+
+    def page_scan(self) -> str:
+        """The floor for a fit: reading the table's pages on every core, and one number in each row."""
+        return f"SELECT (linreg_fit(t.*, 'target ~ 1')).n FROM {self.data.table} t"
 
     @cached_property
     def x(self) -> Any:

@@ -10,6 +10,7 @@ from .database import Database
 from .peers import Grid, Peer, python_peers
 from .problem import SAME, MismatchError, Problem
 from .timing import Timing, apart, best, limited
+from .workload import Rows
 
 log = logging.getLogger(__name__)
 
@@ -62,3 +63,19 @@ def race(
     scan, _ = db.time_serially(problem.scan())
     winner = fastest(peers or python_peers(problem), problem, loss)
     return report.faster(problem.describe(), seconds, winner, at_least, scan)
+
+
+def race_twice(db: Database, problem: Problem, stock: float | None, buffered: float) -> Rows:
+    """On the stock server, and then with the table in shared buffers, each with its own goal."""
+    seconds, loss = db.time(problem.query())
+    scan, _ = db.time_serially(problem.scan())
+    winner = fastest(python_peers(problem), problem, loss)
+    yield report.faster(problem.describe(), seconds, winner, stock, scan)
+    yield race_buffered(db, problem, winner, buffered)
+
+
+def race_buffered(db: Database, problem: Problem, peer: Timing, at_least: float) -> report.Row:
+    with db.buffered(problem.data.table):
+        seconds, _ = db.time(problem.query())
+        floor, _ = db.time(problem.page_scan())
+    return report.faster("the same, in shared buffers", seconds, peer, at_least, floor)

@@ -57,10 +57,12 @@ def verdict(goal: str, met: bool) -> str:
     return goal if met else f"{goal}: **missed**"
 
 
-def faster(case: str, ours: float, peer: Timing, at_least: float, scan: float | None = None) -> Row:
+def faster(
+    case: str, ours: float, peer: Timing, at_least: float | None, scan: float | None = None
+) -> Row:
     """How many times faster than a peer."""
     ratio = peer.seconds / ours
-    goal = verdict(f"at least {at_least:g}", ratio >= at_least)
+    goal = verdict(f"at least {at_least:g}", ratio >= at_least) if at_least else ""
     times = duration(ours), duration(scan), peer.name, duration(peer.seconds)
     return Row(case, *times, f"{ratio:.2f} times as fast", goal)
 

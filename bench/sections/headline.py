@@ -9,7 +9,7 @@ from ..database import Array
 from ..inputs import Data, Inputs, Shape, draw
 from ..peers import python_peers, ridge
 from ..problem import Family, Problem, require_same
-from ..race import fastest, race
+from ..race import fastest, race, race_buffered, race_twice
 from ..report import costs, faster, under
 from ..timing import Timing, best, once
 from ..workload import ROOMY, Rows, Workloads
@@ -19,11 +19,11 @@ TALL = Shape(2_000_000, 20)
 
 
 def census_array(inputs: Inputs) -> Rows:
-    yield race(inputs.db, Problem(inputs.census, "logistic", l2=1), at_least=8)
+    yield race(inputs.db, Problem(inputs.census, "logistic", l2=1), at_least=12)
 
 
 def census_raw(inputs: Inputs) -> Rows:
-    yield race(inputs.db, Problem(inputs.census_raw(), "logistic", l2=1), at_least=8)
+    yield race(inputs.db, Problem(inputs.census_raw(), "logistic", l2=1), at_least=15)
 
 
 def census_columns(inputs: Inputs) -> Rows:
@@ -39,15 +39,15 @@ def census_defaults(inputs: Inputs) -> Rows:
 def census_linear(inputs: Inputs) -> Rows:
     # The peers need a penalty, since the columns are collinear.
     data = inputs.census_raw("target", "weeks worked in year")
-    yield race(inputs.db, Problem(data, "linear", l2=1), at_least=2)
+    yield race(inputs.db, Problem(data, "linear", l2=1), at_least=3)
     # With one too small to show in the loss, they can be compared with our default fit.
     peers = python_peers(Problem(data, "linear", l2=1e-5))
-    yield race(inputs.db, Problem(data, "linear"), 2, peers)
+    yield race(inputs.db, Problem(data, "linear"), 3, peers)
 
 
 def logistic(shape: Shape, inputs: Inputs) -> Rows:
     inputs.db.run(ROOMY)
-    yield race(inputs.db, Problem(inputs.array(shape), "logistic"), at_least=5)
+    yield from race_twice(inputs.db, Problem(inputs.array(shape), "logistic"), 5, 6)
 
 
 def linear(shape: Shape, inputs: Inputs) -> Rows:
@@ -56,8 +56,9 @@ def linear(shape: Shape, inputs: Inputs) -> Rows:
     scan, _ = db.time_serially(problem.scan())
     peer = fastest([ridge(problem)], problem, loss)
     export, _ = best(lambda: once(lambda: db.export(problem.data.table, "target")))
-    yield faster(problem.describe(), seconds, peer, 1, scan)
+    yield faster(problem.describe(), seconds, peer, 2.5, scan)
     yield faster("the same", seconds, Timing("export and that fit", export + peer.seconds), 10)
+    yield race_buffered(db, problem, peer, 3.5)
 
 
 def statsmodels_loop(family: Family, groups: list[tuple[Array, Array]]) -> float:
@@ -84,7 +85,7 @@ def groups(family: Family, inputs: Inputs) -> Rows:
     loop, their_loss = best(lambda: once(lambda: statsmodels_loop(family, parts)))
     require_same("the total loss", loss, their_loss)
     case = f"{count:,} groups of {size} x {shape.features}"
-    yield faster(case, seconds, Timing("statsmodels loop", loop), 6, scan)
+    yield faster(case, seconds, Timing("statsmodels loop", loop), 10 if family == "logistic" else 5, scan)
 
 
 def small(inputs: Inputs) -> Rows:

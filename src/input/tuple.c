@@ -80,9 +80,27 @@ tuple_check_version(TupleLayout *layout, HeapTupleHeader tuple)
 #endif
 }
 
+/* Set the offset of a column that is not NULL and begins at or after "offset".  Returns its end. */
+static pg_attribute_always_inline Size
+step_over(TupleColumn *column, const char *data, Size offset)
+{
+	/* A varlena with a one-byte header is stored unaligned; padding bytes are always 0. */
+	if (column->length == -1 &&
+		likely(VARATT_IS_SHORT(data + offset) && !VARATT_IS_EXTERNAL(data + offset)))
+	{
+		column->offset = (int32) offset;
+		return offset + VARSIZE_SHORT(data + offset);
+	}
+	if (column->length != -1 || !VARATT_NOT_PAD_BYTE(data + offset))
+		offset = (offset + column->alignment_mask) & ~(Size) column->alignment_mask;
+	column->offset = (int32) offset;
+	return att_addlength_pointer(offset, column->length, data + offset);
+}
+
 /*
  * Set each column's offset for this tuple, and return the start of the data, from which the offsets
- * count.  The tuple must be of the layout's type.  A column that the tuple is too short to have is NULL.
+ * count.  The tuple must be of the layout's type.  A column that the tuple is too short to have is
+ * NULL.
  */
 const char *
 tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
@@ -90,32 +108,32 @@ tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
 	const char *data = (const char *) tuple + tuple->t_hoff;
 	const bits8 *bitmap = tuple->t_infomask & HEAP_HASNULL ? tuple->t_bits : NULL;
 	int stored = Min((int) HeapTupleHeaderGetNatts(tuple), layout->ncolumns);
+	TupleColumn *column, *end = layout->columns + layout->ncolumns;
 	Size offset;
 
 	if (bitmap || stored < layout->nplaced)
 		layout->nplaced = layout->placed_bytes = 0;
 	offset = layout->placed_bytes;
+	column = layout->columns + layout->nplaced;
 
-	for (int i = layout->nplaced; i < layout->ncolumns; i++)
+	if (unlikely(bitmap || stored < layout->ncolumns))
 	{
-		TupleColumn *column = &layout->columns[i];
-
-		if (unlikely(i >= stored || (bitmap && att_isnull(i, bitmap))))
+		for (int i = layout->nplaced; column < end; i++, column++)
 		{
-			column->offset = TUPLE_NULL;
-			continue;
+			if (i >= stored || (bitmap && att_isnull(i, bitmap)))
+				column->offset = TUPLE_NULL;
+			else
+				offset = step_over(column, data, offset);
 		}
-
-		/* A varlena with a one-byte header is stored unaligned; padding bytes are always 0. */
-		if (column->length != -1 || !VARATT_NOT_PAD_BYTE(data + offset))
-			offset = (offset + column->alignment_mask) & ~(Size) column->alignment_mask;
-		column->offset = (int32) offset;
-		offset = att_addlength_pointer(offset, column->length, data + offset);
-		if (i == layout->nplaced && column->length > 0)
-		{
-			layout->nplaced++;
-			layout->placed_bytes = (int) offset;
-		}
+		return data;
 	}
+	for (; column < end && column->length > 0; column++)
+	{
+		offset = step_over(column, data, offset);
+		layout->nplaced++;
+		layout->placed_bytes = (int) offset;
+	}
+	for (; column < end; column++)
+		offset = step_over(column, data, offset);
 	return data;
 }

@@ -13,8 +13,13 @@
 #include "solve/data/gram.h"
 #include "solve/linalg/factor.h"
 
-/* With fewer dense columns, reading the rows takes longer than either way of multiplying them. */
-#define LEAST_FAST_COLUMNS 48
+/*
+ * Float8 saves a large part of the time with MANY_COLUMNS dense columns.  With SOME_COLUMNS it
+ * saves about an eighth, which is worth some digits only if there are MANY_ROWS at once.
+ */
+#define MANY_COLUMNS 48
+#define SOME_COLUMNS 12
+#define MANY_ROWS 1000
 
 /*
  * The smallest scaled eigenvalue for float8.  It leaves about eleven good digits in the worst
@@ -97,6 +102,7 @@ void
 sums_add_rows(BlockReader *reader, int nfeatures, const int *column_of, Symmetric *products,
 			  double *peaks, bool *needs_precision)
 {
+	int least_columns = reader->nrows >= MANY_ROWS ? SOME_COLUMNS : MANY_COLUMNS;
 	GramPlan plan;
 
 	if (!column_of)
@@ -110,7 +116,7 @@ sums_add_rows(BlockReader *reader, int nfeatures, const int *column_of, Symmetri
 	gram_plan(&plan, products->order, nfeatures, column_of, gram_survey(reader, nfeatures), NULL);
 
 	/* With barely more rows than columns the products are nearly singular, so do not try. */
-	if (!*needs_precision && plan.nhot >= GREATER(LEAST_FAST_COLUMNS, plan.order / 2) &&
+	if (!*needs_precision && plan.nhot >= GREATER(least_columns, plan.order / 2) &&
 		reader->nrows >= 3 * plan.order / 2)
 	{
 		if (add_in_float8(reader, &plan, products, peaks))

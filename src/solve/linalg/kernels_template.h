@@ -292,18 +292,28 @@ dense_squares(const DenseRows *rows, const double *weights, double *squares, dou
 	for (int j = 0; j < rows->width; j += LANES)
 	{
 		Mask inside = first_lanes(rows->width - j);
-		Vector sum = {0};
-		Vector peak = load(peaks + j);
+		Vector sum[4] = {{0}};
+		Vector peak[4] = {load(peaks + j)};
 
-		for (int i = 0; i < rows->nrows; i++)
+		/* Four rows at a time, since each comparison would otherwise wait for the one before. */
+		for (int first = 0; first < rows->nrows; first += 4)
 		{
-			Vector value = magnitude(load_centered(rows, i, j, inside));
+#pragma GCC unroll 4
+			for (int k = 0; k < 4; k++)
+			{
+				Vector value;
 
-			sum += value * value * SPLAT(weights[i]);
-			peak = choose((Mask) (value > peak), value, peak);
+				if (first + k >= rows->nrows)
+					break;
+				value = magnitude(load_centered(rows, first + k, j, inside));
+				sum[k] += value * value * SPLAT(weights[first + k]);
+				peak[k] = choose((Mask) (value > peak[k]), value, peak[k]);
+			}
 		}
-		store(squares + j, load(squares + j) + sum);
-		store(peaks + j, peak);
+		for (int k = 1; k < 4; k++)
+			peak[0] = choose((Mask) (peak[k] > peak[0]), peak[k], peak[0]);
+		store(squares + j, load(squares + j) + ((sum[0] + sum[1]) + (sum[2] + sum[3])));
+		store(peaks + j, peak[0]);
 	}
 }
 

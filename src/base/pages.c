@@ -4,9 +4,9 @@
  *
  * Faulting in ordinary pages takes longer than copying the rows into them: without huge pages, the
  * benchmark's dense logistic fits take 60% to 90% longer.  A huge page must be aligned to its own
- * size, and should go back to the kernel when it is freed.  palloc() promises neither, so these are
- * mapped directly.  The pool that takes them counts them in the budget, and frees them on any
- *error.
+ * size, and should go back to the kernel when it is freed.  palloc() promises neither, so these
+ * are mapped directly.  The pool that takes them counts them in the budget, and frees them on any
+ * error.
  */
 #include "postgres.h"
 

@@ -8,9 +8,9 @@
  * frame's rows to a new one.
  *
  * A state begins as an ordinary accumulator, which is the fastest for a frame that never loses a
- * row, or that the executor restarts anyway.  The first row to leave causes a restart, and the next
- * state keeps its rows in a Frame.  That asks for another restart each time that it has lost all
- *the rows that it began with.
+ * row, or that the executor restarts anyway.  The first row to leave causes a restart, and the
+ * next state keeps its rows in a Frame.  That asks for another restart each time that it has lost
+ * all the rows that it began with.
  */
 #include "postgres.h"
 

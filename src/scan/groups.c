@@ -3,7 +3,7 @@
  *	  The groups of a fit node, found by their keys.
  *
  * This is a hash table like the one in the server's HashAggregate, which would take longer to find
- *a row's group than a small fit takes for the row.  The commonest key is one integer, which is
+ * a row's group than a small fit takes for the row.  The commonest key is one integer, which is
  * hashed and compared here without a function call.  A job without keys has one group.
  */
 #include "postgres.h"
@@ -113,17 +113,17 @@ groups_create(const Job *job, const List *targets, Slice slice)
 	{
 		const Node *expression = (const Node *) list_nth_node(TargetEntry, targets, i)->expr;
 		GroupTarget *target = &groups->targets[i];
-		Oid operator, hash;
+		Oid equality, hash;
 
 		get_typlenbyval(exprType(expression), &target->length, &target->by_value);
 		if (i >= list_length(job->key_operators))
 			continue;
-		operator= list_nth_oid(job->key_operators, i);
-		if (!get_op_hash_functions(operator, & hash, NULL))
-			elog(ERROR, "could not find hash function for hash operator %u", operator);
+		equality = list_nth_oid(job->key_operators, i);
+		if (!get_op_hash_functions(equality, &hash, NULL))
+			elog(ERROR, "could not find hash function for hash operator %u", equality);
 		target->collation = exprCollation(expression);
 		fmgr_info(hash, &target->hash);
-		fmgr_info(get_opcode(operator), &target->equal);
+		fmgr_info(get_opcode(equality), &target->equal);
 		groups->has_integer_key = list_length(job->key_operators) == 1 && target->by_value &&
 								  compares_datums(target->equal.fn_oid);
 	}
@@ -165,7 +165,8 @@ hash_keys(const Groups *groups)
 	return murmurhash32(hash);
 }
 
-/* Charge the groups to the budget, and note if they are too many.  One hash value cannot be split.
+/*
+ * Charge the groups to the budget, and note if they are too many.  One hash value cannot be split.
  */
 static void
 measure_groups(Groups *groups)

@@ -13,9 +13,11 @@
 static List *
 fit_to_list(const JobFit *fit)
 {
-	return list_concat(list_make3(list_make1_oid(fit->result_type),
-								  list_make3_int(fit->returns_partial, fit->filter, family_number(fit->family)), fit->inputs),
-					   list_make4(fit->formula, fit->options, fit->column_names, fit->column_types));
+	return list_concat(
+		list_make3(list_make1_oid(fit->result_type),
+				   list_make3_int(fit->returns_partial, fit->filter, family_number(fit->family)),
+				   fit->inputs),
+		list_make4(fit->formula, fit->options, fit->column_names, fit->column_types));
 }
 
 static JobFit
@@ -40,8 +42,10 @@ job_to_list(const Job *job)
 
 	for (int i = 0; i < job->nfits; i++)
 		fits = lappend(fits, fit_to_list(&job->fits[i]));
-	return list_make4(fits, job->key_operators, list_make2_int(job->ngroup_targets, job->nworkers),
-					  makeString(pstrdup(job->library)));
+	return list_make4(
+		fits, job->key_operators,
+		list_make4_int(job->ngroup_targets, job->nworkers, job->npages, job->is_light),
+		makeString(pstrdup(job->library)));
 }
 
 /* The inverse of job_to_list().  The result points into the list. */
@@ -56,13 +60,17 @@ job_from_list(const List *list)
 				 .key_operators = lsecond(list),
 				 .ngroup_targets = linitial_int(lthird(list)),
 				 .nworkers = lsecond_int(lthird(list)),
+				 .npages = lthird_int(lthird(list)),
+				 .is_light = lfourth_int(lthird(list)),
 				 .library = strVal(lfourth(list))};
 	for (int i = 0; i < job->nfits; i++)
 		job->fits[i] = fit_from_list(list_nth(fits, i));
 	return job;
 }
 
-/* Parse a fit's formula and options, in the current memory context.  Invalid ones raise an error. */
+/*
+ * Parse a fit's formula and options, in the current memory context.  Invalid ones raise an error.
+ */
 Spec *
 job_fit_spec(const JobFit *fit)
 {

@@ -1,6 +1,6 @@
 /*
  * job.h
- *	  What a fit node is to do: which fits to make, from which of its scan's outputs, in which groups.
+ *	  What a fit node is to do: which fits to make, from which values, in which groups.
  *
  * The scan under the node has a list of "targets", which are the expressions that the fits and the
  * groups need and no others.  The job refers to them by their positions, from 0.  The node's own
@@ -39,7 +39,9 @@ typedef struct Job
 	List *key_operators;
 	int ngroup_targets;
 
+	int npages;			 /* roughly, with those of out-of-line values; at least 1 */
 	int nworkers;		 /* the most to use */
+	bool is_light;		 /* workers would not repay their start, unless the values are compressed */
 	const char *library; /* for the workers to load */
 } Job;
 

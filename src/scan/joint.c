@@ -2,10 +2,11 @@
  * joint.c
  *	  Fitting a model to rows that stay in the processes that read them.
  *
- * Each worker sends the contents of its accumulators, and the leader merges them into its own.  For
- * plain least squares that is all.  For any other fit the leader sends back the levels, so that every
- * process arrives at the same terms.  Then the solver runs in the leader, and each process makes each
- * of its passes over its own rows.  An empty message tells the workers that the fits are done.
+ * Each worker sends the contents of its accumulators, and the leader merges them into its own.
+ * For plain least squares that is all.  For any other fit the leader sends back the levels, so
+ * that every process arrives at the same terms.  Then the solver runs in the leader, and each
+ * process makes each of its passes over its own rows.  An empty message tells the workers that the
+ * fits are done.
  */
 #include "postgres.h"
 
@@ -16,14 +17,19 @@
 #include "train/contents.h"
 #include "train/pass_message.h"
 
-/* In nanoseconds: waking a worker and being woken by it, and sending and adding one cross-product. */
+/*
+ * In nanoseconds: waking a worker and being woken by it, and sending and adding one cross-product.
+ */
 #define ROUND_COST 100e3
-#define PRODUCT_COST 10
+#define PRODUCT_COST 3
+
+/* How many cross-products go in one message.  Several such messages fit in a queue. */
+#define PRODUCTS_AT_ONCE 4096
 
 typedef enum Request
 {
 	REQUEST_OPEN, /* a fit's number and levels; the reply has the costs, or is empty for no rows */
-	REQUEST_RUN	  /* a pass for the fit last opened; the reply is its result */
+	REQUEST_RUN	  /* a pass for the fit last opened; the reply is its result, then its products */
 } Request;
 
 typedef struct Joint
@@ -52,10 +58,31 @@ sends_products(const Spec *spec)
 	return spec->options.fit.family->least_squares;
 }
 
+/* All the processes multiply their last rows at the same time, before any waits for another. */
+static void
+finish_reading(const Work *work, FitGroup *group)
+{
+	for (int fit = 0; fit < work->job->nfits && team_size(work->team) > 0; fit++)
+		accumulator_condense(accumulator_complete(&group->accumulators[fit]));
+}
+
+/* Unless some fit makes passes, the workers can end while the leader solves. */
+bool
+joint_makes_passes(const Work *work)
+{
+	for (int fit = 0; fit < work->job->nfits; fit++)
+	{
+		if (!spec_can_condense(work->specs[fit]))
+			return true;
+	}
+	return false;
+}
+
 /* In the leader, once it has read its own rows, merge in what the workers know about theirs. */
 void
 joint_gather(const Work *work, FitGroup *group)
 {
+	finish_reading(work, group);
 	for (int fit = 0; fit < work->job->nfits; fit++)
 	{
 		for (int member = 0; member < team_size(work->team); member++)
@@ -65,10 +92,42 @@ joint_gather(const Work *work, FitGroup *group)
 			if (!team_receive(work->team, member, &message))
 				continue;
 			group_start_fit(work->job, group, fit, work->specs[fit]);
-			contents_merge(&message, WIRE_FORMAT, accumulator_complete(&group->accumulators[fit]),
-						   true, sends_products(work->specs[fit]));
+			contents_merge(&message, WIRE_FORMAT, &group->accumulators[fit], true,
+						   sends_products(work->specs[fit]));
 			wire_close(&message);
 		}
+	}
+}
+
+/*
+ * Products may take hundreds of megabytes, so they go in pieces, straight from one matrix and into
+ * the other.  The high parts come first, and then any low parts.
+ */
+static void
+send_numbers(Team *team, double *numbers, Size count)
+{
+	for (Size done = 0; numbers && done < count; done += PRODUCTS_AT_ONCE)
+		team_send(
+			team, 0,
+			&(StringInfoData){.data = (char *) (numbers + done),
+							  .len = (int) (Min(count - done, PRODUCTS_AT_ONCE) * sizeof(double))});
+}
+
+static void
+add_numbers(Team *team, int member, Symmetric *sum)
+{
+	for (Size done = 0; done < triangle(sum->order); done += PRODUCTS_AT_ONCE)
+	{
+		int count = (int) Min(triangle(sum->order) - done, PRODUCTS_AT_ONCE);
+		StringInfoData piece;
+
+		team_receive(team, member, &piece);
+		Assert(piece.len == count * (int) sizeof(double));
+		if (sum->lo)
+			kernels->axpy_precise(count, 1, (const double *) piece.data, sum->hi + done,
+								  sum->lo + done);
+		else
+			kernels->axpy(count, 1, (const double *) piece.data, sum->hi + done);
 	}
 }
 
@@ -88,6 +147,9 @@ add_replies(Joint *joint, const Pass *pass)
 		team_receive(joint->team, lfirst_int(cell), &reply);
 		part = pass_result_read(&reply, pass, joint->remote.source.nterms);
 		pass_result_merge(&joint->sum, &part, pass, joint->remote.source.nterms);
+		add_numbers(joint->team, lfirst_int(cell), &joint->sum.products);
+		if (joint->sum.products.lo)
+			add_numbers(joint->team, lfirst_int(cell), &joint->sum.products);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
@@ -125,7 +187,8 @@ run_pass(Source *source, const Pass *pass, PassResult *result)
 		pass_result_merge(&joint->sum, result, pass, source->nterms);
 	}
 	else if (pass_takes_products(pass))
-		joint->sum.products = symmetric_create(pass_products_order(pass, source->nterms), pass->precise);
+		joint->sum.products =
+			symmetric_create(pass_products_order(pass, source->nterms), pass->precise);
 	add_replies(joint, pass);
 	*result = joint->sum;
 }
@@ -165,7 +228,8 @@ open_joint(Remote *remote, Accumulator *accumulator, const Ordering *ordering)
 			continue;
 		joint->members = lappend_int(joint->members, member);
 		source->costs.gradient += wire_get_double(&reply) + ROUND_COST;
-		source->costs.products += wire_get_double(&reply) + PRODUCT_COST * (double) triangle(source->nterms);
+		source->costs.products +=
+			wire_get_double(&reply) + PRODUCT_COST * (double) triangle(source->nterms);
 	}
 }
 
@@ -197,7 +261,7 @@ serve_opening(Served *served, StringInfo request, StringInfo reply)
 }
 
 static void
-serve_pass(const Served *served, StringInfo request, StringInfo reply)
+serve_pass(Team *team, const Served *served, StringInfo request, StringInfo reply)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit request", ALLOCSET_DEFAULT_SIZES);
@@ -211,6 +275,10 @@ serve_pass(const Served *served, StringInfo request, StringInfo reply)
 	MemoryContextSwitchTo(caller);
 	served->source->run(served->source, &pass, &result);
 	pass_result_write(reply, &result, &pass, nterms);
+	team_send(team, 0, reply);
+	Assert(result.products.order == 0 || pass.precise == (result.products.lo != NULL));
+	send_numbers(team, result.products.hi, triangle(result.products.order));
+	send_numbers(team, result.products.lo, triangle(result.products.order));
 	symmetric_free(&result.products);
 	MemoryContextDelete(scratch);
 }
@@ -225,28 +293,29 @@ joint_serve(const Work *work, FitGroup *group)
 	MemoryContext caller;
 	Served served = {0};
 
+	finish_reading(work, group);
 	initStringInfo(&reply);
 	for (int fit = 0; fit < work->job->nfits; fit++)
 	{
 		resetStringInfo(&reply);
 		if (group->accumulators[fit].spec)
-			contents_write(&reply, accumulator_complete(&group->accumulators[fit]),
-						   sends_products(work->specs[fit]));
+			contents_write(&reply, &group->accumulators[fit], sends_products(work->specs[fit]));
 		team_send(work->team, 0, &reply);
 	}
-	while (team_receive(work->team, 0, &request))
+	while (joint_makes_passes(work) && team_receive(work->team, 0, &request))
 	{
 		resetStringInfo(&reply);
 		caller = MemoryContextSwitchTo(per_fit);
 		if (wire_get_int(&request, REQUEST_OPEN, REQUEST_RUN) == REQUEST_RUN)
-			serve_pass(&served, &request, &reply);
+			serve_pass(work->team, &served, &request, &reply);
 		else
 		{
 			MemoryContextReset(per_fit);
-			served.accumulator = &group->accumulators[wire_get_int(&request, 0, work->job->nfits - 1)];
+			served.accumulator =
+				&group->accumulators[wire_get_int(&request, 0, work->job->nfits - 1)];
 			serve_opening(&served, &request, &reply);
+			team_send(work->team, 0, &reply);
 		}
 		MemoryContextSwitchTo(caller);
-		team_send(work->team, 0, &reply);
 	}
 }

@@ -9,6 +9,7 @@
 #include "scan/work.h"
 #include "train/finish.h"
 
+extern bool joint_makes_passes(const Work *work);
 extern void joint_gather(const Work *work, FitGroup *group);
 extern Datum joint_fit(Team *team, int fit, Accumulator *accumulator, ModelWriter *writer,
 					   Usage *usage);

@@ -52,10 +52,21 @@
 /* With fewer groups than this, sharing them out by hash would leave the processes unequal work. */
 #define LEAST_GROUPS_TO_SHARE 32
 
-/* What a group takes for each fit, before it has rows.  Each of the fit's variables adds a little.
+/*
+ * What a group takes for each fit, before it has rows.  Each of the fit's variables adds a little.
  */
 #define GROUP_BYTES 1024
 #define GROUP_BYTES_PER_VARIABLE 100
+
+/*
+ * Rough times in nanoseconds: of a page, of a row, of each of a row's targets, and of a small fit.
+ * Starting and ending a worker takes about 6 ms, which it repays if it halves twice that.
+ */
+#define PAGE_TIME 3000
+#define ROW_TIME 15
+#define TARGET_TIME 8
+#define FIT_TIME 10e3
+#define LEAST_SHARED_TIME 12e6
 
 /* A job as it is being worked out. */
 typedef struct Draft
@@ -68,6 +79,7 @@ typedef struct Draft
 	List *scans;		   /* the path for each table */
 	double pages;		   /* in all of them, with their out-of-line values */
 	Cost page_cost;		   /* the part of the scans' cost that is for fetching pages */
+	double rows;		   /* before their quals, each operator of which counts as one more */
 	int requested_workers; /* by their option parallel_workers, or -1 */
 	bool is_parallel_safe;
 } Draft;
@@ -169,6 +181,8 @@ inspect_table(Draft *draft, const RelOptInfo *rel, const RangeTblEntry *entry)
 	get_tablespace_page_costs(rel->reltablespace, NULL, &cost_per_page);
 	draft->page_cost += cost_per_page * rel->pages;
 	draft->pages += rel->pages;
+	draft->rows +=
+		rel->tuples * (1 + rel->baserestrictcost.per_tuple / Max(cpu_operator_cost, 1e-9));
 	draft->requested_workers = Max(draft->requested_workers, rel->rel_parallel_workers);
 	draft->is_parallel_safe &= !RelationUsesLocalBuffers(table);
 	if (is_heap && OidIsValid(table->rd_rel->reltoastrelid))
@@ -271,6 +285,20 @@ choose_workers(const Draft *draft, double ngroups)
 }
 
 /*
+ * A user who asks for workers, by the table's option or by allowing them on any table, gets them.
+ */
+static bool
+is_light(const Draft *draft, const RelOptInfo *input, double ngroups)
+{
+	double time = draft->pages * PAGE_TIME + draft->rows * ROW_TIME +
+				  input->rows * list_length(draft->targets) * TARGET_TIME +
+				  ngroups * draft->job.nfits * FIT_TIME;
+
+	return draft->requested_workers < 0 && min_parallel_table_scan_size > 0 &&
+		   time < LEAST_SHARED_TIME;
+}
+
+/*
  * Groups that do not fit in memory cost the node one more scan for each slice, so the server's own
  * aggregation is better for them.  So it is when only the first few groups are wanted.
  */
@@ -344,6 +372,8 @@ fit_node_add_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 	group_targets = list_truncate(list_copy(draft.targets), draft.job.ngroup_targets);
 	if (is_grouped)
 		ngroups = estimate_num_groups(root, group_targets, child->rows, NULL, NULL);
+	draft.job.npages = (int) Min(draft.pages + 1, PG_INT32_MAX);
+	draft.job.is_light = is_light(&draft, input, ngroups);
 	draft.job.nworkers = choose_workers(&draft, ngroups);
 	if (is_grouped && !suits_groups(&draft, ngroups))
 		return;

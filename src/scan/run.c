@@ -2,10 +2,10 @@
  * run.c
  *	  Doing a job, in the leader and in its workers.
  *
- * The processes share a job in one of three ways.  If it has keys, each reads all the rows, and fits
- * the groups in its own slice.  Otherwise they divide the pages, and either make each fit together
- * (joint.c) or send the rows to the leader (relay.c).  Each worker ends with a report of its usage and
- * its notices.
+ * The processes share a job in one of three ways.  If it has keys, each reads all the rows, and
+ * fits the groups in its own slice.  Otherwise they divide the pages, and either make each fit
+ * together (joint.c) or send the rows to the leader (relay.c).  Each worker ends with a report of
+ * its usage and its notices.
  */
 #include "postgres.h"
 
@@ -24,6 +24,13 @@
 #include "scan/run.h"
 #include "scan/table.h"
 #include "train/partial.h"
+
+/*
+ * The leader reads about this many pages in the 4 ms that a worker takes to start.  Rows that are
+ * compressed take far longer to read, so its head start is also held to a share of the pages.
+ */
+#define HEAD_START_PAGES 1000
+#define LONGEST_HEAD_START 0.15
 
 /* Where a process puts the node's rows. */
 typedef struct Output
@@ -50,7 +57,8 @@ create_output(const Work *work, Tuplestorestate *store)
 
 	for (int i = 0; i < job->ngroup_targets; i++)
 		TupleDescInitEntry(descriptor, column++, NULL,
-						   exprType((Node *) list_nth_node(TargetEntry, targets_of(work), i)->expr), -1, 0);
+						   exprType((Node *) list_nth_node(TargetEntry, targets_of(work), i)->expr),
+						   -1, 0);
 	for (int i = 0; i < job->nfits; i++)
 	{
 		TupleDescInitEntry(descriptor, column++, NULL, job->fits[i].result_type, -1, 0);
@@ -58,7 +66,8 @@ create_output(const Work *work, Tuplestorestate *store)
 			output.writers[i] = model_writer_create(job->fits[i].result_type, CurrentMemoryContext);
 	}
 	output.slot = MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple);
-	output.per_group = AllocSetContextCreate(CurrentMemoryContext, "pgfit group", ALLOCSET_DEFAULT_SIZES);
+	output.per_group =
+		AllocSetContextCreate(CurrentMemoryContext, "pgfit group", ALLOCSET_DEFAULT_SIZES);
 	return output;
 }
 
@@ -80,16 +89,20 @@ output_group(Output *output, Work *work, FitGroup *group, Team *team)
 
 		nulls[first + i] = !accumulator->spec;
 		if (accumulator->spec)
-			values[first + i] = output->writers[i]
-									? joint_fit(team, i, accumulator, output->writers[i], &work->usage)
-									: PointerGetDatum(partial_write(accumulator, true));
+			values[first + i] =
+				output->writers[i]
+					? joint_fit(team, i, accumulator, output->writers[i], &work->usage)
+					: PointerGetDatum(partial_write(accumulator, true));
 	}
 	tuplestore_putvalues(output->store, output->slot->tts_tupleDescriptor, values, nulls);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(output->per_group);
 }
 
-/* Read the tables and fit the slice's groups; or, if they are too many, those of each half in turn. */
+/*
+ * Read the tables and fit the slice's groups; or, if they are too many, those of each half in
+ * turn.
+ */
 static void
 fit_slice(Work *work, Slice slice, Output *output)
 {
@@ -114,11 +127,15 @@ fit_own_groups(Work *work, Output *output)
 {
 	double nhashes = PG_UINT32_MAX + 1.0;
 
-	fit_slice(work, (Slice){(uint32) (work->from * nhashes), (uint32) ((uint64) (work->to * nhashes) - 1)},
-			  output);
+	fit_slice(
+		work,
+		(Slice){(uint32) (work->from * nhashes), (uint32) ((uint64) (work->to * nhashes) - 1)},
+		output);
 }
 
-/* A worker keeps its rows until it has them all, since the leader is too busy to take them sooner. */
+/*
+ * A worker keeps its rows until it has them all, since the leader is too busy to take them sooner.
+ */
 static void
 send_groups(const Work *work, Output *output)
 {
@@ -128,7 +145,8 @@ send_groups(const Work *work, Output *output)
 		MinimalTuple tuple = ExecFetchSlotMinimalTuple(output->slot, &is_copy);
 
 		Assert(!is_copy);
-		team_send(work->team, 0, &(StringInfoData){.data = (char *) tuple, .len = (int) tuple->t_len});
+		team_send(work->team, 0,
+				  &(StringInfoData){.data = (char *) tuple, .len = (int) tuple->t_len});
 	}
 	team_send(work->team, 0, NULL);
 }
@@ -141,8 +159,9 @@ receive_groups(const Work *work, Output *output)
 	for (int member = 0; member < team_size(work->team); member++)
 	{
 		while (team_receive(work->team, member, &message))
-			tuplestore_puttupleslot(output->store,
-									ExecStoreMinimalTuple((MinimalTuple) message.data, output->slot, false));
+			tuplestore_puttupleslot(
+				output->store,
+				ExecStoreMinimalTuple((MinimalTuple) message.data, output->slot, false));
 	}
 }
 
@@ -160,7 +179,7 @@ lead_single_group(Work *work, Output *output, bool relays)
 	}
 	cores_lent = 0;
 	output_group(output, work, groups_only(groups), relays ? NULL : work->team);
-	if (!relays)
+	if (!relays && joint_makes_passes(work))
 		team_broadcast(work->team, NULL);
 	groups_free(groups);
 }
@@ -240,6 +259,14 @@ create_work(const Job *job, List *tables)
 	return work;
 }
 
+/* A function that a worker calls may run a query, but cannot start workers of its own. */
+static bool
+wants_workers(const Job *job, const List *tables)
+{
+	return job->nworkers > 0 && tables != NIL && !IsParallelWorker() &&
+		   (!job->is_light || table_starts_compressed(linitial(tables), GetActiveSnapshot()));
+}
+
 static Team *
 launch_workers(const Job *job, const List *tables, PlanState *node)
 {
@@ -252,28 +279,39 @@ launch_workers(const Job *job, const List *tables, PlanState *node)
 					   nodeToString(list_make2(job_to_list(job), described)));
 }
 
-/* Tell each worker its part, now that it is known how many there are.  The leader's is the first. */
+/*
+ * Tell each worker its part, now that it is known how many there are.  The leader's is the first.
+ */
 static void
 divide_work(Work *work, bool leader_reads)
 {
 	int nworkers = team_size(work->team);
 
 	work->to = leader_reads ? 1.0 / (nworkers + 1) : 0;
+
+	/*
+	 * With passes, the leader would lose more by its extra rows than it gains by starting on them.
+	 */
+	if (leader_reads && nworkers > 0 && !job_has_keys(work->job) && !joint_makes_passes(work))
+		work->to +=
+			(1 - work->to) * Min(HEAD_START_PAGES / (double) work->job->npages, LONGEST_HEAD_START);
 	for (int member = 0; member < nworkers; member++)
 	{
 		StringInfoData part;
 
 		initStringInfo(&part);
 		pq_sendfloat8(&part, work->to + (1 - work->to) * member / nworkers);
-		pq_sendfloat8(&part, member == nworkers - 1 ? 1 : work->to + (1 - work->to) * (member + 1) / nworkers);
+		pq_sendfloat8(&part, member == nworkers - 1
+								 ? 1
+								 : work->to + (1 - work->to) * (member + 1) / nworkers);
 		team_send(work->team, member, &part);
 	}
 }
 
 /*
- * Do a job under the active snapshot, and put the node's rows in "results".  "node" is the plan node,
- * for its parameters.  Everything else is allocated in the current memory context, which the caller
- * should then delete.  The workers have ended when this returns.
+ * Do a job under the active snapshot, and put the node's rows in "results".  "node" is the plan
+ * node, for its parameters.  Everything else is allocated in the current memory context, which the
+ * caller should then delete.  The workers have ended when this returns.
  */
 Usage
 run_job(const Job *job, List *tables, PlanState *node, Tuplestorestate *results)
@@ -287,8 +325,7 @@ run_job(const Job *job, List *tables, PlanState *node, Tuplestorestate *results)
 	if (job_has_keys(job) && tables == NIL)
 		return (Usage){0};
 
-	/* A function that a worker calls may run a query, but cannot start workers of its own. */
-	if (job->nworkers > 0 && tables != NIL && !IsParallelWorker())
+	if (wants_workers(job, tables))
 		team = launch_workers(job, tables, node);
 	work = create_work(job, tables);
 	work.team = team;

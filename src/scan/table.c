@@ -3,7 +3,7 @@
  *	  Reading a heap table a page at a time.
  *
  * The executor passes rows up one by one, which takes several times as long as a fit needs for
- * them.  But an ordinary heap scan already lists a page's visible rows when it reaches the page.  So
+ * them.  But an ordinary heap scan already lists a page's visible rows when it reaches the page. So
  * we take that list, and then move the scan to the page's last row.  Visibility, serializable
  * conflicts, pruning and reading ahead all remain the server's work.
  */
@@ -105,7 +105,8 @@ store_row(PageRows *page, int row)
 	page->stored.t_data = page->tuples[row];
 	page->stored.t_len = ItemIdGetLength(item);
 	ItemPointerSetOffsetNumber(&page->stored.t_self, page->offsets[row]);
-	table->context->ecxt_scantuple = ExecStoreBufferHeapTuple(&page->stored, table->slot, page->buffer);
+	table->context->ecxt_scantuple =
+		ExecStoreBufferHeapTuple(&page->stored, table->slot, page->buffer);
 	ResetExprContext(table->context);
 }
 
@@ -156,7 +157,10 @@ take_page(HeapScanDesc scan, PageRows *page)
 		pgstat_count_heap_getnext(scan->rs_base.rs_rd);
 	scan->rs_cindex = scan->rs_ntuples - 1;
 
-	/* Rows are read from the page's end downwards, which the processor does not foresee. */
+	/*
+	 * Rows are read from the page's end downwards, which the processor does not foresee.  Without
+	 * this, the benchmark's fits on the raw census take 8% to 17% longer.
+	 */
 	for (int at = BLCKSZ - CACHE_LINE_BYTES; at > 0; at -= CACHE_LINE_BYTES)
 		__builtin_prefetch(contents + at, 0, 2);
 }
@@ -190,4 +194,32 @@ table_read(Table *table, Snapshot snapshot, BlockNumber first, BlockNumber count
 	}
 	ExecClearTuple(table->slot);
 	table_endscan(scan);
+}
+
+static void
+look_for_compression(PageRows *page, void *found)
+{
+	TupleTableSlot *slot = page->table->slot;
+
+	store_row(page, 0);
+	slot_getallattrs(slot);
+	for (int i = 0; i < slot->tts_nvalid; i++)
+		*(bool *) found |= TupleDescAttr(slot->tts_tupleDescriptor, i)->attlen == -1 &&
+						   !slot->tts_isnull[i] &&
+						   VARATT_IS_COMPRESSED(DatumGetPointer(slot->tts_values[i]));
+}
+
+/*
+ * Has the table's first row a compressed value?  Then its size says little about the time to read
+ * it.
+ */
+bool
+table_starts_compressed(const Table *table, Snapshot snapshot)
+{
+	Table unfiltered = *table;
+	bool found = false;
+
+	unfiltered.qual = NULL;
+	table_read(&unfiltered, snapshot, 0, Min(table->nblocks, 1), look_for_compression, &found);
+	return found;
 }

@@ -48,6 +48,7 @@ extern void table_release(Table *table);
 
 extern void table_read(Table *table, Snapshot snapshot, BlockNumber first, BlockNumber count,
 					   PageVisitor visit, void *argument);
+extern bool table_starts_compressed(const Table *table, Snapshot snapshot);
 extern TupleTableSlot *page_project(PageRows *page, int row);
 
 #endif

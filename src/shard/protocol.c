@@ -67,12 +67,17 @@ reply_create(const Pass *pass, int nterms)
 bytea *
 reply_write(const Reply *reply, const Pass *pass, int nterms)
 {
+	const Symmetric *products = &reply->result.products;
 	StringInfoData message;
 
+	Assert(products->order == pass_products_order(pass, nterms));
 	wire_begin(&message, WIRE_REPLY);
 	pq_sendint64(&message, reply->nrows);
 	pq_sendint64(&message, reply->checksum);
 	pass_result_write(&message, &reply->result, pass, nterms);
+	wire_put_doubles(&message, products->hi, triangle(products->order));
+	if (pass->precise)
+		wire_put_doubles(&message, products->lo, triangle(products->order));
 	return wire_end(&message);
 }
 
@@ -83,6 +88,7 @@ reply_write(const Reply *reply, const Pass *pass, int nterms)
 void
 reply_merge(Reply *reply, const bytea *bytes, const Pass *pass, int nterms)
 {
+	int order = pass_products_order(pass, nterms);
 	StringInfoData message;
 	PassResult result;
 
@@ -90,6 +96,12 @@ reply_merge(Reply *reply, const bytea *bytes, const Pass *pass, int nterms)
 	reply->nrows += wire_get_count(&message);
 	reply->checksum += wire_get_bits(&message);
 	result = pass_result_read(&message, pass, nterms);
+	if (order > 0)
+	{
+		result.products.order = order;
+		result.products.hi = wire_get_any_doubles(&message, triangle(order));
+		result.products.lo = pass->precise ? wire_get_any_doubles(&message, triangle(order)) : NULL;
+	}
 	wire_close(&message);
 	pass_result_merge(&reply->result, &result, pass, nterms);
 }

@@ -2,7 +2,7 @@
  * contents.c
  *	  What an accumulator knows about its rows, as portable bytes that merge into another.
  *
- * That is its totals, its levels and perhaps its cross-products, but never the rows themselves.  The
+ * That is its totals, its levels and perhaps its cross-products, but never the rows themselves. The
  * bytes hold no OID: levels are merged by their text, and features through the levels.  They may
  * come from a user's table, so everything is checked as it is read.
  */
@@ -149,8 +149,7 @@ write_products(StringInfo message, Accumulator *accumulator)
 {
 	const Formula *formula = &accumulator->spec->formula;
 	int order = accumulator->encoder->nfeatures;
-	Symmetric products = symmetric_create(order, true);
-	double *peaks = palloc0(order * sizeof(double));
+	Condensed all = accumulator->condensed;
 	ListCell *item;
 
 	pq_sendint32(message, list_length(accumulator->encoder->cells));
@@ -162,10 +161,15 @@ write_products(StringInfo message, Accumulator *accumulator)
 		for (int i = 0; i < formula->effects[cell->effect].ncategorical; i++)
 			pq_sendint32(message, cell->codes[i]);
 	}
-	accumulator_add_products(accumulator, NULL, &products, peaks);
-	wire_put_doubles(message, peaks, order);
+	if (accumulator->rows.store.nrows > 0 || all.products.order < order)
+	{
+		all = (Condensed){.products = symmetric_create(order, true),
+						  .peaks = palloc0(order * sizeof(double))};
+		accumulator_add_products(accumulator, NULL, &all.products, all.peaks);
+	}
+	wire_put_doubles(message, all.peaks, order);
 	for (int i = 0; i < order; i++)
-		write_product_row(message, &products, i);
+		write_product_row(message, &all.products, i);
 }
 
 /* Read a cell, and add the encoder's features for it to the list. */
@@ -302,7 +306,7 @@ contents_write(StringInfo message, Accumulator *accumulator, bool with_products)
 }
 
 /*
- * Add what contents_write() wrote, in a message of the given format, to a complete accumulator.  The
+ * Add what contents_write() wrote, in a message of the given format, to a complete accumulator. The
  * writer had the same spec or, if "has_spec" is false, none.  Malformed contents are an error.
  */
 void
@@ -315,7 +319,8 @@ contents_merge(StringInfo message, int format, Accumulator *accumulator, bool ha
 	int **code_of;
 
 	add_count(&totals->nskipped, wire_get_count(message));
-	merge_missing(message, format, accumulator, has_spec ? accumulator->spec->formula.nvariables : 0);
+	merge_missing(message, format, accumulator,
+				  has_spec ? accumulator->spec->formula.nvariables : 0);
 	nrows = wire_get_count(message);
 	if (nrows == 0)
 		return;

@@ -9,7 +9,8 @@
 
 typedef struct Frame Frame;
 
-/* What a frame's rows are.  They come either through a coder, or as the partials of linreg_merge.
+/*
+ * What a frame's rows are.  They come either through a coder, or as the partials of linreg_merge.
  */
 typedef struct FrameInput
 {

@@ -94,9 +94,6 @@ pass_read(StringInfo message, const Family *family, int nclasses, int nterms)
 void
 pass_result_write(StringInfo message, const PassResult *result, const Pass *pass, int nterms)
 {
-	Size nproducts = triangle(pass_products_order(pass, nterms));
-
-	Assert(result->products.order == pass_products_order(pass, nterms));
 	pq_sendfloat8(message, result->weight);
 	pq_sendfloat8(message, result->response_sum);
 	pq_sendfloat8(message, result->saturated_sum);
@@ -124,20 +121,17 @@ pass_result_write(StringInfo message, const PassResult *result, const Pass *pass
 	}
 	if (result->outlier.gain > 0)
 		wire_put_doubles(message, result->outlier.terms, nterms);
-	wire_put_doubles(message, result->products.hi, nproducts);
-	if (pass->precise)
-		wire_put_doubles(message, result->products.lo, nproducts);
 }
 
 /*
  * Read the result of a pass, for pass_result_merge().  It is in the current memory context, and has
- * only the vectors that the kind of pass computes.  A malformed message is an error.
+ * no products, and only the vectors that the kind of pass computes.  A malformed message is an
+ * error.
  */
 PassResult
 pass_result_read(StringInfo message, const Pass *pass, int nterms)
 {
-	PassResult result = {.products.order = pass_products_order(pass, nterms)};
-	Size nproducts = triangle(result.products.order);
+	PassResult result = {0};
 
 	result.weight = wire_get_any_double(message);
 	result.response_sum = wire_get_any_double(message);
@@ -166,9 +160,5 @@ pass_result_read(StringInfo message, const Pass *pass, int nterms)
 	}
 	if (result.outlier.gain > 0)
 		result.outlier.terms = wire_get_any_doubles(message, nterms);
-	if (nproducts > 0)
-		result.products.hi = wire_get_any_doubles(message, nproducts);
-	if (nproducts > 0 && pass->precise)
-		result.products.lo = wire_get_any_doubles(message, nproducts);
 	return result;
 }

@@ -132,6 +132,8 @@ pass_result_merge(PassResult *sum, PassResult *part, const Pass *pass, int nterm
 		sum->gradient_lo[i] = total.lo;
 	}
 
+	if (!part->products.hi)
+		return;
 	if (sum->products.hi)
 	{
 		INVARIANT(part->products.order == sum->products.order);

@@ -32,6 +32,7 @@
 #include "utils/spccache.h"
 
 #include "base/compat.h"
+#include "plan/row_scan.h"
 #include "scan/calls.h"
 #include "scan/groups.h"
 #include "scan/node.h"
@@ -175,6 +176,10 @@ inspect_table(Draft *draft, const RelOptInfo *rel, const RangeTblEntry *entry)
 
 	if (entry->rtekind != RTE_RELATION || entry->tablesample ||
 		(entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_MATVIEW))
+		return false;
+
+	/* A filter that scores t.* is better served by the row node. */
+	if (whole_rows_in((Node *) extract_actual_clauses(rel->baserestrictinfo, false), rel->relid))
 		return false;
 	table = table_open(entry->relid, NoLock);
 	is_heap = table->rd_tableam == GetHeapamTableAmRoutine();

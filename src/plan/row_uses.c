@@ -20,7 +20,7 @@
 
 #include "model/cache.h"
 #include "plan/row_uses.h"
-#include "solve/family/table.h"
+#include "plan/trainers.h"
 
 /* Scoring and evaluation take a model first.  Training takes a row, a formula and options. */
 #define ARG_MODEL 0
@@ -100,6 +100,22 @@ reads_as_row(Call *call, Oid called, int argument)
 	call->takes_model = get_typtype(types[0]) == TYPTYPE_COMPOSITE;
 	return types[argument] == RECORDOID ||
 		   (call->is_aggregate && call->takes_model && argument == count - 1);
+}
+
+/* Does an expression give a table's whole row straight to one of our functions?  This is a walker.
+ */
+bool
+passes_row_to_pgfit(Node *node, void *context)
+{
+	ListCell *cell;
+
+	foreach (cell, node && IsA(node, FuncExpr) ? ((FuncExpr *) node)->args : NIL)
+	{
+		if (IsA(lfirst(cell), Var) && lfirst_node(Var, cell)->varattno == InvalidAttrNumber &&
+			reads_as_row(&(Call){0}, ((FuncExpr *) node)->funcid, foreach_current_index(cell)))
+			return true;
+	}
+	return node && expression_tree_walker(node, passes_row_to_pgfit, context);
 }
 
 static void
@@ -283,36 +299,20 @@ variable_names(const Variable *variables, int count)
 	return names;
 }
 
-/* The family that a transition function of rows and a formula starts from, or else NULL. */
-static const Family *
-family_trained_by(Oid function)
-{
-	char *library;
-	char *symbol;
-
-	fmgr_symbol(function, &library, &symbol);
-	if (strcmp(symbol, "logreg_row_transition") == 0)
-		return &family_logistic;
-	if (strcmp(symbol, "linreg_row_transition") == 0 ||
-		strcmp(symbol, "accumulate_row_transition") == 0)
-		return &family_linear;
-	return NULL;
-}
-
 /* The names that a training aggregate looks for in a row, or NIL if they are not known yet. */
 static List *
 names_for_training(const Call *call, const Columns *columns)
 {
-	const Family *family = family_trained_by(call->function);
+	const Trainer *trainer = trainer_of(call->function);
 	const Const *formula = constant_argument(call, ARG_FORMULA);
 	const Const *options =
 		list_length(call->arguments) > ARG_OPTIONS ? list_nth(call->arguments, ARG_OPTIONS) : NULL;
 	const Spec *spec;
 
-	if (!family || !formula || (options && !IsA(options, Const)))
+	if (!trainer || trainer->array_form || !formula || (options && !IsA(options, Const)))
 		return NIL;
 	spec = spec_create(
-		family, TextDatumGetCString(formula->constvalue),
+		trainer->family, TextDatumGetCString(formula->constvalue),
 		options && !options->constisnull ? DatumGetJsonbP(options->constvalue) : NULL, *columns);
 	return variable_names(spec->formula.variables, spec->formula.nvariables);
 }

@@ -20,6 +20,7 @@ typedef struct RowUse
 	List *columns;
 } RowUse;
 
+extern bool passes_row_to_pgfit(Node *node, void *context);
 extern List *row_uses_find(PlannerInfo *root);
 extern List *row_use_columns(RowUse *use);
 

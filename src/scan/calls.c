@@ -1,9 +1,6 @@
 /*
  * calls.c
  *	  Recognising the training aggregates in a query that is being planned.
- *
- * The extension can be in any schema and its functions can be renamed, so an aggregate is known by
- * the C functions that implement it.
  */
 #include "postgres.h"
 
@@ -18,8 +15,8 @@
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
+#include "plan/trainers.h"
 #include "scan/calls.h"
-#include "solve/family/table.h"
 
 /* The positions of the arguments.  The row and the formula take the place of the first two. */
 #define ARG_LABEL 0
@@ -29,43 +26,11 @@
 #define ARG_OPTIONS 2
 #define ARG_WEIGHT 3
 
-typedef struct TrainingAggregate
-{
-	const char *transition;
-	const char *final;
-	const Family *family;
-	bool array_form;
-	bool returns_partial;
-} TrainingAggregate;
-
-static const TrainingAggregate training_aggregates[] = {
-	{"logreg_row_transition", "model_final", &family_logistic, false, false},
-	{"logreg_array_transition", "model_final", &family_logistic, true, false},
-	{"linreg_row_transition", "model_final", &family_linear, false, false},
-	{"linreg_array_transition", "model_final", &family_linear, true, false},
-	{"accumulate_row_transition", "accumulate_final", &family_linear, false, true},
-	{"accumulate_array_transition", "accumulate_final", &family_linear, true, true},
-};
-
-/* The C symbol of a function in pgfit's library, whose path is put in *library; otherwise "". */
-static const char *
-own_symbol(Oid function, char **library)
-{
-	const char *separator;
-	char *symbol;
-
-	fmgr_symbol(function, library, &symbol);
-	if (!*library)
-		return "";
-	separator = last_dir_separator(*library);
-	return strcmp(separator ? separator + 1 : *library, "pgfit") == 0 ? symbol : "";
-}
-
 /* Returns NULL if the call is of any other aggregate. */
-static const TrainingAggregate *
+static const Trainer *
 identify(const Aggref *call, char **library)
 {
-	const char *transition, *final;
+	const Trainer *trainer;
 	FormData_pg_aggregate aggregate;
 	HeapTuple tuple;
 
@@ -76,18 +41,11 @@ identify(const Aggref *call, char **library)
 		elog(ERROR, "cache lookup failed for aggregate %u", call->aggfnoid);
 	aggregate = *(Form_pg_aggregate) GETSTRUCT(tuple);
 	ReleaseSysCache(tuple);
-	if (!OidIsValid(aggregate.aggfinalfn))
-		return NULL;
 
-	transition = own_symbol(aggregate.aggtransfn, library);
-	final = own_symbol(aggregate.aggfinalfn, library);
-	for (size_t i = 0; i < lengthof(training_aggregates); i++)
-	{
-		if (strcmp(transition, training_aggregates[i].transition) == 0 &&
-			strcmp(final, training_aggregates[i].final) == 0)
-			return &training_aggregates[i];
-	}
-	return NULL;
+	trainer = trainer_of(aggregate.aggtransfn);
+	if (!trainer || !OidIsValid(aggregate.aggfinalfn))
+		return NULL;
+	return strcmp(own_symbol(aggregate.aggfinalfn, library), trainer->final) == 0 ? trainer : NULL;
 }
 
 static Expr *
@@ -96,7 +54,8 @@ argument(const Aggref *call, int position)
 	return list_nth_node(TargetEntry, call->args, position)->expr;
 }
 
-/* Set *options to the call's options, or to NULL for none.  Returns false if they are not constant. */
+/* Set *options to the call's options, or to NULL for none.  Returns false if they are not constant.
+ */
 static bool
 find_options(const Aggref *call, Const **options)
 {
@@ -112,7 +71,7 @@ find_options(const Aggref *call, Const **options)
 bool
 training_call_may_need_rows(const Aggref *call)
 {
-	const TrainingAggregate *aggregate;
+	const Trainer *aggregate;
 	char *library;
 	Const *options;
 
@@ -191,8 +150,8 @@ row_columns(PlannerInfo *root, Expr *row, JobFit *fit)
 }
 
 /*
- * The position of an expression among the first "nshared" targets, or else as a new last target.  Two
- * calls of random() must stay two.
+ * The position of an expression among the first "nshared" targets, or else as a new last target.
+ * Two calls of random() must stay two.
  */
 static int
 find_target(List **targets, int nshared, Expr *expression)
@@ -210,14 +169,14 @@ find_target(List **targets, int nshared, Expr *expression)
 
 /*
  * Fill in a zeroed *fit and job->library from a call, and add the expressions that the fit reads to
- * the targets.  Returns false if the call is not one that a fit node can make.  An invalid formula or
- * option raises its error here, as any constant expression would while a query is planned.
+ * the targets.  Returns false if the call is not one that a fit node can make.  An invalid formula
+ * or option raises its error here, as any constant expression would while a query is planned.
  */
 bool
 describe_training_call(PlannerInfo *root, const Aggref *call, Job *job, JobFit *fit, List **targets)
 {
 	int nshared = list_length(*targets);
-	const TrainingAggregate *aggregate;
+	const Trainer *aggregate;
 	const Spec *spec;
 	List *columns;
 	char *library;

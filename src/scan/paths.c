@@ -32,7 +32,7 @@
 #include "utils/spccache.h"
 
 #include "base/compat.h"
-#include "plan/row_scan.h"
+#include "plan/row_uses.h"
 #include "scan/calls.h"
 #include "scan/groups.h"
 #include "scan/node.h"
@@ -179,7 +179,7 @@ inspect_table(Draft *draft, const RelOptInfo *rel, const RangeTblEntry *entry)
 		return false;
 
 	/* A filter that scores t.* is better served by the row node. */
-	if (whole_rows_in((Node *) extract_actual_clauses(rel->baserestrictinfo, false), rel->relid))
+	if (passes_row_to_pgfit((Node *) extract_actual_clauses(rel->baserestrictinfo, false), NULL))
 		return false;
 	table = table_open(entry->relid, NoLock);
 	is_heap = table->rd_tableam == GetHeapamTableAmRoutine();

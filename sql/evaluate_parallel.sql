@@ -153,5 +153,9 @@ FROM (SELECT *, sum(negatives) OVER (ORDER BY x) - negatives AS below
       FROM (SELECT x, sum(z::int)::float8 AS positives, sum((NOT z)::int)::float8 AS negatives
             FROM scores GROUP BY x) tied) ranked;
 
+-- The loss of scores that lie close together comes from a series.
+SELECT near((logreg_evaluate(:'identity', x > 0, ARRAY[x])).log_loss, avg(ln(1 + exp(-abs(x)))::numeric)::float8, 1e-15)
+FROM (SELECT i / 1e5::float8 AS x FROM generate_series(-200000, 200000) i) s;
+
 SET client_min_messages = error;
 DROP SCHEMA checks CASCADE;

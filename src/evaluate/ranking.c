@@ -28,6 +28,20 @@
 #define EXACT_LOW ((int64) (1023 - 256) << 52)
 #define EXACT_HIGH ((int64) (1023 + 256) << 52)
 
+/*
+ * next_log1p() uses its series while the argument is within this fraction of the anchor.  The first
+ * term that it omits is then less than 2^-58 of the result.
+ */
+#define ANCHOR_REACH 0x1p-14
+
+/* The argument of the last call of log1p(), and what follows from it. */
+typedef struct Anchor
+{
+	double odds;
+	double log1p;
+	double slope; /* 1 / (1 + odds) */
+} Anchor;
+
 /* Progress through a total weight, in hundredths. */
 typedef struct Steps
 {
@@ -49,6 +63,8 @@ typedef struct Descent
 	Steps class_steps[2];
 	Steps row_steps;
 	DD pairs_in_order; /* the weight of pairs of a positive above a negative; a tie is half */
+
+	Anchor anchor; /* starts as zeros, which is right for odds of 0 */
 
 	/* The open band. */
 	DD band[2];
@@ -201,13 +217,29 @@ passed_weight(const Descent *descent, bool positive)
 }
 
 /*
+ * log1p(odds), to within its rounding.  Sorted rows have nearly equal odds, so most need only the
+ * series of log1p(d) in log1p(odds) = log1p(a) + log1p(d), where a is the anchor and
+ * d = (odds - a) / (1 + a).
+ */
+static inline double
+next_log1p(Anchor *anchor, double odds)
+{
+	double d;
+
+	if (unlikely(fabs(odds - anchor->odds) > ANCHOR_REACH * anchor->odds))
+		*anchor = (Anchor){odds, log1p(odds), 1 / (1 + odds)};
+	d = (odds - anchor->odds) * anchor->slope;
+	return anchor->log1p + d * (1 - d * (1.0 / 2 - d * (1.0 / 3)));
+}
+
+/*
  * Add rows that have these log odds and, by class, this weight to the losses and the confusion
  * matrix.  Returns their probability.
  */
 static pg_attribute_always_inline double
-measure_tie(RankingSummary *summary, double log_odds, double negatives, double positives,
-			bool weighted)
+measure_tie(Descent *descent, double log_odds, double negatives, double positives, bool weighted)
 {
+	RankingSummary *summary = descent->summary;
 	double magnitude = fabs(log_odds);
 	double odds = portable_exp(-magnitude);
 	double probability = sigmoid_from_odds(log_odds, odds);
@@ -220,7 +252,8 @@ measure_tie(RankingSummary *summary, double log_odds, double negatives, double p
 	/* Infinite log odds cost nothing if every row is of the class that they make certain. */
 	if (unlikely(isinf(magnitude)) && unlikelier == 0)
 		magnitude = 0;
-	accumulate(&summary->log_loss, (negatives + positives) * log1p(odds) + unlikelier * magnitude);
+	accumulate(&summary->log_loss, (negatives + positives) * next_log1p(&descent->anchor, odds) +
+									   unlikelier * magnitude);
 	accumulate(&summary->squared_error,
 			   negatives * (probability * probability) + positives * (complement * complement));
 	add_weight(&summary->confusion[false][predicted], negatives, weighted);
@@ -237,8 +270,8 @@ pass_tie(Descent *descent, bool is_last, bool weighted)
 {
 	double tied_negatives = accumulated(descent->tie[0]);
 	double tied_positives = accumulated(descent->tie[1]);
-	double probability = measure_tie(descent->summary, key_log_odds(descent->tie_key),
-									 tied_negatives, tied_positives, weighted);
+	double probability = measure_tie(descent, key_log_odds(descent->tie_key), tied_negatives,
+									 tied_positives, weighted);
 	double above = passed_weight(descent, true) + 0.5 * tied_positives;
 	double negatives, positives;
 

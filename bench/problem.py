@@ -81,7 +81,7 @@ class Problem:
         return f"SELECT {'count(*)' if self.data.terms else self.fetch} FROM {self.data.table} t"
 
     def page_scan(self) -> str:
-        """The floor for a fit: reading the table's pages on every core, and one number in each row."""
+        """The floor for a fit: reading the table's pages on every core, for one column."""
         return f"SELECT (linreg_fit(t.*, 'target ~ 1')).n FROM {self.data.table} t"
 
     @cached_property

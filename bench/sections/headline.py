@@ -85,7 +85,8 @@ def groups(family: Family, inputs: Inputs) -> Rows:
     loop, their_loss = best(lambda: once(lambda: statsmodels_loop(family, parts)))
     require_same("the total loss", loss, their_loss)
     case = f"{count:,} groups of {size} x {shape.features}"
-    yield faster(case, seconds, Timing("statsmodels loop", loop), 10 if family == "logistic" else 5, scan)
+    goal = 10 if family == "logistic" else 5
+    yield faster(case, seconds, Timing("statsmodels loop", loop), goal, scan)
 
 
 def small(inputs: Inputs) -> Rows:

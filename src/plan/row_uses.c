@@ -102,7 +102,8 @@ reads_as_row(Call *call, Oid called, int argument)
 		   (call->is_aggregate && call->takes_model && argument == count - 1);
 }
 
-/* Does an expression give a table's whole row straight to one of our functions?  This is a walker.
+/*
+ * Does an expression give a table's whole row straight to one of our functions?  This is a walker.
  */
 bool
 passes_row_to_pgfit(Node *node, void *context)

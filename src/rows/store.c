@@ -40,10 +40,9 @@
  */
 struct Extent
 {
-	off_t next_spilled;
-	/* on disk; -1 if none */ /* in the file, the next block's offset; -1 if none */
-	Extent *newer;			  /* in memory, the next block; NULL if none */
-	Size size;				  /* in memory, the bytes allocated, this header included */
+	off_t next_spilled; /* in the file, the next block's offset; -1 if none */
+	Extent *newer;		/* in memory, the next block; NULL if none */
+	Size size;			/* in memory, the bytes allocated, this header included */
 };
 
 typedef struct StoreReader

@@ -54,7 +54,9 @@ argument(const Aggref *call, int position)
 	return list_nth_node(TargetEntry, call->args, position)->expr;
 }
 
-/* Set *options to the call's options, or to NULL for none.  Returns false if they are not constant.
+/*
+ * Set *options to the call's options, or to NULL for none.  Returns false if they are not
+ * constant.
  */
 static bool
 find_options(const Aggref *call, Const **options)

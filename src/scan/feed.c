@@ -20,7 +20,9 @@
 /* Reading the clock for a progress notice takes as long as several rows. */
 #define PAGES_BETWEEN_CLOCK_READINGS 64
 
-/* The first block holds what most pages expand to, so that resetting it returns nothing to malloc. */
+/*
+ * The first block holds what most pages expand to, so that resetting it returns nothing to malloc.
+ */
 #define PAGE_CONTEXT_SIZES ((Size) 256 * 1024), ((Size) 256 * 1024), ALLOCSET_DEFAULT_MAXSIZE
 
 /* One fit's means of reading one table. */
@@ -63,7 +65,9 @@ column_position(const TargetEntry *target)
 	return IsA(expression, Var) ? Max(((const Var *) expression)->varattno - 1, -1) : -1;
 }
 
-/* A coder for a fit's inputs, each of which is at positions[its target]; or at its target if NULL. */
+/*
+ * A coder for a fit's inputs, each of which is at positions[its target]; or at its target if NULL.
+ */
 static Coder *
 bind_inputs(const Spec *spec, const JobFit *fit, const List *targets, const int *positions)
 {
@@ -122,7 +126,8 @@ bind_table(Feed *feed, const Table *table)
 		fit->from_targets = bind_inputs(fit->spec, &feed->job->fits[i], table->targets, NULL);
 		if (!feed->positions)
 			continue;
-		fit->from_tuples = bind_inputs(fit->spec, &feed->job->fits[i], table->targets, feed->positions);
+		fit->from_tuples =
+			bind_inputs(fit->spec, &feed->job->fits[i], table->targets, feed->positions);
 		reader_expect_tuples(fit->from_tuples->reader, table->relation->rd_rel->reltype, -1);
 	}
 }
@@ -153,14 +158,15 @@ feed_projected_rows(Feed *feed, PageRows *page)
 	{
 		TupleTableSlot *targets = page_project(page, row);
 		bool is_new = false;
-		FitGroup *group = groups_find(feed->groups, targets->tts_values, targets->tts_isnull, &is_new);
+		FitGroup *group =
+			groups_find(feed->groups, targets->tts_values, targets->tts_isnull, &is_new);
 
 		for (int i = 0; group && i < feed->job->nfits; i++)
 		{
 			const FitFeed *fit = &feed->fits[i];
 
-			if (fit->filter >= 0 &&
-				(targets->tts_isnull[fit->filter] || !DatumGetBool(targets->tts_values[fit->filter])))
+			if (fit->filter >= 0 && (targets->tts_isnull[fit->filter] ||
+									 !DatumGetBool(targets->tts_values[fit->filter])))
 				continue;
 			group_start_fit(feed->job, group, i, fit->spec);
 			deliver(feed, group, i, (Batch){fit->from_targets, 1, read_targets, targets});
@@ -183,7 +189,8 @@ find_tuple_group(Feed *feed, HeapTupleHeader tuple)
 
 		feed->group_nulls[i] = column->offset == TUPLE_NULL;
 		if (!feed->group_nulls[i])
-			feed->group_values[i] = fetch_att(data + column->offset, column->by_value, column->length);
+			feed->group_values[i] =
+				fetch_att(data + column->offset, column->by_value, column->length);
 	}
 	group = groups_find(feed->groups, feed->group_values, feed->group_nulls, &is_new);
 	for (int i = 0; unlikely(is_new) && i < feed->job->nfits; i++)
@@ -225,9 +232,9 @@ feed_grouped_tuples(Feed *feed, PageRows *page)
 }
 
 /*
- * Can the page's rows be read in place?  One that is older than a column lacks that column's default,
- * which only the executor fills in.  Values that are stored out of line may be large, so they too are
- * read row by row, with the memory freed after each.
+ * Can the page's rows be read in place?  One that is older than a column lacks that column's
+ * default, which only the executor fills in.  Values that are stored out of line may be large, so
+ * they too are read row by row, with the memory freed after each.
  */
 static bool
 is_readable_in_place(const Feed *feed, const PageRows *page)
@@ -265,9 +272,9 @@ feed_page(PageRows *page, void *argument)
 }
 
 /*
- * Read the tables, and add each row to its group if that is in the slice, or else to the relay if that
- * is not NULL.  A job with keys reads every page.  Any other reads this process's part, which is a
- * fixed range, so that the same query adds the same rows in the same order every time.
+ * Read the tables, and add each row to its group if that is in the slice, or else to the relay if
+ * that is not NULL.  A job with keys reads every page.  Any other reads this process's part, which
+ * is a fixed range, so that the same query adds the same rows in the same order every time.
  */
 void
 feed_groups(const Work *work, Groups *groups, Relay *relay)

@@ -219,8 +219,11 @@ groups_find(Groups *groups, const Datum *values, const bool *nulls, bool *is_new
 
 	groups->values = values;
 	groups->nulls = nulls;
-	if (groups->job->ngroup_targets == 0 && groups->list)
-		return linitial(groups->list);
+	if (!job_has_keys(groups->job))
+	{
+		*is_new |= groups->list == NIL;
+		return groups_only(groups);
+	}
 	if (is_integer)
 		hash = nulls[0] ? 0 : murmurhash32((uint32) (values[0] ^ (uint64) values[0] >> 32));
 	else
@@ -247,10 +250,8 @@ groups_find(Groups *groups, const Datum *values, const bool *nulls, bool *is_new
 FitGroup *
 groups_only(Groups *groups)
 {
-	bool is_new = false;
-
 	Assert(!job_has_keys(groups->job));
-	return groups_find(groups, NULL, NULL, &is_new);
+	return groups->list ? linitial(groups->list) : add_group(groups);
 }
 
 /* Have the groups outgrown groups_memory_limit()?  The caller should then try a smaller slice. */

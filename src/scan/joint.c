@@ -306,16 +306,19 @@ joint_serve(const Work *work, FitGroup *group)
 	{
 		resetStringInfo(&reply);
 		caller = MemoryContextSwitchTo(per_fit);
-		if (wire_get_int(&request, REQUEST_OPEN, REQUEST_RUN) == REQUEST_RUN)
-			serve_pass(work->team, &served, &request, &reply);
-		else
+		if (wire_get_int(&request, REQUEST_OPEN, REQUEST_RUN) == REQUEST_OPEN)
 		{
+			int fit = wire_get_int(&request, 0, work->job->nfits - 1);
+
 			MemoryContextReset(per_fit);
-			served.accumulator =
-				&group->accumulators[wire_get_int(&request, 0, work->job->nfits - 1)];
+			served = (Served){.accumulator = &group->accumulators[fit]};
 			serve_opening(&served, &request, &reply);
 			team_send(work->team, 0, &reply);
 		}
+		else if (served.source)
+			serve_pass(work->team, &served, &request, &reply);
+		else
+			elog(ERROR, "a fit's worker was asked for a pass over no rows");
 		MemoryContextSwitchTo(caller);
 	}
 }

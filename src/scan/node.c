@@ -2,9 +2,10 @@
  * node.c
  *	  The fit node, as the executor and EXPLAIN see it.
  *
- * The node's child is a sequential scan, or an Append of them.  The executor sets those up as usual,
- * which opens the tables, prunes partitions and compiles the expressions, but they never run.  At the
- * first call the node does its whole job on their tables, and then it returns the stored rows.
+ * The node's child is a sequential scan, or an Append of them.  The executor sets those up as
+ * usual, which opens the tables, prunes partitions and compiles the expressions, but they never
+ * run.  At the first call the node does its whole job on their tables, and then it returns the
+ * stored rows.
  */
 #include "postgres.h"
 
@@ -56,7 +57,7 @@ check_permissions(const CustomScan *plan, const Job *job)
 {
 	ListCell *cell;
 
-	for_each_from (cell, plan->custom_scan_tlist, job->ngroup_targets)
+	for_each_from(cell, plan->custom_scan_tlist, job->ngroup_targets)
 	{
 		Oid aggregate = castNode(Aggref, lfirst_node(TargetEntry, cell)->expr)->aggfnoid;
 		AclResult result = pg_proc_aclcheck(aggregate, GetUserId(), ACL_EXECUTE);
@@ -173,7 +174,10 @@ forget_results(FitNode *node)
 	node->results = NULL;
 }
 
-/* The scans never run, so they must be told here that the parameters of their subplans have changed. */
+/*
+ * The scans never run, so they must be told here that the parameters of their subplans have
+ * changed.
+ */
 static void
 rescan_node(CustomScanState *scan)
 {

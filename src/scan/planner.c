@@ -3,9 +3,9 @@
  *	  pgfit's part in planning an aggregation.
  *
  * Once the planner has listed its own ways to aggregate, we add a fit node where one would do, and
- * remove those ways that would split a fit which cannot be split.  The hook is in place in time for a
- * session's first query, since the planner has by then asked the transition function's support
- * function for its cost, which loads this library.
+ * remove those ways that would split a fit which cannot be split.  The hook is in place in time
+ * for a session's first query, since the planner has by then asked the transition function's
+ * support function for its cost, which loads this library.
  */
 #include "postgres.h"
 
@@ -39,7 +39,9 @@ combines_states(const Path *path)
 	return IsA(path, AggPath) && DO_AGGSPLIT_COMBINE(((const AggPath *) path)->aggsplit);
 }
 
-/* Add the plain ways to aggregate, which the planner may have dropped as dearer than a split one. */
+/*
+ * Add the plain ways to aggregate, which the planner may have dropped as dearer than a split one.
+ */
 static void
 add_whole_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 				const GroupPathExtraData *extra, double ngroups)
@@ -74,7 +76,8 @@ remove_split_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 	ListCell *cell;
 
 	if (!(extra->flags & GROUPING_CAN_PARTIAL_AGG) ||
-		!has_fit_that_may_need_rows((Node *) list_make2(output->reltarget->exprs, extra->havingQual), NULL))
+		!has_fit_that_may_need_rows(
+			(Node *) list_make2(output->reltarget->exprs, extra->havingQual), NULL))
 		return;
 	foreach (cell, output->pathlist)
 	{

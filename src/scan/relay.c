@@ -180,8 +180,8 @@ relay_finish(Relay *relay)
 }
 
 /*
- * In the leader, add all the workers' rows to the job's one group.  The workers take strict turns, so
- * the same query adds the same rows in the same order every time.
+ * In the leader, add all the workers' rows to the job's one group.  The workers take strict turns,
+ * so the same query adds the same rows in the same order every time.
  */
 void
 relay_receive(const Work *work, FitGroup *group)

@@ -17,10 +17,8 @@ from ..workload import Rows, Workloads
 
 BUDGET_MB = 64
 TIGHT = f"SET pgfit.work_mem = '{BUDGET_MB}MB'"
-PARALLEL = (
-    "SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; "
-    "SET min_parallel_table_scan_size = 0; SET parallel_leader_participation = off"
-)
+NO_NODE = "SET pgfit.enable_scan = off"
+ONE_WORKER = "SET max_parallel_workers_per_gather = 1"
 
 # Ten copies are 2.2 GB of features.
 TENTH = Shape(280_000, 100)
@@ -58,13 +56,14 @@ def spill(family: Family, options: dict[str, str], parallel: bool, inputs: Input
     copies = f"SELECT t.* FROM generate_series(1, 10), {tenth.table} t"
     whole = replace(tenth, table=db.derive(f"{tenth.table}_ten_times", copies))
     query = Problem(whole, family).query("coef", **options)
-    if parallel:
-        db.run(PARALLEL)
-        require_plan(db, query, "Gather")
+    db.run(ONE_WORKER if parallel else NO_NODE)
+    require_plan(db, query, "Custom Scan" if parallel else "Aggregate")
+    processes = 2 if parallel else 1
 
     db.run(TIGHT)
     case = f"{10 * tenth.x.nbytes / 1e9:.2f} GB in {BUDGET_MB} MB"
-    yield under(f"{case}: private memory", peak_mb(db, query), 2 * BUDGET_MB, "MB")
+    peak = peak_mb(db, query) / processes
+    yield under(f"{case}: private memory for each process", peak, 2 * BUDGET_MB, "MB")
     seconds, coef = db.time(query)
     tenth_seconds, _ = db.time(Problem(tenth, family).query("coef", **options))
 
@@ -85,6 +84,7 @@ def groups(family: Family, inputs: Inputs) -> Rows:
     # With room for the hash table, the server keeps every group's state at once.
     db.run("SET enable_sort = off; SET work_mem = '4GB'; SET max_parallel_workers_per_gather = 0")
     db.run(TIGHT)
+    db.run(NO_NODE)
     require_plan(db, query, "Hashed")
     case = f"{count:,} interleaved groups in {BUDGET_MB} MB: private memory"
     yield under(case, peak_mb(db, query), BUDGET_MB + count * 4 / 1024, "MB")

@@ -4,7 +4,7 @@
  *
  * A snapshot is the reader's numbers and its flags for missing values, and then each array and
  * category with the elements or the text that it points to.  Every part is padded to whole words.
- * Snapshots are not portable: only the process that took one may restore it.
+ * Snapshots are not portable: only the process that took one, or its leader, may restore it.
  */
 #include "postgres.h"
 
@@ -33,11 +33,10 @@ get(const char **next, Size size)
 	return data;
 }
 
-/* Replace the contents of "snapshot" by the row that the reader holds.  That is never empty. */
+/* Append the row that the reader holds, which is never empty, to a whole number of words. */
 void
 snapshot_take(StringInfo snapshot, const Reader *reader)
 {
-	resetStringInfo(snapshot);
 	put(snapshot, reader->numbers, reader->nvariables * sizeof(double));
 	put(snapshot, reader->missing, reader->nvariables * sizeof(bool));
 	for (int v = 0; v < reader->nvariables; v++)
@@ -64,9 +63,9 @@ snapshot_take(StringInfo snapshot, const Reader *reader)
 
 /*
  * Put a snapshot's row in a reader of the same variables, after reader_begin().  The snapshot must
- * be aligned for a double, and the reader's arrays and texts will point into it.
+ * be aligned for a double, and the reader's arrays and texts will point into it.  Returns its end.
  */
-void
+const void *
 snapshot_restore(const void *snapshot, Reader *reader)
 {
 	const char *next = snapshot;
@@ -94,4 +93,5 @@ snapshot_restore(const void *snapshot, Reader *reader)
 				category->text = get(&next, category->length);
 		}
 	}
+	return next;
 }

@@ -10,6 +10,6 @@
 #include "input/reader.h"
 
 extern void snapshot_take(StringInfo snapshot, const Reader *reader);
-extern void snapshot_restore(const void *snapshot, Reader *reader);
+extern const void *snapshot_restore(const void *snapshot, Reader *reader);
 
 #endif

@@ -6,8 +6,7 @@
  * all.  For such a job the workers fetch, filter, decompress and convert the rows, and send each
  * reader's values.  Meanwhile the leader does nothing but add those to its accumulators.
  *
- * A message has a Header, and then rows for one fit.  A row is its count of missing values, their
- * flags if there are any, its numbers, and then each category and array.  Each part is aligned.
+ * A message has a Header, and then a snapshot of each of some rows for one fit.
  */
 #include "postgres.h"
 
@@ -17,6 +16,7 @@
 
 #include "base/settings.h"
 #include "host/progress.h"
+#include "input/snapshot.h"
 #include "scan/relay.h"
 
 /* Several messages of this size fit in a queue, so that neither end waits for the other. */
@@ -27,6 +27,9 @@ typedef struct Header
 	int fit;
 	int nrows;
 } Header;
+
+StaticAssertDecl(sizeof(Header) % sizeof(double) == 0,
+				 "the snapshots after a header must be aligned");
 
 struct Relay
 {
@@ -52,80 +55,13 @@ relay_is_needed(const Work *work)
 	return false;
 }
 
-static inline void
-put(StringInfo message, const void *data, Size size)
-{
-	if (unlikely(MAXALIGN(size) >= (Size) (message->maxlen - message->len)))
-		enlargeStringInfo(message, (int) MAXALIGN(size));
-	memcpy(message->data + message->len, data, size);
-	message->len += (int) MAXALIGN(size);
-}
-
-static inline const void *
-take(StringInfo message, Size size)
-{
-	const char *data = message->data + message->cursor;
-
-	message->cursor += (int) MAXALIGN(size);
-	Assert(message->cursor <= message->len);
-	return data;
-}
-
+/* "next" points to the place in a message where the next row starts. */
 static void
-write_row(StringInfo message, const Reader *reader)
+read_row(void *next, Reader *reader, int row pg_attribute_unused())
 {
-	put(message, &reader->nmissing, sizeof(int));
-	if (reader->nmissing > 0)
-		put(message, reader->missing, reader->nvariables * sizeof(bool));
-	put(message, reader->numbers, reader->nvariables * sizeof(double));
-	for (int v = 0; v < reader->nvariables; v++)
-	{
-		const Category *category = &reader->categories[v];
-		const Elements *array = &reader->arrays[v];
+	const void **place = (const void **) next;
 
-		if (reader->variables[v].kind == KIND_ARRAY)
-		{
-			put(message, array, sizeof(Elements));
-			if (array->values)
-				put(message, array->values, array->count * sizeof(double));
-		}
-		else if (reader->variables[v].categorical && !reader->missing[v])
-		{
-			put(message, category, sizeof(Category));
-			if (category->form == CATEGORY_TEXT)
-				put(message, category->text, category->length);
-		}
-	}
-}
-
-/* The inverse of write_row().  The reader's texts and elements point into the message. */
-static void
-read_row(void *message, Reader *reader, int row pg_attribute_unused())
-{
-	Size number_bytes = reader->nvariables * sizeof(double);
-
-	reader->nmissing = *(const int *) take(message, sizeof(int));
-	if (reader->nmissing > 0)
-		memcpy(reader->missing, take(message, reader->nvariables), reader->nvariables);
-	memcpy(reader->numbers, take(message, number_bytes), number_bytes);
-	for (int v = 0; v < reader->nvariables; v++)
-	{
-		Category *category = &reader->categories[v];
-		Elements *array = &reader->arrays[v];
-
-		if (reader->variables[v].kind == KIND_ARRAY)
-		{
-			*array = *(const Elements *) take(message, sizeof(Elements));
-			if (array->values)
-				array->values = take(message, array->count * sizeof(double));
-		}
-		else if (reader->variables[v].categorical && !reader->missing[v])
-		{
-			*category = *(const Category *) take(message, sizeof(Category));
-			if (category->form == CATEGORY_TEXT)
-				category->text = take(message, category->length);
-		}
-	}
+	*place = snapshot_restore(*place, reader);
 }
 
 /* In a worker, prepare to send rows to the leader.  End with relay_finish(). */
@@ -138,7 +74,8 @@ relay_create(const Work *work)
 	for (int i = 0; i < work->job->nfits; i++)
 	{
 		initStringInfo(&relay->messages[i]);
-		put(&relay->messages[i], &(Header){.fit = i}, sizeof(Header));
+		appendBinaryStringInfo(&relay->messages[i], (const char *) &(Header){.fit = i},
+							   sizeof(Header));
 	}
 	return relay;
 }
@@ -149,7 +86,7 @@ flush(Relay *relay, StringInfo message)
 	if (((Header *) message->data)->nrows > 0)
 		team_send(relay->work->team, 0, message);
 	((Header *) message->data)->nrows = 0;
-	message->len = MAXALIGN(sizeof(Header));
+	message->len = sizeof(Header);
 }
 
 /* Read a batch of one fit's rows, and send them sooner or later. */
@@ -163,7 +100,7 @@ relay_add(Relay *relay, int fit, Batch batch)
 	{
 		reader_begin(reader);
 		batch.read(batch.argument, reader, row);
-		write_row(message, reader);
+		snapshot_take(message, reader);
 		((Header *) message->data)->nrows++;
 		if (message->len >= MESSAGE_BYTES)
 			flush(relay, message);
@@ -200,6 +137,7 @@ relay_receive(const Work *work, FitGroup *group)
 	{
 		StringInfoData message;
 		MemoryContext caller;
+		const void *next;
 		Header header;
 
 		CHECK_FOR_INTERRUPTS();
@@ -211,11 +149,12 @@ relay_receive(const Work *work, FitGroup *group)
 			nactive--;
 			continue;
 		}
-		header = *(const Header *) take(&message, sizeof(Header));
+		header = *(const Header *) message.data;
+		next = message.data + sizeof(Header);
 		group_start_fit(work->job, group, header.fit, work->specs[header.fit]);
 		caller = MemoryContextSwitchTo(per_message);
 		accumulator_add(&group->accumulators[header.fit], work->specs[header.fit],
-						(Batch){coders[header.fit], header.nrows, read_row, &message});
+						(Batch){coders[header.fit], header.nrows, read_row, (void *) &next});
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(per_message);
 		progress_reading(started, nrows += header.nrows);

@@ -194,7 +194,7 @@ close_band(Descent *descent, double threshold)
 
 	band.weight = band.negatives + band.positives;
 
-	/* The two sums are rounded differently, which could take a mean of ones above 1. */
+	/* The two sums round differently, so their ratio could exceed 1 even if no value does. */
 	band.predicted = Min(descent->probability_sum / band.weight, 1);
 	Assert(descent->summary->nbands < MAX_BANDS);
 	descent->summary->bands[descent->summary->nbands++] = band;

@@ -209,7 +209,11 @@ describe_training_call(PlannerInfo *root, const Aggref *call, Job *job, JobFit *
 		int found = columns_find(&spec->columns, spec->formula.variables[v].name, true);
 		Expr *input = list_nth(columns, spec->columns.items[found].position);
 
-		/* The node computes the targets of every row, but FILTER may be there to avoid an error. */
+		/*
+		 * The node computes its targets even for rows that FILTER rejects.  An expression could
+		 * fail on those, as 1 / x does under FILTER (WHERE x <> 0), so only plain columns are
+		 * accepted.
+		 */
 		if (call->aggfilter && !IsA(input, Var))
 			return false;
 		fit->inputs = lappend_int(fit->inputs, find_target(targets, nshared, input));

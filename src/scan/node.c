@@ -141,8 +141,9 @@ do_job(FitNode *node)
 }
 
 /*
- * This does not use ExecScan().  While a concurrent update is being rechecked, that would take the
- * node for a join that has been pushed down, and return no row.
+ * Return the node's next row, or NULL after the last.  This avoids ExecScan(), which takes a scan
+ * without a table of its own for a pushed-down join.  When an UPDATE rechecks a row that another
+ * transaction has changed, it would then return nothing.
  */
 static TupleTableSlot *
 next_row(CustomScanState *scan)

@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 
 #include "plan/model_join.h"
+#include "plan/trainers.h"
 
 static set_join_pathlist_hook_type next_set_join_pathlist;
 static create_upper_paths_hook_type next_create_upper_paths;
@@ -31,9 +32,10 @@ evaluates(const PlannerInfo *root)
 
 	foreach (cell, root->aggtransinfos)
 	{
-		const char *name = get_func_name(((const AggTransInfo *) lfirst(cell))->combinefn_oid);
+		Oid combine = ((const AggTransInfo *) lfirst(cell))->combinefn_oid;
+		char *library;
 
-		if (name && strcmp(name, "pgfit_evaluate_combine") == 0)
+		if (OidIsValid(combine) && strcmp(own_symbol(combine, &library), "evaluate_combine") == 0)
 			return true;
 	}
 	return false;

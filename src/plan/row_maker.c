@@ -218,17 +218,12 @@ form_whole_row(RowMaker *maker, TupleTableSlot *slot)
 Datum
 row_maker_make(RowMaker *maker, TupleTableSlot *slot)
 {
-	HeapTuple tuple;
-
 	/* Only the heap's tuples have the form of a composite value. */
-	if (!TTS_IS_BUFFERTUPLE(slot))
-		return maker->exposed ? form_whole_row(maker, slot) : pick_columns(maker, slot);
+	HeapTuple tuple = TTS_IS_BUFFERTUPLE(slot) ? ExecFetchSlotHeapTuple(slot, false, NULL) : NULL;
 
-	tuple = ExecFetchSlotHeapTuple(slot, false, NULL);
-	if (tuple->t_len > maker->longest_copy || (maker->exposed && HeapTupleHasExternal(tuple)))
-	{
+	if (!tuple || tuple->t_len > maker->longest_copy ||
+		(maker->exposed && HeapTupleHasExternal(tuple)))
 		return maker->exposed ? form_whole_row(maker, slot) : pick_columns(maker, slot);
-	}
 
 	/* A tuple that is older than a column lacks its default. */
 	if (unlikely((int) HeapTupleHeaderGetNatts(tuple->t_data) < maker->last_source))

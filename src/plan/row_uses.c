@@ -80,6 +80,7 @@ as_table_row(Node *node, const Search *search)
 static bool
 reads_as_row(Call *call, Oid called, int argument)
 {
+	char *library;
 	Oid support;
 	Oid *types;
 	int count;
@@ -88,7 +89,7 @@ reads_as_row(Call *call, Oid called, int argument)
 														  ObjectIdGetDatum(called))
 										: called;
 	support = get_func_support(call->function);
-	if (!OidIsValid(support) || strcmp(get_func_name(support), "pgfit_support") != 0)
+	if (!OidIsValid(support) || strcmp(own_symbol(support, &library), "options_support") != 0)
 		return false;
 
 	/* A transition function has the state before the aggregate's own arguments. */

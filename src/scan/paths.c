@@ -177,10 +177,6 @@ inspect_table(Draft *draft, const RelOptInfo *rel, const RangeTblEntry *entry)
 	if (entry->rtekind != RTE_RELATION || entry->tablesample ||
 		(entry->relkind != RELKIND_RELATION && entry->relkind != RELKIND_MATVIEW))
 		return false;
-
-	/* A filter that scores t.* is better served by the row node. */
-	if (passes_row_to_pgfit((Node *) extract_actual_clauses(rel->baserestrictinfo, false), NULL))
-		return false;
 	table = table_open(entry->relid, NoLock);
 	is_heap = table->rd_tableam == GetHeapamTableAmRoutine();
 	get_tablespace_page_costs(rel->reltablespace, NULL, &cost_per_page);
@@ -220,6 +216,7 @@ add_scans(Draft *draft, RelOptInfo *rel, List *targets)
 	PlannerInfo *root = draft->root;
 	const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
 	List *quals = extract_actual_clauses(rel->baserestrictinfo, false);
+	Node *expressions = (Node *) list_make2(quals, targets);
 	ListCell *cell;
 	Path *scan;
 
@@ -244,13 +241,16 @@ add_scans(Draft *draft, RelOptInfo *rel, List *targets)
 	if (entry->inh)
 		return true;
 
+	/* A filter that scores t.* is better served by the row node. */
+	if (passes_row_to_pgfit((Node *) quals, NULL))
+		return false;
+
 	/* Groups may be read in several scans, which must all find the same rows. */
 	if (!inspect_table(draft, rel, entry) ||
-		(job_has_keys(&draft->job) &&
-		 contain_volatile_functions((Node *) list_make2(quals, targets))))
+		(job_has_keys(&draft->job) && contain_volatile_functions(expressions)))
 		return false;
-	draft->is_parallel_safe &= is_parallel_safe(root, (Node *) list_make2(quals, targets)) &&
-							   !contain_subplans((Node *) list_make2(quals, targets));
+	draft->is_parallel_safe &=
+		is_parallel_safe(root, expressions) && !contain_subplans(expressions);
 	scan = create_seqscan_path(root, rel, NULL, 0);
 	scan->pathtarget = path_target_of(root, targets);
 	draft->scans = lappend(draft->scans, scan);
@@ -362,7 +362,6 @@ fit_node_add_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 				  const GroupPathExtraData *extra)
 {
 	Draft draft = {.root = root, .requested_workers = -1, .is_parallel_safe = true};
-	bool is_grouped = root->parse->groupClause != NIL;
 	List *group_targets;
 	CustomPath *path;
 	double ngroups = 1;
@@ -375,18 +374,18 @@ fit_node_add_path(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 		return;
 	child = join_scans(&draft, input);
 	group_targets = list_truncate(list_copy(draft.targets), draft.job.ngroup_targets);
-	if (is_grouped)
+	if (job_has_keys(&draft.job))
 		ngroups = estimate_num_groups(root, group_targets, child->rows, NULL, NULL);
 	draft.job.npages = (int) Min(draft.pages + 1, PG_INT32_MAX);
 	draft.job.is_light = is_light(&draft, input, ngroups);
 	draft.job.nworkers = choose_workers(&draft, ngroups);
-	if (is_grouped && !suits_groups(&draft, ngroups))
+	if (job_has_keys(&draft.job) && !suits_groups(&draft, ngroups))
 		return;
 
 	/* With groups, each process reads all the pages. */
 	cost = PAGE_COST_SHARE * draft.page_cost +
 		   ROW_COST_SHARE * (child->total_cost - draft.page_cost) /
-			   (is_grouped ? 1 : draft.job.nworkers + 1) +
+			   (job_has_keys(&draft.job) ? 1 : draft.job.nworkers + 1) +
 		   cpu_operator_cost * child->rows * draft.job.nfits / (draft.job.nworkers + 1);
 
 	path = makeNode(CustomPath);

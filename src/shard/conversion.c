@@ -41,8 +41,8 @@ struct Conversion
 };
 
 /* Only these types are sure to exist, and to mean the same, on every server. */
-static bool
-is_built_in(Oid type)
+bool
+type_is_built_in(Oid type)
 {
 	return type < FirstGenbkiObjectId;
 }
@@ -60,7 +60,7 @@ conversion_describe(Oid type, int32 typmod)
 	List *description;
 
 	type = getBaseTypeAndTypmod(type, &typmod);
-	if (!is_built_in(type))
+	if (!type_is_built_in(type))
 		return kind == KIND_TEXT ? list_make1(pstrdup("pg_catalog.text")) : NIL;
 
 	description = list_make1(
@@ -85,7 +85,7 @@ conversion_create(const char *column, const List *description, Oid *type, int32 
 	bool is_varlena;
 
 	parseTypeString(linitial(description), type, &conversion->typmod, 0);
-	if (!is_built_in(*type) || get_typtype(*type) != TYPTYPE_BASE)
+	if (!type_is_built_in(*type) || get_typtype(*type) != TYPTYPE_BASE)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("cannot read column \"%s\" as type %s", column, format_type_be(*type)));
 	if (conversion->typmod < 0 ? IsBinaryCoercible(stored, *type)

@@ -9,6 +9,7 @@
 
 typedef struct Conversion Conversion;
 
+extern bool type_is_built_in(Oid type);
 extern List *conversion_describe(Oid type, int32 typmod);
 extern Conversion *conversion_create(const char *column, const List *description, Oid *type,
 									 int32 typmod);

@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "executor/spi.h"
@@ -20,6 +19,7 @@
 #include "utils/rls.h"
 
 #include "shard/citus.h"
+#include "shard/conversion.h"
 #include "shard/partitions.h"
 
 /* Above any cost that the planner computes, with room to add to it. */
@@ -113,7 +113,7 @@ explain_fetching(const ShardQuery *query)
 	{
 		const Column *column = lfirst(cell);
 
-		if (column->type < FirstGenbkiObjectId)
+		if (type_is_built_in(column->type))
 			continue;
 		errdetail("Column \"%s\" is of type %s, which is not built in.", column->name,
 				  format_type_be(column->type));

@@ -4,7 +4,7 @@
 -- by src/plan/row_scan.c.  They must only read a row's columns, and never keep or return the row.
 
 CREATE FUNCTION pgfit_support(internal) RETURNS internal
-	AS 'MODULE_PATHNAME', 'options_support' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', 'planner_support' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
 @since 0.2.0
 COMMENT ON FUNCTION pgfit_support(internal) IS 'planner support';

@@ -89,7 +89,7 @@ reads_as_row(Call *call, Oid called, int argument)
 														  ObjectIdGetDatum(called))
 										: called;
 	support = get_func_support(call->function);
-	if (!OidIsValid(support) || strcmp(own_symbol(support, &library), "options_support") != 0)
+	if (!OidIsValid(support) || strcmp(own_symbol(support, &library), "planner_support") != 0)
 		return false;
 
 	/* A transition function has the state before the aggregate's own arguments. */

@@ -4,6 +4,8 @@
 
 DROP FUNCTION pgfit_scanned_row(internal);
 ALTER FUNCTION pgfit_options_support(internal) RENAME TO pgfit_support;
+CREATE OR REPLACE FUNCTION pgfit_support(internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'planner_support' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
 @added 0.2.0
 

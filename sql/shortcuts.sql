@@ -109,5 +109,31 @@ SELECT failure('SELECT linreg_fit(CASE WHEN id = 5 THEN %s ELSE y END, CASE WHEN
 FROM (VALUES ('y', '{1,NaN}'), ('y', '{1,2,3}'), ('y', '{{1,2}}'), ('1e61', '{1,2}')) v (label, features);
 SELECT failure('SELECT logreg_train(CASE WHEN id = 21 THEN 2 ELSE z::int END, short) FROM plain');
 
+-- The fit node copies runs of tuples that are laid out alike.  Here the layout changes within pages.
+RESET pgfit.enable_scan;
+CREATE TABLE shifting AS
+SELECT z, CASE WHEN id % 50 = 0 THEN NULL ELSE id END AS gap, w, y, a, b, short, long, 1 + z::int AS one_or_two,
+       CASE WHEN id % 9 = 0 THEN (long || NULL::float8)[1:17] ELSE long END AS later, unit,
+       (a * 1000 / 7)::numeric(12, 5) AS price, (b / 8)::numeric AS change, (y * 10 ^ (id % 12))::numeric(20, 3) AS large
+FROM plain;
+SELECT same_fit(logreg_train(z, short), logreg_train(z, short, NULL, unit)) AS short,
+       same_fit(logreg_train(one_or_two, long), logreg_train(one_or_two, long, NULL, unit)) AS long,
+       same_fit(linreg_fit(y, later), linreg_fit(y, later, NULL, unit)) AS later,
+       same_fit(linreg_fit(t.*, 'y ~ w + a + b'), linreg_fit(t.*, 'y ~ w + a + b', '{"weights": "unit"}')) AS columns,
+       same_fit(linreg_fit(t.*, 'b ~ y + a'), linreg_fit(t.*, 'b ~ y + a', '{"weights": "unit"}')) AS label_in_run
+FROM shifting t;
+CREATE TABLE first_array AS SELECT z, CASE WHEN id % 40 > 0 THEN long END AS long, y, unit FROM plain;
+SELECT same_fit(linreg_fit(y, long), linreg_fit(y, long, NULL, unit)) FROM first_array;
+SELECT same_numbers((SELECT linreg_fit(t.*, 'y ~ price + change + large') FROM shifting t),
+                    (SELECT linreg_fit(y, ARRAY[price::float8, change::float8, large::float8]) FROM shifting)) AS numerics;
+CREATE FUNCTION failure_with(label float8, features float8[]) RETURNS text LANGUAGE sql AS $$
+    TRUNCATE first_array;
+    INSERT INTO first_array SELECT true, CASE WHEN id = 5 THEN features ELSE ARRAY[a, y] END,
+                                   CASE WHEN id = 5 THEN label ELSE y END FROM plain WHERE id < 9;
+    SELECT failure('SELECT linreg_fit(y, long) FROM first_array');
+$$;
+SELECT failure_with(label, features::float8[])
+FROM (VALUES (1, '{1,NaN}'), (1, '{1,2,3}'), (1, '{{1,2}}'), (1, '{}'), (1e61, '{1,2}')) v (label, features);
+
 SET client_min_messages = warning;
 DROP SCHEMA checks CASCADE;

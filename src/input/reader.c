@@ -102,7 +102,7 @@ reader_bind(Reader *reader, int variable, const Column *column)
 		binding->aligned = MemoryContextAlloc(reader->context, VARATT_SHORT_MAX);
 }
 
-/* Set each Binding.run, so that adjacent float8 or int4 columns can be read in one loop. */
+/* Set each Binding.run, so that adjacent columns of one common type can be read in one loop. */
 static void
 find_runs(Reader *reader)
 {
@@ -110,7 +110,7 @@ find_runs(Reader *reader)
 	{
 		Binding *binding = &reader->bindings[v];
 
-		if ((binding->shortcut == SHORTCUT_FLOAT8 || binding->shortcut == SHORTCUT_INT4) &&
+		if (binding->shortcut >= SHORTCUT_FLOAT8 && binding->shortcut <= SHORTCUT_TEXT &&
 			binding[1].shortcut == binding->shortcut &&
 			binding[1].position == binding->position + 1)
 			binding->run = binding[1].run + 1;
@@ -289,6 +289,16 @@ reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 		reader->numbers[variable] = value_number(datum, binding->read_as);
 }
 
+static inline void
+read_stored_text(Reader *reader, int variable, const char *text)
+{
+	if (likely(VARATT_IS_SHORT(text) && !VARATT_IS_EXTERNAL(text)))
+		reader->categories[variable] =
+			category_of_text(VARDATA_SHORT(text), VARSIZE_SHORT(text) - VARHDRSZ_SHORT);
+	else
+		reader_convert_datum(reader, variable, PointerGetDatum(text), false);
+}
+
 static pg_noinline void
 read_optional_weight(Reader *reader, const char *data)
 {
@@ -338,16 +348,21 @@ reader_read_tuple(Reader *reader, HeapTupleHeader row)
 		count = complete ? binding->run : 1;
 		if (unlikely(column->offset == TUPLE_NULL))
 			reader_set_missing(reader, v);
-		else if (binding->shortcut == SHORTCUT_TEXT && VARATT_IS_SHORT(at) &&
-				 !VARATT_IS_EXTERNAL(at))
-			reader->categories[v] =
-				category_of_text(VARDATA_SHORT(at), VARSIZE_SHORT(at) - VARHDRSZ_SHORT);
+		else if (binding->shortcut == SHORTCUT_TEXT)
+		{
+			for (int i = 0; i < count; i++)
+				read_stored_text(reader, v + i, data + column[i].offset);
+		}
 		else if (binding->shortcut == SHORTCUT_INT4)
 			CONVERT_ELEMENTS(int32, at, count, reader->numbers + v);
 		else if (binding->shortcut == SHORTCUT_FLOAT8)
 			CONVERT_ELEMENTS(float8, at, count, reader->numbers + v);
 		else if (binding->shortcut == SHORTCUT_NUMERIC)
-			reader->numbers[v] = numeric_to_double(PointerGetDatum(at));
+		{
+			for (int i = 0; i < count; i++)
+				reader->numbers[v + i] =
+					numeric_to_double(PointerGetDatum(data + column[i].offset));
+		}
 		else
 			reader_read_datum(reader, v, fetch_att(at, column->by_value, column->length), false);
 	}

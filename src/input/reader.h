@@ -43,8 +43,8 @@ typedef struct Binding
 	Shortcut shortcut;
 
 	/*
-	 * The number of variables, from this one on, that are adjacent columns of the same type, float8
-	 * or int4.  It is at least 1.
+	 * The number of variables, from this one on, that are adjacent columns with the same shortcut,
+	 * if that is for a number or for text.  It is at least 1.
 	 */
 	int run;
 

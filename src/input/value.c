@@ -83,50 +83,6 @@ value_kind_of(Oid type, Oid *read_as)
 }
 
 /*
- * Convert a numeric to the nearest double.  One that is too large gives an infinity, not an error.
- *
- * The server's conversion goes through text, which would take most of a scan's time, so the common
- * case is decoded here.  That is the short format of numeric.c, which pg_upgrade keeps from
- * changing: a 16-bit header, then digits in base 10000.  In the header, the top two bits are 10,
- * 0x2000 is the sign, and the low seven bits are the first digit's power of 10000, in two's
- * complement.
- *
- * An integer below 2^53 and a power of ten up to 1e22 are both exact as doubles, so one
- * multiplication or division of them is correctly rounded.  Other values go to the server.
- */
-double
-numeric_to_double(Datum numeric)
-{
-	static const double powers[] = {1, 1e4, 1e8, 1e12, 1e16, 1e20};
-	const struct varlena *packed = PG_DETOAST_DATUM_PACKED(numeric);
-	int ndigits = (int) (VARSIZE_ANY_EXHDR(packed) / sizeof(uint16)) - 1;
-	const char *data = VARDATA_ANY(packed);
-	uint16 header;
-
-	memcpy(&header, data, sizeof(header));
-	if ((header & 0xC000) == 0x8000 && ndigits <= 4)
-	{
-		int exponent = (header & 0x3F) - (header & 0x40) + 1 - ndigits;
-		int64 digits = 0;
-
-		for (int i = 1; i <= ndigits; i++)
-		{
-			uint16 digit;
-
-			memcpy(&digit, data + i * sizeof(digit), sizeof(digit));
-			digits = digits * 10000 + digit;
-		}
-		if (digits < INT64CONST(1) << 53 && abs(exponent) < (int) lengthof(powers))
-		{
-			int64 sign = 1 - ((header & 0x2000) >> 12);
-
-			return (double) (sign * digits) * powers[Max(exponent, 0)] / powers[Max(-exponent, 0)];
-		}
-	}
-	return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, numeric));
-}
-
-/*
  * Convert a number, a boolean or a time to a double.  "type" is a read_as type from
  * value_kind_of().  The result may be NaN or infinite.
  */

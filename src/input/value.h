@@ -10,6 +10,7 @@
 #include "utils/numeric.h"
 
 #include "base/compat.h"
+#include "input/numeric.h"
 #include "input/variable.h"
 
 /* How text is compared, and which text means that a value is missing. */
@@ -64,7 +65,6 @@ category_is_binary(const Category *category)
 }
 
 extern ValueKind value_kind_of(Oid type, Oid *read_as);
-extern double numeric_to_double(Datum numeric);
 extern double value_number(Datum datum, Oid type);
 extern double value_parse(const char *text, int length, const Variable *variable);
 extern Category value_category(Datum datum, Oid type, const Variable *variable);

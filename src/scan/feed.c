@@ -209,7 +209,8 @@ static pg_attribute_always_inline void
 feed_tuples(Feed *feed, FitGroup *group, HeapTupleHeader *tuples, int count)
 {
 	for (int i = 0; i < feed->job->nfits; i++)
-		deliver(feed, group, i, (Batch){feed->fits[i].from_tuples, count, read_tuple, tuples});
+		deliver(feed, group, i,
+				(Batch){feed->fits[i].from_tuples, count, read_tuple, tuples, tuples});
 }
 
 /* Finding all the groups first gives their accumulators time to reach the cache. */

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "base/mix.h"
+#include "input/stencil.h"
 #include "rows/sort.h"
 #include "solve/data/sums.h"
 #include "solve/pass/local.h"
@@ -383,6 +384,30 @@ accumulator_add_general_row(Accumulator *accumulator, Coder *coder)
 }
 
 /*
+ * A batch's tuple "row" has just been added as a plain row.  Add those after it in the same way,
+ * for as long as they are laid out alike and are plain too, and return how many that was.
+ */
+int
+accumulator_add_alike_rows(Accumulator *accumulator, Batch batch, int row)
+{
+	Inlet *inlet = &accumulator->rows.store.inlet;
+	int stride = 1 + inlet->ndense;
+	int ncopied = stencil_copy(batch.coder->reader, batch.tuples + row,
+							   Min(batch.count - row - 1, inlet->room), inlet->next, inlet->ndense);
+	double *record = inlet->next;
+	int count = 0;
+
+	if (!kernels->in_range(record, ncopied * stride))
+		return 0;
+	for (; count < ncopied && accumulator_count_plain_row(accumulator, accumulator->spec, record);
+		 count++)
+		record += stride;
+	inlet->next = record;
+	inlet->room -= count;
+	return count;
+}
+
+/*
  * Condense the rows now, if the fit allows that and there is room, though they may be too few to be
  * due.  This is for an accumulator that will be read again and again as it grows.
  */
@@ -498,11 +523,13 @@ void
 accumulator_add_products(Accumulator *accumulator, const int *column_of, Symmetric *products,
 						 double *peaks)
 {
+	Precision precision = condensed_precision(&accumulator->condensed, column_of, products->order);
+
 	Assert(!accumulator->backlog);
 	condensed_add_to(&accumulator->condensed, column_of, products, peaks);
 	if (accumulator->rows.store.nrows > 0)
 		sums_add_rows(store_reader(&accumulator->rows.store), accumulator->encoder->nfeatures,
-					  column_of, products, peaks, &accumulator->condensed.needs_precision);
+					  column_of, products, peaks, &precision);
 }
 
 /*

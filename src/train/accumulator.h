@@ -26,6 +26,7 @@ typedef struct Batch
 	int count;
 	void (*read)(void *argument, Reader *reader, int row);
 	void *argument;
+	HeapTupleHeader *tuples; /* the rows, if "read" just calls reader_read_tuple(); else NULL */
 } Batch;
 
 typedef struct Accumulator
@@ -67,12 +68,35 @@ extern void accumulator_init(Accumulator *accumulator, MemoryContext context, Ti
 extern Accumulator *accumulator_create(MemoryContext context, TimestampTz started);
 extern void accumulator_set_spec(Accumulator *accumulator, const Spec *spec);
 extern void accumulator_add_general_row(Accumulator *accumulator, Coder *coder);
+extern int accumulator_add_alike_rows(Accumulator *accumulator, Batch batch, int row);
 extern void accumulator_make_room(Accumulator *accumulator);
 extern void accumulator_condense(Accumulator *accumulator);
 extern Accumulator *accumulator_complete(Accumulator *accumulator);
 extern void accumulator_add_products(Accumulator *accumulator, const int *column_of,
 									 Symmetric *products, double *peaks);
 extern Source *accumulator_source(Accumulator *accumulator, const Ordering *ordering);
+
+/*
+ * Turn the label of a plain row into its stored response, and count the row.  Returns false, having
+ * done nothing, if the label is a new class, is not 0 or 1, or is a number that the family refuses.
+ */
+static inline bool
+accumulator_count_plain_row(Accumulator *accumulator, const Spec *spec, double *label)
+{
+	int class = 0;
+
+	if (formula_label(&spec->formula)->categorical)
+	{
+		class = (int) *label;
+		if ((unsigned) class > 1 || accumulator->plain_codes[class] < 0)
+			return false;
+		*label = accumulator->plain_codes[class];
+	}
+	else if (!family_accepts_response(spec->options.fit.family, *label))
+		return false;
+	accumulator->plain_rows[class]++;
+	return true;
+}
 
 /*
  * The short way for the commonest kind of row: numbers that need no transform, none missing, with a
@@ -85,25 +109,19 @@ accumulator_add_plain_row(Accumulator *accumulator, const Spec *spec, const Read
 	const Formula *formula = &spec->formula;
 	Inlet *inlet = &accumulator->rows.store.inlet;
 	int label = formula->ninputs;
-	int class = 0;
 
 	if (inlet->room == 0 || reader->nmissing > 0 ||
 		(formula->numbers_are_array && reader->arrays[0].count != inlet->ndense))
 		return false;
-	if (formula->variables[label].categorical)
-	{
-		if (!category_is_binary(&reader->categories[label]))
-			return false;
-		class = (int) reader->categories[label].integer;
-		if (accumulator->plain_codes[class] < 0)
-			return false;
-		inlet->next[0] = accumulator->plain_codes[class];
-	}
-	else if (family_accepts_response(spec->options.fit.family, reader->numbers[label]))
+	if (!formula->variables[label].categorical)
 		inlet->next[0] = reader->numbers[label];
+	else if (category_is_binary(&reader->categories[label]))
+		inlet->next[0] = (double) reader->categories[label].integer;
 	else
 		return false;
-	if (!kernels->copy_in_range(inlet->next + 1, row_numbers(formula, reader, NULL), inlet->ndense))
+	if (!kernels->copy_in_range(inlet->next + 1, row_numbers(formula, reader, NULL),
+								inlet->ndense) ||
+		!accumulator_count_plain_row(accumulator, spec, inlet->next))
 		return false;
 
 	inlet->next += 1 + inlet->ndense;
@@ -111,7 +129,6 @@ accumulator_add_plain_row(Accumulator *accumulator, const Spec *spec, const Read
 
 	/* When many groups take turns, the next record would miss the cache and stall later writes. */
 	__builtin_prefetch(inlet->next + inlet->ndense, 1, 2);
-	accumulator->plain_rows[class]++;
 	return true;
 }
 
@@ -131,6 +148,8 @@ accumulator_add(Accumulator *accumulator, const Spec *spec, Batch batch)
 		batch.read(batch.argument, reader, row);
 		if (!accumulator_add_plain_row(accumulator, spec, reader))
 			accumulator_add_general_row(accumulator, batch.coder);
+		else if (batch.tuples && row + 1 < batch.count)
+			row += accumulator_add_alike_rows(accumulator, batch, row);
 	}
 }
 

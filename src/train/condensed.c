@@ -9,7 +9,6 @@
 
 #include "utils/memutils.h"
 
-#include "solve/data/sums.h"
 #include "train/condensed.h"
 
 /* Setting up to multiply has a fixed cost, which fewer bytes of rows than this would not repay. */
@@ -79,6 +78,8 @@ condensed_grow(Condensed *condensed, int nfeatures, MemoryContext context)
 	products->hi = extend(products->hi, triangle(products->order), triangle(nfeatures), context);
 	products->lo = extend(products->lo, triangle(products->order), triangle(nfeatures), context);
 	condensed->peaks = extend(condensed->peaks, products->order, nfeatures, context);
+	condensed->precision.allowance =
+		extend(condensed->precision.allowance, products->order, nfeatures, context);
 	products->order = nfeatures;
 }
 
@@ -94,7 +95,7 @@ condensed_absorb(Condensed *condensed, RowStore *store)
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
 
 	sums_add_rows(store_reader(store), condensed->products.order, NULL, &condensed->products,
-				  condensed->peaks, &condensed->needs_precision);
+				  condensed->peaks, &condensed->precision);
 	store_clear(store);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
@@ -117,4 +118,24 @@ condensed_add_to(const Condensed *condensed, const int *column_of, Symmetric *pr
 		if (column >= 0)
 			peaks[column] = condensed->peaks[feature];
 	}
+}
+
+/*
+ * Return a copy of what the rows have shown about precision, for adding more rows to a matrix of
+ * this order that condensed_add_to() has been given with the same column_of.
+ */
+Precision
+condensed_precision(const Condensed *condensed, const int *column_of, int order)
+{
+	Precision precision = condensed->precision;
+
+	precision.allowance = palloc0(order * sizeof(double));
+	for (int feature = 0; feature < condensed->products.order; feature++)
+	{
+		int column = column_of ? column_of[feature] : feature;
+
+		if (column >= 0)
+			precision.allowance[column] = condensed->precision.allowance[feature];
+	}
+	return precision;
 }

@@ -358,7 +358,7 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 		return fit_run(options, &data);
 
 	sums_add_rows(rows.reader, rows.nfeatures, table_columns(table, true), &products, peaks,
-				  &(bool){false});
+				  &(Precision){.allowance = ALLOCATE(double, products.order)});
 	data.products = &products;
 	data.peaks = peaks;
 	return fit_run(options, &data);

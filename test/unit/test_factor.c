@@ -12,7 +12,8 @@ products_of(const Table *table)
 	Symmetric products = symmetric_create(table->nterms, true);
 
 	sums_add_rows(table_reader(table, STORE_DENSE), table->nterms + 1, table_columns(table, false),
-				  &products, ALLOCATE(double, table->nterms), &(bool){false});
+				  &products, ALLOCATE(double, table->nterms),
+				  &(Precision){.allowance = ALLOCATE(double, products.order)});
 	return products;
 }
 

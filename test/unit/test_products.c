@@ -81,7 +81,8 @@ test_precise_products(int nrows, int nterms)
 		Symmetric products = symmetric_create(nterms + 1, true);
 
 		sums_add_rows(table_reader(&table, storage), nterms + 1, table_columns(&table, true),
-					  &products, ALLOCATE(double, nterms + 1), &(bool){false});
+					  &products, ALLOCATE(double, nterms + 1),
+					  &(Precision){.allowance = ALLOCATE(double, products.order)});
 		check_error(products_error(&products, raw), 1e-27, "%d by %d, %s: precise products", nrows,
 					nterms, storage_names[storage]);
 		if (storage != STORE_DENSE || nrows == 1)
@@ -109,7 +110,7 @@ test_choice_of_precision(double carried, double mean, bool precise)
 	Symmetric products = symmetric_create(NTERMS + 1, true);
 	double *peaks = ALLOCATE(double, (NTERMS + 1));
 	double peak = 0;
-	bool needs_precision = false;
+	Precision precision = {.allowance = ALLOCATE(double, (NTERMS + 1))};
 
 	for (int i = 0; i < NROWS; i++)
 	{
@@ -121,12 +122,44 @@ test_choice_of_precision(double carried, double mean, bool precise)
 		peak = fmax(peak, fabs(table.y[i]));
 	}
 	sums_add_rows(table_reader(&table, STORE_DENSE), NTERMS + 1, table_columns(&table, true),
-				  &products, peaks, &needs_precision);
-	check(needs_precision == precise && peaks[NTERMS] == peak, "carrying %g about %g takes %s",
+				  &products, peaks, &precision);
+	check(precision.is_needed == precise && peaks[NTERMS] == peak, "carrying %g about %g takes %s",
 		  carried, mean, precise ? "double-double" : "float8");
 	check_error(products_error(&products, reference_products(&table, NTERMS + 1, table.weights,
 															 ALLOCATE(double, (NTERMS + 1)))),
 				precise ? 1e-27 : 2e-15, "and has that precision");
+	host_free_all();
+}
+
+/* Rows with room to spare let a few more in without a test, but not a row that would swamp them. */
+static void
+test_allowance(double size, bool precise)
+{
+	enum
+	{
+		NROWS = 400,
+		NTERMS = 70
+	};
+	Table tables[] = {table_create(NROWS, NTERMS), table_create(1, NTERMS)};
+	Symmetric products = symmetric_create(NTERMS + 1, true);
+	double *peaks = ALLOCATE(double, (NTERMS + 1));
+	Precision precision = {.allowance = ALLOCATE(double, (NTERMS + 1))};
+
+	for (int t = 0; t < 2; t++)
+	{
+		for (int i = 0; i < tables[t].nrows; i++)
+		{
+			const double *noise = uniforms(NTERMS);
+
+			for (int j = 1; j < NTERMS; j++)
+				X(&tables[t], i, j) = noise[j] * (t == 0 ? 1 : size);
+			tables[t].y[i] = noise[0];
+		}
+		sums_add_rows(table_reader(&tables[t], STORE_DENSE), NTERMS + 1,
+					  table_columns(&tables[t], true), &products, peaks, &precision);
+	}
+	check(precision.is_needed == precise && precision.has_allowance != precise,
+		  "one more row of size %g takes %s", size, precise ? "double-double" : "float8");
 	host_free_all();
 }
 
@@ -201,6 +234,8 @@ main(void)
 		test_logistic_pass(shapes[i][0], shapes[i][1]);
 	}
 	test_logistic_pass(30000, 18);
+	test_allowance(1, false);
+	test_allowance(1e4, true);
 	test_choice_of_precision(0.5, 1, false);
 	test_choice_of_precision(2, 0, true);
 	test_choice_of_precision(0, 1e4, true);

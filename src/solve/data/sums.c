@@ -7,6 +7,10 @@
  * a tiny fraction of the diagonal.  If the products, scaled to a unit diagonal, have no small
  * eigenvalue, then that error is small beside them in every direction.  Adding other rows can only
  * raise the products in each direction, so the error stays small.
+ *
+ * Rows that pass that test with room to spare also vouch for later ones.  If their least eigenvalue
+ * is k times what is needed, then rows whose diagonal is up to k times theirs may be added in
+ * float8 without a test of their own, however few or ill conditioned they are.
  */
 #include "solve/data/sums.h"
 
@@ -26,6 +30,9 @@
  * direction.
  */
 #define LEAST_EIGENVALUE 1e-5
+
+/* The room to spare that is tested for first.  Most well-conditioned tables have this much. */
+#define AMPLE_ROOM 16
 
 static void
 multiply_rows(BlockReader *reader, const GramPlan *plan, Symmetric *products, double *peaks)
@@ -58,12 +65,12 @@ multiply_rows(BlockReader *reader, const GramPlan *plan, Symmetric *products, do
 }
 
 /*
- * Are all the eigenvalues of the scaled products above LEAST_EIGENVALUE?  They are if the products
+ * Are all the eigenvalues of the scaled products above "least"?  They are if the products
  * can still be factored with that fraction taken off the diagonal.  A column of zeros has no
  * rounding error, and is left out.
  */
 static bool
-is_well_conditioned(const Symmetric *products)
+is_well_conditioned(const Symmetric *products, double least)
 {
 	Factor *factor = factor_create(products->order);
 	bool *empty = ALLOCATE(bool, products->order);
@@ -72,20 +79,50 @@ is_well_conditioned(const Symmetric *products)
 
 	for (int i = 0; i < products->order; i++)
 		empty[i] = symmetric_get(products, i, i).hi == 0;
-	factored = factor_fast(factor, &input, -LEAST_EIGENVALUE);
+	factored = factor_fast(factor, &input, -least);
 	factor_free(factor);
 	return factored;
 }
 
+/* Take the rows' diagonal from the allowance.  Returns false, having taken nothing, if it is short.
+ */
+static bool
+draw_on_allowance(const Symmetric *rounded, double *allowance)
+{
+	for (int i = 0; i < rounded->order; i++)
+	{
+		if (symmetric_get(rounded, i, i).hi > allowance[i])
+			return false;
+	}
+	for (int i = 0; i < rounded->order; i++)
+		allowance[i] -= symmetric_get(rounded, i, i).hi;
+	return true;
+}
+
+/* Is float8 enough for these rows?  If they have room to spare, they renew the allowance. */
+static bool
+is_accurate_enough(const Symmetric *rounded, Precision *precision)
+{
+	if (precision->has_allowance && draw_on_allowance(rounded, precision->allowance))
+		return true;
+	precision->has_allowance =
+		!precision->lacks_room && is_well_conditioned(rounded, AMPLE_ROOM * LEAST_EIGENVALUE);
+	precision->lacks_room = !precision->has_allowance;
+	for (int i = 0; precision->has_allowance && i < rounded->order; i++)
+		precision->allowance[i] = (AMPLE_ROOM - 1) * symmetric_get(rounded, i, i).hi;
+	return precision->has_allowance || is_well_conditioned(rounded, LEAST_EIGENVALUE);
+}
+
 /* Add the rows in float8 if that is enough.  If not, return false; only the peaks have changed. */
 static bool
-add_in_float8(BlockReader *reader, const GramPlan *plan, Symmetric *products, double *peaks)
+add_in_float8(BlockReader *reader, const GramPlan *plan, Symmetric *products, double *peaks,
+			  Precision *precision)
 {
 	Symmetric rounded = symmetric_create(products->order, false);
 	bool enough;
 
 	multiply_rows(reader, plan, &rounded, peaks);
-	enough = is_well_conditioned(&rounded);
+	enough = is_accurate_enough(&rounded, precision);
 	if (enough)
 		symmetric_add(products, &rounded, NULL);
 	symmetric_free(&rounded);
@@ -94,13 +131,12 @@ add_in_float8(BlockReader *reader, const GramPlan *plan, Symmetric *products, do
 
 /*
  * Add all the reader's rows to precise products, and raise the peaks as gram_begin() describes.
- * Features go to the columns in column_of or, if that is NULL, to their own numbers.
- *
- * *needs_precision is set once float8 has been tried in vain, so that later calls do not try again.
+ * Features go to the columns in column_of or, if that is NULL, to their own numbers.  "precision"
+ * must come from the earlier calls for these products, or else be all zeros but for its vector.
  */
 void
 sums_add_rows(BlockReader *reader, int nfeatures, const int *column_of, Symmetric *products,
-			  double *peaks, bool *needs_precision)
+			  double *peaks, Precision *precision)
 {
 	int least_columns = reader->nrows >= MANY_ROWS ? SOME_COLUMNS : MANY_COLUMNS;
 	GramPlan plan;
@@ -115,13 +151,13 @@ sums_add_rows(BlockReader *reader, int nfeatures, const int *column_of, Symmetri
 	}
 	gram_plan(&plan, products->order, nfeatures, column_of, gram_survey(reader, nfeatures), NULL);
 
-	/* With barely more rows than columns the products are nearly singular, so do not try. */
-	if (!*needs_precision && plan.nhot >= GREATER(least_columns, plan.order / 2) &&
-		reader->nrows >= 3 * plan.order / 2)
+	/* With barely more rows than columns the products are nearly singular, so do not test them. */
+	if (!precision->is_needed && plan.nhot >= GREATER(least_columns, plan.order / 2) &&
+		(precision->has_allowance || reader->nrows >= 3 * plan.order / 2))
 	{
-		if (add_in_float8(reader, &plan, products, peaks))
+		if (add_in_float8(reader, &plan, products, peaks, precision))
 			return;
-		*needs_precision = true;
+		precision->is_needed = true;
 	}
 	multiply_rows(reader, &plan, products, peaks);
 }

@@ -7,10 +7,29 @@
 
 #include "formula/spec.h"
 
+/*
+ * A smooth predictor has a term for each "position".  A category's positions are its levels.  A
+ * curve's are its knots, and then one for a missing value if training met any.  In a pair, each
+ * predictor's positions are merged into bins.
+ */
+typedef struct Bins
+{
+	int count;
+	int nranges;	  /* how many, from the first, are runs of a curve's knots; 0 for a category */
+	int *of_position; /* a row between two knots counts as at the nearer */
+} Bins;
+
+/* A pair has a term for each combination of bins, with the first side's varying fastest. */
+typedef struct Grid
+{
+	Bins sides[2];
+} Grid;
+
 typedef struct Design
 {
 	const Spec *spec;
 	Learned *learned; /* by predictor */
+	Grid *grids;	  /* by effect, and set only for pairs; NULL if there are none */
 
 	/* Set by terms_lay_out().  Term 0 is the constant, whether or not the model uses it. */
 	int nterms;

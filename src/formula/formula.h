@@ -16,6 +16,9 @@ typedef struct Effect
 	int variables[MAX_ORDER];
 	bool all_levels[MAX_ORDER]; /* for each category: its reference level has a term too */
 	int ncategorical;			/* set by formula_derive() */
+
+	/* It is s(x) or s(a, b), and its predictors are smooth.  Such effects follow all the others. */
+	bool smooth;
 } Effect;
 
 typedef struct Formula

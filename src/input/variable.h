@@ -33,6 +33,21 @@ typedef struct Variable
 	/* The function that the formula applies to it, or NULL.  A stored model omits factor(). */
 	const struct Transform *function;
 
+	/*
+	 * If it is computed from columns, as log(price) is, this says how.  "name" is then the
+	 * expression as R would print it, and "kind" is that of the result.
+	 */
+	const struct Expression *expression;
+
+	/* How its terms show a function that has arguments, as in "ns(age, 4)"; or NULL. */
+	const char *title;
+
+	/* For poly() and ns(): how many values the number becomes, and any inner knots given. */
+	int width;
+	const double *knots; /* width - 1 of them, ascending; or NULL */
+
+	bool smooth; /* it is in s(): a curve or, if it is a category, shrunk levels */
+
 	/* In training, the reference level that the options name, if any. */
 	const char *reference;
 } Variable;

@@ -8,6 +8,7 @@
 #include "access/htup.h"
 #include "access/tupdesc.h"
 
+#include "encode/parts.h"
 #include "encode/terms.h"
 #include "input/members.h"
 
@@ -77,6 +78,12 @@ typedef struct Model
 	double *covariance_root;
 	int nfree;
 	double *free_directions;
+
+	/* By part, as design_parts() lists them.  NULL in a model of format 1, or without estimates. */
+	PartFit *parts;
+
+	/* What AIC counts: the rank, less what penalties take from it.  In format 1 it is the rank. */
+	double effective_rank;
 
 	bool has_robust_f; /* never true in a model of format 1 */
 	double robust_f;

@@ -36,6 +36,14 @@ typedef struct Learned
 	double *shares;		 /* of the weight, by level; only if LEVEL_AVERAGE can occur */
 	int *level_of_code;	 /* in training, from the dictionary's codes to positions in "levels" */
 
+	/* For a curve: its knots, ascending, and whether training met a missing value. */
+	int nknots;
+	double *knots;
+	bool has_missing;
+
+	/* In training, for a smooth predictor: how many rows lie at or nearest to each position. */
+	double *rows_at;
+
 	double *means;				 /* by element; only if missing values are imputed */
 	struct RunningMean *running; /* in training, the sums from which "means" will come */
 } Learned;

@@ -25,6 +25,13 @@
 /* Each fold costs a fit for every penalty that is tried, and 5 or 10 folds are usual. */
 #define MAX_FOLDS 100
 
+/*
+ * The most pairs that "auto" adds, and that can be asked for.  Beyond the first, more pairs seldom
+ * improve the predictions, and they make the model hard to read.
+ */
+#define AUTO_PAIRS 16
+#define MAX_PAIRS 100
+
 /* A penalty is multiplied by sums of weights and squares, and those products must not overflow. */
 #define MAX_PENALTY 1e100
 
@@ -53,6 +60,7 @@ typedef enum Key
 	KEY_NULLS,
 	KEY_UNSEEN,
 	KEY_EXACT_TEXT,
+	KEY_PAIRS,
 	NUM_KEYS
 } Key;
 
@@ -80,6 +88,7 @@ static const char *const key_names[NUM_KEYS + 1] = {
 	[KEY_NULLS] = "nulls",
 	[KEY_UNSEEN] = "unseen",
 	[KEY_EXACT_TEXT] = "exact_text",
+	[KEY_PAIRS] = "pairs",
 };
 
 /* The values of the options that make a choice, each list in the order of its enum. */
@@ -320,6 +329,20 @@ get_penalty(const Given given, Key key, FitOptions *fit)
 	return penalty;
 }
 
+static int
+get_pairs(const Given given)
+{
+	static const char *const automatic[] = {"auto", NULL};
+	double count = get_number(given, KEY_PAIRS, 0);
+
+	if (find_name(automatic, &given[KEY_PAIRS]) == 0)
+		return AUTO_PAIRS;
+	if (!(count >= 0 && count <= MAX_PAIRS) || count != rint(count))
+		report_bad_value(KEY_PAIRS,
+						 psprintf("\"auto\", or a whole number from 0 to %d", MAX_PAIRS));
+	return (int) count;
+}
+
 static void
 parse_solver(Options *options, const Given given)
 {
@@ -382,8 +405,8 @@ parse_fit(Options *options, const Given given, const Family *family)
 	fit->l2 = get_penalty(given, KEY_L2, fit);
 	fit->folds = get_integer(given, KEY_FOLDS, 5, 2, MAX_FOLDS);
 
-	/* The covariance grows with the square of the terms, and would swell a larger model. */
-	options->covariance_terms = 256;
+	options->pairs = get_pairs(given);
+	options->covariance_terms = COVARIANCE_TERMS;
 	if (is_given(given, KEY_COVARIANCE))
 		options->covariance_terms = get_boolean(given, KEY_COVARIANCE, true) ? INT_MAX : -1;
 	parse_solver(options, given);
@@ -436,7 +459,7 @@ static void
 check_form(const Options *options, const Given given, const Family *family, bool array_form)
 {
 	static const Key class_keys[] = {KEY_POSITIVE, KEY_MULTINOMIAL, KEY_FIRTH};
-	static const Key row_keys[] = {KEY_CLUSTER, KEY_REFERENCE};
+	static const Key row_keys[] = {KEY_CLUSTER, KEY_REFERENCE, KEY_PAIRS};
 
 	for (size_t i = 0; i < lengthof(class_keys); i++)
 		refuse_in_family(!family_has_classes(family) && is_given(given, class_keys[i]),

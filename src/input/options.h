@@ -13,6 +13,14 @@
 /* The most that the option "max_iter" can be.  It bounds a model's history of losses to 80 MB. */
 #define MAX_ITERATIONS 10000000
 
+/*
+ * By default a model keeps its covariance if it has up to this many terms, since that grows with
+ * their square.  A single s() may have a hundred terms, so a model that has any gets the second
+ * limit, at which the covariance takes 36 MB.
+ */
+#define COVARIANCE_TERMS 256
+#define SMOOTH_COVARIANCE_TERMS 3000
+
 /* The option "nulls": what becomes of a row that has a missing value. */
 typedef enum NullRule
 {
@@ -47,6 +55,7 @@ typedef struct Options
 {
 	FitOptions fit;		  /* all that the solver reads */
 	int covariance_terms; /* a model with up to this many terms keeps its covariance */
+	int pairs;			  /* the most pairs of s() terms to look for */
 	WeightType weight_type;
 	bool lacks_robust_errors; /* sampling weights call for them, but this kind of fit has none */
 

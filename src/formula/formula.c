@@ -10,6 +10,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "formula/formula.h"
 
@@ -24,17 +25,23 @@ report_wrong_type(const Column *column, const char *role, const char *hint)
 		errhint("%s", hint));
 }
 
-/* Append a variable for the column of this number, and return the variable's number. */
+/* Append the variable of a mention, and return its number. */
 static int
-add_variable(Formula *formula, const Columns *columns, int number, bool categorical)
+add_variable(Formula *formula, const Columns *columns, const Mention *mention, bool categorical)
 {
-	const Column *column = &columns->items[number];
-
 	/* Refuse an ambiguous name.  The parser has not looked it up if the column came from ".". */
-	columns_find(columns, column->name, true);
-	formula->variables[formula->nvariables] =
-		(Variable){.name = column->name, .kind = column->kind, .categorical = categorical};
+	columns_find(columns, columns->items[mention->column].name, true);
+	formula->variables[formula->nvariables] = mention->variable;
+	formula->variables[formula->nvariables].categorical = categorical;
 	return formula->nvariables++;
+}
+
+/* Is it an array of any type?  One of anything but numbers and booleans has KIND_OTHER. */
+static bool
+is_array(const Column *column)
+{
+	return column->kind == KIND_ARRAY || (column->kind == KIND_OTHER && OidIsValid(column->type) &&
+										  type_is_array(column->read_as));
 }
 
 /* Append a variable for the mention of this number, after checking that it can be a predictor. */
@@ -42,25 +49,29 @@ static int
 add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *parsed, int number)
 {
 	const Mention *mention = &parsed->mentions[number];
+	const Variable *variable = &mention->variable;
 	const Column *column = &columns->items[mention->column];
-	int variable;
 
-	if (mention->column == parsed->label)
+	if (mention->column == parsed->label.column)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("column \"%s\" is both the label and a predictor", column->name),
 				errhint("Remove it from the right of the formula."));
-	if (column->kind == KIND_OTHER)
+	if (variable->smooth && is_array(column))
+		report_wrong_type(
+			column, "in s()",
+			psprintf(
+				"Leave it out of s(.) with \"- %s\", or select its elements as columns in a subquery.",
+				quote_identifier(column->name)));
+	if (variable->categorical && is_array(column))
+		report_wrong_type(column, "a factor", "Select its elements as columns in a subquery.");
+	if (variable->function && !variable->categorical && variable->kind > KIND_INTERVAL)
+		report_wrong_type(column, psprintf("in %s()", variable->function->function),
+						  "Cast it to a number in a subquery.");
+	if (variable->kind == KIND_OTHER && !variable->categorical)
 		report_wrong_type(column, "a predictor",
 						  psprintf("Leave it out with \"- %s\" in the formula, or cast it.",
 								   quote_identifier(column->name)));
-	if (column->kind == KIND_ARRAY && mention->categorical)
-		report_wrong_type(column, "a factor", "Select its elements as columns in a subquery.");
-	if (mention->function && !mention->categorical && column->kind > KIND_INTERVAL)
-		report_wrong_type(column, psprintf("in %s()", mention->function->function),
-						  "Cast it to a number in a subquery.");
-	variable = add_variable(formula, columns, mention->column, mention->categorical);
-	formula->variables[variable].function = mention->function;
-	return variable;
+	return add_variable(formula, columns, mention, variable->categorical);
 }
 
 /*
@@ -86,9 +97,11 @@ add_effects(Formula *formula, const Columns *columns, const ParsedFormula *parse
 			for (int i = 0; i < product->order; i++)
 			{
 				int mention = product->mentions[i];
+				const Variable *variable = &parsed->mentions[mention].variable;
 
-				if (only_plain && (product->order > 1 || parsed->mentions[mention].categorical))
+				if (only_plain && (product->order > 1 || variable->categorical || variable->smooth))
 					break;
+				formula->effects[e].smooth = formula->effects[e].all_levels[i] = variable->smooth;
 				if (variable_of[mention] < 0)
 					variable_of[mention] = add_predictor(formula, columns, parsed, mention);
 				formula->effects[e].variables[i] = variable_of[mention];
@@ -115,17 +128,17 @@ contains_rest(const Effect *other, const Effect *effect, int position)
 }
 
 /*
- * Set each effect's all_levels by R's rule: a category's reference level has no term if an earlier
- * effect contains the rest of this one.  Without an intercept, the formula's first category keeps
- * all its levels.  A penalized fit keeps them everywhere, so that no level is shrunk differently
- * from the others.
+ * Set each plain effect's all_levels by R's rule: a category's reference level has no term if an
+ * earlier effect contains the rest of this one.  Without an intercept, the formula's first category
+ * keeps all its levels.  A penalized fit keeps them everywhere, so that no level is shrunk
+ * differently from the others.
  */
 static void
 choose_coding(Formula *formula, bool penalized)
 {
 	bool constant_is_covered = formula->intercept;
 
-	for (int e = 0; e < formula->neffects; e++)
+	for (int e = 0; e < formula->neffects && !formula->effects[e].smooth; e++)
 	{
 		Effect *effect = &formula->effects[e];
 
@@ -146,27 +159,83 @@ choose_coding(Formula *formula, bool penalized)
 
 /* Append a variable that must be a number.  "role" names it in the error, as in "a weight". */
 static int
-add_number(Formula *formula, const Columns *columns, int number, const char *role)
+add_number(Formula *formula, const Columns *columns, Mention mention, const char *role)
 {
-	const Column *column = &columns->items[number];
-
-	if (column->kind > KIND_BOOLEAN)
-		report_wrong_type(column, role, "Cast it to a number in a subquery.");
-	return add_variable(formula, columns, number, false);
+	if (mention.variable.kind > KIND_BOOLEAN)
+		report_wrong_type(&columns->items[mention.column], role,
+						  "Cast it to a number in a subquery.");
+	return add_variable(formula, columns, &mention, false);
 }
 
 static void
-add_label(Formula *formula, const Columns *columns, int number, const Family *family)
+add_label(Formula *formula, const Columns *columns, Mention label, const Family *family)
+{
+	if (!family_has_classes(family))
+		add_number(formula, columns, label, family->label_phrase);
+	else if (label.variable.kind <= KIND_BOOLEAN || kind_is_text(label.variable.kind))
+		add_variable(formula, columns, &label, true);
+	else
+		report_wrong_type(&columns->items[label.column], family->label_phrase,
+						  "Use a boolean, a whole number, text or an enum.");
+}
+
+static int
+add_cluster(Formula *formula, const Columns *columns, int number)
 {
 	const Column *column = &columns->items[number];
+	Mention cluster = mention_of_column(columns, number, NULL);
 
-	if (!family_has_classes(family))
-		add_number(formula, columns, number, family->label_phrase);
-	else if (column->kind <= KIND_BOOLEAN || kind_is_text(column->kind))
-		add_variable(formula, columns, number, true);
-	else
-		report_wrong_type(column, family->label_phrase,
-						  "Use a boolean, a whole number, text or an enum.");
+	if (column->kind == KIND_ARRAY)
+		report_wrong_type(column, "a cluster", "Cast it to text in a subquery.");
+
+	/* A numeric id may have more digits than a double tells apart, so its text is compared. */
+	if (column->read_as == NUMERICOID)
+		cluster.variable.kind = KIND_TEXT;
+	return add_variable(formula, columns, &cluster, true);
+}
+
+/* If "clash" is set, raise the error that s() cannot be used; "with" says in what case. */
+static void
+refuse_smooth_if(bool clash, const char *with, const char *hint)
+{
+	if (clash)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("s() cannot be used %s", with), errhint("%s", hint));
+}
+
+/*
+ * Raise an error if the formula's smooth predictors do not suit its options or its lack of an
+ * intercept.  The fields that formula_derive() sets are not needed.
+ */
+void
+formula_check_smooth(const Formula *formula, const Options *options)
+{
+	const FitOptions *fit = &options->fit;
+	bool has_curve = false;
+	int count = 0;
+
+	for (int v = 0; v < formula->npredictors; v++)
+	{
+		count += formula->variables[v].smooth;
+		has_curve |= formula->variables[v].smooth && !formula->variables[v].categorical;
+	}
+	if (options->pairs != 0 && count < 2)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"pairs\" cannot be used with fewer than two s() terms"),
+				errhint("Write the formula as in 'label ~ s(.)', or leave the option out."));
+	if (count == 0)
+		return;
+	refuse_smooth_if(has_curve && !formula->intercept, "for a curve without an intercept",
+					 "Keep the intercept, since a curve is centred on the training rows.");
+	refuse_smooth_if(fit_is_penalized(fit), "with the option \"l1\" or \"l2\"",
+					 "Leave the option out: s() chooses its own penalty.");
+	refuse_smooth_if(fit->firth, "with the option \"firth\"",
+					 "Leave the option out: the estimates in s() are always finite.");
+	refuse_smooth_if(fit->solver != SOLVER_AUTO, "with a gradient solver",
+					 "Leave out the options \"solver\" and \"learning_rate\".");
+	refuse_smooth_if(family_has_classes(fit->family) && !family_has_positive_class(fit->family),
+					 "in a multinomial fit",
+					 "Use ns(x, 4) for a curve, or fit each class against the rest.");
 }
 
 /* Choose a category's reference level, as the option "reference" asks. */
@@ -220,24 +289,23 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 	if (formula->neffects == 0 && !formula->intercept)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("formula has no terms"),
 				errhint("Add a column, or keep the intercept."));
+	formula_check_smooth(formula, options);
 
 	if (parsed.offsets != NIL && !options->fit.family->takes_offsets)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("offset() cannot be used in a %s fit", options->fit.family->name),
 				errhint("Use the column as a predictor."));
 	foreach (cell, parsed.offsets)
-		add_number(formula, columns, lfirst_int(cell), "an offset");
+		add_number(formula, columns, *(Mention *) lfirst(cell), "an offset");
 	formula->ninputs = formula->nvariables;
 
 	add_label(formula, columns, parsed.label, options->fit.family);
-	formula->weight = weight < 0 ? -1 : add_number(formula, columns, weight, "a weight");
-	if (cluster >= 0 && columns->items[cluster].kind == KIND_ARRAY)
-		report_wrong_type(&columns->items[cluster], "a cluster", "Cast it to text in a subquery.");
-	formula->cluster = cluster < 0 ? -1 : add_variable(formula, columns, cluster, true);
-
-	/* A numeric id may have more digits than a double tells apart, so its text is compared. */
-	if (cluster >= 0 && columns->items[cluster].read_as == NUMERICOID)
-		formula->variables[formula->cluster].kind = KIND_TEXT;
+	formula->weight = formula->cluster = -1;
+	if (weight >= 0)
+		formula->weight =
+			add_number(formula, columns, mention_of_column(columns, weight, NULL), "a weight");
+	if (cluster >= 0)
+		formula->cluster = add_cluster(formula, columns, cluster);
 	formula_derive(formula, options);
 }
 
@@ -255,7 +323,7 @@ order_effects(Formula *formula)
 
 		for (int i = 0; i < effect->order; i++)
 			effect->ncategorical += formula->variables[effect->variables[i]].categorical;
-		if (effect->ncategorical > 0)
+		if (effect->ncategorical > 0 || effect->smooth)
 			continue;
 		in_place &= effect->order == 1 && effect->variables[0] == count;
 		formula->effect_order[count++] = e;
@@ -265,7 +333,7 @@ order_effects(Formula *formula)
 	formula->numbers_are_array = in_place && count == 1 && formula->variables[0].kind == KIND_ARRAY;
 	for (int e = 0; e < formula->neffects; e++)
 	{
-		if (formula->effects[e].ncategorical > 0)
+		if (formula->effects[e].ncategorical > 0 || formula->effects[e].smooth)
 			formula->effect_order[count++] = e;
 	}
 }
@@ -293,6 +361,7 @@ formula_derive(Formula *formula, const Options *options)
 
 	formula->steps = transform_steps(formula->variables, formula->npredictors, options);
 	formula->has_plain_rows = (formula->numbers_are_scalars || formula->numbers_are_array) &&
+							  formula->nnumeric_effects == formula->neffects &&
 							  formula->ninputs == formula->npredictors;
 	foreach (cell, formula->steps)
 	{
@@ -314,10 +383,7 @@ formula_equal(const Formula *a, const Formula *b)
 		return false;
 	for (int v = 0; v < a->nvariables; v++)
 	{
-		if (strcmp(a->variables[v].name, b->variables[v].name) != 0 ||
-			a->variables[v].kind != b->variables[v].kind ||
-			a->variables[v].categorical != b->variables[v].categorical ||
-			a->variables[v].function != b->variables[v].function)
+		if (!variables_equal(&a->variables[v], &b->variables[v]))
 			return false;
 	}
 	return true;

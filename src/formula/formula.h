@@ -49,7 +49,8 @@ typedef struct Formula
 	bool needs_all_rows; /* a transform must learn from every row before it is applied to any */
 
 	/*
-	 * The effects in the order of a row's values.  The first nnumeric_effects have no categories.
+	 * The effects in the order of a row's values.  The first nnumeric_effects have no categories
+	 * and are not smooth.  The smooth ones are last, in the same places as in "effects".
 	 */
 	int *effect_order;
 	int nnumeric_effects;
@@ -76,6 +77,7 @@ formula_label(const Formula *formula)
 
 extern void formula_build(Formula *formula, const char *text, const Columns *columns,
 						  const Options *options);
+extern void formula_check_smooth(const Formula *formula, const Options *options);
 extern void formula_derive(Formula *formula, const Options *options);
 extern bool formula_equal(const Formula *a, const Formula *b);
 

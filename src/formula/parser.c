@@ -1,484 +1,409 @@
 /*
  * parser.c
- *	  The text of a formula, expanded into products of columns.
+ *	  The text of a formula, expanded into products of mentions.
  *
- *	  formula     = name [ "~" sum ]
+ *	  formula     = value [ "~" sum ]
  *	  sum         = [ "+" | "-" ] addend { ( "+" | "-" ) addend }
- *	  addend      = "0" | "1" | "offset(" name ")" | crossing
- *	  crossing    = interaction { "*" interaction }
- *	  interaction = atom { ":" atom }
- *	  atom        = name | "." | function "(" name ")" | "(" sum ")"
+ *	  addend      = "0" | "1" | "offset(" value ")" | crossing
+ *	  crossing    = interaction { ( "*" | "/" ) interaction }
+ *	  interaction = power { ":" power }
+ *	  power       = atom [ "^" number ]
+ *	  atom        = mention | "." | smooth | "(" sum ")"
+ *	  smooth      = "s(" ( "." | mention [ "," mention ] ) ")" | "(1 |" mention ")"
  *
- * The functions, such as factor(), are those in the table of transforms.
+ * mention.c has the rules for a mention and a value.
  *
- * What "." stands for depends on the factor() and offset() calls anywhere in the formula, so the
- * text is parsed twice: first to find those, with "." standing for nothing.
+ * What "." stands for depends on the factor(), s() and offset() calls anywhere in the formula, so
+ * the text is parsed twice: first to find those, with every atom standing for nothing.
  */
 #include "postgres.h"
 
-#include <limits.h>
+#include <math.h>
 
-#include "lib/stringinfo.h"
-#include "mb/pg_wchar.h"
-#include "miscadmin.h"
-#include "parser/scansup.h"
 #include "port/pg_bitutils.h"
 
-#include "base/settings.h"
 #include "formula/parser.h"
 
-/*
- * A formula may come from a stored model, which anyone can forge, so parsing must be bounded.
- * These limit its length and the depth of the parser's recursion, far beyond what a person would
- * write.
- */
+/* This is far beyond what a person would write, and bounds the work on a forged partial. */
 #define MAX_FORMULA_BYTES (256 * 1024)
-#define MAX_NESTING 32
 
-/*
- * The most products that may be made or compared in one parse, which takes a fraction of a second.
- * A short formula can expand enormously, as in (.):(.):(.), so its length is no bound.
- */
-#define MAX_WORK 4000000
+/* What the formula as a whole does with one column. */
+typedef struct ColumnUse
+{
+	bool outside_dot;	   /* "." leaves it out: it is in the label or an offset, or is reserved */
+	bool is_factor;		   /* it is in factor() somewhere */
+	bool is_smooth;		   /* an s() that is added names it */
+	bool is_smooth_factor; /* it is in s(factor()) or after "1 |", so every s() has its levels */
+	List *mentions;		   /* the numbers of its mentions */
+} ColumnUse;
 
 typedef struct Parser
 {
-	const char *text;
-	const char *at; /* the next character to read */
-	const Columns *columns;
+	Lexer *lexer;
 	ParsedFormula *parsed;
-	bool surveying; /* this is the first of the two parses */
-	int nesting;	/* parentheses now open */
-	int64 work;		/* counted against MAX_WORK */
-
-	/* These three arrays are indexed by column. */
-	bool *outside_dot;		  /* "." leaves it out: it is the label, an offset or reserved */
-	const Transform **factor; /* the function that makes it a category somewhere, if any */
-	List **mentions_of;		  /* the numbers of its mentions */
+	bool surveying;		 /* this is the first of the two parses */
+	bool has_smooth_dot; /* s(.) has been met */
+	ColumnUse *uses;	 /* by column */
 } Parser;
 
 static Products parse_sum(Parser *parser, bool negated);
 
 static NORETURN void
-syntax_error(const Parser *parser, const char *hint)
+refuse(const char *message, const char *hint)
 {
-	int length = pg_mbcliplen(parser->at, (int) strlen(parser->at), 20);
-
-	ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-			length > 0 ? errmsg("syntax error in formula at \"%.*s\"", length, parser->at)
-					   : errmsg("syntax error at end of formula"),
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("%s", message),
 			errhint("%s", hint));
 }
 
-static NORETURN void
-too_complex(const char *detail)
-{
-	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("formula is too complex"),
-			errdetail("%s", detail), errhint("Use fewer terms or interactions."));
-}
-
-static NORETURN void
-too_many_products(void)
-{
-	too_complex(psprintf("It expands to more terms than pgfit.max_terms (%d).", pgfit_max_terms));
-}
-
-/* Count some work, and raise an error if the formula has now taken too much. */
-static void
-spend(Parser *parser, int64 work)
-{
-	CHECK_FOR_INTERRUPTS();
-	parser->work += work;
-	if (parser->work > MAX_WORK)
-		too_complex("Expanding it takes too many steps.");
-}
-
-static bool
-starts_name(char c)
-{
-	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || IS_HIGHBIT_SET(c);
-}
-
-static bool
-continues_name(char c)
-{
-	return starts_name(c) || (c >= '0' && c <= '9') || c == '.' || c == '$';
-}
-
-/* Skip white space, and return the next character without consuming it. */
-static char
-peek(Parser *parser)
-{
-	while (scanner_isspace(*parser->at))
-		parser->at++;
-	return *parser->at;
-}
-
-static bool
-accept_char(Parser *parser, char c)
-{
-	if (peek(parser) != c)
-		return false;
-	parser->at++;
-	return true;
-}
-
-/* Consume the character c if it comes next and is not the start of a longer name or number. */
-static bool
-accept_word(Parser *parser, char c)
-{
-	return peek(parser) == c && !continues_name(parser->at[1]) && accept_char(parser, c);
-}
-
-/* Consume the function's name, in any case, and "(" if they come next. */
-static bool
-accept_call(Parser *parser, const char *function)
-{
-	const char *start;
-
-	peek(parser);
-	start = parser->at;
-	if (pg_strncasecmp(start, function, strlen(function)) == 0)
-	{
-		parser->at += strlen(function);
-		if (accept_char(parser, '('))
-			return true;
-	}
-	parser->at = start;
-	return false;
-}
-
-static void
-expect_close(Parser *parser)
-{
-	if (!accept_char(parser, ')'))
-		syntax_error(parser, "A closing parenthesis is missing.");
-}
-
-/*
- * Parse a name and return its column's index.  A quoted name must match exactly, and "" in it
- * stands for one quote.  An unquoted name may differ from the column's in case.
- */
-static int
-parse_column(Parser *parser)
-{
-	bool quoted = accept_char(parser, '"');
-	const char *start = parser->at;
-	StringInfoData name;
-	int column;
-
-	if (!quoted && !starts_name(*start))
-		syntax_error(parser,
-					 "A column name belongs here. Put one with spaces or signs in double quotes.");
-	initStringInfo(&name);
-	for (; quoted || continues_name(*parser->at); parser->at++)
-	{
-		if (*parser->at == '\0')
-			syntax_error(parser, "A closing double quote is missing.");
-		if (*parser->at == '"' && *++parser->at != '"')
-			break;
-		appendStringInfoChar(&name, *parser->at);
-	}
-	if (!quoted && peek(parser) == '(')
-	{
-		parser->at = start;
-		syntax_error(
-			parser,
-			psprintf("The only functions are %s and offset(). Compute other values in a subquery.",
-					 transform_list_functions()));
-	}
-
-	truncate_identifier(name.data, name.len, false);
-	spend(parser, 1 + parser->columns->count / 16);
-	column = columns_find(parser->columns, name.data, quoted);
-	pfree(name.data);
-	return column;
-}
-
-static void
-append_product(Products *products, const Product *product)
-{
-	if (products->count == products->capacity)
-	{
-		Size bytes;
-
-		products->capacity = Max(2 * products->capacity, 4);
-		bytes = products->capacity * sizeof(Product);
-		products->items = products->items ? repalloc(products->items, bytes) : palloc(bytes);
-	}
-	products->items[products->count++] = *product;
-}
-
-static void
-discard(Products *products)
-{
-	if (products->items)
-		pfree(products->items);
-}
-
-static int
-compare_products(const void *a, const void *b)
-{
-	return memcmp(a, b, sizeof(Product));
-}
-
-/* Equal products compare by address, so that the first one written sorts first. */
-static int
-compare_pointed_products(const void *a, const void *b)
-{
-	const Product *left = *(const Product *const *) a;
-	const Product *right = *(const Product *const *) b;
-	int order = compare_products(left, right);
-
-	return order != 0 ? order : (left > right) - (left < right);
-}
-
-/* Drop the products whose order has been set to 0. */
-static void
-close_gaps(Products *products)
-{
-	int count = 0;
-
-	for (int i = 0; i < products->count; i++)
-	{
-		if (products->items[i].order > 0)
-			products->items[count++] = products->items[i];
-	}
-	products->count = count;
-}
-
-/*
- * Remove repeated products, keeping the first of each in its place.  It is an error if more than
- * pgfit.max_terms remain.
- */
-static void
-make_distinct(Parser *parser, Products *products)
-{
-	Product **sorted = palloc(products->count * sizeof(Product *));
-
-	spend(parser, 4 * (int64) products->count);
-	for (int i = 0; i < products->count; i++)
-		sorted[i] = &products->items[i];
-	qsort(sorted, products->count, sizeof(Product *), compare_pointed_products);
-	for (int i = products->count - 1; i > 0; i--)
-	{
-		if (compare_products(sorted[i], sorted[i - 1]) == 0)
-			sorted[i]->order = 0;
-	}
-	pfree(sorted);
-	close_gaps(products);
-	if (products->count > pgfit_max_terms)
-		too_many_products();
-}
-
-/*
- * Append the addend's products to the sum, and free the addend.  Repeats are removed only once the
- * sum is long, since doing so for each addend would take quadratic time.
- */
-static void
-add_products(Parser *parser, Products *sum, Products addend)
-{
-	spend(parser, addend.count);
-	for (int i = 0; i < addend.count; i++)
-		append_product(sum, &addend.items[i]);
-	discard(&addend);
-	if (sum->count > 2 * pgfit_max_terms)
-		make_distinct(parser, sum);
-}
-
-/* Take each of the removed products out of the sum, if it is there, and free "removed". */
-static void
-remove_products(Parser *parser, Products *sum, Products removed)
-{
-	if (removed.count == 0)
-		return;
-	spend(parser, sum->count + removed.count);
-	qsort(removed.items, removed.count, sizeof(Product), compare_products);
-	for (int i = 0; i < sum->count; i++)
-	{
-		if (bsearch(&sum->items[i], removed.items, removed.count, sizeof(Product),
-					compare_products))
-			sum->items[i].order = 0;
-	}
-	close_gaps(sum);
-	discard(&removed);
-}
-
-/* Multiply two products by merging their sorted mentions.  As in R, a:a is just a. */
+/* Return the product that consists of one mention, giving the mention a number if it is new. */
 static Product
-multiply(const Product *a, const Product *b)
+product_of(Parser *parser, Mention mention)
 {
-	Product product = {0};
-	int i = 0;
-	int j = 0;
+	ParsedFormula *parsed = parser->parsed;
+	ColumnUse *use = &parser->uses[mention.column];
+	Variable *variable = &mention.variable;
+	int number = parsed->nmentions;
+	ListCell *cell;
 
-	while (i < a->order || j < b->order)
+	/* What is a category with or without factor() must be one mention either way. */
+	if (!variable->expression && !variable->function &&
+		(variable->categorical ? use->is_factor : variable->smooth && use->is_smooth_factor))
 	{
-		int left = i < a->order ? a->mentions[i] : INT_MAX;
-		int right = j < b->order ? b->mentions[j] : INT_MAX;
-
-		if (product.order == MAX_ORDER)
-			too_complex(psprintf("An interaction can have at most %d columns.", MAX_ORDER));
-		product.mentions[product.order++] = (int16) Min(left, right);
-		i += left <= right;
-		j += right <= left;
+		variable->function = factor_function();
+		variable->categorical = true;
 	}
-	return product;
+
+	lexer_spend(parser->lexer, list_length(use->mentions));
+	foreach (cell, use->mentions)
+	{
+		if (variables_equal(&parsed->mentions[lfirst_int(cell)].variable, variable))
+			return (Product){.order = 1, .mentions = {(int16) lfirst_int(cell)}};
+	}
+	if (parsed->nmentions++ == PG_INT16_MAX)
+		report_too_complex(psprintf("It can have at most %d variables.", PG_INT16_MAX));
+	parsed->mentions = repalloc(parsed->mentions, pg_nextpower2_32(number + 1) * sizeof(Mention));
+	parsed->mentions[number] = mention;
+	use->mentions = lappend_int(use->mentions, number);
+	return (Product){.order = 1, .mentions = {(int16) number}};
 }
 
-/* Return the product of each of the left with each of the right, which is left:right. */
+/* Append the product of one mention.  The first parse only notes what it does with its column. */
+static void
+add_mention(Parser *parser, Products *products, Mention mention, bool negated)
+{
+	ColumnUse *use = &parser->uses[mention.column];
+	const Variable *variable = &mention.variable;
+
+	if (!parser->surveying)
+	{
+		Product product = product_of(parser, mention);
+
+		products_append(products, &product);
+	}
+	else if (!variable->expression)
+	{
+		bool in_factor = variable->function && variable->function->makes_category;
+
+		use->is_factor |= in_factor;
+		use->is_smooth |= variable->smooth && !negated;
+		use->is_smooth_factor |= variable->smooth && in_factor;
+	}
+}
+
+/* Return the mention that "." or, if "smooth" is set, "s(.)" makes of a column. */
+static Mention
+mention_in_dot(const Parser *parser, int column, bool smooth)
+{
+	const ColumnUse *use = &parser->uses[column];
+	bool in_factor = smooth && use->is_smooth ? use->is_smooth_factor : use->is_factor;
+	Mention mention =
+		mention_of_column(parser->lexer->columns, column, in_factor ? factor_function() : NULL);
+
+	if (smooth)
+		mention_make_smooth(&mention);
+	return mention;
+}
+
+/* Expand "." or "s(.)".  A column that has an s() of its own gets no plain term beside it. */
 static Products
-interact(Parser *parser, Products *left, Products *right)
+expand_dot(Parser *parser, bool smooth)
 {
 	Products products = {0};
 
-	make_distinct(parser, left);
-	make_distinct(parser, right);
-	for (int i = 0; i < left->count; i++)
+	parser->has_smooth_dot |= smooth;
+	lexer_spend(parser->lexer, parser->lexer->columns->count);
+	for (int column = 0; column < parser->lexer->columns->count && !parser->surveying; column++)
 	{
-		spend(parser, right->count);
-		for (int j = 0; j < right->count; j++)
-		{
-			Product product = multiply(&left->items[i], &right->items[j]);
-
-			append_product(&products, &product);
-		}
-		if (products.count > 2 * pgfit_max_terms)
-			make_distinct(parser, &products);
+		if (!parser->uses[column].outside_dot && (smooth || !parser->uses[column].is_smooth))
+			add_mention(parser, &products, mention_in_dot(parser, column, smooth), false);
 	}
 	return products;
 }
 
-/*
- * Append the product that consists of one column, inside "function" unless that is NULL.  The first
- * parse appends nothing, and only notes the columns that a function makes categories.
- */
-static void
-mention(Parser *parser, Products *products, int column, const Transform *function)
+/* Parse what follows "s(".  A pair is one product here; sort_products() adds what it implies. */
+static Products
+parse_smooth(Parser *parser, bool negated)
 {
-	ParsedFormula *parsed = parser->parsed;
-	bool is_text = kind_is_text(parser->columns->items[column].kind);
-	Mention wanted = {column, function ? function->makes_category : is_text, function};
-	int number = -1;
-	ListCell *cell;
+	Products products = {0};
+	int count = 0;
 
-	if (parser->surveying)
+	if (lexer_accept_word(parser->lexer, "."))
+		return expand_dot(parser, true);
+	do
 	{
-		if (function && function->makes_category)
-			parser->factor[column] = function;
-		return;
-	}
+		Lexer ahead = *parser->lexer;
+		Mention mention;
 
-	/* Text is a category with or without factor(), so the two must be one mention. */
-	if (!function && is_text)
-		wanted.function = parser->factor[column];
-	foreach (cell, parser->mentions_of[column])
+		lexer_skip(&ahead);
+		if (++count > 2 || lexer_peek(&ahead) == '=')
+			lexer_error(parser->lexer, "s() takes one or two columns, and has nothing to tune.");
+		mention = mention_parse(parser->lexer);
+		mention_make_smooth(&mention);
+		add_mention(parser, &products, mention, negated);
+	} while (lexer_accept(parser->lexer, ','));
+
+	if (products.count == 2)
 	{
-		if (parsed->mentions[lfirst_int(cell)].function == wanted.function)
-			number = lfirst_int(cell);
+		products.items[0] = product_multiply(&products.items[0], &products.items[1]);
+		products.count = 1;
 	}
-	if (number < 0)
-	{
-		number = parsed->nmentions++;
-		parsed->mentions =
-			repalloc(parsed->mentions, pg_nextpower2_32(number + 1) * sizeof(Mention));
-		parsed->mentions[number] = wanted;
-		parser->mentions_of[column] = lappend_int(parser->mentions_of[column], number);
-	}
-	append_product(products, &(Product){.order = 1, .mentions = {(int16) number}});
+	return products;
 }
 
-/* If a function's name and "(" come next, step over them and return the function; else NULL. */
-static const Transform *
-accept_function(Parser *parser)
+/* Accept "1 |", which after "(" starts lme4's way to write s(factor(g)). */
+static bool
+accept_grouping(Lexer *lexer)
 {
-	const Transform *function;
-	size_t length = 0;
+	Lexer ahead = *lexer;
 
-	peek(parser);
-	while (continues_name(parser->at[length]))
-		length++;
-	function = transform_of_function(parser->at, length);
-	return function && accept_call(parser, function->function) ? function : NULL;
+	if (!lexer_accept_word(&ahead, "1") || !lexer_accept(&ahead, '|'))
+		return false;
+	*lexer = ahead;
+	return true;
+}
+
+static Products
+parse_grouping(Parser *parser, bool negated)
+{
+	Products products = {0};
+	Mention mention = mention_parse(parser->lexer);
+	char next = lexer_peek(parser->lexer);
+
+	if (next == '/' || next == ':')
+		refuse(psprintf("groups of the form (1 | a%cb) are not supported", next),
+			   psprintf("Join the two columns into one in a subquery, and write %s(1 | ab).",
+						next == '/' ? "(1 | a) + " : ""));
+	mention_make_smooth(&mention);
+	mention.variable.function = factor_function();
+	mention.variable.categorical = true;
+	add_mention(parser, &products, mention, negated);
+	return products;
 }
 
 static Products
 parse_atom(Parser *parser, bool negated)
 {
+	Lexer *lexer = parser->lexer;
 	Products products = {0};
-	const Transform *function;
 
-	if (accept_word(parser, '.'))
+	if (lexer_accept_word(lexer, "."))
+		return expand_dot(parser, false);
+	if (lexer_accept_call(lexer, "s"))
 	{
-		spend(parser, parser->columns->count);
-		for (int column = 0; column < parser->columns->count; column++)
-		{
-			if (!parser->outside_dot[column])
-				mention(parser, &products, column, parser->factor[column]);
-		}
+		products = parse_smooth(parser, negated);
+		lexer_expect_close(lexer);
 	}
-	else if (accept_char(parser, '('))
+	else if (lexer_accept(lexer, '('))
 	{
-		if (++parser->nesting > MAX_NESTING)
-			too_complex(psprintf("Parentheses can be nested at most %d deep.", MAX_NESTING));
-		products = parse_sum(parser, negated);
-		expect_close(parser);
-		parser->nesting--;
-	}
-	else if ((function = accept_function(parser)) != NULL)
-	{
-		mention(parser, &products, parse_column(parser), function);
-		expect_close(parser);
+		lexer_descend(lexer);
+		products =
+			accept_grouping(lexer) ? parse_grouping(parser, negated) : parse_sum(parser, negated);
+		if (lexer_peek(lexer) == '|')
+			refuse("random slopes, as in (x | g), are not supported",
+				   "Write x + (1 | g) for one slope, or x:g + (1 | g) for a slope in each group.");
+		lexer_expect_close(lexer);
+		lexer->nesting--;
 	}
 	else
-		mention(parser, &products, parse_column(parser), NULL);
+	{
+		add_mention(parser, &products, mention_parse(lexer), negated);
+
+		/* R silently takes x^2 as x, which is never what was meant. */
+		if (lexer_peek(lexer) == '^')
+			lexer_error(lexer, "Write I(x^2) for a square, or (a + b + c)^2 for interactions.");
+	}
 	return products;
+}
+
+static const Mention *
+first_mention(const Parser *parser, const Product *product)
+{
+	return &parser->parsed->mentions[product->mentions[0]];
+}
+
+/* Raise an error if any of these products, which are about to be multiplied, is smooth. */
+static void
+require_plain(const Parser *parser, const Products *products)
+{
+	for (int i = 0; i < products->count; i++)
+	{
+		if (first_mention(parser, &products->items[i])->variable.smooth)
+			refuse("s() cannot be used in an interaction",
+				   "Write s(a, b) for what two columns do together.");
+	}
+}
+
+static Products
+interact(Parser *parser, Products *left, Products *right)
+{
+	require_plain(parser, left);
+	require_plain(parser, right);
+	return products_interact(parser->lexer, left, right);
+}
+
+/* As in R, (a + b + c)^2 is every product of at most two of them. */
+static Products
+parse_power(Parser *parser, bool negated)
+{
+	Products base = parse_atom(parser, negated);
+	Products power = {0};
+	double exponent;
+
+	if (!lexer_accept(parser->lexer, '^'))
+		return base;
+	if (!lexer_accept_number(parser->lexer, &exponent) || exponent < 1 || exponent > MAX_ORDER ||
+		exponent != rint(exponent))
+		lexer_error(
+			parser->lexer,
+			psprintf("A whole number from 1 to %d follows ^, as in (a + b + c)^2.", MAX_ORDER));
+	for (int i = 0; i < base.count; i++)
+		products_append(&power, &base.items[i]);
+	for (int i = 1; i < exponent; i++)
+	{
+		Products next = interact(parser, &base, &power);
+
+		products_free(&power);
+		power = next;
+	}
+	products_free(&base);
+	return power;
 }
 
 static Products
 parse_interaction(Parser *parser, bool negated)
 {
-	Products left = parse_atom(parser, negated);
+	Products left = parse_power(parser, negated);
 
-	while (accept_char(parser, ':'))
+	while (lexer_accept(parser->lexer, ':'))
 	{
-		Products right = parse_atom(parser, negated);
+		Products right = parse_power(parser, negated);
 		Products both = interact(parser, &left, &right);
 
-		discard(&left);
-		discard(&right);
+		products_free(&left);
+		products_free(&right);
 		left = both;
 	}
 	return left;
 }
 
+/* Return the right nested in the left: each of its products, times every mention on the left. */
+static Products
+nest(Parser *parser, const Products *left, Products *right)
+{
+	Product all = {0};
+
+	require_plain(parser, left);
+	lexer_spend(parser->lexer, left->count);
+	for (int i = 0; i < left->count; i++)
+		all = product_multiply(&all, &left->items[i]);
+	return interact(parser, &(Products){Min(left->count, 1), 1, &all}, right);
+}
+
+/* As in R, a * b is a + b + a:b, and a / b is a + a:b. */
 static Products
 parse_crossing(Parser *parser, bool negated)
 {
 	Products left = parse_interaction(parser, negated);
 
-	while (accept_char(parser, '*'))
+	for (;;)
 	{
-		Products right = parse_interaction(parser, negated);
-		Products both = interact(parser, &left, &right);
+		bool nested = lexer_accept(parser->lexer, '/');
+		Products right;
+		Products both;
 
-		add_products(parser, &left, right);
-		add_products(parser, &left, both);
+		if (!nested && !lexer_accept(parser->lexer, '*'))
+			return left;
+		right = parse_interaction(parser, negated);
+		both = nested ? nest(parser, &left, &right) : interact(parser, &left, &right);
+		if (nested)
+			products_free(&right);
+		else
+			products_add(parser->lexer, &left, right);
+		products_add(parser->lexer, &left, both);
 	}
-	return left;
+}
+
+/* Have "." leave out the columns of the label or of an offset. */
+static void
+keep_outside_dot(Parser *parser, const Mention *mention)
+{
+	parser->uses[mention->column].outside_dot = true;
 }
 
 static void
 parse_offset(Parser *parser, bool negated)
 {
-	int column;
+	List **offsets = &parser->parsed->offsets;
+	Mention offset;
+	ListCell *cell;
 
 	if (negated)
-		syntax_error(parser, "An offset can only be added. Negate the column in a subquery.");
-	column = parse_column(parser);
-	expect_close(parser);
-	parser->outside_dot[column] = true;
-	parser->parsed->offsets = list_append_unique_int(parser->parsed->offsets, column);
+		lexer_error(parser->lexer, "An offset can only be added. Negate the column in a subquery.");
+	offset = mention_parse_value(parser->lexer);
+	lexer_expect_close(parser->lexer);
+	keep_outside_dot(parser, &offset);
+
+	lexer_spend(parser->lexer, list_length(*offsets));
+	foreach (cell, *offsets)
+	{
+		if (variables_equal(&((Mention *) lfirst(cell))->variable, &offset.variable))
+			return;
+	}
+	*offsets = lappend(*offsets, memcpy(palloc(sizeof(Mention)), &offset, sizeof(Mention)));
+}
+
+/*
+ * Append to *found what s(.) makes of each column that is a plain effect by itself among these
+ * products, unless the formula also names the column in s().  If "bases_too" is set, a column
+ * inside a function such as ns() counts as well, in any product.
+ */
+static void
+find_displaced_smooths(Parser *parser, const Products *products, bool bases_too, Products *found)
+{
+	for (int i = 0, count = products->count; i < count; i++)
+	{
+		Product product = products->items[i];
+
+		for (int j = 0; j < product.order; j++)
+		{
+			Mention mention = parser->parsed->mentions[product.mentions[j]];
+			const Variable *variable = &mention.variable;
+
+			if (!variable->smooth && !variable->expression &&
+				!parser->uses[mention.column].is_smooth &&
+				(variable->width > 0 ? bases_too : product.order == 1))
+				add_mention(parser, found, mention_in_dot(parser, mention.column, true), false);
+		}
+	}
+}
+
+/* Take some products out of a sum.  "- id" also takes out the s(id) that came from s(.). */
+static void
+subtract(Parser *parser, Products *sum, Products removed)
+{
+	if (parser->has_smooth_dot)
+		find_displaced_smooths(parser, &removed, false, &removed);
+	products_remove(parser->lexer, sum, removed);
 }
 
 /*
@@ -488,53 +413,93 @@ parse_offset(Parser *parser, bool negated)
 static Products
 parse_sum(Parser *parser, bool negated)
 {
+	Lexer *lexer = parser->lexer;
 	Products sum = {0};
-	bool minus = !accept_char(parser, '+') && accept_char(parser, '-');
+	bool minus = !lexer_accept(lexer, '+') && lexer_accept(lexer, '-');
 
 	for (;;)
 	{
 		/* Accept "+ -1", as R does. */
-		minus = minus || accept_char(parser, '-');
+		minus = minus || lexer_accept(lexer, '-');
 
-		if (accept_word(parser, '1'))
+		if (lexer_accept_word(lexer, "1"))
 			parser->parsed->intercept = minus == negated;
-		else if (accept_word(parser, '0'))
+		else if (lexer_accept_word(lexer, "0"))
 			parser->parsed->intercept = minus != negated;
-		else if (accept_call(parser, "offset"))
+		else if (lexer_accept_call(lexer, "offset"))
 			parse_offset(parser, minus != negated);
 		else if (minus)
-			remove_products(parser, &sum, parse_crossing(parser, !negated));
+			subtract(parser, &sum, parse_crossing(parser, !negated));
 		else
-			add_products(parser, &sum, parse_crossing(parser, negated));
+			products_add(lexer, &sum, parse_crossing(parser, negated));
 
-		minus = accept_char(parser, '-');
-		if (!minus && !accept_char(parser, '+'))
+		minus = lexer_accept(lexer, '-');
+		if (!minus && !lexer_accept(lexer, '+'))
 			return sum;
 	}
 }
 
+/* Parse what stands before "~". */
+static void
+parse_label(Parser *parser)
+{
+	parser->parsed->label = mention_parse_value(parser->lexer);
+	keep_outside_dot(parser, &parser->parsed->label);
+}
+
 /* Parse the formula from its start.  A label alone is short for "label ~ .". */
 static Products
-parse_whole(Parser *parser)
+parse_whole(Parser *parser, const char *text)
 {
+	Lexer *lexer = parser->lexer;
 	Products products;
 
-	parser->at = parser->text;
-	parser->work = 0;
-	parser->parsed->label = parse_column(parser);
-	parser->outside_dot[parser->parsed->label] = true;
-	if (peek(parser) == '\0')
-		parser->at = "~ .";
-	if (!accept_char(parser, '~'))
-		syntax_error(
-			parser,
+	lexer->at = text;
+	lexer->work = 0;
+	parse_label(parser);
+	if (lexer_peek(lexer) == '\0')
+		lexer->at = "~ .";
+	if (!lexer_accept(lexer, '~'))
+		lexer_error(
+			lexer,
 			"Write it as in 'label ~ a + b', with double quotes around a name that has spaces or signs.");
 	products = parse_sum(parser, false);
-	if (peek(parser) != '\0')
-		syntax_error(
-			parser,
+	if (lexer_peek(lexer) != '\0')
+		lexer_error(
+			lexer,
 			"Join terms with +, -, : or *, and put double quotes around a name that has spaces or signs.");
 	return products;
+}
+
+/* Append the products that have this order, and are smooth or plain as asked, to the result. */
+static void
+take_products(Parser *parser, const Products *products, bool smooth, int order)
+{
+	for (int i = 0; i < products->count; i++)
+	{
+		const Product *product = &products->items[i];
+
+		if (product->order == order && first_mention(parser, product)->variable.smooth == smooth)
+			products_append(&parser->parsed->products, product);
+	}
+}
+
+/* Fill in ParsedFormula.products, adding the s(a) and s(b) that each s(a, b) implies. */
+static void
+sort_products(Parser *parser, const Products *products)
+{
+	for (int order = 1; order <= MAX_ORDER; order++)
+		take_products(parser, products, false, order);
+	for (int i = 0; i < products->count; i++)
+	{
+		const Product *product = &products->items[i];
+
+		for (int j = 0; j < product->order && first_mention(parser, product)->variable.smooth; j++)
+			products_append(&parser->parsed->products,
+							&(Product){.order = 1, .mentions = {product->mentions[j]}});
+	}
+	take_products(parser, products, true, 2);
+	products_make_distinct(parser->lexer, &parser->parsed->products);
 }
 
 /*
@@ -545,33 +510,46 @@ parse_whole(Parser *parser)
 void
 parse_formula(ParsedFormula *parsed, const char *text, const Columns *columns, List *reserved)
 {
-	Size ncolumns = columns->count;
-	Parser parser = {.text = text,
-					 .columns = columns,
+	Lexer lexer = {.columns = columns};
+	Parser parser = {.lexer = &lexer,
 					 .parsed = parsed,
 					 .surveying = true,
-					 .outside_dot = palloc0(ncolumns * sizeof(bool)),
-					 .factor = palloc0(ncolumns * sizeof(Transform *)),
-					 .mentions_of = palloc0(ncolumns * sizeof(List *))};
+					 .uses = palloc0(columns->count * sizeof(ColumnUse))};
 	Products products;
+	Products displaced = {0};
 	ListCell *cell;
 
 	if (strlen(text) > MAX_FORMULA_BYTES)
-		too_complex(psprintf("It can be at most %d bytes long.", MAX_FORMULA_BYTES));
+		report_too_complex(psprintf("It can be at most %d bytes long.", MAX_FORMULA_BYTES));
 	*parsed = (ParsedFormula){.intercept = true, .mentions = palloc(sizeof(Mention))};
 	foreach (cell, reserved)
-		parser.outside_dot[lfirst_int(cell)] = true;
+		parser.uses[lfirst_int(cell)].outside_dot = true;
 
-	parse_whole(&parser);
+	parse_whole(&parser, text);
 	parser.surveying = false;
-	products = parse_whole(&parser);
-	make_distinct(&parser, &products);
-	for (int order = 1; order <= MAX_ORDER; order++)
+	products = parse_whole(&parser, text);
+	if (parser.has_smooth_dot)
 	{
-		for (int i = 0; i < products.count; i++)
-		{
-			if (products.items[i].order == order)
-				append_product(&parsed->products, &products.items[i]);
-		}
+		find_displaced_smooths(&parser, &products, true, &displaced);
+		products_remove(&lexer, &products, displaced);
 	}
+	sort_products(&parser, &products);
+}
+
+/*
+ * Does this text have s(), or call a function that needs all the rows in one place?  This is for
+ * the planner, which has no columns to parse it against, so invalid text raises no error here.
+ */
+bool
+formula_may_need_rows(const char *text)
+{
+	for (Lexer lexer = {.at = text}; lexer_peek(&lexer) != '\0'; lexer_skip(&lexer))
+	{
+		const Transform *function = transform_of_function(lexer.at, lexer_peek_call(&lexer));
+
+		if ((function && function->needs_all_rows) || lexer_accept_call(&lexer, "s") ||
+			lexer_accept(&lexer, '|'))
+			return true;
+	}
+	return false;
 }

@@ -34,23 +34,32 @@ spec_create(const Family *family, const char *text, const Jsonb *given, Columns 
 	return spec;
 }
 
+/* Return the name of a function in the formula that needs all the rows in one place, or NULL. */
+const char *
+spec_function_needing_rows(const Spec *spec)
+{
+	for (int v = 0; v < spec->formula.npredictors; v++)
+	{
+		const Variable *variable = &spec->formula.variables[v];
+
+		if (variable->smooth)
+			return "s";
+		if (variable->function && variable->function->needs_all_rows)
+			return variable->function->function;
+	}
+	return NULL;
+}
+
 /*
- * Return the name of an option or a formula function that needs all the rows in one place, or NULL
+ * Return the name of a formula function or an option that needs all the rows in one place, or NULL
  * if cross-products or passes over shards are enough.
  */
 const char *
 spec_needing_rows(const Spec *spec)
 {
-	const char *option = options_needing_rows(&spec->options);
+	const char *function = spec_function_needing_rows(spec);
 
-	for (int v = 0; !option && v < spec->formula.npredictors; v++)
-	{
-		const Transform *function = spec->formula.variables[v].function;
-
-		if (function && function->needs_all_rows)
-			return function->function;
-	}
-	return option;
+	return function ? function : options_needing_rows(&spec->options);
 }
 
 /* Return a coder, in the current memory context, that reads all the variables of a training row. */

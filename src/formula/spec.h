@@ -42,6 +42,7 @@ spec_stores_offsets(const Spec *spec)
 
 extern Spec *spec_create(const Family *family, const char *text, const Jsonb *given,
 						 Columns columns);
+extern const char *spec_function_needing_rows(const Spec *spec);
 extern const char *spec_needing_rows(const Spec *spec);
 extern bool spec_can_condense(const Spec *spec);
 extern Coder *spec_create_coder(const Spec *spec);

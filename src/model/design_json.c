@@ -49,6 +49,17 @@ write_predictor(StringInfo json, const Design *design, int v)
 		json_key(json, "function");
 		json_string(json, variable->function->function);
 	}
+	if (variable->title)
+	{
+		json_key(json, "title");
+		json_string(json, variable->title);
+	}
+	if (variable->width > 0)
+		appendStringInfo(json, ",\"df\":%d", variable->width);
+	if (variable->knots)
+		json_numbers(json, "given_knots", variable->knots, variable->width - 1);
+	if (variable->smooth)
+		appendStringInfoString(json, ",\"smooth\":true");
 	foreach (cell, design->spec->formula.steps)
 	{
 		const Transform *transform = ((const Step *) lfirst(cell))->transform;
@@ -61,16 +72,21 @@ write_predictor(StringInfo json, const Design *design, int v)
 
 /*
  * Write an effect as an array of its predictors' numbers, counted from 1.  A number is negated if
- * every level of that predictor has a term, including the reference level.
+ * every level of that predictor has a term, including the reference level.  A smooth effect is an
+ * object, which has that array as its member "smooth".
  */
 static void
-write_effect(StringInfo json, const Effect *effect)
+write_effect(StringInfo json, const Design *design, int e)
 {
+	const Effect *effect = &design->spec->formula.effects[e];
+
 	json_separate(json);
-	appendStringInfoChar(json, '[');
+	appendStringInfoString(json, effect->smooth ? "{\"smooth\":[" : "[");
 	for (int i = 0; i < effect->order; i++)
 		json_number(json, (effect->variables[i] + 1) * (effect->all_levels[i] ? -1 : 1));
 	appendStringInfoChar(json, ']');
+	if (effect->smooth)
+		appendStringInfoChar(json, '}');
 }
 
 /* Return the design as palloc'd JSON, in the form that docs/format.md describes. */
@@ -110,7 +126,7 @@ design_to_json(const Design *design)
 		write_variable(&json, &formula->variables[v]);
 	appendStringInfoString(&json, "],\"effects\":[");
 	for (int e = 0; e < formula->neffects; e++)
-		write_effect(&json, &formula->effects[e]);
+		write_effect(&json, design, e);
 	appendStringInfoString(&json, "]}");
 	return json_parse(json.data);
 }
@@ -130,24 +146,47 @@ read_variable(JsonbContainer *object, ValueKind last_kind)
 	return variable;
 }
 
+/* Read how many values a function such as ns() makes, and any knots that the formula gave it. */
+static void
+read_basis(Variable *variable, JsonbContainer *object)
+{
+	variable->width =
+		as_integer(member_find(object, "df"), "df", 1, function_max_width(variable->function));
+	if (!member_find(object, "given_knots"))
+		return;
+	variable->knots = member_numbers(object, "given_knots", variable->width - 1);
+	for (int i = 1; i < variable->width - 1; i++)
+	{
+		if (variable->knots[i] <= variable->knots[i - 1])
+			report_malformed_model(psprintf("Column \"%s\" has invalid knots.", variable->name));
+	}
+}
+
 static Variable
 read_predictor(JsonbContainer *object)
 {
-	Variable variable = read_variable(object, KIND_ARRAY);
+	Variable variable = read_variable(object, KIND_OTHER);
 
 	CHECK_FOR_INTERRUPTS();
 	variable.categorical = variable.kind != KIND_ARRAY &&
-						   (kind_is_text(variable.kind) || member_find(object, "levels"));
+						   (variable.kind >= KIND_TEXT || member_find(object, "levels"));
+	variable.smooth = member_flag(object, "smooth");
+	if (variable.smooth && variable.kind == KIND_ARRAY)
+		report_malformed_model(psprintf("Column \"%s\" is of the wrong kind.", variable.name));
 	if (member_find(object, "function"))
 	{
 		const char *name = member_string(object, "function");
 
 		variable.function = transform_of_function(name, strlen(name));
 		if (!variable.function || variable.function->makes_category || variable.categorical ||
-			variable.kind == KIND_ARRAY)
+			variable.kind == KIND_ARRAY || variable.smooth)
 			report_malformed_model(
 				psprintf("Column \"%s\" has an invalid function.", variable.name));
 	}
+	if (function_max_width(variable.function) > 0)
+		read_basis(&variable, object);
+	if (variable.smooth || variable.width > 0)
+		variable.title = member_string(object, "title");
 	return variable;
 }
 
@@ -177,10 +216,16 @@ read_learned(Design *design, JsonbContainer *predictors)
 
 /* Read an effect as write_effect() wrote it. */
 static void
-read_effect(Effect *effect, JsonbContainer *array, int npredictors)
+read_effect(Effect *effect, const JsonbValue *value, const Formula *formula)
 {
+	int npredictors = formula->npredictors;
+	JsonbContainer *array;
+
+	effect->smooth = value->type == jbvBinary && JsonContainerIsObject(value->val.binary.data);
+	array =
+		as_array(effect->smooth ? member_find(value->val.binary.data, "smooth") : value, "effects");
 	effect->order = (int) JsonContainerSize(array);
-	if (effect->order < 1 || effect->order > MAX_ORDER)
+	if (effect->order < 1 || effect->order > (effect->smooth ? 2 : MAX_ORDER))
 		report_malformed_model("An effect has too few or too many predictors.");
 	for (int i = 0; i < effect->order; i++)
 	{
@@ -192,9 +237,37 @@ read_effect(Effect *effect, JsonbContainer *array, int npredictors)
 		effect->all_levels[i] = number < 0;
 		for (int j = 0; j < i; j++)
 			repeated |= effect->variables[j] == effect->variables[i];
-		if (number == 0 || repeated)
+		if (number == 0 || repeated || (effect->smooth && number > 0) ||
+			formula->variables[effect->variables[i]].smooth != effect->smooth)
 			report_malformed_model("An effect has an invalid predictor.");
 	}
+}
+
+/*
+ * Check that the plain effects come first, then one effect for each smooth predictor, and last the
+ * pairs.
+ */
+static void
+check_smooth_effects(const Formula *formula)
+{
+	int *own_effects = palloc0(formula->npredictors * sizeof(int));
+	int previous_rank = 0;
+	bool valid = true;
+
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		const Effect *effect = &formula->effects[e];
+		int rank = effect->smooth ? effect->order : 0;
+
+		valid &= rank >= previous_rank;
+		previous_rank = rank;
+		own_effects[effect->variables[0]] += rank == 1;
+	}
+	for (int v = 0; v < formula->npredictors; v++)
+		valid &= own_effects[v] == (formula->variables[v].smooth ? 1 : 0);
+	if (!valid)
+		report_malformed_model("Its smooth effects are absent, repeated or out of order.");
+	pfree(own_effects);
 }
 
 /*
@@ -279,9 +352,9 @@ design_from_json(Design *design, Jsonb *json, bool has_classes)
 		as_object(member_find(root, "label"), "label"), has_classes ? KIND_ENUM : KIND_BOOLEAN);
 	formula->variables[formula->ninputs].categorical = has_classes;
 	for (int e = 0; e < formula->neffects; e++)
-		read_effect(&formula->effects[e],
-					as_array(getIthJsonbValueFromContainer(effects, e), "effects"),
-					formula->npredictors);
+		read_effect(&formula->effects[e], getIthJsonbValueFromContainer(effects, e), formula);
+	check_smooth_effects(formula);
+	formula_check_smooth(formula, &spec->options);
 
 	formula_derive(formula, &spec->options);
 	read_learned(design, predictors);

@@ -11,6 +11,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
@@ -69,7 +70,18 @@ find_options(const Aggref *call, Const **options)
 	return true;
 }
 
-/* Is this a training call whose options may keep its state from being combined with another? */
+/* Might this formula, which need not be constant, need all the rows in one place? */
+static bool
+formula_argument_may_need_rows(const Expr *formula)
+{
+	const Const *constant = (const Const *) formula;
+
+	return !IsA(formula, Const) ||
+		   (!constant->constisnull &&
+			formula_may_need_rows(TextDatumGetCString(constant->constvalue)));
+}
+
+/* Is this a training call whose formula or options may keep its states from being combined? */
 bool
 training_call_may_need_rows(const Aggref *call)
 {
@@ -80,6 +92,8 @@ training_call_may_need_rows(const Aggref *call)
 	aggregate = identify(call, &library);
 	if (!aggregate || aggregate->returns_partial)
 		return false;
+	if (!aggregate->array_form && formula_argument_may_need_rows(argument(call, ARG_FORMULA)))
+		return true;
 	return !find_options(call, &options) ||
 		   (options && options_may_need_rows(DatumGetJsonbP(options->constvalue)));
 }

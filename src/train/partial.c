@@ -36,7 +36,7 @@ typedef struct KnownSpec
 /* A query that merges more distinct specs than this parses some of them again. */
 #define KNOWN_SPECS 64
 
-/* Raise an error if the spec has an option that needs the rows.  "function" is named in it. */
+/* Raise an error if the formula or an option needs the rows.  "function" is named in it. */
 void
 partial_require_options(const Spec *spec, const char *function)
 {
@@ -44,7 +44,9 @@ partial_require_options(const Spec *spec, const char *function)
 
 	if (option)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("option \"%s\" cannot be used this way in %s", option, function),
+				spec_function_needing_rows(spec)
+					? errmsg("%s() cannot be used in %s", option, function)
+					: errmsg("option \"%s\" cannot be used this way in %s", option, function),
 				errdetail("It needs all the rows in one place."),
 				errhint("Use logreg_train or linreg_fit."));
 }

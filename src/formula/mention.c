@@ -1,0 +1,246 @@
+/*
+ * mention.c
+ *	  One variable as a formula writes it: a column, perhaps inside functions.
+ *
+ *	  mention = value | function "(" value [ "," argument ] ")"
+ *	  value   = name
+ *
+ * The functions, such as factor() and ns(), are those in the table of transforms.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "formula/mention.h"
+
+/* The syntax of a function that turns a number into several, by an argument that says how many. */
+typedef struct BasisSyntax
+{
+	const char *function;
+	const char *width_keyword; /* the name of that argument, which may be left out */
+	int max_width;
+	bool takes_knots; /* "knots = c(...)" may stand in its place */
+} BasisSyntax;
+
+static const BasisSyntax bases[] = {{"poly", "degree", MAX_DEGREE, false},
+									{"ns", "df", MAX_SPLINE_DF, true}};
+
+static const BasisSyntax *
+basis_syntax(const Transform *function)
+{
+	for (size_t i = 0; function && i < lengthof(bases); i++)
+	{
+		if (strcmp(bases[i].function, function->function) == 0)
+			return &bases[i];
+	}
+	return NULL;
+}
+
+/* Return the largest Variable.width that a function allows, or 0 if it is NULL or takes none. */
+int
+function_max_width(const Transform *function)
+{
+	const BasisSyntax *syntax = basis_syntax(function);
+
+	return syntax ? syntax->max_width : 0;
+}
+
+/* Return the transform that factor() calls. */
+const Transform *
+factor_function(void)
+{
+	return transform_of_function("factor", strlen("factor"));
+}
+
+/* Return the mention of a column, inside a function without arguments unless that is NULL. */
+Mention
+mention_of_column(const Columns *columns, int column, const Transform *function)
+{
+	ValueKind kind = columns->items[column].kind;
+
+	return (Mention){column,
+					 {.name = columns->items[column].name,
+					  .kind = kind,
+					  .categorical = function ? function->makes_category : kind_is_text(kind),
+					  .function = function}};
+}
+
+/* Parse a value, which is what a label, an offset or a function's first argument can be. */
+Mention
+mention_parse_value(Lexer *lexer)
+{
+	if (lexer_peek_call(lexer) > 0)
+		lexer_error(
+			lexer,
+			psprintf("The only functions are %s and offset(). Compute other values in a subquery.",
+					 transform_list_functions()));
+	return mention_of_column(lexer->columns, lexer_column(lexer), NULL);
+}
+
+/* Return the variable's value as a formula would write it. */
+static const char *
+spell_value(const Variable *variable)
+{
+	return variable->expression ? variable->name : spell_name(variable->name);
+}
+
+/* Accept "keyword =", and append it to the title. */
+static bool
+accept_keyword(Lexer *lexer, const char *keyword, StringInfo title)
+{
+	Lexer ahead = *lexer;
+
+	if (!lexer_accept_word(&ahead, keyword) || !lexer_accept(&ahead, '='))
+		return false;
+	*lexer = ahead;
+	appendStringInfo(title, "%s = ", keyword);
+	return true;
+}
+
+static int
+compare_numbers(const void *a, const void *b)
+{
+	return (*(const double *) a > *(const double *) b) -
+		   (*(const double *) a < *(const double *) b);
+}
+
+/*
+ * Parse one number or "c(number, ...)", and append it to the title.  Returns the numbers, sorted as
+ * R would sort them, and sets *count.  There may be up to "most", all different; "what" names them.
+ */
+static double *
+parse_numbers(Lexer *lexer, const char *what, int most, int *count, StringInfo title)
+{
+	bool is_list = lexer_accept_call(lexer, "c");
+	double *numbers = palloc(most * sizeof(double));
+
+	*count = 0;
+	lexer_spend(lexer, most);
+	appendStringInfoString(title, is_list ? "c(" : "");
+	do
+	{
+		bool negative = lexer_accept(lexer, '-');
+		double number = INFINITY;
+
+		if (!lexer_accept_word(lexer, "Inf") && !lexer_accept_number(lexer, &number))
+			lexer_error(lexer, psprintf("Write the %s as in c(18, 40, 65).", what));
+		if (*count == most)
+			report_too_complex(psprintf("A function can have at most %d %s.", most, what));
+		numbers[*count] = negative ? 0 - number : number;
+		appendStringInfo(title, "%s%s", *count > 0 ? ", " : "", spell_number(numbers[*count]));
+		(*count)++;
+	} while (is_list && lexer_accept(lexer, ','));
+	if (is_list)
+	{
+		lexer_expect_close(lexer);
+		appendStringInfoChar(title, ')');
+	}
+
+	qsort(numbers, *count, sizeof(double), compare_numbers);
+	for (int i = 1; i < *count; i++)
+	{
+		if (numbers[i] == numbers[i - 1])
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("the %s in %s) are not all different", what, title->data),
+					errhint("Give %s only once.", spell_number(numbers[i])));
+	}
+	return numbers;
+}
+
+static void
+parse_knots(Lexer *lexer, const BasisSyntax *syntax, Variable *variable, StringInfo title)
+{
+	int count;
+
+	variable->knots = parse_numbers(lexer, "knots", syntax->max_width - 1, &count, title);
+	variable->width = count + 1;
+	if (isinf(variable->knots[0]) || isinf(variable->knots[count - 1]))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a knot in %s) is infinite", title->data),
+				errhint("Give only the inner knots. The outer ones are the ends of the data."));
+}
+
+static void
+parse_width(Lexer *lexer, const BasisSyntax *syntax, Variable *variable, StringInfo title)
+{
+	double width;
+
+	accept_keyword(lexer, syntax->width_keyword, title);
+	if (!lexer_accept_number(lexer, &width))
+		lexer_error(lexer, psprintf("Write it as in %s(x, 3).", syntax->function));
+	appendStringInfoString(title, spell_number(width));
+	if (width < 1 || width > syntax->max_width || width != rint(width))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid %s in %s)", syntax->width_keyword, title->data),
+				errhint("Give a whole number from 1 to %d.", syntax->max_width));
+	variable->width = (int) width;
+}
+
+/* Parse the arguments after the first, and set the variable's width, knots and title. */
+static void
+parse_basis(Lexer *lexer, const BasisSyntax *syntax, Variable *variable)
+{
+	StringInfoData title;
+
+	initStringInfo(&title);
+	appendStringInfo(&title, "%s(%s", syntax->function, spell_value(variable));
+	variable->width = 1;
+	if (lexer_accept(lexer, ','))
+	{
+		appendStringInfoString(&title, ", ");
+		if (syntax->takes_knots && accept_keyword(lexer, "knots", &title))
+			parse_knots(lexer, syntax, variable, &title);
+		else
+			parse_width(lexer, syntax, variable, &title);
+	}
+	if (lexer_peek(lexer) == ',')
+		lexer_error(lexer, psprintf("%s() takes at most two arguments.", syntax->function));
+	variable->title = psprintf("%s)", title.data);
+	pfree(title.data);
+}
+
+/* Parse a mention.  Whether its column's type suits the function is left to the caller. */
+Mention
+mention_parse(Lexer *lexer)
+{
+	size_t length = lexer_peek_call(lexer);
+	const Transform *function = transform_of_function(lexer->at, length);
+	const BasisSyntax *syntax = basis_syntax(function);
+	Mention mention;
+
+	if (!function)
+		return mention_parse_value(lexer);
+	lexer_accept_call(lexer, function->function);
+	mention = mention_parse_value(lexer);
+	mention.variable.function = function;
+	mention.variable.categorical = function->makes_category;
+	if (syntax)
+		parse_basis(lexer, syntax, &mention.variable);
+	lexer_expect_close(lexer);
+	return mention;
+}
+
+/* Put a mention inside s().  It is an error if it has a function other than factor(). */
+void
+mention_make_smooth(Mention *mention)
+{
+	Variable *variable = &mention->variable;
+
+	if (variable->function && !variable->function->makes_category)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s() cannot be used in s()", variable->function->function),
+				errhint("Write s(%s), which chooses its own curve.", spell_value(variable)));
+	variable->smooth = true;
+	variable->categorical |= variable->kind == KIND_BOOLEAN || variable->kind == KIND_OTHER;
+	variable->title = psprintf("s(%s)", spell_value(variable));
+}
+
+/* Are two variables the same functions of the same columns?  A title shows all the arguments. */
+bool
+variables_equal(const Variable *a, const Variable *b)
+{
+	return strcmp(a->name, b->name) == 0 && a->kind == b->kind &&
+		   a->categorical == b->categorical && a->function == b->function &&
+		   !a->expression == !b->expression && a->smooth == b->smooth &&
+		   strcmp(a->title ? a->title : "", b->title ? b->title : "") == 0;
+}

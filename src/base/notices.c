@@ -53,6 +53,8 @@ static const Wording wordings[NUM_NOTICE_KINDS] = {
 	[NOTICE_SAMPLING_WEIGHTS] =
 		{NOTICE, IN_FITS("took the weights as sampling weights"),
 		 "Set the option \"weight_type\" to \"sampling\", or to \"frequency\" if they are counts."},
+	[NOTICE_IDLE_CATEGORY] = {NOTICE, "left %lld category out of s()",
+							  "left %lld categories out of s()", NULL},
 	[NOTICE_ALIKE_LEVELS] = {WARNING, IN_FITS("levels that look alike were kept apart"), NULL},
 	[NOTICE_KEY_COLUMN] = {WARNING, IN_FITS("a category has nearly one level for each row"), NULL},
 	[NOTICE_UNDERDETERMINED] = {WARNING, IN_FITS("there are too few rows for the terms"), NULL},

@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "encode/encoder.h"
 #include "encode/limits.h"
+#include "encode/smooth.h"
 #include "encode/terms.h"
 #include "solve/linalg/kernels.h"
 #include "transform/categories.h"
@@ -87,34 +88,6 @@ encoder_learn_label(Encoder *encoder, Coder *coder, double weight)
 }
 
 /*
- * Forget the numbers of all the features, because an array's width has just become known.
- *
- * This happens in a window function, if a fit was made while an imputed array had been NULL in
- * every row, so that its width was taken as 0.  No stored row uses the old numbers, since rows that
- * need imputation are encoded again for each fit.
- */
-static void
-forget_features(Encoder *encoder)
-{
-	const Formula *formula = &encoder->seen.spec->formula;
-	ListCell *item;
-
-	Assert(formula->needs_all_rows);
-	foreach (item, encoder->cells)
-	{
-		const Cell *cell = lfirst(item);
-		const Effect *effect = &formula->effects[cell->effect];
-
-		*dictionary_cell(&encoder->dictionary, cell->effect, cell->codes, effect->ncategorical) = 0;
-		if (effect->order == 1)
-			((Level *) list_nth(encoder->dictionary.levels[effect->variables[0]], cell->codes[0]))
-				->feature = 0;
-	}
-	encoder->cells = NIL;
-	encoder->nfeatures = 0;
-}
-
-/*
  * Check the limits on the model's size after learning has set coder->grown, and clear that.  It is
  * an error if a limit has been passed.
  */
@@ -127,8 +100,6 @@ encoder_check_growth(Encoder *encoder, Coder *coder)
 	coder->grown = NULL;
 	if (grown->categorical)
 		encoder->last_grown = grown;
-	else if (encoder->nfeatures > 0)
-		forget_features(encoder);
 	check_limits(&encoder->seen, &encoder->dictionary);
 }
 
@@ -140,7 +111,7 @@ void
 encoder_conclude(Encoder *encoder, Coder *coder)
 {
 	const Formula *formula = &encoder->seen.spec->formula;
-	Size bytes = formula->npredictors * sizeof(Learned);
+	Size bytes = (formula->ninputs + 1) * sizeof(Learned);
 	ListCell *cell;
 
 	encoder_attach(encoder, coder);
@@ -152,6 +123,74 @@ encoder_conclude(Encoder *encoder, Coder *coder)
 		if (step->transform->conclude)
 			step->transform->conclude(coder, step);
 	}
+}
+
+/* Give features to the terms of a fork's smooth effects, from this effect on. */
+static void
+add_smooth_features(Encoder *fork, int first_effect)
+{
+	const Design *design = &fork->seen;
+
+	for (int e = first_effect; e < design->spec->formula.neffects; e++)
+	{
+		if (!design->spec->formula.effects[e].smooth)
+			continue;
+		fork->feature_shifts[e] = fork->nfeatures - design->first_term[e];
+		fork->nfeatures += design->first_term[e + 1] - design->first_term[e];
+	}
+	Assert(fork->nfeatures <= MAX_FEATURES);
+}
+
+/*
+ * Return an encoder for the rows that another has learned from, and attach the coder to it.  The
+ * coder must hold what was learned, concluded and surveyed.  Too many terms are an error.
+ *
+ * The fork is in the current memory context, and numbers its features by itself.  It shares the
+ * original's levels, so it must be done with before the original learns more or is forked again.
+ */
+Encoder *
+encoder_fork(const Encoder *encoder, Coder *coder)
+{
+	const Formula *formula = &encoder->seen.spec->formula;
+	Encoder *fork = memcpy(palloc(sizeof(Encoder)), encoder, sizeof(Encoder));
+	ListCell *cell;
+
+	Assert(formula->needs_all_rows && encoder->nfeatures == 0);
+	fork->seen.learned = coder->learned;
+	grids_choose(&fork->seen);
+	encoder_count_numbers(fork);
+	terms_lay_out(&fork->seen);
+	fork->feature_shifts = palloc0(formula->neffects * sizeof(int));
+	add_smooth_features(fork, 0);
+
+	fork->cell_index = palloc(sizeof(Dictionary));
+	dictionary_init(fork->cell_index, 0, NULL, CurrentMemoryContext);
+	for (int i = 0; i < formula->ncategorical; i++)
+	{
+		foreach (cell, fork->dictionary.levels[formula->categorical[i]])
+			((Level *) lfirst(cell))->feature = 0;
+	}
+	encoder_attach(fork, coder);
+	return fork;
+}
+
+/*
+ * Return a copy of a fork, in the current memory context, that has these pairs too.  Their features
+ * follow all the others.  Too many terms are an error.
+ */
+Encoder *
+encoder_with_pairs(const Encoder *fork, const int (*variables)[2], const Grid *grids, int count)
+{
+	int neffects = fork->seen.spec->formula.neffects;
+	Encoder *copy = memcpy(palloc(sizeof(Encoder)), fork, sizeof(Encoder));
+
+	copy->seen = design_with_pairs(&fork->seen, variables, grids, count);
+	check_limits(&copy->seen, &copy->dictionary);
+	terms_lay_out(&copy->seen);
+	copy->feature_shifts = memcpy(palloc((neffects + count) * sizeof(int)), fork->feature_shifts,
+								  neffects * sizeof(int));
+	add_smooth_features(copy, neffects);
+	return copy;
 }
 
 /*
@@ -170,7 +209,7 @@ encoder_count_numbers(Encoder *encoder)
 }
 
 static void
-add_cell(Encoder *encoder, int effect_number, const int *codes)
+add_cell(Encoder *encoder, Dictionary *index, int effect_number, const int *codes)
 {
 	const Effect *effect = &encoder->seen.spec->formula.effects[effect_number];
 	double width = effect_width(&encoder->seen, effect);
@@ -179,12 +218,11 @@ add_cell(Encoder *encoder, int effect_number, const int *codes)
 
 	if (encoder->nfeatures + width > Max(2 * pgfit_max_terms, LEAST_FEATURE_LIMIT))
 		report_too_many_terms(&encoder->seen, &encoder->dictionary);
-	cell = dictionary_allocate(&encoder->dictionary,
-							   sizeof(Cell) + effect->ncategorical * sizeof(int));
+	cell = dictionary_allocate(index, sizeof(Cell) + effect->ncategorical * sizeof(int));
 	cell->effect = effect_number;
 	cell->first_feature = encoder->nfeatures;
 	memcpy(cell->codes, codes, effect->ncategorical * sizeof(int));
-	caller = MemoryContextSwitchTo(encoder->dictionary.context);
+	caller = MemoryContextSwitchTo(index->context);
 	encoder->cells = lappend(encoder->cells, cell);
 	MemoryContextSwitchTo(caller);
 	encoder->nfeatures += (int) width;
@@ -198,14 +236,14 @@ int
 encoder_cell_feature(Encoder *encoder, int effect_number, const int *codes)
 {
 	const Effect *effect = &encoder->seen.spec->formula.effects[effect_number];
-	int *feature =
-		dictionary_cell(&encoder->dictionary, effect_number, codes, effect->ncategorical);
+	Dictionary *index = encoder->cell_index ? encoder->cell_index : &encoder->dictionary;
+	int *feature = dictionary_cell(index, effect_number, codes, effect->ncategorical);
 
 	StaticAssertStmt(MAX_ORDER <= MAX_CELL_LEVELS, "the dictionary must be able to hold any cell");
 	Assert(encoder->nfeatures > 0);
 	if (unlikely(*feature == 0))
 	{
-		add_cell(encoder, effect_number, codes);
+		add_cell(encoder, index, effect_number, codes);
 		*feature = ((Cell *) llast(encoder->cells))->first_feature;
 	}
 	return *feature;
@@ -256,6 +294,26 @@ encode_interaction(Encoder *encoder, const Coder *coder, int e, Entries *entries
 	}
 }
 
+/* Add the entries of a smooth effect.  A row between two knots has one for each, in order. */
+static inline void
+encode_smooth(const Encoder *encoder, const Coder *coder, int e, Entries *entries)
+{
+	SmoothPlace place = smooth_place(&encoder->seen, coder, e);
+	int feature = place.term + encoder->feature_shifts[e];
+
+	if (place.term < 0)
+		return;
+	if (place.fraction == 0)
+	{
+		one_features[entries->nones++] = (Feature) feature;
+		return;
+	}
+	entry_values[entries->nvalued] = 1 - place.fraction;
+	valued_features[entries->nvalued++] = (Feature) feature;
+	entry_values[entries->nvalued] = place.fraction;
+	valued_features[entries->nvalued++] = (Feature) (feature + 1);
+}
+
 /*
  * Set row->dense and row->entries from the coder's row, which must have passed through all its
  * transforms.  They point into static arrays or the reader, and last until the next row is read or
@@ -275,6 +333,11 @@ encoder_encode(Encoder *encoder, const Coder *coder, Row *row)
 		int e = formula->effect_order[i];
 		Level *level;
 
+		if (formula->effects[e].smooth)
+		{
+			encode_smooth(encoder, coder, e, &row->entries);
+			continue;
+		}
 		if (formula->effects[e].order > 1)
 		{
 			encode_interaction(encoder, coder, e, &row->entries);

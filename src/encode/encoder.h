@@ -6,6 +6,10 @@
  * It is stored over "features" instead, which are numbered as they are met: first the values of the
  * effects that have no categories, then a run for each cell.  Only ordering_settle() decides which
  * term, if any, each feature is.
+ *
+ * If a transform must see all the rows, they are encoded afresh for each fit, by a fork of the
+ * encoder that learned from them.  Smooth effects occur only there.  Their terms are known by then,
+ * and each has a feature.
  */
 #ifndef PGFIT_ENCODER_H
 #define PGFIT_ENCODER_H
@@ -31,6 +35,10 @@ typedef struct Encoder
 	int nnumbers;  /* how many features the effects without categories have */
 	int nfeatures; /* 0 until encoder_count_numbers() */
 	List *cells;   /* of Cell, in order of first_feature */
+
+	/* These are NULL except in a fork. */
+	Dictionary *cell_index; /* takes the place of "dictionary" for finding cells */
+	int *feature_shifts;	/* by smooth effect, what to add to a term to get its feature */
 } Encoder;
 
 /*
@@ -51,6 +59,9 @@ extern void encoder_look_up(Encoder *encoder, Coder *coder);
 extern void encoder_learn_label(Encoder *encoder, Coder *coder, double weight);
 extern void encoder_check_growth(Encoder *encoder, Coder *coder);
 extern void encoder_conclude(Encoder *encoder, Coder *coder);
+extern Encoder *encoder_fork(const Encoder *encoder, Coder *coder);
+extern Encoder *encoder_with_pairs(const Encoder *fork, const int (*variables)[2],
+								   const Grid *grids, int count);
 
 extern void encoder_count_numbers(Encoder *encoder);
 extern int encoder_cell_feature(Encoder *encoder, int effect, const int *codes);

@@ -11,6 +11,7 @@
 
 #include "base/settings.h"
 #include "encode/limits.h"
+#include "encode/smooth.h"
 #include "encode/terms.h"
 
 /*
@@ -43,7 +44,8 @@ looks_like_number(const char *text, int length)
 
 /*
  * Raise an error if a category is a text column whose levels show that it should have been loaded
- * as numbers.  A column in a function such as factor() is taken as it is.
+ * as numbers.  A column in a function such as factor() is taken as it is, and an idle one is not
+ * used at all.
  */
 void
 refuse_numbers_as_text(const Design *seen, const Dictionary *dictionary, int variable)
@@ -57,7 +59,8 @@ refuse_numbers_as_text(const Design *seen, const Dictionary *dictionary, int var
 	int nmarkers = 0;
 	ListCell *cell;
 
-	if (column->kind != KIND_TEXT || column->function || list_length(levels) <= NUMERIC_TEXT_LEVELS)
+	if (column->kind != KIND_TEXT || column->function || seen->learned[variable].is_idle ||
+		list_length(levels) <= NUMERIC_TEXT_LEVELS)
 		return;
 	foreach (cell, levels)
 	{
@@ -116,7 +119,9 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary)
 
 	for (int v = 0; v < formula->npredictors; v++)
 	{
-		int size = Max(seen->learned[v].nlevels, seen->learned[v].width);
+		int size = formula->variables[v].smooth
+					   ? count_positions(seen, v)
+					   : Max(seen->learned[v].nlevels, seen->learned[v].width);
 
 		if (size > most)
 		{
@@ -176,7 +181,9 @@ check_limits(const Design *seen, const Dictionary *dictionary)
 	/* Levels can pile up without making terms, as in an interaction with a single level. */
 	for (int i = 0; i < spec->formula.ncategorical; i++)
 	{
-		if (seen->learned[spec->formula.categorical[i]].nlevels > pgfit_max_terms + 1)
+		int v = spec->formula.categorical[i];
+
+		if (!spec->formula.variables[v].smooth && seen->learned[v].nlevels > pgfit_max_terms + 1)
 			report_too_many_terms(seen, dictionary);
 	}
 }

@@ -6,6 +6,7 @@
 
 #include "encode/limits.h"
 #include "encode/ordering.h"
+#include "encode/smooth.h"
 #include "encode/terms.h"
 
 /* Return an array that gives the term of each of the encoder's features, or -1 if it has none. */
@@ -26,6 +27,12 @@ map_features(const Encoder *encoder, const Design *design)
 
 		for (int term = design->first_term[e]; term < design->first_term[e + 1]; term++)
 			term_of[feature++] = term;
+	}
+	for (int e = 0; e < formula->neffects && encoder->feature_shifts; e++)
+	{
+		for (int term = design->first_term[e];
+			 formula->effects[e].smooth && term < design->first_term[e + 1]; term++)
+			term_of[term + encoder->feature_shifts[e]] = term;
 	}
 	foreach (item, encoder->cells)
 	{
@@ -63,7 +70,11 @@ ordering_settle(Ordering *ordering, Encoder *encoder, bool gives_notices)
 	for (int i = 0; i < formula->ncategorical; i++)
 		refuse_numbers_as_text(&encoder->seen, &encoder->dictionary, formula->categorical[i]);
 	encoder_conclude(encoder, &coder);
-	*ordering = (Ordering){.design = {.spec = encoder->seen.spec, .learned = coder.learned}};
+	*ordering = (Ordering){.design = {.spec = encoder->seen.spec,
+									  .learned = coder.learned,
+									  .grids = encoder->seen.grids}};
+	if (!ordering->design.grids)
+		grids_choose(&ordering->design);
 	terms_lay_out(&ordering->design);
 	ordering->term_of = map_features(encoder, &ordering->design);
 	if (formula_label(formula)->categorical)

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "encode/smooth.h"
 #include "encode/terms.h"
 
 /*
@@ -119,10 +120,17 @@ count_coded_levels(const Design *design, const Effect *effect, int position)
 }
 
 static double
-count_effect_terms(const Design *design, const Effect *effect)
+count_effect_terms(const Design *design, int e)
 {
+	const Effect *effect = &design->spec->formula.effects[e];
 	double count = effect_width(design, effect);
 
+	if (effect->smooth && effect->order == 1)
+		return count_positions(design, effect->variables[0]);
+	if (effect->smooth)
+		return design->grids
+				   ? (double) design->grids[e].sides[0].count * design->grids[e].sides[1].count
+				   : 0;
 	for (int i = 0; i < effect->order; i++)
 		count *= count_coded_levels(design, effect, i);
 	return count;
@@ -139,7 +147,7 @@ terms_count(const Design *design)
 	double count = formula->intercept;
 
 	for (int e = 0; e < formula->neffects; e++)
-		count += count_effect_terms(design, &formula->effects[e]);
+		count += count_effect_terms(design, e);
 	return count;
 }
 
@@ -169,8 +177,7 @@ terms_lay_out(Design *design)
 	design->first_term = palloc((formula->neffects + 1) * sizeof(int));
 	design->first_term[0] = 1;
 	for (int e = 0; e < formula->neffects; e++)
-		design->first_term[e + 1] =
-			design->first_term[e] + (int) count_effect_terms(design, &formula->effects[e]);
+		design->first_term[e + 1] = design->first_term[e] + (int) count_effect_terms(design, e);
 	design->nterms = design->first_term[formula->neffects];
 }
 
@@ -240,8 +247,55 @@ visit_from(const Design *design, int e, int *levels, int position, double share,
 void
 cells_visit(const Design *design, int effect, int *levels, CellVisitor visit, void *argument)
 {
+	Assert(!design->spec->formula.effects[effect].smooth);
 	if (design->first_term[effect] < design->first_term[effect + 1])
 		visit_from(design, effect, levels, 0, 1, visit, argument);
+}
+
+/* Return what stands inside a smooth predictor's title.  A user may have edited a stored one. */
+static const char *
+smoothed_value(const Variable *variable)
+{
+	size_t length = strlen(variable->title);
+
+	return length > strlen("s()") ? pnstrdup(variable->title + strlen("s("), length - strlen("s()"))
+								  : variable->name;
+}
+
+/* Return an effect's name, such as "age:sex" or "s(age, sex)", in the current memory context. */
+const char *
+effect_name(const Design *design, int effect_number)
+{
+	const Formula *formula = &design->spec->formula;
+	const Effect *effect = &formula->effects[effect_number];
+	const char *name = predictor_name(&formula->variables[effect->variables[0]]);
+
+	if (effect->smooth && effect->order == 2)
+		return psprintf("s(%s, %s)", smoothed_value(&formula->variables[effect->variables[0]]),
+						smoothed_value(&formula->variables[effect->variables[1]]));
+	for (int i = 1; i < effect->order; i++)
+		name = psprintf("%s:%s", name, predictor_name(&formula->variables[effect->variables[i]]));
+	return name;
+}
+
+/* Do as term_name() does, for a smooth effect. */
+static char *
+smooth_term_name(const Design *design, int e, int number, StringInfo name)
+{
+	const Effect *effect = &design->spec->formula.effects[e];
+
+	resetStringInfo(name);
+	appendStringInfo(name, "%s=", effect_name(design, e));
+	if (effect->order == 1)
+		appendStringInfoString(name, position_label(design, effect->variables[0], number));
+	else
+	{
+		int nbins = design->grids[e].sides[0].count;
+
+		appendStringInfo(name, "%s, %s", bin_label(design, e, 0, number % nbins),
+						 bin_label(design, e, 1, number / nbins));
+	}
+	return pstrdup(name->data);
 }
 
 /*
@@ -270,8 +324,7 @@ term_name(const Design *design, const Effect *effect, int number, StringInfo nam
 
 			cell /= count;
 			level += !effect->all_levels[i] && level >= learned->reference;
-			appendStringInfo(name, "=%s",
-							 learned->levels[level][0] ? learned->levels[level] : "(missing)");
+			appendStringInfo(name, "=%s", position_label(design, effect->variables[i], level));
 		}
 	}
 	return pstrdup(name->data);
@@ -298,8 +351,14 @@ terms_names(const Design *design)
 
 		for (int term = design->first_term[e]; term < design->first_term[e + 1]; term++)
 		{
-			names[term] = given ? list_nth(given, term - 1)
-								: term_name(design, effect, term - design->first_term[e], &name);
+			int number = term - design->first_term[e];
+
+			if (given)
+				names[term] = list_nth(given, term - 1);
+			else if (effect->smooth)
+				names[term] = smooth_term_name(design, e, number, &name);
+			else
+				names[term] = term_name(design, effect, number, &name);
 			total += name.len;
 			check_name_bytes(total, &formula->variables[effect->variables[0]]);
 		}

@@ -12,6 +12,8 @@
  * terms, one for each value, unless one of its levels is a reference level that the effect leaves
  * out.  The row's terms in that run take the values, and all the effect's other terms are 0.
  *
+ * A smooth effect has the single value 1 too, but no cells.  smooth.h gives its terms.
+ *
  * Terms are numbered effect by effect, and within an effect cell by cell, with the first
  * category's levels varying fastest.  A row's values are listed in Formula.effect_order.
  */
@@ -31,6 +33,7 @@ extern double terms_count_values(const Design *design, int neffects);
 extern void terms_lay_out(Design *design);
 extern const char **terms_names(const Design *design);
 
+extern const char *effect_name(const Design *design, int effect);
 extern double effect_width(const Design *design, const Effect *effect);
 extern int effect_element(const Design *design, const Effect *effect, int value, int position);
 extern int effect_values(const Reader *reader, const Effect *effect, double *values);

@@ -5,7 +5,7 @@
 #ifndef PGFIT_RANKING_H
 #define PGFIT_RANKING_H
 
-#include "evaluate/keys.h"
+#include "rows/keys.h"
 #include "solve/linalg/dd.h"
 
 /*

@@ -13,6 +13,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 
+#include "encode/smooth.h"
 #include "model/scorer.h"
 
 /*
@@ -37,21 +38,12 @@ typedef struct CoefficientSum
 	double sum;
 } CoefficientSum;
 
-/* Return a term's coefficient, or 0 if the term is aliased. */
-static inline double
-coefficient(const Model *model, int score, int term)
-{
-	double value = model->coef[(Size) score * model->design.nterms + term];
-
-	return isnan(value) ? 0 : value;
-}
-
 static void
 add_coefficient(int first, double share, void *argument)
 {
 	CoefficientSum *total = argument;
 
-	total->sum += share * coefficient(total->model, total->score, first + total->value);
+	total->sum += share * term_coefficient(total->model, total->score, first + total->value);
 }
 
 /*
@@ -82,13 +74,13 @@ tabulate_numbers(Scorer *scorer)
 	{
 		double *next = scorer->multipliers + (Size) k * scorer->nvalues;
 
-		scorer->intercepts[k] = coefficient(model, k, 0);
+		scorer->intercepts[k] = term_coefficient(model, k, 0);
 		for (int i = 0; i < scorer->formula->nnumeric_effects; i++)
 		{
 			int e = scorer->formula->effect_order[i];
 
 			for (int term = first_term[e]; term < first_term[e + 1]; term++)
-				*next++ = coefficient(model, k, term);
+				*next++ = term_coefficient(model, k, term);
 		}
 	}
 }
@@ -113,7 +105,8 @@ tabulate_lone_categories(Scorer *scorer)
 		const Learned *learned = &model->design.learned[v];
 		double *table;
 
-		if (formula->effects[e].order > 1 || formula->effects[e].ncategorical == 0)
+		if (formula->effects[e].order > 1 || formula->effects[e].ncategorical == 0 ||
+			formula->effects[e].smooth)
 			continue;
 		table = palloc((Size) (learned->nlevels + 1) * model->nscores * sizeof(double));
 		table = scorer->level_multipliers[e] = table + model->nscores;
@@ -215,7 +208,18 @@ row_has_weight(const Scorer *scorer)
 	return !reader->missing[weight] && reader->numbers[weight] != 0;
 }
 
-/* Append the values and the multipliers of the effects that have categories. */
+/* Return the multiplier of a smooth effect.  SQL export repeats these operations in this order. */
+static inline double
+smooth_multiplier(const Model *model, int score, SmoothPlace place)
+{
+	double height = place.term < 0 ? 0 : term_coefficient(model, score, place.term);
+
+	if (place.fraction == 0)
+		return height;
+	return height + place.fraction * (term_coefficient(model, score, place.term + 1) - height);
+}
+
+/* Append the values and the multipliers of the effects that have categories or are smooth. */
 static void
 fill_cells(Scorer *scorer)
 {
@@ -233,6 +237,16 @@ fill_cells(Scorer *scorer)
 		const Effect *effect = &formula->effects[e];
 		int count;
 
+		if (effect->smooth)
+		{
+			SmoothPlace place = smooth_place(&model->design, scorer->coder, e);
+
+			for (int k = 0; k < model->nscores; k++)
+				scorer->multipliers[(Size) k * scorer->nvalues + next] =
+					smooth_multiplier(model, k, place);
+			scorer->buffer[next++] = 1;
+			continue;
+		}
 		if (effect->order == 1)
 		{
 			ptrdiff_t level = levels[effect->variables[0]];
@@ -392,6 +406,15 @@ set_term_values(int first, double share, void *argument)
 		effect->by_term[first + i] = share * effect->values[i];
 }
 
+static void
+set_smooth_values(SmoothPlace place, double *by_term)
+{
+	if (place.term >= 0)
+		by_term[place.term] = 1 - place.fraction;
+	if (place.fraction > 0)
+		by_term[place.term + 1] = place.fraction;
+}
+
 /*
  * Write the row last read as a row of the design matrix.  "by_term" must have room for all the
  * design's terms, and its first element becomes the constant 1.
@@ -410,7 +433,10 @@ scorer_term_values(const Scorer *scorer, double *by_term)
 		int e = formula->effect_order[i];
 
 		effect.width = (int) effect_width(design, &formula->effects[e]);
-		cells_visit(design, e, scorer->coder->levels, set_term_values, &effect);
+		if (formula->effects[e].smooth)
+			set_smooth_values(smooth_place(design, scorer->coder, e), by_term);
+		else
+			cells_visit(design, e, scorer->coder->levels, set_term_values, &effect);
 		effect.values += effect.width;
 	}
 }

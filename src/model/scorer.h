@@ -4,7 +4,8 @@
  *
  * A score is the sum of each of the row's values, as encode/terms.h defines them, times a
  * multiplier.  The multiplier is the coefficient of the value's term.  In an effect that has
- * categories, the row's levels decide which term that is.
+ * categories, the row's levels decide which term that is.  A smooth effect has one value, 1, whose
+ * multiplier is the height of its curve, or the coefficient of its level or cell.
  *
  * Indexes and generated columns rely on a score having the same bits everywhere, so the order of
  * the sum is fixed.  Value i goes to subtotal i % SUBTOTALS.  The subtotals are added as
@@ -61,6 +62,15 @@ extern double scorer_positive_probability(const Scorer *scorer);
 extern int scorer_classify(Scorer *scorer, double threshold);
 extern int scorer_find_class(Scorer *scorer);
 extern void scorer_read_label(Scorer *scorer, Datum value, const Column *column);
+
+/* Return a term's coefficient in one score, or 0 if the term is aliased. */
+static inline double
+term_coefficient(const Model *model, int score, int term)
+{
+	double value = model->coef[(Size) score * model->design.nterms + term];
+
+	return isnan(value) ? 0 : value;
+}
 
 /* The predicted mean of the response for the row last read.  The model must have one score. */
 static inline double

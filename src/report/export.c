@@ -75,7 +75,7 @@ guard_missing(Exporter *exporter, int v)
 	const Variable *variable = &exporter->formula->variables[v];
 	const Options *options = exporter->options;
 	const char *is_missing = sql_is_missing(variable, &options->text);
-	NullRule rule = missing_rule(options, v < exporter->formula->npredictors);
+	NullRule rule = missing_rule(options, variable, v < exporter->formula->npredictors);
 
 	/*
 	 * A NULL number needs no guard, since it makes the sum NULL.  That is not enough if a later
@@ -139,6 +139,9 @@ exporter_create(const Scorer *scorer)
 
 			check_limits();
 			predictor->refused = NULL;
+			if (!step->transform->to_sql)
+				ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("s() cannot be written as SQL"));
 			step->transform->to_sql(predictor);
 			if (predictor->refused)
 				add_guard(&exporter, predictor->refused, predictor->refusal);

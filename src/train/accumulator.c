@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "base/mix.h"
 #include "input/stencil.h"
 #include "rows/sort.h"
@@ -15,6 +17,7 @@
 #include "solve/pass/local.h"
 #include "train/accumulator.h"
 #include "train/backlog.h"
+#include "transform/survey.h"
 
 /*
  * The first groups in a pool learn from their rows at once, and never use a backlog to save memory.
@@ -142,7 +145,12 @@ hash_row(const Formula *formula, const Coder *coder)
 			hash = mix_bytes(hash, array->values, array->count * sizeof(double));
 	}
 	for (int i = 0; i < formula->ncategorical; i++)
-		hash = mix_word(hash, coder->spellings[formula->categorical[i]]->level->hash);
+	{
+		int v = formula->categorical[i];
+
+		if (!coder->learned[v].is_idle)
+			hash = mix_word(hash, coder->spellings[v]->level->hash);
+	}
 	if (formula_label(formula)->categorical)
 		hash = mix_word(hash, coder->spellings[formula->ninputs]->level->hash);
 	return mix_word(hash, 0);
@@ -459,9 +467,93 @@ end_wait(const Accumulator *waiting)
 	return accumulator;
 }
 
+/* Return the steps that learn_row() did not apply, up to the first survey if "to_survey" is set. */
+static List *
+find_steps_put_off(const Formula *formula, bool to_survey)
+{
+	List *steps = NIL;
+	ListCell *cell;
+
+	foreach (cell, formula->steps)
+	{
+		Step *step = lfirst(cell);
+
+		if (to_survey && step->transform->survey)
+			break;
+		if (steps != NIL || step->transform->needs_all_rows)
+			steps = lappend(steps, step);
+	}
+	return steps;
+}
+
+static inline void
+apply_steps(const List *steps, Coder *coder)
+{
+	ListCell *cell;
+
+	foreach (cell, steps)
+	{
+		const Step *step = lfirst(cell);
+
+		step->transform->apply(coder, step);
+	}
+}
+
+/* A predictor whose values a transform wants to see in order. */
+typedef struct Surveyed
+{
+	const Transform *transform;
+	int variable;
+	Survey *survey;
+} Surveyed;
+
+/* Show each transform that has a survey its predictors' values.  The coder must be concluded. */
+static void
+survey_backlog(Backlog *backlog, const Formula *formula, Coder *coder)
+{
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "pgfit survey", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	Surveyed *surveyed = palloc(formula->npredictors * sizeof(Surveyed));
+	const List *earlier = find_steps_put_off(formula, true);
+	int count = 0;
+	ListCell *cell;
+
+	foreach (cell, formula->steps)
+	{
+		const Step *step = lfirst(cell);
+
+		for (int i = 0; i < step->count && step->transform->survey; i++)
+			surveyed[count++] = (Surveyed){step->transform, step->predictors[i], survey_create()};
+	}
+	Assert(count <= formula->npredictors);
+	if (count > 0)
+	{
+		BacklogReader *rows = backlog_open(backlog, coder);
+
+		while (backlog_next(rows))
+		{
+			apply_steps(earlier, coder);
+			for (int i = 0; i < count; i++)
+				survey_add(surveyed[i].survey, coder->reader->numbers[surveyed[i].variable]);
+		}
+	}
+	MemoryContextSwitchTo(caller);
+	for (int i = 0; i < count; i++)
+	{
+		int v = surveyed[i].variable;
+
+		survey_sort(surveyed[i].survey);
+		surveyed[i].transform->survey(&formula->variables[v], &coder->learned[v],
+									  surveyed[i].survey);
+		store_clear(&surveyed[i].survey->ties->words);
+	}
+	MemoryContextDelete(scratch);
+}
+
 /*
  * Return a new accumulator, in the current memory context, that has stored the rows in another's
- * backlog after applying the transforms that had to see them all.  The two share an encoder.
+ * backlog after applying the transforms that had to see them all.  Its encoder is a fork.
  */
 static Accumulator *
 encode_backlog(const Accumulator *learned)
@@ -469,31 +561,24 @@ encode_backlog(const Accumulator *learned)
 	const Formula *formula = &learned->spec->formula;
 	Accumulator *accumulator = accumulator_create(CurrentMemoryContext, learned->started);
 	Coder *coder = spec_create_coder(learned->spec);
+	const List *steps = find_steps_put_off(formula, false);
 	BacklogReader *rows;
 
 	Assert(formula->needs_all_rows && !learned->waits);
 	accumulator->spec = learned->spec;
-	accumulator->encoder = learned->encoder;
 	accumulator->totals = learned->totals;
 	accumulator->start = learned->start;
-	encoder_conclude(accumulator->encoder, coder);
+	encoder_conclude(learned->encoder, coder);
+	survey_backlog(learned->backlog, formula, coder);
+	accumulator->encoder = encoder_fork(learned->encoder, coder);
 
 	rows = backlog_open(learned->backlog, coder);
 	while (backlog_next(rows))
 	{
 		Row row =
 			begin_row(accumulator, coder, formula->weight < 0 ? 1 : reader_weight(coder->reader));
-		bool was_put_off = false;
-		ListCell *cell;
 
-		foreach (cell, formula->steps)
-		{
-			const Step *step = lfirst(cell);
-
-			was_put_off |= step->transform->needs_all_rows;
-			if (was_put_off)
-				step->transform->apply(coder, step);
-		}
+		apply_steps(steps, coder);
 		store_row(accumulator, coder, &row);
 	}
 	return accumulator;

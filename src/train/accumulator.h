@@ -60,6 +60,7 @@ typedef struct Accumulator
 	bool waits;
 	struct Backlog *backlog;
 
+	bool has_added_pairs;	 /* accumulator_with_pairs() made it */
 	struct WarmStart *start; /* in a window, where its fit starts from; else NULL */
 	Holding holding;		 /* the memory that cannot spill */
 } Accumulator;
@@ -75,6 +76,10 @@ extern Accumulator *accumulator_complete(Accumulator *accumulator);
 extern void accumulator_add_products(Accumulator *accumulator, const int *column_of,
 									 Symmetric *products, double *peaks);
 extern Source *accumulator_source(Accumulator *accumulator, const Ordering *ordering);
+
+/* In pairs_added.c. */
+extern Accumulator *accumulator_with_pairs(Accumulator *complete, const Ordering *ordering,
+										   const int (*variables)[2], const Grid *grids, int count);
 
 /*
  * Turn the label of a plain row into its stored response, and count the row.  Returns false, having

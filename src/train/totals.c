@@ -29,8 +29,9 @@ totals_skip_row(Totals *totals, Encoder *encoder, const Reader *reader)
 
 	totals->nskipped++;
 	for (int v = 0; v < spec->formula.nvariables; v++)
-		nmissing[v] += reader->missing[v] &&
-					   missing_rule(&spec->options, v < spec->formula.npredictors) == NULLS_SKIP;
+		nmissing[v] +=
+			reader->missing[v] && missing_rule(&spec->options, &spec->formula.variables[v],
+											   v < spec->formula.npredictors) == NULLS_SKIP;
 }
 
 /*

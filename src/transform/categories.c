@@ -21,7 +21,7 @@
 static bool
 is_category(const Variable *variable, const Options *options pg_attribute_unused())
 {
-	return variable->categorical;
+	return variable->categorical && !variable->smooth;
 }
 
 /*
@@ -196,8 +196,9 @@ choose_reference(const Coder *coder, int v, const SortedLevel *sorted)
 	return Max(reference, 0);
 }
 
-static void
-conclude_levels(Coder *coder, int v)
+/* Sort and name a category's levels, in the current memory context, and choose the reference. */
+void
+category_conclude(Coder *coder, int v)
 {
 	Learned *learned = &coder->learned[v];
 	const SortedLevel *sorted = category_sort_levels(coder, v);
@@ -223,7 +224,7 @@ static void
 conclude(Coder *coder, const Step *step)
 {
 	for (int i = 0; i < step->count; i++)
-		conclude_levels(coder, step->predictors[i]);
+		category_conclude(coder, step->predictors[i]);
 }
 
 /*
@@ -244,6 +245,17 @@ category_find_code(Coder *coder, int variable, const char **spelling)
 	if (level && dictionary->nspellings < dictionary->spelling_limit)
 		dictionary_add(dictionary, variable, category, *spelling, order);
 	return level ? level->code : -1;
+}
+
+/* Raise the error that the option "unseen" asks for. */
+void
+report_unseen_level(const Variable *variable, const char *spelling)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+		errmsg("column \"%s\" has the level \"%s\", which training never saw", variable->name,
+			   spelling),
+		errhint("Filter such rows out, or train with the option \"unseen\" set to \"average\"."));
 }
 
 /*
@@ -269,11 +281,7 @@ find_unfamiliar_level(Coder *coder, int v)
 	if (coder->options->unseen == UNSEEN_AVERAGE)
 		return LEVEL_AVERAGE;
 	if (coder->options->unseen == UNSEEN_ERROR)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("column \"%s\" has the level \"%s\", which training never saw", name, spelling),
-			errhint(
-				"Filter such rows out, or train with the option \"unseen\" set to \"average\"."));
+		report_unseen_level(&coder->variables[v], spelling);
 	if (notice_count(NOTICE_UNSEEN_LEVEL, 1))
 		notice_detail(NOTICE_UNSEEN_LEVEL,
 					  psprintf("Column \"%s\" has the level \"%s\".", name, spelling));
@@ -333,8 +341,9 @@ to_sql(PredictorSql *sql)
 			sql_column(variable));
 }
 
-static void
-write_json(StringInfo json, const Learned *learned)
+/* The "write" method of a transform whose predictors have levels. */
+void
+category_write(StringInfo json, const Learned *learned)
 {
 	appendStringInfo(json, ",\"reference\":%d,\"levels\":[", learned->reference + 1);
 	for (int i = 0; i < learned->nlevels; i++)
@@ -344,8 +353,9 @@ write_json(StringInfo json, const Learned *learned)
 		json_numbers(json, "shares", learned->shares, learned->nlevels);
 }
 
-static void
-read_json(JsonbContainer *object, const Options *options, Learned *learned)
+/* The "read" method that goes with category_write(). */
+void
+category_read(JsonbContainer *object, const Options *options, Learned *learned)
 {
 	JsonbContainer *levels = as_array(member_find(object, "levels"), "levels");
 
@@ -368,5 +378,5 @@ const Transform category_transform = {.function = "factor",
 									  .conclude = conclude,
 									  .apply = apply,
 									  .to_sql = to_sql,
-									  .write = write_json,
-									  .read = read_json};
+									  .write = category_write,
+									  .read = category_read};

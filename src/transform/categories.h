@@ -2,8 +2,8 @@
  * categories.h
  *	  The transform that turns a category into one of its levels.
  *
- * These functions are exported because a label's classes, and the levels in a partial, are handled
- * in the same way as a predictor's levels.
+ * These functions are exported because a label's classes, the levels in a partial and those in s()
+ * are handled in the same way as a plain predictor's levels.
  */
 #ifndef PGFIT_CATEGORIES_H
 #define PGFIT_CATEGORIES_H
@@ -27,6 +27,10 @@ extern const char *category_named_spelling(const Variable *variable, const char 
 extern int category_find_named(const Coder *coder, int variable, const SortedLevel *sorted,
 							   const char *name);
 extern int category_find_code(Coder *coder, int variable, const char **spelling);
+extern void category_conclude(Coder *coder, int variable);
+extern void category_write(StringInfo json, const Learned *learned);
+extern void category_read(JsonbContainer *object, const Options *options, Learned *learned);
+extern NORETURN void report_unseen_level(const Variable *variable, const char *spelling);
 
 /* Count a training row for its category's spelling, which is added if it is new. */
 static inline void

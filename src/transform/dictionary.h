@@ -10,6 +10,9 @@
 /* The key and the spelling of the level that stands for missing values, when they are imputed. */
 #define MISSING_LEVEL ""
 
+/* How that level, or the missing values of a curve, are shown. */
+#define MISSING_LABEL "(missing)"
+
 /* The most levels in one cell.  That many codes fit within a hash key, so they need no copy. */
 #define MAX_CELL_LEVELS 8
 

@@ -22,7 +22,7 @@ typedef struct RunningMean
 static bool
 is_imputed(const Variable *variable, const Options *options)
 {
-	return options->nulls == NULLS_IMPUTE && !variable->categorical;
+	return options->nulls == NULLS_IMPUTE && !variable->categorical && !variable->smooth;
 }
 
 static void

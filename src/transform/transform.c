@@ -8,13 +8,16 @@
 
 extern const Transform array_transform;
 extern const Transform imputation_transform;
+extern const Transform curve_transform;
+extern const Transform shrunk_levels_transform;
 extern const Transform category_transform;
 
 /*
- * All the transforms, in the order in which they apply.  A function of a number, such as a
- * logarithm, belongs before imputation, so that the mean is taken of its results.
+ * All the transforms, in the order in which they apply.  Categories come last, since a backlog does
+ * not keep their result: it must be applied after any transform that needs all the rows.
  */
 static const Transform *const transforms[] = {&array_transform, &imputation_transform,
+											  &curve_transform, &shrunk_levels_transform,
 											  &category_transform};
 
 /*
@@ -81,9 +84,7 @@ transform_steps(const Variable *predictors, int npredictors, const Options *opti
 const char *
 predictor_name(const Variable *variable)
 {
-	if (!variable->function || variable->function->makes_category)
-		return variable->name;
-	return psprintf("%s(%s)", variable->function->function, variable->name);
+	return variable->title ? variable->title : variable->name;
 }
 
 /*
@@ -100,6 +101,7 @@ coder_create(const Variable *variables, int nvariables, const Options *options)
 	coder->reader = reader_create(variables, nvariables, &options->text);
 	coder->spellings = palloc0(nvariables * sizeof(Spelling *));
 	coder->levels = palloc0(nvariables * sizeof(int));
+	coder->fractions = palloc0(nvariables * sizeof(double));
 	return coder;
 }
 
@@ -112,9 +114,12 @@ coder_accepts_missing(const Coder *coder, int npredictors, int nvariables)
 {
 	for (int v = 0; v < nvariables; v++)
 	{
-		NullRule rule = missing_rule(coder->options, v < npredictors);
+		NullRule rule;
 
-		if (!coder->reader->missing[v] || rule == NULLS_IMPUTE)
+		if (!coder->reader->missing[v])
+			continue;
+		rule = missing_rule(coder->options, &coder->variables[v], v < npredictors);
+		if (rule == NULLS_IMPUTE)
 			continue;
 		if (rule == NULLS_ERROR)
 			report_missing(coder->reader, v);

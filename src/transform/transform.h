@@ -24,6 +24,9 @@
 /* A level number that means that the row has no usable level, and so no score. */
 #define LEVEL_NONE (-2)
 
+/* A smooth predictor's position in a row whose value training never met.  It has no effect. */
+#define NO_POSITION (-1)
+
 /* What training has learned about one predictor.  Each transform fills in its own part. */
 typedef struct Learned
 {
@@ -44,6 +47,11 @@ typedef struct Learned
 	/* In training, for a smooth predictor: how many rows lie at or nearest to each position. */
 	double *rows_at;
 
+	/* In training, for a category in s().  See shrunk_levels.c. */
+	int64 nrows;
+	struct hyperLogLogState *sketch; /* NULL while the dictionary has all its levels */
+	bool is_idle;
+
 	double *means;				 /* by element; only if missing values are imputed */
 	struct RunningMean *running; /* in training, the sums from which "means" will come */
 } Learned;
@@ -60,6 +68,12 @@ typedef struct Coder
 	Reader *reader;
 	Spelling **spellings; /* from dictionary_look_up_all(); NULL for a new or missing category */
 	int *levels;		  /* each category's code or LEVEL_AVERAGE, once "apply" has run */
+
+	/*
+	 * For a smooth predictor, "levels" has its position or NO_POSITION.  This says how far the row
+	 * is on the way from there to a curve's next knot, and is otherwise 0.
+	 */
+	double *fractions;
 
 	/*
 	 * "learn" sets this to a variable that has gained a width or a spelling.  The caller must then
@@ -106,6 +120,8 @@ typedef struct Step
 	int *predictors;
 } Step;
 
+struct Survey;
+
 /* The description and the methods of one transform.  Only "apply" and "to_sql" are required. */
 typedef struct Transform
 {
@@ -113,7 +129,7 @@ typedef struct Transform
 	const char *function;
 	bool makes_category; /* that call has the column read as a category */
 
-	/* Does it apply to this predictor even if the formula does not call it? */
+	/* Does it apply to this predictor?  If this is NULL, it does where the formula calls it. */
 	bool (*is_implied)(const Variable *variable, const Options *options);
 
 	bool only_checks;	 /* it leaves every value as it is, so plain rows may bypass it */
@@ -125,6 +141,13 @@ typedef struct Transform
 	 */
 	void (*learn)(Coder *coder, const Step *step, double weight);
 	void (*conclude)(Coder *coder, const Step *step);
+
+	/*
+	 * Learn from all of a predictor's values, in order.  This comes after "conclude", and the
+	 * values have passed through the transforms that precede the first to have a survey.  It is not
+	 * called if there are no rows.  It needs "needs_all_rows".
+	 */
+	void (*survey)(const Variable *variable, Learned *learned, const struct Survey *survey);
 
 	/* Transform one row.  Returns false if it has no score, which never happens in training. */
 	bool (*apply)(Coder *coder, const Step *step);
@@ -141,13 +164,17 @@ typedef struct Transform
 } Transform;
 
 /*
- * What to do with a row that lacks this variable's value.  Only a predictor can be imputed.  This
- * is the rule for training, for scoring and for SQL export.
+ * What to do with a row that lacks this variable's value.  Only a predictor can be imputed.  For a
+ * smooth one that means no more than that the row is used.  This is the rule for training, for
+ * scoring and for SQL export.
  */
 static inline NullRule
-missing_rule(const Options *options, bool is_predictor)
+missing_rule(const Options *options, const Variable *variable, bool is_predictor)
 {
-	return options->nulls == NULLS_IMPUTE && !is_predictor ? NULLS_SKIP : options->nulls;
+	if (options->nulls == NULLS_ERROR)
+		return NULLS_ERROR;
+	return is_predictor && (options->nulls == NULLS_IMPUTE || variable->smooth) ? NULLS_IMPUTE
+																				: NULLS_SKIP;
 }
 
 /*
@@ -156,8 +183,8 @@ missing_rule(const Options *options, bool is_predictor)
 static inline bool
 transform_applies(const Transform *transform, const Variable *predictor, const Options *options)
 {
-	return predictor->function == transform ||
-		   (transform->is_implied && transform->is_implied(predictor, options));
+	return transform->is_implied ? transform->is_implied(predictor, options)
+								 : predictor->function == transform;
 }
 
 extern const Transform *transform_of_function(const char *name, size_t length);

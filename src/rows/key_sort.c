@@ -21,7 +21,7 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
-#include "evaluate/keys.h"
+#include "rows/keys.h"
 
 /* What the sort may use even if rows have taken all of the budget. */
 #define LEAST_SORT_BYTES ((Size) 8 * 1024 * 1024)

@@ -9,7 +9,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "evaluate/keys.h"
+#include "rows/keys.h"
 
 /* The items that are copied at a time through a buffer on the stack, of 8 kB. */
 #define BUFFERED_KEYS 512

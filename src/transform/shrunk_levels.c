@@ -1,0 +1,183 @@
+/*
+ * shrunk_levels.c
+ *	  The transform that turns a category in s() into the position of its level.
+ *
+ * It differs from a plain category in what it tolerates.  A missing value is a level, and a level
+ * that training never saw has no effect.  A column such as a key, in which nearly every row has its
+ * own level, is "idle": it gets no levels, and so no terms.
+ *
+ * Only the last row can show whether a column is idle, and a key's levels need not fit in memory.
+ * So once there are more than could be terms, further levels are only counted, with a HyperLogLog
+ * sketch.  Its estimate depends on the set of levels, and not on their order.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "lib/hyperloglog.h"
+
+#include "base/notices.h"
+#include "transform/categories.h"
+
+/* A category with more levels for each row than this cannot tell anything about other rows. */
+#define IDLE_LEVELS_PER_ROW 0.9
+
+/* The sketch has 2 to this power registers of one byte, for a standard error of 0.8%. */
+#define SKETCH_BITS 14
+
+static bool
+is_shrunk(const Variable *variable, const Options *options pg_attribute_unused())
+{
+	return variable->smooth && variable->categorical;
+}
+
+static void
+sketch_level(hyperLogLogState *sketch, const char *key)
+{
+	addHyperLogLog(sketch, hash_bytes((const unsigned char *) key, (int) strlen(key)));
+}
+
+/* Return a sketch of the levels that the dictionary has for a variable, in its memory. */
+static hyperLogLogState *
+begin_sketch(Dictionary *dictionary, int v)
+{
+	hyperLogLogState *sketch = dictionary_allocate(dictionary, sizeof(hyperLogLogState));
+	MemoryContext caller = MemoryContextSwitchTo(dictionary->context);
+	ListCell *cell;
+
+	initHyperLogLog(sketch, SKETCH_BITS);
+	MemoryContextSwitchTo(caller);
+	dictionary->bytes += sketch->arrSize;
+	foreach (cell, dictionary->levels[v])
+		sketch_level(sketch, ((const Level *) lfirst(cell))->key);
+	return sketch;
+}
+
+/* Count the row's level in the sketch alone. */
+static pg_noinline void
+count_surplus_level(Coder *coder, int v)
+{
+	const char *spelling = MISSING_LEVEL;
+	double order;
+
+	if (!coder->reader->missing[v])
+		spelling = category_spelling(&coder->reader->categories[v], &coder->variables[v], &order);
+	sketch_level(coder->learned[v].sketch, level_key(spelling, &coder->options->text));
+}
+
+static void
+learn(Coder *coder, const Step *step, double weight)
+{
+	for (int i = 0; i < step->count; i++)
+	{
+		int v = step->predictors[i];
+		Learned *learned = &coder->learned[v];
+
+		learned->nrows++;
+		if (unlikely(learned->sketch != NULL))
+		{
+			count_surplus_level(coder, v);
+			continue;
+		}
+		category_learn(coder, v, weight);
+		if (unlikely(learned->nlevels > pgfit_max_terms))
+			learned->sketch = begin_sketch(coder->dictionary, v);
+	}
+}
+
+static bool
+is_idle(const Coder *coder, int v)
+{
+	const Learned *learned = &coder->learned[v];
+	double nlevels = list_length(coder->dictionary->levels[v]);
+
+	if (learned->sketch)
+		nlevels = estimateHyperLogLog(learned->sketch);
+	return nlevels > IDLE_LEVELS_PER_ROW * (double) learned->nrows;
+}
+
+static void
+count_rows_at_levels(Learned *learned, const List *levels)
+{
+	ListCell *cell;
+
+	learned->rows_at = palloc0(learned->nlevels * sizeof(double));
+	foreach (cell, levels)
+	{
+		const Level *level = lfirst(cell);
+
+		for (const Spelling *spelling = level->spellings; spelling; spelling = spelling->next)
+			learned->rows_at[learned->level_of_code[level->code]] += (double) spelling->count;
+	}
+}
+
+static void
+conclude(Coder *coder, const Step *step)
+{
+	for (int i = 0; i < step->count; i++)
+	{
+		int v = step->predictors[i];
+		Learned *learned = &coder->learned[v];
+
+		learned->is_idle = is_idle(coder, v);
+		if (!learned->is_idle)
+		{
+			category_conclude(coder, v);
+			count_rows_at_levels(learned, coder->dictionary->levels[v]);
+			continue;
+		}
+		learned->nlevels = 0;
+		learned->shares = palloc(0);
+		if (coder->gives_notices && notice_count(NOTICE_IDLE_CATEGORY, 1))
+			notice_explain(NOTICE_IDLE_CATEGORY,
+						   psprintf("Nearly every row has its own level of column \"%s\".",
+									coder->variables[v].name),
+						   NULL);
+	}
+}
+
+/* In scoring, return the position of a category that is missing or has a new spelling. */
+static pg_noinline int
+find_unfamiliar_position(Coder *coder, int v)
+{
+	const char *spelling;
+	int code;
+
+	if (coder->reader->missing[v])
+	{
+		const Level *level = dictionary_find_level(coder->dictionary, v, MISSING_LEVEL);
+
+		return level ? level->code : NO_POSITION;
+	}
+	code = category_find_code(coder, v, &spelling);
+	if (code < 0 && coder->options->unseen == UNSEEN_ERROR)
+		report_unseen_level(&coder->variables[v], spelling);
+	return code < 0 ? NO_POSITION : code;
+}
+
+static bool
+apply(Coder *coder, const Step *step)
+{
+	for (int i = 0; i < step->count; i++)
+	{
+		int v = step->predictors[i];
+		const Learned *learned = &coder->learned[v];
+		const Spelling *spelling = coder->spellings[v];
+
+		if (unlikely(learned->is_idle))
+			coder->levels[v] = NO_POSITION;
+		else if (unlikely(!spelling))
+			coder->levels[v] = find_unfamiliar_position(coder, v);
+		else
+			coder->levels[v] =
+				learned->level_of_code ? learned->level_of_code[spelling->code] : spelling->code;
+	}
+	return true;
+}
+
+const Transform shrunk_levels_transform = {.is_implied = is_shrunk,
+										   .needs_all_rows = true,
+										   .learn = learn,
+										   .conclude = conclude,
+										   .apply = apply,
+										   .write = category_write,
+										   .read = category_read};

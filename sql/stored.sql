@@ -18,7 +18,7 @@ SELECT (model).status, count(*), bool_and(strpos(logreg_summary(model), (model).
 FROM logistic GROUP BY 1 ORDER BY 1;
 
 -- The statistics and the covariance mean what they do in a new model.
-SELECT near((model).statistics, (fresh).statistics) AS statistics,
+SELECT near((model).statistics, (fresh).statistics[:7]) AS statistics,
        near((linreg_interval(model, t.*)).low, (linreg_interval(fresh, t.*)).low) AS interval
 FROM linear, inputs t, (SELECT linreg_fit(t.*, 'y ~ a + flag') AS fresh FROM inputs t WHERE id > 0) fit
 WHERE name = 'numbers' AND id = 1;

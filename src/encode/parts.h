@@ -18,6 +18,17 @@ typedef struct Parts
 	int *effects; /* by part: the effect that it belongs to */
 } Parts;
 
+/* A model of this design keeps its covariance if it has up to this many terms. */
+static inline int
+design_covariance_terms(const Design *design)
+{
+	const Formula *formula = &design->spec->formula;
+	int limit = design->spec->options.covariance_terms;
+	bool is_smooth = formula->neffects > 0 && formula->effects[formula->neffects - 1].smooth;
+
+	return is_smooth && limit == COVARIANCE_TERMS ? SMOOTH_COVARIANCE_TERMS : limit;
+}
+
 extern Parts design_parts(const Design *design);
 
 #endif

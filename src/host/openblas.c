@@ -57,6 +57,7 @@ static struct
 	__typeof__(blas_memory_free) *give_back;
 	__typeof__(cblas_dgemm) *dgemm;
 	__typeof__(cblas_dsyrk) *dsyrk;
+	__typeof__(cblas_dtrsm) *dtrsm;
 } openblas;
 
 /*
@@ -161,6 +162,16 @@ dsyrk_in_turn(CBLAS_ORDER order, CBLAS_UPLO half, CBLAS_TRANSPOSE transpose, bla
 	end_call();
 }
 
+static void
+dtrsm_in_turn(CBLAS_ORDER order, CBLAS_SIDE side, CBLAS_UPLO half, CBLAS_TRANSPOSE transpose,
+			  CBLAS_DIAG diagonal, blasint m, blasint n, double alpha, const double *a, blasint lda,
+			  double *b, blasint ldb)
+{
+	begin_call();
+	openblas.dtrsm(order, side, half, transpose, diagonal, m, n, alpha, a, lda, b, ldb);
+	end_call();
+}
+
 /* Return a result of dlopen() or dlsym(), or report their error if it is NULL. */
 static void *
 require(void *found)
@@ -228,10 +239,11 @@ load(Blas *blas)
 	openblas.give_back = FIND(library, blas_memory_free);
 	openblas.dgemm = FIND(library, cblas_dgemm);
 	openblas.dsyrk = FIND(library, cblas_dsyrk);
-	blas->dtrsm = FIND(library, cblas_dtrsm);
+	openblas.dtrsm = FIND(library, cblas_dtrsm);
 	blas->dspmv = FIND(library, cblas_dspmv);
 	blas->dnrm2 = FIND(library, cblas_dnrm2);
 	blas->thread_safe = FIND(library, openblas_get_parallel)() != 0;
+	blas->dtrsm = dtrsm_in_turn;
 	blas->dsyrk = dsyrk_in_turn;
 	blas->dgemm = dgemm_in_turn;
 }

@@ -37,7 +37,7 @@ diagnose_key_column(const Model *model)
 		const Variable *variable = &formula->variables[formula->categorical[i]];
 		int nlevels = model->design.learned[formula->categorical[i]].nlevels;
 
-		if (nlevels >= KEY_LEAST_LEVELS &&
+		if (!variable->smooth && nlevels >= KEY_LEAST_LEVELS &&
 			nlevels >= KEY_LEVELS_PER_ROW * model->statistics.observations)
 			return (Diagnosis){
 				psprintf(

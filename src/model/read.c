@@ -214,6 +214,23 @@ read_covariance(Model *model, ArrayType *array)
 		memcpy(model->covariance_root + i * nterms + i, next, (nterms - i) * sizeof(double));
 }
 
+/* Unpack the array that write_statistics() made. */
+static void
+read_statistics(Model *model, ArrayType *array)
+{
+	Size nfixed = sizeof(FitStatistics) / sizeof(double);
+	Size ntail = 1 + design_parts(&model->design).count * (sizeof(PartFit) / sizeof(double));
+	Size count = array_count(array);
+	double *packed;
+
+	if (count != nfixed && count != nfixed + ntail)
+		report_malformed_model("It has the wrong number of statistics.");
+	packed = array_to_doubles(array);
+	memcpy(&model->statistics, packed, sizeof(FitStatistics));
+	model->effective_rank = count > nfixed ? packed[nfixed] : model->statistics.rank;
+	model->parts = count > nfixed ? (PartFit *) (packed + nfixed + 1) : NULL;
+}
+
 /* Read the members of the field "extra" that scoring does not need. */
 static void
 read_extra(Model *model, JsonbContainer *extra)
@@ -247,13 +264,10 @@ read_report_fields(Model *model, const ModelFields *fields)
 {
 	ArrayType *terms = array_field(fields, FIELD_TERMS);
 	ArrayType *history = array_field(fields, FIELD_LOSS_HISTORY);
-	ArrayType *statistics = array_field(fields, FIELD_STATISTICS);
 	int first = design_first_shown(&model->design);
 
 	if (array_contains_nulls(terms))
 		report_malformed_model("A term has no name.");
-	if (array_count(statistics) != sizeof(FitStatistics) / sizeof(double))
-		report_malformed_model("It has the wrong number of statistics.");
 	if (array_count(history) > MAX_ITERATIONS + 1)
 		report_malformed_model("Its loss history is longer than any fit's.");
 
@@ -267,7 +281,7 @@ read_report_fields(Model *model, const ModelFields *fields)
 	model->iterations = DatumGetInt32(fields->values[FIELD_ITERATIONS]);
 	model->nhistory = array_count(history);
 	model->history = array_to_doubles(history);
-	memcpy(&model->statistics, array_to_doubles(statistics), sizeof(FitStatistics));
+	read_statistics(model, array_field(fields, FIELD_STATISTICS));
 	read_covariance(model, array_field(fields, FIELD_COVARIANCE));
 }
 

@@ -75,11 +75,11 @@ write_design(ModelWriter *writer, const Design *design, Datum *values)
 	values[FIELD_DESIGN] = PointerGetDatum(design_to_json(design));
 
 	/*
-	 * Levels and imputed means differ between groups.  So may the lengths of arrays, but if there
-	 * is only one array, an equal number of terms shows that its length is the same.
+	 * Levels, knots and imputed means differ between groups.  So may the lengths of arrays, but if
+	 * there is only one array, an equal number of terms shows that its length is the same.
 	 */
 	if (!writer->spec && spec->formula.ncategorical == 0 && spec->formula.narrays <= 1 &&
-		spec->options.nulls != NULLS_IMPUTE)
+		!spec->formula.needs_all_rows)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(writer->context);
 
@@ -131,6 +131,22 @@ write_covariance(const Model *model)
 	if (nfree_values > 0)
 		memcpy(next, model->free_directions, nfree_values * sizeof(double));
 	return doubles_to_array(packed, (int) (next + nfree_values - packed));
+}
+
+/* Pack the FitStatistics and, if the model has its parts, the effective rank and each PartFit. */
+static Datum
+write_statistics(const Model *model)
+{
+	int nfixed = sizeof(FitStatistics) / sizeof(double);
+	Size part_bytes = model->parts ? design_parts(&model->design).count * sizeof(PartFit) : 0;
+	double *packed = palloc(sizeof(FitStatistics) + sizeof(double) + part_bytes);
+
+	memcpy(packed, &model->statistics, sizeof(FitStatistics));
+	if (!model->parts)
+		return doubles_to_array(packed, nfixed);
+	packed[nfixed] = model->effective_rank;
+	memcpy(packed + nfixed + 1, model->parts, part_bytes);
+	return doubles_to_array(packed, nfixed + 1 + (int) (part_bytes / sizeof(double)));
 }
 
 /* Make the JSON object that holds the facts that only some models have. */
@@ -203,8 +219,7 @@ model_write(ModelWriter *writer, const Model *model, MemoryContext result_contex
 	values[FIELD_LOSS] = Float8GetDatum(model->loss);
 	values[FIELD_ITERATIONS] = Int32GetDatum(model->iterations);
 	values[FIELD_LOSS_HISTORY] = doubles_to_array(model->history, model->nhistory);
-	values[FIELD_STATISTICS] = doubles_to_array((const double *) &model->statistics,
-												sizeof(FitStatistics) / sizeof(double));
+	values[FIELD_STATISTICS] = write_statistics(model);
 	values[FIELD_COVARIANCE] = write_covariance(model);
 	values[FIELD_EXTRA] = write_extra(writer, model);
 	write_design(writer, &model->design, values);

@@ -33,6 +33,7 @@ pass_write(StringInfo message, const Pass *pass, int nterms)
 	pq_sendint32(message, pass->nclasses);
 	pq_sendint32(message, pass->nscores);
 	pq_sendint32(message, pass->with_hessian);
+	pq_sendint32(message, pass->with_moments);
 	pq_sendint32(message, pass->precise);
 	pq_sendint32(message, pass->careful);
 	pq_sendint32(message, pass->weights_repeat_rows);
@@ -66,6 +67,7 @@ pass_read(StringInfo message, const Family *family, int nclasses, int nterms)
 		wire_get_int(message, Max(nclasses, family_has_classes(family) ? 2 : 0), nclasses);
 	pass.nscores = wire_get_int(message, 1, INT_MAX);
 	pass.with_hessian = wire_get_int(message, 0, 1);
+	pass.with_moments = wire_get_int(message, 0, 1);
 	pass.precise = wire_get_int(message, 0, 1);
 	pass.careful = wire_get_int(message, 0, 1);
 	pass.weights_repeat_rows = wire_get_int(message, 0, 1);
@@ -108,7 +110,7 @@ pass_result_write(StringInfo message, const PassResult *result, const Pass *pass
 	pq_sendint64(message, result->nunsettled);
 	pq_sendint64(message, result->nclusters);
 	pq_sendint32(message, result->has_full_leverage);
-	if (pass->kind == PASS_MOMENTS)
+	if (pass_takes_moments(pass))
 	{
 		wire_put_doubles(message, result->sums, nterms);
 		wire_put_doubles(message, result->squares, nterms);
@@ -147,7 +149,7 @@ pass_result_read(StringInfo message, const Pass *pass, int nterms)
 	result.nunsettled = wire_get_count(message);
 	result.nclusters = wire_get_count(message);
 	result.has_full_leverage = wire_get_int(message, 0, 1);
-	if (pass->kind == PASS_MOMENTS)
+	if (pass_takes_moments(pass))
 	{
 		result.sums = wire_get_any_doubles(message, nterms);
 		result.squares = wire_get_any_doubles(message, nterms);

@@ -3,7 +3,7 @@
  *	  Factors solve their systems, and find which columns are dependent.
  */
 #include "solve/data/sums.h"
-#include "solve/linalg/factor.h"
+#include "solve/linalg/inverse.h"
 #include "support.h"
 
 static Symmetric
@@ -53,7 +53,7 @@ test_solving(int order, bool precise)
 	else
 		worst = !factor_fast(factor, &input, 0);
 	factor_solve(factor, right, solution);
-	root = factor_inverse_root(factor);
+	root = inverse_create(factor).root;
 
 	for (int j = 0; j < order; j++)
 	{

@@ -8,6 +8,9 @@
  * clusters, M sums over the clusters' gradients, and the factor is G / (G - 1), times (n - 1) / (n
  * - k) for HC1.
  *
+ * In a smooth fit H includes the penalty S, which gives the Bayesian covariance (Wahba 1983).  The
+ * meat then gains the dispersion times S, so that it too allows for the bias of smoothing.
+ *
  * The covariance is only ever held as a root U, with U U' the matrix itself.  A variance is then a
  * sum of squares, which cannot cancel as a quadratic form does far from the centre of the data.
  */
@@ -15,6 +18,7 @@
 
 #include <string.h>
 
+#include "solve/fit/parts.h"
 #include "solve/linalg/kernels.h"
 #include "solve/runtime/blas.h"
 
@@ -215,13 +219,14 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 		problem_pass(problem, options->clustered ? PASS_MEAT_CLUSTERS : unclustered, parameters);
 	double nunits =
 		options->weights_repeat_rows ? problem->data->weight : (double) problem->data->nrows;
+	double rank = problem->roughness ? problem->fit->effective_rank : statistics->rank;
 	PassResult result;
 	double *bread = *root;
 	double *meat, *whitened;
 	double correction = 1;
 
 	/* With no more units than terms every residual is zero, and so would the errors be. */
-	if (nunits <= statistics->rank)
+	if (nunits <= rank)
 		return NAN;
 	pass.precise = true;
 	pass.leverage_root = bread;
@@ -230,7 +235,7 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 	if (result.has_full_leverage)
 		return NAN;
 	if (options->errors == ERRORS_HC1)
-		correction = (nunits - options->clustered) / (nunits - statistics->rank);
+		correction = (nunits - options->clustered) / (nunits - rank);
 	if (options->clustered)
 	{
 		if (result.nclusters < 2)
@@ -239,10 +244,12 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 		correction *= (double) result.nclusters / statistics->df_test;
 	}
 
+	if (problem->roughness)
+		roughness_add_to(problem->roughness, problem->roughness->dispersion, &result.products);
 	meat = root_of_meat(problem, &result.products);
 	whitened = multiply(problem->nterms, CblasTrans, bread, CblasNoTrans, meat);
 	host_free(meat);
-	if (options->family->least_squares)
+	if (options->family->least_squares && !problem->roughness)
 		problem->fit->robust_f = wald_f(problem, parameters, bread, whitened) / correction;
 	*root = multiply(problem->nterms, CblasNoTrans, bread, CblasNoTrans, whitened);
 	host_free(whitened);
@@ -254,21 +261,28 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 
 /*
  * Fill in the fit's standard errors, and its covariance if that is to be kept.  "hessian" is the
- * factor of the Hessian at the parameters.  Only classical errors use the dispersion.  Errors that
- * do not exist are left NaN.
+ * factor of the Hessian at the parameters, and must not have reordered its columns.  Errors that do
+ * not exist are left NaN.  In a smooth fit this also counts the degrees of freedom exactly.
  */
 void
 covariance_report(Problem *problem, const double *parameters, const Factor *hessian,
-				  double dispersion)
+				  double deviance)
 {
+	const Family *family = problem->options->family;
 	Fit *fit = problem->fit;
 	int count = problem->nparameters;
-	double *root = factor_inverse_root(hessian);
+	Inverse inverse = inverse_create(hessian);
+	double *root = inverse.root;
 	double *combined = ALLOCATE(double, count);
-	double scale =
-		sqrt(fit_has_robust_errors(problem->options) ? make_sandwich(problem, parameters, &root)
-													 : dispersion);
+	double scale = 1;
 
+	INVARIANT(hessian->ndiagonal == 0);
+	if (problem->roughness)
+		parts_count_df(problem, &inverse);
+	if (fit_has_robust_errors(problem->options))
+		scale = sqrt(make_sandwich(problem, parameters, &root));
+	else if (family->dispersion)
+		scale = sqrt(family->dispersion(deviance, fit->statistics.df_residual));
 	if (isnan(scale))
 		return;
 
@@ -288,6 +302,8 @@ covariance_report(Problem *problem, const double *parameters, const Factor *hess
 		if (term == problem->nterms - 1)
 			memset(combined, 0, count * sizeof(double));
 		kernels->axpy(count, term == 0 ? 1 : -problem->center[term], row, combined);
+		if (term == 0 && problem->roughness)
+			parts_center_errors(problem, root, combined);
 		if (term == 0)
 			row = combined;
 		if (!problem->fixed[i] && !fit->separated[i])

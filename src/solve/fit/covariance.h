@@ -9,6 +9,6 @@
 
 extern void covariance_note_free_directions(Problem *problem, const Factor *factor);
 extern void covariance_report(Problem *problem, const double *parameters, const Factor *hessian,
-							  double dispersion);
+							  double deviance);
 
 #endif

@@ -15,10 +15,12 @@
 #include <string.h>
 
 #include "solve/fit/covariance.h"
+#include "solve/fit/parts.h"
 #include "solve/linalg/kernels.h"
 #include "solve/optimize/descent.h"
 #include "solve/optimize/quadratic.h"
 #include "solve/optimize/search.h"
+#include "solve/smooth/tune.h"
 
 /*
  * Each round gains several digits (see REFINABLE_PIVOT), so this limit is not reached in practice.
@@ -116,26 +118,65 @@ refine(const Problem *problem, const Factor *factor, Solution *v)
 	}
 }
 
-/* The least squares or ridge solution.  Returns the factor that gave it. */
+/* Alias the plain terms that depend on earlier ones, and return the factor of the others. */
 static Factor *
-solve_directly(Problem *problem, Solution *v)
+settle_rank(Problem *problem)
+{
+	FactorInput input = {problem->data->products, problem->nplain, NULL, problem->fixed, false};
+	Factor *factor = factor_create(problem->nplain);
+
+	if (!factor_if_comfortable(factor, &input, problem->norms) ||
+		(factor->least_pivot < FLAWLESS_PIVOT && problem->nplain <= CHEAP_PRECISE_TERMS))
+		factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
+	problem_fix_dependent(problem, factor);
+	covariance_note_free_directions(problem, factor);
+	return factor;
+}
+
+/* The factor of the products with their ridge or roughness penalty. */
+static Factor *
+factor_penalized(const Problem *problem)
 {
 	FactorInput input = {problem->data->products, problem->nterms, problem->l2, problem->fixed,
 						 !fit_is_exact(problem->options)};
 	Factor *factor = factor_create(problem->nterms);
 
-	if (fit_is_exact(problem->options))
-	{
-		if (!factor_if_comfortable(factor, &input, problem->norms) ||
-			(factor->least_pivot < FLAWLESS_PIVOT && problem->nterms <= CHEAP_PRECISE_TERMS))
-			factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
-		problem_fix_dependent(problem, factor);
-		covariance_note_free_directions(problem, factor);
-	}
-	else if (!factor_fast(factor, &input, 0) || factor->least_pivot < REFINABLE_PIVOT)
+	if (!factor_fast(factor, &input, 0) || factor->least_pivot < REFINABLE_PIVOT)
 		factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
-	refine(problem, factor, v);
 	return factor;
+}
+
+/* The least squares, ridge or smooth solution.  Returns the factor that gave it. */
+static Factor *
+solve_directly(Problem *problem, Solution *v)
+{
+	bool is_plain = fit_is_exact(problem->options) && !problem->roughness;
+	Factor *factor = is_plain ? settle_rank(problem) : factor_penalized(problem);
+
+	refine(problem, factor, v);
+	if (!fit_is_exact(problem->options))
+		parts_count_ridge_df(problem, factor);
+	return factor;
+}
+
+/* Choose the roughness penalty and, unless the fit is rough, add it to the products. */
+static void
+tune(Problem *problem)
+{
+	double *parameters = ALLOCATE(double, problem->nterms);
+	Symmetric hessian = {0};
+
+	factor_free(settle_rank(problem));
+	parameters[0] = problem->options->intercept ? problem->mean[problem->nterms] : 0;
+	tune_run(problem, quadratic_objective(problem), parameters, &hessian);
+	if (problem->data->is_rough)
+	{
+		tune_end_roughly(problem, parameters, hessian);
+		return;
+	}
+	symmetric_free(&hessian);
+	roughness_add_to(problem->roughness, 1, problem->data->products);
+	parts_count_df(problem, NULL);
 }
 
 /*
@@ -236,13 +277,20 @@ fit_least_squares(const FitOptions *options, const FitData *data)
 		problem_fix_constants(problem);
 	problem_set_penalty(problem, options->l1, options->l2);
 	statistics->null_deviance = total_squares(problem);
+	parts_keep_products(problem, data->products);
+	if (problem_is_smooth(problem))
+		tune(problem);
+	if (data->is_rough)
+		return fit;
 
 	if (!solve_iteratively(problem, &v))
 		factor = solve_directly(problem, &v);
 	if (fit->status == FIT_DIVERGED)
 		return fit;
 
-	statistics->deviance = solution_multiply(&v, data->products);
+	statistics->deviance = fmax(solution_multiply(&v, data->products) -
+									2 * roughness_penalize(problem->roughness, v.hi, NULL),
+								0);
 	if (factor)
 	{
 		double norm = problem->norms[data->nterms];
@@ -258,8 +306,7 @@ fit_least_squares(const FitOptions *options, const FitData *data)
 	if (statistics->df_residual <= 0)
 		fit->status = FIT_UNDERDETERMINED;
 	else if (fit_is_exact(options) && options->errors != ERRORS_NONE)
-		covariance_report(
-			problem, v.hi, factor,
-			options->family->dispersion(statistics->deviance, statistics->df_residual));
+		covariance_report(problem, v.hi, factor, statistics->deviance);
+	parts_report(problem);
 	return fit;
 }

@@ -20,9 +20,11 @@
 #include "solve/family/classes.h"
 #include "solve/fit/covariance.h"
 #include "solve/fit/firth.h"
+#include "solve/fit/parts.h"
 #include "solve/fit/separation.h"
 #include "solve/optimize/descent.h"
 #include "solve/optimize/search.h"
+#include "solve/smooth/tune.h"
 
 /*
  * A sample has at least SAMPLE_ROWS rows, and SAMPLE_ROWS_PER_TERM of the rarest class for each
@@ -73,7 +75,7 @@ sample_spacing(const Problem *problem)
 	double spacing;
 
 	if (!data->source->can_sample || problem->options->solver != SOLVER_AUTO ||
-		problem->options->search != SEARCH_NONE)
+		problem->options->search != SEARCH_NONE || problem_is_smooth(problem))
 		return 1;
 	for (int k = 0; k < data->nclasses; k++)
 		rarest = LESSER(rarest, data->class_weights[k]);
@@ -101,7 +103,7 @@ design_products(const Problem *problem, int every, bool precise)
 static bool
 has_constant_term(const Problem *problem)
 {
-	for (int term = 1; term < problem->nterms; term++)
+	for (int term = 1; term < problem->nplain; term++)
 	{
 		if (problem->sd[term] == 0)
 			return true;
@@ -110,7 +112,7 @@ has_constant_term(const Problem *problem)
 }
 
 /*
- * Describe the terms, and alias the dependent ones.  Returns true if the rest are so
+ * Describe the terms, and alias the plain ones that are dependent.  Returns true if the rest are so
  * ill-conditioned that the run should be careful from the start.  Any cross-products that this had
  * to take are left in *design, for the caller to free.
  */
@@ -118,9 +120,9 @@ static bool
 settle_rank(Problem *problem, int every, Symmetric *design)
 {
 	const FitData *data = problem->data;
-	Factor *factor = factor_create(problem->nterms);
+	Factor *factor = factor_create(problem->nplain);
 	FactorInput input = {.matrix = data->products ? data->products : design,
-						 .order = problem->nterms,
+						 .order = problem->nplain,
 						 .fixed = problem->fixed};
 	bool full_rank = false;
 	bool ill_conditioned;
@@ -153,6 +155,8 @@ settle_rank(Problem *problem, int every, Symmetric *design)
 	if (!full_rank)
 		factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
 
+	if (!data->products && every == 1)
+		parts_keep_products(problem, design);
 	problem_fix_dependent(problem, factor);
 	covariance_note_free_directions(problem, factor);
 	ill_conditioned = factor->least_pivot < 100 * ACCURATE_PIVOT;
@@ -331,6 +335,29 @@ solve_as_firth(Newton *newton, Likelihood *likelihood, int every, bool ill_condi
 	return firth_search(newton, likelihood);
 }
 
+static bool
+is_ridge(const FitOptions *options)
+{
+	return fit_is_penalized(options) && options->l1 == 0 && options->search != SEARCH_L1;
+}
+
+/*
+ * How near to the solution must the last Hessian be taken?  Returns 0 if whichever the run ends
+ * with will do.  That is so where a new one is dear and would change only the effective degrees of
+ * freedom, or errors that rest on estimated lambdas, in their third digit.
+ */
+static double
+choose_fresh_drift(const Newton *newton)
+{
+	const Problem *problem = newton->problem;
+	bool is_dear = newton->objective->hessian_cost > DEAR_HESSIAN;
+
+	if (problem->roughness ? problem->nterms > FEW_SMOOTH_TERMS
+						   : is_dear && is_ridge(problem->options))
+		return 0;
+	return is_dear ? DEAR_FRESH_DRIFT : FRESH_DRIFT;
+}
+
 /*
  * From the null model, choose any penalty, solve, and set the fit's status and standard errors.
  * Returns the loss at the solution, without any penalty.
@@ -340,7 +367,6 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every, bool ill_cond
 {
 	Problem *problem = newton->problem;
 	const FitOptions *options = problem->options;
-	const Family *family = options->family;
 	Fit *fit = problem->fit;
 	bool wants_errors =
 		fit_is_exact(options) && options->errors != ERRORS_NONE && fit->statistics.df_residual > 0;
@@ -351,9 +377,8 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every, bool ill_cond
 
 	if (options->search != SEARCH_NONE)
 		search_penalty(newton);
-	if (wants_errors)
-		goal.fresh_drift =
-			newton->objective->hessian_cost > DEAR_HESSIAN ? DEAR_FRESH_DRIFT : FRESH_DRIFT;
+	if (wants_errors || is_ridge(options))
+		goal.fresh_drift = choose_fresh_drift(newton);
 
 	if (options->firth)
 	{
@@ -373,9 +398,9 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every, bool ill_cond
 	if (outcome != NEWTON_CONVERGED)
 		fit->status = FIT_ITERATION_LIMIT;
 	else if (wants_errors)
-		covariance_report(
-			problem, newton->parameters, factor,
-			family->dispersion ? family->dispersion(2 * loss, fit->statistics.df_residual) : 1);
+		covariance_report(problem, newton->parameters, factor, 2 * loss);
+	if (is_ridge(options))
+		parts_count_ridge_df(problem, factor);
 	return GREATER(loss, 0);
 }
 
@@ -464,17 +489,27 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 		return fit;
 	}
 
+	if (data->products)
+		parts_keep_products(problem, data->products);
+	likelihood->wants_moments = every > 1 && fit_is_exact(options) && !data->products;
 	totals = problem_total_responses(problem);
 	reuse_as_null_hessian(newton, &design, &totals, ill_conditioned);
 	statistics->null_deviance = fit_null_model(newton, &totals);
 	statistics->df_test = family->dispersion ? statistics->df_residual : INFINITY;
 	problem_set_penalty(problem, options->l1, options->l2);
+	if (problem_is_smooth(problem))
+	{
+		tune_run(problem, newton->objective, newton->parameters, &newton->hessian);
+		if (data->is_rough)
+			return tune_end_roughly(problem, newton->parameters, newton->hessian);
+		roughness_add_to(problem->roughness, 1, &newton->hessian);
+		parts_count_df(problem, NULL);
+	}
 	if (options->solver == SOLVER_AUTO)
 	{
-
 		/* No penalty ties down the common level of the intercepts, so fix one for now. */
 		problem->fixed[0] |= symmetric;
-		if (may_be_warm && !ill_conditioned)
+		if (may_be_warm && !ill_conditioned && !problem->roughness)
 			move_to_start(newton);
 		loss = solve_by_newton(newton, likelihood, every, ill_conditioned);
 		if (problem->is_warm && fit->status != FIT_CONVERGED)
@@ -493,6 +528,7 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 	problem_report(problem, newton->parameters);
 	if (symmetric)
 		balance_intercepts(problem);
+	parts_report(problem);
 	if (statistics->df_residual <= 0)
 		fit->status = FIT_UNDERDETERMINED;
 	return fit;

@@ -124,6 +124,8 @@ find_limit(Newton *newton, double *norms)
 	pass.with_hessian = true;
 	pass.precise = true;
 	source->run(source, &pass, &result);
+	roughness_add_to(problem->roughness, 1, &result.products);
+	roughness_penalize(problem->roughness, newton->parameters, result.gradient);
 	factor = factor_rows_at_rest(problem, &result.products, norms);
 	factor_solve(factor, result.gradient, ascent);
 

@@ -79,12 +79,6 @@ factor_free(Factor *factor)
 	host_free(factor);
 }
 
-static inline double *
-row_of(const Factor *factor, int position)
-{
-	return factor->lower + (size_t) position * factor->order;
-}
-
 /* How many elements a row has before its diagonal. */
 static inline int
 off_diagonal(const Factor *factor, int position)
@@ -128,11 +122,11 @@ factor_panel(Factor *factor, int first, int count)
 {
 	for (int i = first; i < first + count; i++)
 	{
-		double *row = row_of(factor, i);
+		double *row = factor_row(factor, i);
 
 		for (int j = first; j <= i; j++)
 		{
-			const double *earlier = row_of(factor, j);
+			const double *earlier = factor_row(factor, j);
 			double rest = row[j] - kernels->dot(j - first, row + first, earlier + first);
 
 			if (j < i)
@@ -168,12 +162,12 @@ update_below(void *argument, int share, int nshares)
 	for (int i = next + share * UPDATE_ROWS; i < factor->size; i += nshares * UPDATE_ROWS)
 	{
 		int count = LESSER(UPDATE_ROWS, factor->size - i);
-		double *rows = row_of(factor, i);
+		double *rows = factor_row(factor, i);
 
 		threads_check_interrupts();
 		panel->blas->dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, i - next, PANEL, -1,
-						   rows + panel->first, stride, row_of(factor, next) + panel->first, stride,
-						   1, rows + next, stride);
+						   rows + panel->first, stride, factor_row(factor, next) + panel->first,
+						   stride, 1, rows + next, stride);
 		panel->blas->dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, PANEL, -1,
 						   rows + panel->first, stride, 1, rows + i, stride);
 	}
@@ -188,8 +182,8 @@ eliminate_panel(const Factor *factor, int first)
 
 	host_check_interrupts();
 	panel.blas->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, below, PANEL,
-					  1, row_of(factor, first) + first, factor->order,
-					  row_of(factor, first + PANEL) + first, factor->order);
+					  1, factor_row(factor, first) + first, factor->order,
+					  factor_row(factor, first + PANEL) + first, factor->order);
 	threads_run(panel.blas->thread_safe ? threads_for((double) below * below * PANEL / 12) : 1,
 				update_below, &panel);
 }
@@ -237,18 +231,18 @@ static bool
 eliminate_diagonal(Factor *factor)
 {
 	int count = factor->ndiagonal;
-	double *below = row_of(factor, count);
+	double *below = factor_row(factor, count);
 
 	for (int j = 0; j < count; j++)
 	{
 		if (!(factor->work[j] > 0))
 			return false;
-		factor->work[j] = row_of(factor, j)[j] = sqrt(factor->work[j]);
+		factor->work[j] = factor_row(factor, j)[j] = sqrt(factor->work[j]);
 	}
 	for (int i = count; i < factor->size; i++)
 	{
 		for (int j = 0; j < count; j++)
-			row_of(factor, i)[j] /= factor->work[j];
+			factor_row(factor, i)[j] /= factor->work[j];
 	}
 	for (int first = 0; first < count && count < factor->size; first += PANEL)
 	{
@@ -275,7 +269,7 @@ factor_fast(Factor *factor, const FactorInput *input, double damping)
 		lead_with_diagonal(factor, input->matrix);
 	for (int i = 0; i < factor->size; i++)
 	{
-		double *row = row_of(factor, i);
+		double *row = factor_row(factor, i);
 
 		host_check_interrupts();
 		for (int j = 0; j < off_diagonal(factor, i); j++)
@@ -320,7 +314,7 @@ factor_if_comfortable(Factor *factor, const FactorInput *input, const double *no
 		return false;
 	for (int i = 0; i < factor->size; i++)
 	{
-		if (row_of(factor, i)[i] < 1000 * DEPENDENCE_TOLERANCE * norms[factor->kept[i]])
+		if (factor_row(factor, i)[i] < 1000 * DEPENDENCE_TOLERANCE * norms[factor->kept[i]])
 			return false;
 	}
 	return true;
@@ -332,7 +326,7 @@ substitute_backward(const Factor *factor, int count, double *vector)
 {
 	for (int i = count - 1; i >= 0; i--)
 	{
-		const double *row = row_of(factor, i);
+		const double *row = factor_row(factor, i);
 
 		vector[i] = factor->dependent[i] ? 0 : vector[i] / row[i];
 		kernels->axpy(off_diagonal(factor, i), -vector[i], row, vector);
@@ -342,7 +336,7 @@ substitute_backward(const Factor *factor, int count, double *vector)
 static void
 regress_in_work(const Factor *factor, int position)
 {
-	memcpy(factor->work, row_of(factor, position), position * sizeof(double));
+	memcpy(factor->work, factor_row(factor, position), position * sizeof(double));
 	substitute_backward(factor, position, factor->work);
 }
 
@@ -397,9 +391,9 @@ factor_precise(Factor *factor, const FactorInput *input, const double *norms, do
 								  : symmetric_get(input->matrix, factor->kept[i], factor->kept[j]);
 
 				if (!factor->dependent[j])
-					value =
-						dd_sub(value, kernels->dot_precise(j, row_of(factor, i), lo + triangle(i),
-														   row_of(factor, j), lo + triangle(j)));
+					value = dd_sub(value,
+								   kernels->dot_precise(j, factor_row(factor, i), lo + triangle(i),
+														factor_row(factor, j), lo + triangle(j)));
 				if (i > j)
 					value = dd_mul(value, reciprocals[j]);
 				else if (is_dependent(factor, i, value.hi, norms, tolerance))
@@ -415,7 +409,7 @@ factor_precise(Factor *factor, const FactorInput *input, const double *norms, do
 					value = dd_sqrt(value);
 					reciprocals[i] = dd_div(dd_from(1), value);
 				}
-				row_of(factor, i)[j] = value.hi;
+				factor_row(factor, i)[j] = value.hi;
 				lo[triangle(i) + j] = value.lo;
 			}
 		}
@@ -431,7 +425,7 @@ substitute_forward(const Factor *factor, const double *right, double *solution)
 	host_check_interrupts();
 	for (int i = 0; i < factor->size; i++)
 	{
-		const double *row = row_of(factor, i);
+		const double *row = factor_row(factor, i);
 
 		solution[i] =
 			(right[factor->kept[i]] - kernels->dot(off_diagonal(factor, i), row, solution)) /
@@ -446,7 +440,7 @@ substitute_forward(const Factor *factor, const double *right, double *solution)
 void
 factor_add_column(Factor *factor, const double *column, int number)
 {
-	double *row = row_of(factor, factor->size);
+	double *row = factor_row(factor, factor->size);
 	double rest;
 
 	substitute_forward(factor, column, row);
@@ -473,8 +467,8 @@ factor_drop_column(Factor *factor, int position)
 	factor->rank--;
 	for (int i = position; i < factor->size; i++)
 	{
-		const double *below = row_of(factor, i + 1);
-		double *row = row_of(factor, i);
+		const double *below = factor_row(factor, i + 1);
+		double *row = factor_row(factor, i);
 		double carried = below[position];
 
 		memcpy(row, below, position * sizeof(double));
@@ -523,7 +517,7 @@ factor_regress(const Factor *factor, int position, double *coef)
 double
 factor_pivot(const Factor *factor, int position)
 {
-	return row_of(factor, position)[position] * row_of(factor, position)[position];
+	return factor_row(factor, position)[position] * factor_row(factor, position)[position];
 }
 
 /* The logarithm of the determinant of the factored matrix, without any dependent columns. */
@@ -533,76 +527,12 @@ factor_log_determinant(const Factor *factor)
 	double sum = 0;
 
 	for (int i = 0; i < factor->size; i++)
-		sum += 2 * log(row_of(factor, i)[i]);
+		sum += 2 * log(factor_row(factor, i)[i]);
 	return sum;
 }
 
-/* Multiply rows of the identity by the transposed inverse of the factor from (first, first) on. */
-static void
-divide_by_corner(const Factor *factor, int first, int count, double *panel)
-{
-	int width = factor->size - first;
-
-	if (width > LAST_PANEL)
-	{
-		host_blas()->dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count,
-						   width, 1, row_of(factor, first) + first, factor->order, panel, width);
-		return;
-	}
-	for (int j = 0; j < width; j++)
-	{
-		const double *lower = row_of(factor, first + j) + first;
-
-		for (int i = 0; i < LESSER(j + 1, count); i++)
-		{
-			double *row = panel + (size_t) i * width;
-
-			row[j] = (row[j] - kernels->dot(j - i, lower + i, row + i)) / lower[j];
-		}
-	}
-}
-
 /*
- * An upper triangular U such that U U' is the inverse of the factored matrix.  It is newly
- * allocated, row-major and of the full order, with zeros for what is fixed or dependent.  The
- * factor must not have reordered its columns.
- */
-double *
-factor_inverse_root(const Factor *factor)
-{
-	int size = factor->size;
-	double *root = ALLOCATE(double, (size_t) factor->order * factor->order);
-	double *panel = ALLOCATE(double, (size_t) LESSER(PANEL, size) * size);
-
-	INVARIANT(factor->ndiagonal == 0);
-	for (int first = 0; first < size; first += PANEL)
-	{
-		int count = LESSER(PANEL, size - first);
-		int width = size - first;
-
-		host_check_interrupts();
-		memset(panel, 0, (size_t) count * width * sizeof(double));
-		for (int i = 0; i < count; i++)
-			panel[(size_t) i * width + i] = factor->dependent[first + i] ? 0 : 1;
-		divide_by_corner(factor, first, count, panel);
-
-		for (int i = 0; i < count; i++)
-		{
-			double *row = root + (size_t) factor->kept[first + i] * factor->order;
-
-			for (int j = i; j < width; j++)
-			{
-				if (!factor->dependent[first + j])
-					row[factor->kept[first + j]] = panel[(size_t) i * width + j];
-			}
-		}
-	}
-	host_free(panel);
-	return root;
-}
-
-/*
- * As factor_inverse_root(), for a U by which rows of the data will be multiplied.  A computed
+ * The root U of inverse.h, for multiplying rows of the data by.  It is newly allocated.  A computed
  * inverse is accurate from one side only.  Solving for U's columns rather than its rows keeps x'U
  * accurate when the terms are near-duplicates.
  */

@@ -48,6 +48,13 @@ typedef struct FactorInput
 	bool only_to_solve; /* then a fast factor may reorder the columns */
 } FactorInput;
 
+/* The row of L at a position. */
+static inline double *
+factor_row(const Factor *factor, int position)
+{
+	return factor->lower + (size_t) position * factor->order;
+}
+
 extern Factor *factor_create(int order);
 extern void factor_free(Factor *factor);
 extern bool factor_fast(Factor *factor, const FactorInput *input, double damping);
@@ -63,7 +70,6 @@ extern void factor_solve(const Factor *factor, const double *right, double *solu
 extern void factor_regress(const Factor *factor, int position, double *coef);
 extern double factor_pivot(const Factor *factor, int position);
 extern double factor_log_determinant(const Factor *factor);
-extern double *factor_inverse_root(const Factor *factor);
 extern double *factor_whitening_root(const Factor *factor);
 
 #endif

@@ -5,6 +5,7 @@
 #ifndef PGFIT_SOLVE_FIT_TYPES_H
 #define PGFIT_SOLVE_FIT_TYPES_H
 
+#include "solve/optimize/part.h"
 #include "solve/pass/pass.h"
 
 typedef enum Solver
@@ -73,6 +74,17 @@ typedef struct FitData
 	 * change nothing but its rounding and its history.
 	 */
 	const double *start;
+
+	/* Every term but the constant is in one part.  A fit that is not smooth may do without them. */
+	int nparts;
+	const Part *parts;
+
+	/*
+	 * A rough fit is a smooth one that ends once it is tuned, with nothing but Fit.tuned.  A fit to
+	 * the same rows, with more parts after the same first ones, may start from that.
+	 */
+	bool is_rough;
+	const struct Tuned *earlier;
 } FitData;
 
 typedef enum FitStatus
@@ -152,6 +164,10 @@ typedef struct Fit
 	double *history; /* that loss at the start, and after each iteration */
 	FitStatistics statistics;
 	PenaltySearch *search;
+
+	PartFit *parts;
+	double effective_rank; /* what AIC counts; in a smooth fit, the rank has only the plain terms */
+	struct Tuned *tuned;
 } Fit;
 
 static inline bool

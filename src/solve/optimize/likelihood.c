@@ -92,7 +92,11 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 
 	if (hessian)
 		symmetric_free(hessian);
+	pass.with_moments = likelihood->wants_moments && pass.every == 1;
 	source->run(source, &pass, &result);
+	if (pass.with_moments)
+		problem_take_moments(likelihood->problem, &result);
+	likelihood->wants_moments &= !pass.with_moments;
 	objective->held_out_loss = result.held_out_loss;
 	objective->held_out_weight = result.held_out_weight;
 
@@ -165,7 +169,7 @@ likelihood_configure(Likelihood *likelihood, int every, bool firth)
 
 /* An objective over all the rows of the problem's source, in float8 and without Firth's penalty. */
 Likelihood *
-likelihood_create(const Problem *problem)
+likelihood_create(Problem *problem)
 {
 	Likelihood *likelihood = ALLOCATE(Likelihood, 1);
 
@@ -178,7 +182,7 @@ likelihood_create(const Problem *problem)
 
 /*
  * Make a pass at these parameters, and return a new precise factor of the Hessian.  Sets *loss.
- * Neither includes a penalty of any kind.
+ * The loss has no penalty, and the Hessian only that of any smooth parts.
  */
 Factor *
 likelihood_factor_at(const Likelihood *likelihood, const double *parameters, double *loss)
@@ -193,6 +197,7 @@ likelihood_factor_at(const Likelihood *likelihood, const double *parameters, dou
 
 	pass.precise = true;
 	source->run(source, &pass, &result);
+	roughness_add_to(problem->roughness, 1, &result.products);
 	factor_precise(factor, &input, NULL, 0);
 	symmetric_free(&result.products);
 	*loss = result.loss;

@@ -10,7 +10,8 @@
 typedef struct Likelihood
 {
 	Objective objective;
-	const Problem *problem;
+	Problem *problem;
+	bool wants_moments; /* the problem's came from a sample, so the next whole pass takes them */
 
 	int every;	/* read about one row in this many */
 	bool firth; /* add Firth's penalty */
@@ -23,7 +24,7 @@ typedef struct Likelihood
 	Outlier outlier;		 /* valid until the next pass */
 } Likelihood;
 
-extern Likelihood *likelihood_create(const Problem *problem);
+extern Likelihood *likelihood_create(Problem *problem);
 extern void likelihood_configure(Likelihood *likelihood, int every, bool firth);
 extern Factor *likelihood_factor_at(const Likelihood *likelihood, const double *parameters,
 									double *loss);

@@ -111,6 +111,7 @@ evaluate(Newton *newton, const double *parameters, double *gradient, bool with_h
 
 	if (with_hessian)
 	{
+		roughness_add_to(newton->problem->roughness, 1, &newton->hessian);
 		memcpy(newton->hessian_taken_at, parameters, newton->problem->nparameters * sizeof(double));
 		newton->hessian_is_borrowed = false;
 		newton->hessian_age = 0;

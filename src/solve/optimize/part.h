@@ -24,7 +24,7 @@ typedef struct Part
 	int first; /* its first term */
 	int count; /* at least 1 */
 
-	/* For a curve.  The anchor is the position of the median row; see smooth/penalty.c. */
+	/* For a curve.  The anchor is the position of the median row; see roughness.c. */
 	int nknots;
 	const double *knots;
 	int anchor;

@@ -30,6 +30,7 @@ problem_create(const FitOptions *options, const FitData *data, int nscores)
 						 .data = data,
 						 .fit = fit,
 						 .nterms = data->nterms,
+						 .nplain = data->nterms,
 						 .nscores = nscores,
 						 .nparameters = count};
 	problem->mean = ALLOCATE(double, 5 * ncolumns);
@@ -50,6 +51,14 @@ problem_create(const FitOptions *options, const FitData *data, int nscores)
 	fit->std_err = allocate_missing(count);
 	fit->separated = ALLOCATE(bool, count);
 	fit->statistics = fit_statistics_unknown(options, data->nrows, data->weight);
+	fit->effective_rank = NAN;
+	fit->parts = ALLOCATE(PartFit, data->nparts);
+	for (int p = data->nparts - 1; p >= 0; p--)
+	{
+		fit->parts[p] = (PartFit){NAN, NAN, NAN};
+		if (part_is_smooth(&data->parts[p]))
+			problem->nplain = data->parts[p].first;
+	}
 	return problem;
 }
 
@@ -95,6 +104,13 @@ problem_total_responses(const Problem *problem)
 	return totals;
 }
 
+/* Smooth terms are never centred, since their blocks of the Hessian would stop being bands. */
+static bool
+may_center(const Problem *problem, int term)
+{
+	return term > 0 && (term < problem->nplain || term == problem->nterms);
+}
+
 /* Set a term's scales from its moments, and note in the fit if it is too small to be squared. */
 static void
 describe_term(Problem *problem, int term, double mean, double variance, double peak)
@@ -104,7 +120,8 @@ describe_term(Problem *problem, int term, double mean, double variance, double p
 	problem->mean[term] = mean;
 	problem->sd[term] = sd > CONSTANT_SPREAD * fabs(mean) ? sd : 0;
 	problem->norms[term] = sqrt(problem->data->weight * (mean * mean + sd * sd));
-	problem->center[term] = term > 0 && problem->options->intercept && fabs(mean) > sd ? mean : 0;
+	problem->center[term] =
+		may_center(problem, term) && problem->options->intercept && fabs(mean) > sd ? mean : 0;
 	problem->reach[term] = peak;
 	if (peak > 0 && peak + fabs(mean) < SMALLEST_MAGNITUDE)
 		problem->fit->tiny_term = term;
@@ -159,7 +176,7 @@ problem_describe_rows(Problem *problem, int every)
 	pass.center = origin;
 	pass.every = (int) GREATER(every, LESSER(source->nrows / 1024, 1 << 20));
 	source->run(source, &pass, &result);
-	for (int term = 1; term < problem->nterms; term++)
+	for (int term = 1; term < problem->nplain; term++)
 	{
 		double mean = result.sums[term] / result.weight;
 
@@ -176,6 +193,20 @@ problem_describe_rows(Problem *problem, int every)
 		describe_term(problem, term, origin[term] + shift,
 					  result.squares[term] / result.weight - shift * shift, result.peaks[term]);
 		problem->reach[term] += fabs(origin[term] - problem->center[term]);
+	}
+}
+
+/* Replace the terms' means and SDs from a sample by those from a pass over all the rows. */
+void
+problem_take_moments(Problem *problem, const PassResult *result)
+{
+	for (int term = 1; term < problem->nterms; term++)
+	{
+		double shift = result->sums[term] / result->weight;
+		double variance = result->squares[term] / result->weight - shift * shift;
+
+		problem->mean[term] = problem->center[term] + shift;
+		problem->sd[term] = sqrt(GREATER(variance, 0));
 	}
 }
 
@@ -299,13 +330,13 @@ problem_set_penalty(Problem *problem, double l1, double l2)
 }
 
 /*
- * Return the L1 and L2 penalty at these parameters.  Unless "gradient" is NULL, add the L2
- * penalty's gradient to it, and set it to zero for the parameters that are fixed.
+ * Return the penalty at these parameters.  Unless "gradient" is NULL, add to it the gradient of all
+ * but the L1 penalty, and set it to zero for the parameters that are fixed.
  */
 double
 problem_penalize(const Problem *problem, const double *parameters, double *gradient)
 {
-	double penalty = 0;
+	double penalty = roughness_penalize(problem->roughness, parameters, gradient);
 
 	for (int i = 0; i < problem->nparameters; i++)
 	{
@@ -363,7 +394,8 @@ problem_report(Problem *problem, const double *parameters)
 			double coef = parameters[first + term];
 
 			intercept = dd_sub(intercept, dd_mul(dd_from(coef), dd_from(problem->center[term])));
-			fit->coef[first + term] = aliases && problem->fixed[first + term] ? NAN : coef;
+			fit->coef[first + term] =
+				aliases && term < problem->nplain && problem->fixed[first + term] ? NAN : coef;
 			nonzero += coef != 0;
 		}
 		fit->coef[first] = intercept.hi;

@@ -6,6 +6,8 @@
  *
  *	  sum(w L(y, score), over the rows) + sum(l1 |b| + l2 b^2 / 2, over the parameters b)
  *
+ * and, in a smooth fit, the penalty of roughness.h.
+ *
  * The parameters are the coefficients of x - center, by score and then by term.  A term is centred
  * only if its mean exceeds its standard deviation.  Those are the terms whose products would
  * cancel, and leaving the others alone keeps sparse ones sparse.
@@ -15,9 +17,10 @@
 
 #include "solve/linalg/factor.h"
 #include "solve/optimize/fit_types.h"
+#include "solve/optimize/roughness.h"
 
 /*
- * The loss, without the L1 and L2 penalties.  If it reads only some of the rows, it is scaled up to
+ * The loss, without the penalties.  If it reads only some of the rows, it is scaled up to
  * the weight of them all, so that a penalty always means the same.
  */
 typedef struct Objective Objective;
@@ -62,6 +65,7 @@ typedef struct Problem
 	const FitData *data;
 	Fit *fit;
 	int nterms;
+	int nplain; /* the terms before the first smooth one, with the constant */
 	int nscores;
 	int nparameters;
 
@@ -78,14 +82,24 @@ typedef struct Problem
 	double *l2;
 	bool has_l1;
 
+	Roughness *roughness;	/* NULL unless the fit is smooth and has been tuned */
+	Symmetric *covariances; /* by part, for those that need them; see fit/parts.c */
+
 	bool is_warm; /* the solver starts from FitData.start */
 } Problem;
+
+static inline bool
+problem_is_smooth(const Problem *problem)
+{
+	return problem->nplain < problem->nterms;
+}
 
 extern Problem *problem_create(const FitOptions *options, const FitData *data, int nscores);
 extern Pass problem_pass(const Problem *problem, PassKind kind, const double *parameters);
 extern ResponseTotals problem_total_responses(const Problem *problem);
 extern void problem_describe_products(Problem *problem);
 extern void problem_describe_rows(Problem *problem, int every);
+extern void problem_take_moments(Problem *problem, const PassResult *result);
 extern bool problem_measure_reach(Problem *problem);
 extern void problem_uncenter(Problem *problem, double *parameters);
 extern void problem_fix_constants(Problem *problem);

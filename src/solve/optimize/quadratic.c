@@ -22,11 +22,11 @@
 #define CANCELLED_LOSS 1e-8
 
 /* A vector in double-double. */
-typedef struct Parts
+typedef struct PreciseVector
 {
 	double *hi;
 	double *lo;
-} Parts;
+} PreciseVector;
 
 typedef struct Quadratic
 {
@@ -38,9 +38,9 @@ typedef struct Quadratic
 	int nfolds;
 	Symmetric held_out; /* the products of the fold that is left out, if one is */
 
-	Parts v;
-	Parts product;
-	Parts held_out_product;
+	PreciseVector v;
+	PreciseVector product;
+	PreciseVector held_out_product;
 } Quadratic;
 
 static bool
@@ -69,9 +69,9 @@ hold_out(Objective *objective, int fold, int nfolds)
 
 /* Set product = matrix v, and return v' matrix v / 2. */
 static double
-quadratic_form(const Quadratic *quadratic, const Symmetric *matrix, Parts product)
+quadratic_form(const Quadratic *quadratic, const Symmetric *matrix, PreciseVector product)
 {
-	Parts v = quadratic->v;
+	PreciseVector v = quadratic->v;
 
 	if (is_precise(quadratic))
 	{
@@ -148,10 +148,10 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 	return loss < 0 ? 0 : scale * loss;
 }
 
-static Parts
-parts_create(int count)
+static PreciseVector
+precise_vector_create(int count)
 {
-	return (Parts){ALLOCATE(double, count), ALLOCATE(double, count)};
+	return (PreciseVector){ALLOCATE(double, count), ALLOCATE(double, count)};
 }
 
 /*
@@ -172,8 +172,8 @@ quadratic_objective(const Problem *problem)
 													(double) problem->data->nrows,
 									   .score_unit = spread};
 	quadratic->problem = problem;
-	quadratic->v = parts_create(order);
-	quadratic->product = parts_create(order);
-	quadratic->held_out_product = parts_create(order);
+	quadratic->v = precise_vector_create(order);
+	quadratic->product = precise_vector_create(order);
+	quadratic->held_out_product = precise_vector_create(order);
 	return &quadratic->objective;
 }

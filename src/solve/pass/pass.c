@@ -26,6 +26,7 @@ pass_is_valid(const Pass *pass)
 	const Family *family = pass->family;
 
 	if (!has_valid_scores(pass) || pass->every < 1 ||
+		(pass->with_moments && pass->kind != PASS_LOSS) ||
 		(pass->nfolds > 0 && pass->fold >= pass->nfolds))
 		return false;
 	switch (pass->kind)
@@ -39,6 +40,8 @@ pass_is_valid(const Pass *pass)
 			return true;
 		case PASS_FIRTH:
 			return family->takes_firth;
+		case PASS_RESIDUALS:
+			return !family_scores_each_class(family) && !pass->precise && !pass->with_hessian;
 		case PASS_MEAT:
 		case PASS_MEAT_HC3:
 		case PASS_MEAT_CLUSTERS:
@@ -115,7 +118,7 @@ pass_result_merge(PassResult *sum, PassResult *part, const Pass *pass, int nterm
 		sum->outlier.change = part->outlier.change;
 		memcpy(sum->outlier.terms, part->outlier.terms, nterms * sizeof(double));
 	}
-	for (int term = 0; pass->kind == PASS_MOMENTS && term < nterms; term++)
+	for (int term = 0; pass_takes_moments(pass) && term < nterms; term++)
 	{
 		sum->sums[term] += part->sums[term];
 		sum->squares[term] += part->squares[term];

@@ -28,6 +28,8 @@ typedef enum PassKind
 	PASS_STEP,	/* also measures a step, and leaves out the rows it separates; see margins.c */
 	PASS_FIRTH, /* the gradient and Hessian include Firth's penalty; see leverages.c */
 
+	PASS_RESIDUALS, /* the sum of w r x x', for one score; see smooth/pairs.c */
+
 	/* These give the middle, or "meat", of a sandwich covariance.  They need one score. */
 	PASS_MEAT,		   /* the sum of g g' over the rows' gradients g = w r x */
 	PASS_MEAT_HC3,	   /* as PASS_MEAT, with each r divided by 1 minus the row's leverage */
@@ -55,6 +57,7 @@ typedef struct Pass
 	int nscores;  /* not counting a base class's; 1 if the pass takes no coefficients */
 
 	bool with_hessian;		  /* for PASS_LOSS, PASS_STEP and PASS_FIRTH */
+	bool with_moments;		  /* for PASS_LOSS: also do the job of PASS_MOMENTS */
 	bool precise;			  /* take the cross-products in double-double */
 	bool careful;			  /* take the scores and the gradient in double-double */
 	bool weights_repeat_rows; /* see FitOptions */
@@ -97,7 +100,7 @@ typedef struct PassResult
 	double response_sum;
 	double saturated_sum;
 
-	/* From PASS_MOMENTS, by term. */
+	/* If pass_takes_moments(), by term. */
 	double *sums;
 	double *squares;
 	double *peaks;
@@ -153,6 +156,12 @@ pass_takes_coefficients(const Pass *pass)
 }
 
 static inline bool
+pass_takes_moments(const Pass *pass)
+{
+	return pass->kind == PASS_MOMENTS || pass->with_moments;
+}
+
+static inline bool
 pass_takes_meat(const Pass *pass)
 {
 	return pass->kind >= PASS_MEAT;
@@ -167,7 +176,8 @@ pass_takes_leverages(const Pass *pass)
 static inline bool
 pass_takes_products(const Pass *pass)
 {
-	return pass->kind == PASS_DESIGN || pass->with_hessian || pass_takes_meat(pass);
+	return pass->kind == PASS_DESIGN || pass->kind == PASS_RESIDUALS || pass->with_hessian ||
+		   pass_takes_meat(pass);
 }
 
 /* Does the result depend on the order of the rows?  Then they cannot be divided at will. */
@@ -202,6 +212,8 @@ hessian_count_parts(const Family *family, int nclasses)
 static inline int
 pass_count_products(const Pass *pass)
 {
+	if (pass->kind == PASS_RESIDUALS)
+		return 2;
 	return pass->with_hessian ? hessian_count_parts(pass->family, pass->nclasses)
 							  : pass_takes_products(pass);
 }

@@ -75,6 +75,24 @@ add_meat(Share *share)
 	gram_add_span(share->grams[0], &share->view.span, multipliers);
 }
 
+/* A Gram takes no negative multiplier, so the rows with negative residuals have their own. */
+static void
+add_residuals(Share *share)
+{
+	double *multipliers = share->rows.scratch;
+
+	for (int negative = 0; negative <= 1; negative++)
+	{
+		for (int i = 0; i < share->rows.count; i++)
+		{
+			double value = share->weights[i] * share->rows.residuals[0][i];
+
+			multipliers[i] = fmax(negative ? -value : value, 0);
+		}
+		gram_add_span(share->grams[negative], &share->view.span, multipliers);
+	}
+}
+
 static void
 end_cluster(Share *share)
 {
@@ -112,6 +130,8 @@ products_add_span(Share *share)
 	INVARIANT(pass_takes_products(pass));
 	if (pass->kind == PASS_DESIGN)
 		gram_add_span(share->grams[0], &share->view.span, share->weights);
+	else if (pass->kind == PASS_RESIDUALS)
+		add_residuals(share);
 	else if (pass->kind == PASS_MEAT_CLUSTERS)
 		add_meat_by_clusters(share);
 	else if (pass_takes_meat(pass))
@@ -184,5 +204,11 @@ products_end(Share *share)
 		gram_end(share->grams[i]);
 	if (pass->with_hessian && family_scores_each_class(pass->family))
 		return assemble_pairs(share);
+	if (pass->kind == PASS_RESIDUALS)
+	{
+		symmetric_scale(&share->products[1], -1);
+		symmetric_add(&share->products[0], &share->products[1], NULL);
+		symmetric_free(&share->products[1]);
+	}
 	return share->products[0];
 }

@@ -41,8 +41,8 @@ share_create(const LocalPass *local)
 	share->sums = pass_result_create(local->rows->nfeatures, (int) nscores);
 	share->result = pass_result_create(nterms, (int) nscores);
 	share->sums.outlier.terms = share->result.outlier.terms;
-	share->products = ALLOCATE(Symmetric, triangle((int) nscores));
-	share->grams = ALLOCATE(Gram *, triangle((int) nscores));
+	share->products = ALLOCATE(Symmetric, triangle((int) nscores) + 1);
+	share->grams = ALLOCATE(Gram *, triangle((int) nscores) + 1);
 	share->by_term = ALLOCATE(double, nterms);
 	share->whitened = ALLOCATE(double, nterms);
 	return share;
@@ -107,11 +107,6 @@ describe_span(Share *share)
 	sums->weight += span_total(&share->view, share->weights);
 	if (pass->kind == PASS_RESPONSES)
 		add_responses(share);
-	else if (pass->kind == PASS_MOMENTS)
-	{
-		span_add_sums(&share->view, share->weights, sums->sums);
-		span_add_squares(&share->view, share->weights, sums->squares, sums->peaks);
-	}
 }
 
 /*
@@ -279,6 +274,11 @@ share_add_span(Share *share, const Span *span)
 		evaluate_span(share);
 	else
 		describe_span(share);
+	if (pass_takes_moments(pass))
+	{
+		span_add_sums(&share->view, share->weights, share->sums.sums);
+		span_add_squares(&share->view, share->weights, share->sums.squares, share->sums.peaks);
+	}
 	if (pass_takes_products(pass))
 		products_add_span(share);
 }
@@ -314,7 +314,7 @@ share_end(Share *share)
 	result->peaks = vectors.peaks;
 	result->gradient = vectors.gradient;
 	result->gradient_lo = vectors.gradient_lo;
-	if (pass->kind == PASS_MOMENTS)
+	if (pass_takes_moments(pass))
 	{
 		to_terms(rows, 1, sums->sums, result->sums);
 		to_terms(rows, 1, sums->squares, result->squares);

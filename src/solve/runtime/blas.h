@@ -13,12 +13,12 @@
 
 typedef struct Blas
 {
-	/* If thread_safe is set, these two may be called within threads_run(). */
+	/* If thread_safe is set, these three may be called within threads_run(). */
 	__typeof__(cblas_dgemm) *dgemm;
 	__typeof__(cblas_dsyrk) *dsyrk;
+	__typeof__(cblas_dtrsm) *dtrsm;
 
 	/* These are for the main thread, outside threads_run(). */
-	__typeof__(cblas_dtrsm) *dtrsm;
 	__typeof__(cblas_dspmv) *dspmv;
 	__typeof__(cblas_dnrm2) *dnrm2;
 

@@ -136,15 +136,19 @@ class Inputs:
             labels,
         )
 
-    def census_table(self, table: str) -> str:
-        """A share of the table that examples/load_TABLE.sql makes."""
+    def load_example(self, table: str, subfolder: str) -> None:
+        """Run examples/load_TABLE.sql on a folder of PGFIT_DATA, unless the table is there."""
         if not self.db.has(table):
-            folder = Path(os.environ.get("PGFIT_DATA", ""), "census")
+            folder = Path(os.environ.get("PGFIT_DATA", ""), subfolder)
             if not folder.is_dir():
-                raise NoDataError("set PGFIT_DATA to a folder that holds census/")
+                raise NoDataError(f"set PGFIT_DATA to a folder that holds {subfolder}/")
             with tempfile.TemporaryDirectory() as files:
                 subprocess.run(["scripts/unpack", folder, files], check=True)
                 psql("-1", "-v", f"data={files}", "-f", f"examples/load_{table}.sql")
+
+    def census_table(self, table: str) -> str:
+        """A share of the table that examples/load_TABLE.sql makes."""
+        self.load_example(table, "census")
         rows = self.rows(self.db.value(f"SELECT count(*) FROM {table}"))
         return self.db.derive(f"{table}_{rows}", f"SELECT * FROM {table} WHERE id < {rows}")
 

@@ -38,7 +38,8 @@ def heading(section: str) -> str:
 
 def machine(db: Database, scale: float) -> str:
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    peers = ", ".join(f"{p} {version(p)}" for p in ("scikit-learn", "glum", "statsmodels", "numpy"))
+    packages = "scikit-learn", "glum", "lightgbm", "statsmodels", "numpy"
+    peers = ", ".join(f"{package} {version(package)}" for package in packages)
     blas = {f"{p['internal_api']} {p.get('architecture', '')}".strip() for p in threadpool_info()}
     return (
         f"{len(os.sched_getaffinity(0))} cores of {cpu[1] if cpu else os.uname().machine}; "

@@ -74,7 +74,7 @@ static inline bool
 is_line(const Scorer *scorer)
 {
 	return scorer->nnumbers == 1 && scorer->nvalues == 1 && scorer->formula->ninputs == 1 &&
-		   !scorer->formula->variables[0].function;
+		   !scorer->formula->variables[0].function && !scorer->formula->variables[0].smooth;
 }
 
 /* Return the name of a line's predictor, followed by its unit if it is a time. */

@@ -14,17 +14,6 @@
 
 #include "formula/formula.h"
 
-static NORETURN void
-report_wrong_type(const Column *column, const char *role, const char *hint)
-{
-	ereport(
-		ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-		errmsg("column \"%s\" of type %s cannot be %s", column->name,
-			   OidIsValid(column->type) ? format_type_be(column->type) : kind_name(column->kind),
-			   role),
-		errhint("%s", hint));
-}
-
 /* Append the variable of a mention, and return its number. */
 static int
 add_variable(Formula *formula, const Columns *columns, const Mention *mention, bool categorical)
@@ -44,6 +33,35 @@ is_array(const Column *column)
 										  type_is_array(column->read_as));
 }
 
+/* Raise the error for a mention whose values do not suit a role, such as "a weight". */
+static NORETURN void
+report_wrong_kind(const Columns *columns, const Mention *mention, const char *role,
+				  const char *hint)
+{
+	if (mention->variable.expression)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("category %s cannot be %s", mention->variable.name, role),
+				errhint("Use the number itself, without cut()."));
+	report_wrong_type(&columns->items[mention->column], role, hint);
+}
+
+/*
+ * Raise an error if a predictor gives the label away.  If the label has several columns, as in
+ * I(after - before) ~ before, then to use one of them does not.
+ */
+static void
+check_not_label(const Variable *predictor, const Variable *label)
+{
+	for (int i = 0; i < variable_ncolumns(predictor) && variable_ncolumns(label) == 1; i++)
+	{
+		if (strcmp(variable_column(predictor, i), variable_column(label, 0)) == 0)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("column \"%s\" is both the label and a predictor",
+						   variable_column(label, 0)),
+					errhint("Remove it from the right of the formula."));
+	}
+}
+
 /* Append a variable for the mention of this number, after checking that it can be a predictor. */
 static int
 add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *parsed, int number)
@@ -52,10 +70,7 @@ add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *par
 	const Variable *variable = &mention->variable;
 	const Column *column = &columns->items[mention->column];
 
-	if (mention->column == parsed->label.column)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("column \"%s\" is both the label and a predictor", column->name),
-				errhint("Remove it from the right of the formula."));
+	check_not_label(variable, &parsed->label.variable);
 	if (variable->smooth && is_array(column))
 		report_wrong_type(
 			column, "in s()",
@@ -65,12 +80,13 @@ add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *par
 	if (variable->categorical && is_array(column))
 		report_wrong_type(column, "a factor", "Select its elements as columns in a subquery.");
 	if (variable->function && !variable->categorical && variable->kind > KIND_INTERVAL)
-		report_wrong_type(column, psprintf("in %s()", variable->function->function),
+		report_wrong_kind(columns, mention, psprintf("in %s()", variable->function->function),
 						  "Cast it to a number in a subquery.");
 	if (variable->kind == KIND_OTHER && !variable->categorical)
 		report_wrong_type(column, "a predictor",
-						  psprintf("Leave it out with \"- %s\" in the formula, or cast it.",
-								   quote_identifier(column->name)));
+						  psprintf("Leave it out with \"- %s\" in the formula, %sor cast it.",
+								   quote_identifier(column->name),
+								   is_array(column) ? "" : "put it in factor(), "));
 	return add_variable(formula, columns, mention, variable->categorical);
 }
 
@@ -162,8 +178,7 @@ static int
 add_number(Formula *formula, const Columns *columns, Mention mention, const char *role)
 {
 	if (mention.variable.kind > KIND_BOOLEAN)
-		report_wrong_type(&columns->items[mention.column], role,
-						  "Cast it to a number in a subquery.");
+		report_wrong_kind(columns, &mention, role, "Cast it to a number in a subquery.");
 	return add_variable(formula, columns, &mention, false);
 }
 
@@ -245,7 +260,8 @@ set_reference(Formula *formula, const char *column, const char *level)
 	CHECK_FOR_INTERRUPTS();
 	for (int v = 0; v < formula->npredictors; v++)
 	{
-		if (!formula->variables[v].categorical || strcmp(formula->variables[v].name, column) != 0)
+		if (!formula->variables[v].categorical ||
+			strcmp(variable_column(&formula->variables[v], 0), column) != 0)
 			continue;
 		if (formula->variables[v].reference)
 			ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),

@@ -108,6 +108,16 @@ lexer_accept(Lexer *lexer, char c)
 	return true;
 }
 
+/* Accept a sign that may have several characters, such as "<=". */
+bool
+lexer_accept_sign(Lexer *lexer, const char *sign)
+{
+	if (lexer_peek(lexer) != sign[0] || strncmp(lexer->at, sign, strlen(sign)) != 0)
+		return false;
+	lexer->at += strlen(sign);
+	return true;
+}
+
 /* Accept a word, in any letter case, unless it is only the start of a longer name or number. */
 bool
 lexer_accept_word(Lexer *lexer, const char *word)
@@ -198,14 +208,20 @@ lexer_column(Lexer *lexer)
 	return column;
 }
 
-/* Step over one word, one run of text in double quotes or one sign.  This raises no error. */
+/* Step over one word, one name in double quotes or one sign.  This raises no error. */
 void
 lexer_skip(Lexer *lexer)
 {
-	if (lexer_accept(lexer, '"'))
-		lexer->at += strcspn(lexer->at, "\"");
-	if (*lexer->at != '\0')
+	if (lexer_peek(lexer) != '"' && *lexer->at != '\0')
+	{
 		lexer->at += Max(word_length(lexer->at), 1);
+		return;
+	}
+	while (*lexer->at == '"')
+	{
+		lexer->at += 1 + strcspn(lexer->at + 1, "\"");
+		lexer->at += *lexer->at == '"';
+	}
 }
 
 /* Return a column's name as a formula must write it, which is in double quotes if need be. */

@@ -22,6 +22,7 @@ extern void lexer_descend(Lexer *lexer);
 
 extern char lexer_peek(Lexer *lexer);
 extern bool lexer_accept(Lexer *lexer, char c);
+extern bool lexer_accept_sign(Lexer *lexer, const char *sign);
 extern bool lexer_accept_word(Lexer *lexer, const char *word);
 extern bool lexer_accept_call(Lexer *lexer, const char *function);
 extern bool lexer_accept_number(Lexer *lexer, double *number);

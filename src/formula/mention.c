@@ -2,15 +2,19 @@
  * mention.c
  *	  One variable as a formula writes it: a column, perhaps inside functions.
  *
- *	  mention = value | function "(" value [ "," argument ] ")"
- *	  value   = name
+ *	  mention  = value | function "(" argument [ "," ( number | "knots =" numbers ) ] ")"
+ *	  value    = name | call | cut
+ *	  argument = name | comparison | cut
+ *	  cut      = "cut(" comparison "," numbers ")"
  *
- * The functions, such as factor() and ns(), are those in the table of transforms.
+ * The functions, such as factor() and ns(), are those in the table of transforms.  A call, such as
+ * log(x), and a comparison, which is any arithmetic, are parsed by arithmetic.c.
  */
 #include "postgres.h"
 
 #include <math.h>
 
+#include "formula/arithmetic.h"
 #include "formula/mention.h"
 
 /* The syntax of a function that turns a number into several, by an argument that says how many. */
@@ -63,18 +67,6 @@ mention_of_column(const Columns *columns, int column, const Transform *function)
 					  .kind = kind,
 					  .categorical = function ? function->makes_category : kind_is_text(kind),
 					  .function = function}};
-}
-
-/* Parse a value, which is what a label, an offset or a function's first argument can be. */
-Mention
-mention_parse_value(Lexer *lexer)
-{
-	if (lexer_peek_call(lexer) > 0)
-		lexer_error(
-			lexer,
-			psprintf("The only functions are %s and offset(). Compute other values in a subquery.",
-					 transform_list_functions()));
-	return mention_of_column(lexer->columns, lexer_column(lexer), NULL);
 }
 
 /* Return the variable's value as a formula would write it. */
@@ -147,6 +139,78 @@ parse_numbers(Lexer *lexer, const char *what, int most, int *count, StringInfo t
 	return numbers;
 }
 
+static Mention
+mention_of_expression(const Columns *columns, const Expression *expression, StringInfo name)
+{
+	ValueKind kind = expression_kind(expression);
+	Mention mention = {columns_find(columns, expression->operands[0].name, true),
+					   {.name = pstrdup(name->data),
+						.kind = kind,
+						.categorical = kind_is_text(kind),
+						.expression = expression}};
+
+	pfree(name->data);
+	return mention;
+}
+
+/* Parse what follows "cut(", and append it to the name. */
+static Expression *
+parse_cut(Lexer *lexer, StringInfo name)
+{
+	const char *usage =
+		"Give cut() two or more breaks, as in cut(age, c(0, 18, 65, Inf)), and nothing else.";
+	Expression *expression;
+	double *breaks;
+	int count;
+
+	appendStringInfoString(name, "cut(");
+	expression = arithmetic_parse(lexer, false, name);
+	if (!lexer_accept(lexer, ','))
+		lexer_error(lexer, usage);
+	appendStringInfoString(name, ", ");
+	accept_keyword(lexer, "breaks", name);
+	breaks = parse_numbers(lexer, "breaks", MAX_BREAKS, &count, name);
+	if (count < 2 || lexer_peek(lexer) == ',')
+		lexer_error(lexer, usage);
+	lexer_expect_close(lexer);
+	appendStringInfoChar(name, ')');
+	expression_set_breaks(expression, breaks, count);
+	return expression;
+}
+
+static Mention
+parse_computed(Lexer *lexer, bool is_call)
+{
+	StringInfoData name;
+	const Expression *expression;
+
+	initStringInfo(&name);
+	expression = lexer_accept_call(lexer, "cut") ? parse_cut(lexer, &name)
+												 : arithmetic_parse(lexer, is_call, &name);
+	return mention_of_expression(lexer->columns, expression, &name);
+}
+
+/* Parse a column's name, or one call of a function that learns nothing, such as log(x). */
+Mention
+mention_parse_value(Lexer *lexer)
+{
+	if (lexer_peek_call(lexer) > 0)
+		return parse_computed(lexer, true);
+	return mention_of_column(lexer->columns, lexer_column(lexer), NULL);
+}
+
+/* Parse a function's first argument, which unlike a value may be arithmetic without I(). */
+Mention
+mention_parse_argument(Lexer *lexer)
+{
+	Lexer ahead = *lexer;
+
+	lexer_skip(&ahead);
+	if (lexer_peek(&ahead) == ')' || lexer_peek(&ahead) == ',' || lexer_peek(&ahead) == '\0')
+		return mention_parse_value(lexer);
+	return parse_computed(lexer, false);
+}
+
 static void
 parse_knots(Lexer *lexer, const BasisSyntax *syntax, Variable *variable, StringInfo title)
 {
@@ -211,7 +275,7 @@ mention_parse(Lexer *lexer)
 	if (!function)
 		return mention_parse_value(lexer);
 	lexer_accept_call(lexer, function->function);
-	mention = mention_parse_value(lexer);
+	mention = mention_parse_argument(lexer);
 	mention.variable.function = function;
 	mention.variable.categorical = function->makes_category;
 	if (syntax)

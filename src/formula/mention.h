@@ -6,6 +6,7 @@
 #define PGFIT_MENTION_H
 
 #include "formula/lexer.h"
+#include "input/expression.h"
 #include "transform/transform.h"
 
 /*
@@ -17,12 +18,13 @@
 
 typedef struct Mention
 {
-	int column; /* an index into the Columns */
+	int column; /* an index into the Columns; the first operand, if it is computed */
 	Variable variable;
 } Mention;
 
 extern Mention mention_of_column(const Columns *columns, int column, const Transform *function);
 extern Mention mention_parse_value(Lexer *lexer);
+extern Mention mention_parse_argument(Lexer *lexer);
 extern Mention mention_parse(Lexer *lexer);
 extern void mention_make_smooth(Mention *mention);
 extern const Transform *factor_function(void);

@@ -4,14 +4,14 @@
  *
  *	  formula     = value [ "~" sum ]
  *	  sum         = [ "+" | "-" ] addend { ( "+" | "-" ) addend }
- *	  addend      = "0" | "1" | "offset(" value ")" | crossing
+ *	  addend      = "0" | "1" | "offset(" argument ")" | crossing
  *	  crossing    = interaction { ( "*" | "/" ) interaction }
  *	  interaction = power { ":" power }
  *	  power       = atom [ "^" number ]
  *	  atom        = mention | "." | smooth | "(" sum ")"
  *	  smooth      = "s(" ( "." | mention [ "," mention ] ) ")" | "(1 |" mention ")"
  *
- * mention.c has the rules for a mention and a value.
+ * mention.c has the rules for a mention, a value and an argument.
  *
  * What "." stands for depends on the factor(), s() and offset() calls anywhere in the formula, so
  * the text is parsed twice: first to find those, with every atom standing for nothing.
@@ -66,8 +66,9 @@ product_of(Parser *parser, Mention mention)
 	ListCell *cell;
 
 	/* What is a category with or without factor() must be one mention either way. */
-	if (!variable->expression && !variable->function &&
-		(variable->categorical ? use->is_factor : variable->smooth && use->is_smooth_factor))
+	if (!variable->function && (variable->categorical ? variable->expression || use->is_factor
+													  : variable->smooth && !variable->expression &&
+															use->is_smooth_factor))
 	{
 		variable->function = factor_function();
 		variable->categorical = true;
@@ -347,7 +348,12 @@ parse_crossing(Parser *parser, bool negated)
 static void
 keep_outside_dot(Parser *parser, const Mention *mention)
 {
-	parser->uses[mention->column].outside_dot = true;
+	for (int i = 0; i < variable_ncolumns(&mention->variable); i++)
+	{
+		const char *name = variable_column(&mention->variable, i);
+
+		parser->uses[columns_find(parser->lexer->columns, name, true)].outside_dot = true;
+	}
 }
 
 static void
@@ -358,8 +364,8 @@ parse_offset(Parser *parser, bool negated)
 	ListCell *cell;
 
 	if (negated)
-		lexer_error(parser->lexer, "An offset can only be added. Negate the column in a subquery.");
-	offset = mention_parse_value(parser->lexer);
+		lexer_error(parser->lexer, "An offset can only be added. Write offset(-x) to subtract it.");
+	offset = mention_parse_argument(parser->lexer);
 	lexer_expect_close(parser->lexer);
 	keep_outside_dot(parser, &offset);
 
@@ -443,6 +449,10 @@ parse_sum(Parser *parser, bool negated)
 static void
 parse_label(Parser *parser)
 {
+	if (lexer_accept_call(parser->lexer, "cbind"))
+		refuse(
+			"cbind() is not supported",
+			"Give each outcome a row of its own, with its count in the column that the option \"weights\" names.");
 	parser->parsed->label = mention_parse_value(parser->lexer);
 	keep_outside_dot(parser, &parser->parsed->label);
 }

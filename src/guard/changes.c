@@ -168,7 +168,8 @@ levels_change(const StoredCall *call, const LabelChange *change)
 		const Learned *learned = &model->design.learned[v];
 		int column = columns_search(&columns, formula->variables[v].name, false);
 
-		if ((!descriptor || (column >= 0 && bms_is_member(column, enums))) &&
+		if (!formula->variables[v].expression &&
+			(!descriptor || (column >= 0 && bms_is_member(column, enums))) &&
 			meaning_changes(change, model, learned->levels, learned->nlevels))
 			return true;
 	}
@@ -256,6 +257,7 @@ row_change_alters(const StoredCall *call, const void *row_change)
 	Columns after;
 	const Model *model;
 	const Formula *formula;
+	List *names;
 
 	if (!row || !change_reaches(row_change, type))
 		return false;
@@ -273,9 +275,10 @@ row_change_alters(const StoredCall *call, const void *row_change)
 		return false;
 	}
 	formula = &model->design.spec->formula;
-	for (int v = 0; v < formula->ninputs; v++)
+	names = variables_columns(formula->variables, formula->ninputs);
+	for (int i = 0; i < list_length(names); i++)
 	{
-		const char *name = formula->variables[v].name;
+		const char *name = list_nth(names, i);
 
 		if (columns_search(&before, name, false) != columns_search(&after, name, false))
 			return true;

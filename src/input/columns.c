@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"
+#include "utils/builtins.h"
 #include "utils/typcache.h"
 #include "utils/varlena.h"
 
@@ -155,4 +156,16 @@ columns_find(const Columns *columns, const char *name, bool exactly)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("the row has no column \"%s\"", name), suggest_column(columns, name));
 	return found;
+}
+
+/* Raise the error that a column's type does not suit a role, such as "a weight" or "in s()". */
+void
+report_wrong_type(const Column *column, const char *role, const char *hint)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+		errmsg("column \"%s\" of type %s cannot be %s", column->name,
+			   OidIsValid(column->type) ? format_type_be(column->type) : kind_name(column->kind),
+			   role),
+		errhint("%s", hint));
 }

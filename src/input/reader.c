@@ -23,6 +23,35 @@
 #define LARGEST_WEIGHT 1e30
 #define SMALLEST_WEIGHT 1e-30
 
+/* Return how many operands the first "count" variables have in all. */
+static int
+count_operands(const Variable *variables, int count)
+{
+	int total = 0;
+
+	for (int v = 0; v < count; v++)
+		total += variables[v].expression ? variables[v].expression->noperands : 0;
+	return total;
+}
+
+/* Return a reader for the operands of these variables, or NULL if none is computed. */
+static Reader *
+create_operand_reader(const Variable *variables, int nvariables, const TextRules *rules)
+{
+	int count = count_operands(variables, nvariables);
+	Variable *operands;
+
+	if (count == 0)
+		return NULL;
+	operands = palloc(count * sizeof(Variable));
+	for (int v = 0, next = 0; v < nvariables; v++)
+	{
+		for (int i = 0; variables[v].expression && i < variables[v].expression->noperands; i++)
+			operands[next++] = variables[v].expression->operands[i];
+	}
+	return reader_create(operands, count, rules);
+}
+
 /*
  * Create a reader in the current memory context, with no variable bound yet.  The variables and the
  * rules are not copied, so they must last as long as the reader.
@@ -42,7 +71,18 @@ reader_create(const Variable *variables, int nvariables, const TextRules *rules)
 	reader->missing = palloc0(nvariables * sizeof(bool));
 	reader->bindings = palloc0(nvariables * sizeof(Binding));
 	reader->context = CurrentMemoryContext;
+	reader->operands = create_operand_reader(variables, nvariables, rules);
 	return reader;
+}
+
+/* Have a new reader take only its first "nread" variables from each row, and not all of them. */
+void
+reader_limit(Reader *reader, int nread)
+{
+	Assert(nread <= reader->nvariables && !reader->layout);
+	reader->nread = nread;
+	if (reader->operands)
+		reader->operands->nread = count_operands(reader->variables, nread);
 }
 
 /*
@@ -81,7 +121,8 @@ find_shortcut(const Column *column, const Variable *wanted)
 
 /*
  * Record the column from which a variable is to be read.  It is an error if the column's type
- * cannot stand for the variable's kind.  The Column need not outlive the call.
+ * cannot stand for the variable's kind.  The Column need not outlive the call.  If the variable is
+ * a computed one, the column is taken to hold its result.
  */
 void
 reader_bind(Reader *reader, int variable, const Column *column)
@@ -100,6 +141,29 @@ reader_bind(Reader *reader, int variable, const Column *column)
 				  binding->aligned};
 	if (column->kind == KIND_ARRAY && !binding->aligned)
 		binding->aligned = MemoryContextAlloc(reader->context, VARATT_SHORT_MAX);
+}
+
+/*
+ * Bind all the variables that are read from a row, as reader_bind() does.  There must be a column
+ * for each name that variables_columns() lists for them, in that order.
+ */
+void
+reader_bind_all(Reader *reader, const Column *columns)
+{
+	for (int v = 0, operand = 0; v < reader->nread; v++)
+	{
+		const Expression *expression = reader->variables[v].expression;
+
+		if (!expression)
+		{
+			reader_bind(reader, v, columns++);
+			continue;
+		}
+		reader->bindings[v] =
+			(Binding){.position = columns->position, .shortcut = SHORTCUT_COMPUTED, .run = 1};
+		for (int i = 0; i < expression->noperands; i++)
+			reader_bind(reader->operands, operand++, columns++);
+	}
 }
 
 /* Set each Binding.run, so that adjacent columns of one common type can be read in one loop. */
@@ -135,16 +199,15 @@ static pg_noinline void
 bind_row(Reader *reader, Oid type, int32 typmod)
 {
 	Columns columns = columns_of_row(type, typmod);
+	List *names = variables_columns(reader->variables, reader->nread);
+	Column *found = palloc(list_length(names) * sizeof(Column));
 
 	if (reader->layout)
 		pfree(reader->layout);
 	reader->layout = NULL;
-	for (int v = 0; v < reader->nread; v++)
-	{
-		const char *name = reader->variables[v].name;
-
-		reader_bind(reader, v, &columns.items[columns_find(&columns, name, false)]);
-	}
+	for (int i = 0; i < list_length(names); i++)
+		found[i] = columns.items[columns_find(&columns, list_nth(names, i), false)];
+	reader_bind_all(reader, found);
 	reader->has_weight = reader->weight_is_optional && bind_optional_weight(reader, &columns);
 	reader_expect_tuples(reader, type, typmod);
 }
@@ -273,6 +336,8 @@ reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 	const Binding *binding = &reader->bindings[variable];
 	const Variable *wanted = &reader->variables[variable];
 
+	if (binding->shortcut == SHORTCUT_COMPUTED)
+		return;
 	if (unlikely(isnull))
 		reader_set_missing(reader, variable);
 	else if (binding->kind == KIND_ARRAY)
@@ -314,31 +379,81 @@ read_optional_weight(Reader *reader, const char *data)
 }
 
 /*
- * Prepare for reader_read_tuple() on tuples of a table's row type.  The caller must first have
- * bound each variable to its column.
+ * Fill in the computed variables from their operands, which have just been read.  One is missing if
+ * any of its operands is.  A value outside a function's domain is an error.
  */
 void
-reader_expect_tuples(Reader *reader, Oid type, int32 typmod)
+reader_compute(Reader *reader)
+{
+	const Reader *operands = reader->operands;
+
+	for (int v = 0, first = 0; first < operands->nread; v++)
+	{
+		const Variable *variable = &reader->variables[v];
+		const Expression *expression = variable->expression;
+		const double *values = operands->numbers + first;
+
+		if (!expression)
+			continue;
+		if (unlikely(operands->nmissing > 0) &&
+			memchr(operands->missing + first, true, expression->noperands))
+		{
+			if (!reader->missing[v])
+				reader_set_missing(reader, v);
+		}
+		else if (expression->nbreaks > 0)
+		{
+			const char *interval = expression_interval(variable, values);
+
+			reader->categories[v] = category_of_text(interval, strlen(interval));
+		}
+		else if (variable->categorical)
+			reader->categories[v] = value_category(
+				Float8GetDatum(expression_number(variable, values)), FLOAT8OID, variable);
+		else
+			reader->numbers[v] = expression_number(variable, values);
+		first += expression->noperands;
+	}
+}
+
+/* The part of reader_read_datums() that reads the operands, and computes variables from them. */
+void
+reader_read_operands(Reader *reader, const Datum *values, const bool *nulls)
+{
+	reader_begin(reader->operands);
+	reader_read_datums(reader->operands, values, nulls);
+	reader_compute(reader);
+}
+
+/* Set each Binding.run, and return how many of a tuple's columns reach all that are read. */
+static int
+plan_tuple_reading(Reader *reader)
 {
 	int count = reader->has_weight ? reader->bindings[reader->weight].position + 1 : 0;
 
 	for (int v = 0; v < reader->nread; v++)
 		count = Max(count, reader->bindings[v].position + 1);
 	find_runs(reader);
-	reader->layout = tuple_layout_create(type, typmod, count, reader->context);
+	return count;
 }
 
 /*
- * Read the variables from a tuple of the type that they are bound to.  Call reader_begin() first.
- * The values may point into the tuple.
+ * Prepare for reader_read_tuple() on tuples of a table's row type.  The caller must first have
+ * bound each variable to its column.
  */
 void
-reader_read_tuple(Reader *reader, HeapTupleHeader row)
+reader_expect_tuples(Reader *reader, Oid type, int32 typmod)
 {
-	const char *data = tuple_walk(reader->layout, row);
-	const TupleColumn *columns = reader->layout->columns;
-	bool complete = tuple_is_complete(reader->layout, row);
+	int count = plan_tuple_reading(reader);
+	int operand_count = reader->operands ? plan_tuple_reading(reader->operands) : 0;
 
+	reader->layout = tuple_layout_create(type, typmod, Max(count, operand_count), reader->context);
+}
+
+/* Read the variables from a tuple's data, in which tuple_walk() has found these columns. */
+static pg_attribute_always_inline void
+read_columns(Reader *reader, const char *data, const TupleColumn *columns, bool complete)
+{
 	for (int v = 0, end = reader->nread, count; v < end; v += count)
 	{
 		const Binding *binding = &reader->bindings[v];
@@ -366,6 +481,29 @@ reader_read_tuple(Reader *reader, HeapTupleHeader row)
 		else
 			reader_read_datum(reader, v, fetch_att(at, column->by_value, column->length), false);
 	}
+}
+
+static pg_noinline void
+read_operand_columns(Reader *reader, const char *data, bool complete)
+{
+	reader_begin(reader->operands);
+	read_columns(reader->operands, data, reader->layout->columns, complete);
+	reader_compute(reader);
+}
+
+/*
+ * Read the variables from a tuple of the type that they are bound to.  Call reader_begin() first.
+ * The values may point into the tuple.
+ */
+void
+reader_read_tuple(Reader *reader, HeapTupleHeader row)
+{
+	const char *data = tuple_walk(reader->layout, row);
+	bool complete = tuple_is_complete(reader->layout, row);
+
+	read_columns(reader, data, reader->layout->columns, complete);
+	if (unlikely(reader->operands))
+		read_operand_columns(reader, data, complete);
 	if (reader->has_weight)
 		read_optional_weight(reader, data);
 }

@@ -12,6 +12,7 @@
 
 #include "base/settings.h"
 #include "input/columns.h"
+#include "input/expression.h"
 #include "input/tuple.h"
 
 /* The elements of an array, as doubles. */
@@ -31,7 +32,8 @@ typedef enum Shortcut
 	SHORTCUT_TEXT,
 	SHORTCUT_INT4_CATEGORY,
 	SHORTCUT_BOOLEAN_CATEGORY,
-	SHORTCUT_FLOAT8_ARRAY
+	SHORTCUT_FLOAT8_ARRAY,
+	SHORTCUT_COMPUTED /* there is nothing to read; the position is that of its first operand */
 } Shortcut;
 
 /* The column from which a variable is read.  The first three fields are those of its Column. */
@@ -56,7 +58,7 @@ typedef struct Reader
 {
 	const Variable *variables;
 	int nvariables;
-	int nread;	/* how many leading variables to read from a row; initially all */
+	int nread;	/* how many leading variables to read from a row; see reader_limit() */
 	int weight; /* the variable that is the row's weight; initially -1, for none */
 	const TextRules *rules;
 
@@ -78,6 +80,12 @@ typedef struct Reader
 	Category *categories;
 	bool *missing;
 	int nmissing; /* 0 if none is missing; an array may be counted more than once */
+
+	/*
+	 * If any variable is computed, this reads its operands, and those of the others in turn.  It
+	 * reads each row after this reader has, and shares its layout.  Otherwise it is NULL.
+	 */
+	struct Reader *operands;
 
 	Binding *bindings;
 	MemoryContext context;
@@ -104,7 +112,9 @@ reader_elements(const Reader *reader, int variable)
 }
 
 extern Reader *reader_create(const Variable *variables, int nvariables, const TextRules *rules);
+extern void reader_limit(Reader *reader, int nread);
 extern void reader_bind(Reader *reader, int variable, const Column *column);
+extern void reader_bind_all(Reader *reader, const Column *columns);
 
 extern void reader_set_missing(Reader *reader, int variable);
 extern void reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull);
@@ -112,6 +122,8 @@ extern void reader_read_text(Reader *reader, int variable, const char *text, int
 extern void reader_expect_tuples(Reader *reader, Oid type, int32 typmod);
 extern void reader_read_tuple(Reader *reader, HeapTupleHeader row);
 extern void reader_read_row(Reader *reader, HeapTupleHeader row);
+extern void reader_read_operands(Reader *reader, const Datum *values, const bool *nulls);
+extern void reader_compute(Reader *reader);
 extern void reader_read_json(Reader *reader, int variable, const JsonbValue *value);
 extern void reader_read_object(Reader *reader, Jsonb *object);
 
@@ -160,6 +172,20 @@ reader_read_datum(Reader *reader, int variable, Datum datum, bool isnull)
 	else if (shortcut != SHORTCUT_FLOAT8_ARRAY ||
 			 !reader_read_plain_array(reader, variable, DatumGetPointer(datum)))
 		reader_convert_datum(reader, variable, datum, isnull);
+}
+
+/*
+ * Read all the variables from arrays that are indexed by the positions of the columns to which they
+ * are bound.  Call reader_begin() first.
+ */
+static inline void
+reader_read_datums(Reader *reader, const Datum *values, const bool *nulls)
+{
+	for (int v = 0; v < reader->nread; v++)
+		reader_read_datum(reader, v, values[reader->bindings[v].position],
+						  nulls[reader->bindings[v].position]);
+	if (unlikely(reader->operands))
+		reader_read_operands(reader, values, nulls);
 }
 
 #endif

@@ -157,7 +157,16 @@ reader_read_object(Reader *reader, Jsonb *object)
 				errhint("Write it as in '{\"age\": 30}'."));
 
 	for (int v = 0; v < reader->nread; v++)
-		read_member(reader, v, object, &keys, true);
+	{
+		if (!reader->variables[v].expression)
+			read_member(reader, v, object, &keys, true);
+	}
+	if (reader->operands)
+	{
+		reader_begin(reader->operands);
+		reader_read_object(reader->operands, object);
+		reader_compute(reader);
+	}
 	if (reader->weight_is_optional)
 		reader->has_weight = read_member(reader, reader->weight, object, &keys, false);
 }

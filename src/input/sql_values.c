@@ -14,6 +14,7 @@
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 
+#include "input/expression.h"
 #include "input/sql_values.h"
 
 /* The characters that text_trim() removes.  Not every server version accepts \v for \013. */
@@ -59,17 +60,17 @@ sql_in_list(const char *operand, const List *literals)
 }
 
 /*
- * Return a variable's column name in double quotes.  quote_identifier() will not do, since it
- * quotes only this server version's keywords, and its result depends on a setting.
+ * Return a name in double quotes.  quote_identifier() will not do, since it quotes only this server
+ * version's keywords, and its result depends on a setting.
  */
-char *
-sql_column(const Variable *variable)
+static char *
+quoted_name(const char *name)
 {
-	char *quoted = palloc(2 * strlen(variable->name) + 3);
+	char *quoted = palloc(2 * strlen(name) + 3);
 	char *next = quoted;
 
 	*next++ = '"';
-	for (const char *c = variable->name; *c != '\0'; c++)
+	for (const char *c = name; *c != '\0'; c++)
 	{
 		if (*c == '"')
 			*next++ = '"';
@@ -78,6 +79,81 @@ sql_column(const Variable *variable)
 	*next++ = '"';
 	*next = '\0';
 	return quoted;
+}
+
+/*
+ * Append the float8 or, for a comparison, the boolean that instruction number "last" of a program
+ * computes.  The server's own functions raise the errors for values outside their domains.
+ */
+static void
+append_instruction(StringInfo sql, const Expression *expression, int last, bool as_number)
+{
+	const Instruction *instruction = &expression->program[last];
+	const Operation *operation = &operations[instruction->opcode];
+
+	if (instruction->opcode == OP_CONSTANT)
+		appendStringInfoString(sql, sql_constant(instruction->constant));
+	else if (instruction->opcode == OP_OPERAND)
+		appendStringInfoString(sql, sql_number(&expression->operands[instruction->operand], 0));
+	else
+	{
+		appendStringInfoString(sql, operation->sql[0]);
+		if (opcode_arity(instruction->opcode) == 2)
+		{
+			int left = last - 1;
+
+			/* Step back over the instructions that compute the right argument. */
+			for (int wanted = 1; wanted > 0; left--)
+				wanted += opcode_arity(expression->program[left].opcode) - 1;
+			append_instruction(sql, expression, left, true);
+		}
+		appendStringInfoString(sql, operation->sql[1]);
+		append_instruction(sql, expression, last - 1, true);
+		appendStringInfoString(sql, operation->sql[2]);
+		if (as_number && instruction->opcode >= OP_EQUAL)
+			appendStringInfoString(sql, "::integer::float");
+	}
+}
+
+/* Return the name of the interval of a cut() that holds "value", as text. */
+static char *
+interval_sql(const Variable *variable, const char *value)
+{
+	const Expression *expression = variable->expression;
+	int last = expression->nbreaks - 1;
+	const char *error =
+		psprintf("%s::pg_catalog.text",
+				 sql_error(psprintf("cannot compute %s for ", variable->name), value));
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	appendStringInfoString(&sql, "CASE");
+	if (isfinite(expression->breaks[0]))
+		appendStringInfo(&sql, " WHEN %s <= %s THEN %s", value, sql_constant(expression->breaks[0]),
+						 error);
+	for (int i = 1; i <= last; i++)
+		appendStringInfo(&sql, " WHEN %s <= %s THEN %s", value, sql_constant(expression->breaks[i]),
+						 quote_literal_cstr(expression->intervals[i - 1]));
+
+	/* A NULL comes here too, and makes the error's whole expression NULL. */
+	if (isfinite(expression->breaks[last]))
+		appendStringInfo(&sql, " ELSE %s", error);
+	appendStringInfoString(&sql, " END");
+	return sql.data;
+}
+
+/* Return a variable's column, or the expression that computes it.  A cast may follow either. */
+char *
+sql_column(const Variable *variable)
+{
+	const Expression *expression = variable->expression;
+	StringInfoData sql;
+
+	if (!expression)
+		return quoted_name(variable->name);
+	initStringInfo(&sql);
+	append_instruction(&sql, expression, expression->length - 1, expression->nbreaks > 0);
+	return expression->nbreaks > 0 ? interval_sql(variable, sql.data) : sql.data;
 }
 
 /*
@@ -108,7 +184,7 @@ sql_number(const Variable *variable, int element)
 			return psprintf("%s[pg_catalog.array_lower(%s, 1) + %d]::float", column, column,
 							element);
 		default:
-			return psprintf("%s::float", column);
+			return psprintf("%s%s", column, variable->expression ? "" : "::float");
 	}
 }
 
@@ -154,8 +230,16 @@ text_is_missing_sql(const Variable *variable, const TextRules *rules)
 char *
 sql_is_missing(const Variable *variable, const TextRules *rules)
 {
-	const char *column = sql_column(variable);
+	const Expression *expression = variable->expression;
+	char *column = quoted_name(variable_column(variable, 0));
 
+	if (expression)
+	{
+		for (int i = 1; i < expression->noperands; i++)
+			column =
+				psprintf("%s IS NULL OR %s", column, quoted_name(expression->operands[i].name));
+		return psprintf("%s IS NULL", column);
+	}
 	if (kind_is_text(variable->kind))
 		return text_is_missing_sql(variable, rules);
 	if (variable->kind == KIND_ARRAY)
@@ -180,6 +264,8 @@ char *
 sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
 			  const TextRules *rules)
 {
+	if (variable->expression)
+		return sql_column(variable);
 	if (kind_is_text(variable->kind))
 		return text_key(variable, rules);
 	if (variable->kind == KIND_INTERVAL)
@@ -205,7 +291,7 @@ sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
 char *
 sql_level_literal(const Variable *variable, const char *level, const TextRules *rules)
 {
-	if (kind_is_text(variable->kind))
+	if (kind_is_text(variable->kind) && !variable->expression)
 		return quote_literal_cstr(level_key(level, rules));
 	if (variable->kind == KIND_INTERVAL)
 		return sql_constant(strtod(level, NULL));

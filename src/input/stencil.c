@@ -28,7 +28,7 @@ data_of(HeapTupleHeader tuple)
 
 /*
  * Find the signature of the tuple that the reader has just read.  Returns false if it cannot be a
- * stencil, because a value needs decoding or a column's length can vary unseen.
+ * stencil, because a value needs decoding or computing, or a column's length can vary unseen.
  */
 static bool
 find_signature(const Reader *reader, HeapTupleHeader tuple, Signature *signature)
@@ -36,7 +36,7 @@ find_signature(const Reader *reader, HeapTupleHeader tuple, Signature *signature
 	const TupleLayout *layout = reader->layout;
 	int first_unchecked = layout->nplaced;
 
-	if (!tuple_is_complete(layout, tuple))
+	if (reader->operands || !tuple_is_complete(layout, tuple))
 		return false;
 	*signature = (Signature){layout->placed_bytes, layout->placed_bytes};
 	for (int v = 0; v < reader->nread; v += reader->bindings[v].run)

@@ -19,9 +19,11 @@
 #include "catalog/pg_type.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "input/expression.h"
 #include "input/times.h"
 #include "input/value.h"
 #include "solve/linalg/kernels.h"
@@ -191,11 +193,13 @@ report_too_small(const char *name)
 char *
 advise_leaving_out(const Variable *variable)
 {
-	const char *name = quote_identifier(variable->name);
+	const char *name = variable->expression ? variable->name : quote_identifier(variable->name);
 
 	/* A number is a category only inside factor(), and "- x" would not remove factor(x). */
 	if (variable->categorical && !kind_is_text(variable->kind))
 		name = psprintf("factor(%s)", name);
+	if (variable->title)
+		name = variable->title;
 	return psprintf("Leave it out with \"- %s\" in the formula", name);
 }
 
@@ -279,6 +283,50 @@ category_of_numeric(Datum numeric, const Variable *variable)
 	return category_of_number(number, variable);
 }
 
+/* Is the text of this type's values known to depend on no setting? */
+static bool
+has_fixed_output(Oid type)
+{
+	static const Oid types[] = {UUIDOID, NAMEOID,	 CHAROID,	  UNKNOWNOID, INETOID,
+								CIDROID, MACADDROID, MACADDR8OID, TIMEOID,	  TIMETZOID,
+								OIDOID,	 BITOID,	 VARBITOID,	  JSONOID,	  JSONBOID};
+
+	for (size_t i = 0; i < lengthof(types); i++)
+	{
+		if (types[i] == type)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Return a value of any type as text that is the same in every session.  As postgres_fdw does, this
+ * fixes the settings on which output functions depend while it calls one.
+ */
+static char *
+fixed_output(Datum datum, Oid type)
+{
+	static const char *const settings[][2] = {
+		{"DateStyle", "ISO"},		   {"IntervalStyle", "postgres"},	{"TimeZone", "UTC0"},
+		{"bytea_output", "hex"},	   {"extra_float_digits", "3"},		{"lc_monetary", "C"},
+		{"search_path", "pg_catalog"}, {"quote_all_identifiers", "off"}};
+	Oid output;
+	bool is_varlena;
+	char *string;
+	int level;
+
+	getTypeOutputInfo(type, &output, &is_varlena);
+	if (has_fixed_output(type))
+		return OidOutputFunctionCall(output, datum);
+	level = NewGUCNestLevel();
+	for (size_t i = 0; i < lengthof(settings); i++)
+		set_config_option(settings[i][0], settings[i][1], PGC_USERSET, PGC_S_SESSION,
+						  GUC_ACTION_SAVE, true, 0, false);
+	string = OidOutputFunctionCall(output, datum);
+	AtEOXact_GUC(true, level);
+	return string;
+}
+
 /*
  * Convert a datum to a category of this variable; "type" is its read_as type.  Text is returned as
  * text, pointing into the datum, even if the variable is numeric.  The caller can then test whether
@@ -288,8 +336,6 @@ Category
 value_category(Datum datum, Oid type, const Variable *variable)
 {
 	const char *string;
-	Oid output;
-	bool is_varlena;
 
 	switch (type)
 	{
@@ -330,8 +376,7 @@ value_category(Datum datum, Oid type, const Variable *variable)
 		case INTERVALOID:
 			return category_of_number(value_number(datum, type), variable);
 		default:
-			getTypeOutputInfo(type, &output, &is_varlena);
-			string = OidOutputFunctionCall(output, datum);
+			string = fixed_output(datum, type);
 			return category_of_text(string, strlen(string));
 	}
 }
@@ -354,15 +399,24 @@ enum_spelling(Oid value, double *order)
 
 /*
  * Return a category's spelling, palloc'd, and set *order to the number by which its level sorts.
- * That is the value of a number or a time, the sort order of an enum's label, or 0 for text.
- * Levels of equal order sort by key.
+ * That is the value of a number or a time, the sort order of an enum's label, the position of an
+ * interval of cut(), or 0 for text.  Levels of equal order sort by key.
  */
 char *
 category_spelling(const Category *category, const Variable *variable, double *order)
 {
 	*order = 0;
 	if (category->form == CATEGORY_TEXT)
-		return pnstrdup(category->text, category->length);
+	{
+		char *spelling = pnstrdup(category->text, category->length);
+
+		for (int i = 0; variable->expression && i < variable->expression->nbreaks - 1; i++)
+		{
+			if (strcmp(spelling, variable->expression->intervals[i]) == 0)
+				*order = i;
+		}
+		return spelling;
+	}
 	if (category->form == CATEGORY_ENUM)
 		return enum_spelling((Oid) category->integer, order);
 

@@ -14,27 +14,9 @@
 #include "base/settings.h"
 #include "input/members.h"
 #include "model/model.h"
+#include "model/variable_json.h"
 #include "solve/data/block.h"
 #include "solve/family/table.h"
-
-/* Write a column's name and kind as the start of a JSON object, which the caller must close. */
-static void
-write_column(StringInfo json, const Variable *variable)
-{
-	json_separate(json);
-	appendStringInfoChar(json, '{');
-	json_key(json, "name");
-	json_string(json, variable->name);
-	json_key(json, "kind");
-	json_string(json, kind_name(variable->kind));
-}
-
-static void
-write_variable(StringInfo json, const Variable *variable)
-{
-	write_column(json, variable);
-	appendStringInfoChar(json, '}');
-}
 
 /* Write a predictor's object: its column, its function, and what its transforms have learned. */
 static void
@@ -43,7 +25,7 @@ write_predictor(StringInfo json, const Design *design, int v)
 	const Variable *variable = &design->spec->formula.variables[v];
 	ListCell *cell;
 
-	write_column(json, variable);
+	variable_write_open(json, variable);
 	if (variable->function && !variable->function->makes_category)
 	{
 		json_key(json, "function");
@@ -116,34 +98,19 @@ design_to_json(const Design *design)
 		JsonbToCString(&json, &given->root, (int) VARSIZE(given));
 	}
 	json_key(&json, "label");
-	write_variable(&json, formula_label(formula));
+	variable_write(&json, formula_label(formula));
 
 	appendStringInfoString(&json, ",\"predictors\":[");
 	for (int v = 0; v < formula->npredictors; v++)
 		write_predictor(&json, design, v);
 	appendStringInfoString(&json, "],\"offsets\":[");
 	for (int v = formula->npredictors; v < formula->ninputs; v++)
-		write_variable(&json, &formula->variables[v]);
+		variable_write(&json, &formula->variables[v]);
 	appendStringInfoString(&json, "],\"effects\":[");
 	for (int e = 0; e < formula->neffects; e++)
 		write_effect(&json, design, e);
 	appendStringInfoString(&json, "]}");
 	return json_parse(json.data);
-}
-
-/* Read a column's name and kind.  The kinds that are accepted are those up to "last_kind". */
-static Variable
-read_variable(JsonbContainer *object, ValueKind last_kind)
-{
-	Variable variable = {.name = member_string(object, "name")};
-	const char *kind = member_string(object, "kind");
-
-	while (strcmp(kind, kind_name(variable.kind)) != 0)
-	{
-		if (variable.kind++ == last_kind)
-			report_malformed_model(psprintf("Column \"%s\" is of the wrong kind.", variable.name));
-	}
-	return variable;
 }
 
 /* Read how many values a function such as ns() makes, and any knots that the formula gave it. */
@@ -165,7 +132,7 @@ read_basis(Variable *variable, JsonbContainer *object)
 static Variable
 read_predictor(JsonbContainer *object)
 {
-	Variable variable = read_variable(object, KIND_OTHER);
+	Variable variable = variable_read(object, KIND_OTHER);
 
 	CHECK_FOR_INTERRUPTS();
 	variable.categorical = variable.kind != KIND_ARRAY &&
@@ -310,7 +277,8 @@ check_size(const Design *design)
 	if (terms_count(design) > MAX_TERMS_LIMIT ||
 		terms_count_values(design, spec->formula.neffects) > MAX_FEATURES)
 		report_malformed_model("It has too many terms.");
-	if (spec->array_form && (spec->formula.ninputs != 1 || !spec->formula.numbers_are_array))
+	if (spec->array_form && (spec->formula.ninputs != 1 || !spec->formula.numbers_are_array ||
+							 formula_label(&spec->formula)->expression))
 		report_malformed_model("It has no formula, yet is not a model of one array.");
 }
 
@@ -345,10 +313,10 @@ design_from_json(Design *design, Jsonb *json, bool has_classes)
 		formula->variables[v] =
 			read_predictor(as_object(getIthJsonbValueFromContainer(predictors, v), "predictors"));
 	for (int v = formula->npredictors; v < formula->ninputs; v++)
-		formula->variables[v] = read_variable(
+		formula->variables[v] = variable_read(
 			as_object(getIthJsonbValueFromContainer(offsets, v - formula->npredictors), "offsets"),
 			KIND_BOOLEAN);
-	formula->variables[formula->ninputs] = read_variable(
+	formula->variables[formula->ninputs] = variable_read(
 		as_object(member_find(root, "label"), "label"), has_classes ? KIND_ENUM : KIND_BOOLEAN);
 	formula->variables[formula->ninputs].categorical = has_classes;
 	for (int e = 0; e < formula->neffects; e++)

@@ -78,7 +78,7 @@ input_create_coder(const Input *input, const Spec *spec)
 	memcpy(variables, formula->variables, formula->nvariables * sizeof(Variable));
 	variables[formula->nvariables] = (Variable){.name = spec->options.weights, .kind = KIND_NUMBER};
 	coder = coder_create(variables, formula->nvariables + weighted, &spec->options);
-	coder->reader->nread = formula->ninputs + (input->with_label && !spec->array_form);
+	reader_limit(coder->reader, formula->ninputs + (input->with_label && !spec->array_form));
 	coder->reader->weight = weighted ? formula->nvariables : -1;
 	coder->reader->weight_is_optional = weighted;
 	bind_input(input, spec->array_form, coder->reader);

@@ -292,12 +292,13 @@ constant_argument(const Call *call, int number)
 }
 
 static List *
-variable_names(const Variable *variables, int count)
+copy_column_names(const Variable *variables, int count)
 {
-	List *names = NIL;
+	List *names = variables_columns(variables, count);
+	ListCell *cell;
 
-	for (int v = 0; v < count; v++)
-		names = lappend(names, pstrdup(variables[v].name));
+	foreach (cell, names)
+		lfirst(cell) = pstrdup(lfirst(cell));
 	return names;
 }
 
@@ -316,7 +317,7 @@ names_for_training(const Call *call, const Columns *columns)
 	spec = spec_create(
 		trainer->family, TextDatumGetCString(formula->constvalue),
 		options && !options->constisnull ? DatumGetJsonbP(options->constvalue) : NULL, *columns);
-	return variable_names(spec->formula.variables, spec->formula.nvariables);
+	return copy_column_names(spec->formula.variables, spec->formula.nvariables);
 }
 
 /*
@@ -340,7 +341,7 @@ names_for_scoring(const Call *call, Oid row_type)
 	input->with_label = call->is_aggregate && list_length(call->arguments) == 2;
 	reader = scorer_cache_get(scorer_cache_create(input, true, false), model->constvalue)->reader;
 
-	names = variable_names(reader->variables, reader->nread);
+	names = copy_column_names(reader->variables, reader->nread);
 	if (reader->weight_is_optional)
 		names = lappend(names, pstrdup(reader->variables[reader->weight].name));
 	MemoryContextDelete(site);

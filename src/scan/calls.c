@@ -195,6 +195,7 @@ describe_training_call(PlannerInfo *root, const Aggref *call, Job *job, JobFit *
 	const Trainer *aggregate;
 	const Spec *spec;
 	List *columns;
+	List *names;
 	char *library;
 
 	aggregate = identify(call, &library);
@@ -218,9 +219,10 @@ describe_training_call(PlannerInfo *root, const Aggref *call, Job *job, JobFit *
 	spec = job_fit_spec(fit);
 	if (fit->returns_partial && !spec_can_condense(spec))
 		return false;
-	for (int v = 0; v < spec->formula.nvariables; v++)
+	names = variables_columns(spec->formula.variables, spec->formula.nvariables);
+	for (int i = 0; i < list_length(names); i++)
 	{
-		int found = columns_find(&spec->columns, spec->formula.variables[v].name, true);
+		int found = columns_find(&spec->columns, list_nth(names, i), true);
 		Expr *input = list_nth(columns, spec->columns.items[found].position);
 
 		/*

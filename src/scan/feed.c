@@ -72,16 +72,18 @@ static Coder *
 bind_inputs(const Spec *spec, const JobFit *fit, const List *targets, const int *positions)
 {
 	Coder *coder = spec_create_coder(spec);
+	List *names = variables_columns(spec->formula.variables, spec->formula.nvariables);
+	Column *columns = palloc(list_length(names) * sizeof(Column));
 
-	for (int v = 0; v < spec->formula.nvariables; v++)
+	for (int i = 0; i < list_length(names); i++)
 	{
-		int target = list_nth_int(fit->inputs, v);
+		int target = list_nth_int(fit->inputs, i);
 		Oid type = exprType((Node *) list_nth_node(TargetEntry, targets, target)->expr);
-		Column column = column_of_type(spec->formula.variables[v].name, type,
-									   positions ? positions[target] : target);
 
-		reader_bind(coder->reader, v, &column);
+		columns[i] =
+			column_of_type(list_nth(names, i), type, positions ? positions[target] : target);
 	}
+	reader_bind_all(coder->reader, columns);
 	return coder;
 }
 
@@ -146,9 +148,7 @@ read_targets(void *slot, Reader *reader, int row pg_attribute_unused())
 {
 	const TupleTableSlot *targets = slot;
 
-	for (int v = 0; v < reader->nvariables; v++)
-		reader_read_datum(reader, v, targets->tts_values[reader->bindings[v].position],
-						  targets->tts_isnull[reader->bindings[v].position]);
+	reader_read_datums(reader, targets->tts_values, targets->tts_isnull);
 }
 
 static void

@@ -26,7 +26,7 @@ typedef struct JobFit
 	List *column_names;
 	List *column_types;
 
-	List *inputs; /* the target of each of the formula's variables */
+	List *inputs; /* the target of each column in variables_columns() of the formula */
 	int filter;	  /* the target of the FILTER clause, or -1 */
 } JobFit;
 

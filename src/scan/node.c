@@ -210,10 +210,11 @@ list_columns(const Job *job)
 	for (int i = 0; i < job->nfits; i++)
 	{
 		const Formula *formula = &job_fit_spec(&job->fits[i])->formula;
+		List *columns = variables_columns(formula->variables, formula->nvariables);
 
-		for (int v = 0; v < formula->nvariables; v++)
+		for (int j = 0; j < list_length(columns); j++)
 		{
-			String *name = makeString(pstrdup(formula->variables[v].name));
+			String *name = makeString(pstrdup(list_nth(columns, j)));
 
 			if (list_member(seen, name))
 				continue;

@@ -40,8 +40,11 @@ column_is_used(const Formula *formula, const char *name)
 {
 	for (int v = 0; v < formula->nvariables; v++)
 	{
-		if (strcmp(formula->variables[v].name, name) == 0)
-			return true;
+		for (int i = 0; i < variable_ncolumns(&formula->variables[v]); i++)
+		{
+			if (strcmp(variable_column(&formula->variables[v], i), name) == 0)
+				return true;
+		}
 	}
 	return false;
 }

@@ -1,0 +1,266 @@
+/*
+ * expression.c
+ *	  A value that is computed from columns, such as log(price) or I(a^2 / b).
+ *
+ * Where R would go on with NaN or an infinity, this raises an error.  So every value on the stack
+ * is finite.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "common/shortest_dec.h"
+#include "lib/stringinfo.h"
+
+#include "base/compat.h"
+#include "input/expression.h"
+#include "solve/family/portable.h"
+
+#define SQL_FUNCTION(name) \
+	{ \
+		"pg_catalog." name "(", "", ")" \
+	}
+#define SQL_OPERATOR(sign) \
+	{ \
+		"(", " " sign " ", ")" \
+	}
+
+/*
+ * The server's exp() raises an error if it underflows, and so would a product with its smallest
+ * results.  So the SQL raises the argument to -300, which changes the result by less than 1e-130.
+ */
+const Operation operations[NUM_OPCODES] = {
+	[OP_NEGATE] = {"negate", {"(- ", "", ")"}},
+	[OP_LOG] = {"log", SQL_FUNCTION("ln")},
+	[OP_LOG1P] = {"log1p", {"pg_catalog.ln(1::float + ", "", ")"}},
+	[OP_LOG2] = {"log2", {"(pg_catalog.ln(", "", ") / pg_catalog.ln(2::float))"}},
+	[OP_LOG10] = {"log10", SQL_FUNCTION("log10")},
+	[OP_SQRT] = {"sqrt", SQL_FUNCTION("sqrt")},
+	[OP_EXP] = {"exp", {"pg_catalog.exp(pg_catalog.float8larger(", "", ", -300::float))"}},
+	[OP_ABS] = {"abs", SQL_FUNCTION("abs")},
+	[OP_POWER] = {"^", {"pg_catalog.power(", ", ", ")"}},
+	[OP_MULTIPLY] = {"*", SQL_OPERATOR("*")},
+	[OP_DIVIDE] = {"/", SQL_OPERATOR("/")},
+	[OP_ADD] = {"+", SQL_OPERATOR("+")},
+	[OP_SUBTRACT] = {"-", SQL_OPERATOR("-")},
+	[OP_EQUAL] = {"==", SQL_OPERATOR("=")},
+	[OP_UNEQUAL] = {"!=", SQL_OPERATOR("<>")},
+	[OP_AT_MOST] = {"<=", SQL_OPERATOR("<=")},
+	[OP_AT_LEAST] = {">=", SQL_OPERATOR(">=")},
+	[OP_LESS] = {"<", SQL_OPERATOR("<")},
+	[OP_GREATER] = {">", SQL_OPERATOR(">")},
+};
+
+/*
+ * Return a new list of the names of the columns that these variables read, in order.  A column is
+ * listed for each variable that reads it.  The names are not copied.
+ */
+List *
+variables_columns(const Variable *variables, int count)
+{
+	List *names = NIL;
+
+	for (int v = 0; v < count; v++)
+	{
+		for (int i = 0; i < variable_ncolumns(&variables[v]); i++)
+			names = lappend(names, (char *) variable_column(&variables[v], i));
+	}
+	return names;
+}
+
+static char *
+spell_break(double value, int digits)
+{
+	if (isinf(value))
+		return pstrdup(value > 0 ? "Inf" : "-Inf");
+	return psprintf("%.*g", digits, value);
+}
+
+/*
+ * Make an expression a cut() at two or more ascending breaks, which are not copied.  As in R, the
+ * intervals' names have three digits, or as many more as tell the breaks apart.  Stored models
+ * find their levels by these names, so that rule must never change.
+ */
+void
+expression_set_breaks(Expression *expression, const double *breaks, int count)
+{
+	int digits = 3;
+
+	Assert(count >= 2 && count <= MAX_BREAKS);
+	for (int i = 1; i < count; i++)
+	{
+		Assert(breaks[i - 1] < breaks[i]);
+		if (strcmp(spell_break(breaks[i - 1], digits), spell_break(breaks[i], digits)) == 0)
+		{
+			/* Start again, since breaks that differ in 3 digits may round alike in 4. */
+			digits++;
+			i = 0;
+		}
+	}
+	expression->nbreaks = count;
+	expression->breaks = breaks;
+	expression->intervals = palloc((count - 1) * sizeof(char *));
+	for (int i = 1; i < count; i++)
+		expression->intervals[i - 1] =
+			psprintf("(%s,%s]", spell_break(breaks[i - 1], digits), spell_break(breaks[i], digits));
+}
+
+/* Return the kind of an expression's result.  Like an enum's labels, intervals have an order. */
+ValueKind
+expression_kind(const Expression *expression)
+{
+	if (expression->nbreaks > 0)
+		return KIND_ENUM;
+	return expression->program[expression->length - 1].opcode >= OP_EQUAL ? KIND_BOOLEAN
+																		  : KIND_NUMBER;
+}
+
+/* Raise the error for a row that has no value of this variable, naming its columns' values. */
+static NORETURN void
+report_undefined(const Variable *variable, const double *operands, int code, const char *detail,
+				 const char *hint)
+{
+	const Expression *expression = variable->expression;
+	StringInfoData values;
+
+	initStringInfo(&values);
+	for (int i = 0; i < expression->noperands; i++)
+		appendStringInfo(&values, "%scolumn \"%s\" is %s", i > 0 ? " and " : "",
+						 expression->operands[i].name, double_to_shortest_decimal(operands[i]));
+	ereport(ERROR, errcode(code), errmsg("cannot compute %s where %s", variable->name, values.data),
+			errdetail("%s", detail), errhint("%s", hint));
+}
+
+/* Raise the error for an instruction whose result is not finite.  "x" is its first argument. */
+static pg_noinline NORETURN void
+report_failure(const Variable *variable, const double *operands, const Instruction *instruction,
+			   const double *x)
+{
+	const char *filter = "Filter such rows out, or turn the value into NULL in a subquery.";
+	Opcode opcode = instruction->opcode;
+
+	if (opcode == OP_OPERAND)
+		report_undefined(variable, operands, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
+						 "Only finite numbers are accepted.", filter);
+	if (opcode >= OP_LOG && opcode <= OP_LOG10)
+		report_undefined(variable, operands, ERRCODE_INVALID_ARGUMENT_FOR_LOG,
+						 psprintf("%s() takes numbers above %d.", operations[opcode].name,
+								  opcode == OP_LOG1P ? -1 : 0),
+						 x[0] == 0 ? "Train with log1p(), which takes 0, or filter such rows out."
+								   : filter);
+	if (opcode == OP_SQRT || (opcode == OP_POWER && x[0] < 0 && x[1] != rint(x[1])))
+		report_undefined(variable, operands, ERRCODE_INVALID_ARGUMENT_FOR_POWER_FUNCTION,
+						 "A negative number has no root or fractional power.", filter);
+	if ((opcode == OP_DIVIDE && x[1] == 0) || (opcode == OP_POWER && x[0] == 0))
+		report_undefined(variable, operands, ERRCODE_DIVISION_BY_ZERO, "It divides by zero.",
+						 filter);
+	report_undefined(variable, operands, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, "It overflows.",
+					 "Rescale the values, or filter such rows out.");
+}
+
+/* Return an instruction's result from its arguments x[0] and x[1], or NaN if it has none. */
+static inline double
+execute(const Instruction *instruction, const double *operands, const double *x)
+{
+	switch (instruction->opcode)
+	{
+		case OP_CONSTANT:
+			return instruction->constant;
+		case OP_OPERAND:
+			return operands[instruction->operand];
+		case OP_NEGATE:
+			return -x[0];
+		case OP_LOG:
+			return x[0] > 0 ? portable_log_dd(x[0]).hi : NAN;
+		case OP_LOG1P:
+			return x[0] > -1 ? portable_log1p(x[0]) : NAN;
+		case OP_LOG2:
+			return x[0] > 0 ? portable_log2(x[0]) : NAN;
+		case OP_LOG10:
+			return x[0] > 0 ? portable_log10(x[0]) : NAN;
+		case OP_SQRT:
+			return x[0] >= 0 ? sqrt(x[0]) : NAN;
+		case OP_EXP:
+			return portable_exp_dd(dd_from(x[0]));
+		case OP_ABS:
+			return fabs(x[0]);
+		case OP_POWER:
+			if (x[0] < 0 ? x[1] != rint(x[1]) : x[0] == 0 && x[1] < 0)
+				return NAN;
+			return portable_power(x[0], x[1]);
+		case OP_MULTIPLY:
+			return x[0] * x[1];
+		case OP_DIVIDE:
+			return x[1] != 0 ? x[0] / x[1] : NAN;
+		case OP_ADD:
+			return x[0] + x[1];
+		case OP_SUBTRACT:
+			return x[0] - x[1];
+		case OP_EQUAL:
+			return x[0] == x[1];
+		case OP_UNEQUAL:
+			return x[0] != x[1];
+		case OP_AT_MOST:
+			return x[0] <= x[1];
+		case OP_AT_LEAST:
+			return x[0] >= x[1];
+		case OP_LESS:
+			return x[0] < x[1];
+		case OP_GREATER:
+			return x[0] > x[1];
+		case NUM_OPCODES:
+			break;
+	}
+	pg_unreachable();
+}
+
+/*
+ * Run the program of a computed variable on its operands' values, of which none may be missing.
+ * The result is finite.  An operand that is not, a value outside a function's domain or an overflow
+ * is an error that names the columns.
+ */
+double
+expression_number(const Variable *variable, const double *operands)
+{
+	const Expression *expression = variable->expression;
+	double stack[MAX_INSTRUCTIONS];
+	double result = 0;
+	int depth = 0;
+
+	for (int i = 0; i < expression->length; i++)
+	{
+		const Instruction *instruction = &expression->program[i];
+
+		depth -= opcode_arity(instruction->opcode);
+		Assert(depth >= 0);
+		result = execute(instruction, operands, &stack[depth]);
+		if (unlikely(!isfinite(result)))
+			report_failure(variable, operands, instruction, &stack[depth]);
+		stack[depth++] = result;
+	}
+	Assert(depth == 1);
+	return result;
+}
+
+/*
+ * As expression_number(), but for a cut(): return the name of the interval that holds the value.
+ * It is an error if none does.
+ */
+const char *
+expression_interval(const Variable *variable, const double *operands)
+{
+	const Expression *expression = variable->expression;
+	double value = expression_number(variable, operands);
+	int nbelow = 0;
+
+	for (int i = 0; i < expression->nbreaks; i++)
+		nbelow += expression->breaks[i] < value;
+	if (nbelow == 0 || nbelow == expression->nbreaks)
+		report_undefined(variable, operands, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
+						 nbelow == 0 ? "The value must be above the lowest break."
+									 : "The value must be at most the highest break.",
+						 psprintf("Train with %s as the %s break, or filter such rows out.",
+								  nbelow == 0 ? "-Inf" : "Inf",
+								  nbelow == 0 ? "lowest" : "highest"));
+	return expression->intervals[nbelow - 1];
+}

@@ -121,7 +121,8 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary)
 	{
 		int size = formula->variables[v].smooth
 					   ? count_positions(seen, v)
-					   : Max(seen->learned[v].nlevels, seen->learned[v].width);
+					   : Max(seen->learned[v].nlevels,
+							 Max(seen->learned[v].width, formula->variables[v].width));
 
 		if (size > most)
 		{

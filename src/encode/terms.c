@@ -10,6 +10,22 @@
 #include "encode/smooth.h"
 #include "encode/terms.h"
 
+/* The number of values that a predictor has after its transforms. */
+static inline int
+predictor_width(const Design *design, int v)
+{
+	int nbasis = design->spec->formula.variables[v].width;
+
+	return nbasis > 0 ? nbasis : design->learned[v].width;
+}
+
+/* Those values, for the row that the reader holds. */
+static inline Elements
+predictor_values(const Reader *reader, int v)
+{
+	return reader->variables[v].width > 0 ? reader->arrays[v] : reader_elements(reader, v);
+}
+
 /*
  * Return the number of values that a row gives an effect.  Each cell that has terms has one term
  * for each value.
@@ -20,21 +36,21 @@ effect_width(const Design *design, const Effect *effect)
 	double width = 1;
 
 	for (int i = 0; i < effect->order; i++)
-		width *= design->learned[effect->variables[i]].width;
+		width *= predictor_width(design, effect->variables[i]);
 	return width;
 }
 
 /*
  * Return which element, from 0, of the effect's predictor at "position" is a factor of the effect's
- * value number "value".  It is always 0 for a predictor that is not an array.
+ * value number "value".  It is always 0 for a predictor that has a single value.
  */
 int
 effect_element(const Design *design, const Effect *effect, int value, int position)
 {
 	Assert(position >= 0 && position < effect->order);
 	for (int i = 0; i < position; i++)
-		value /= design->learned[effect->variables[i]].width;
-	return value % design->learned[effect->variables[position]].width;
+		value /= predictor_width(design, effect->variables[i]);
+	return value % predictor_width(design, effect->variables[position]);
 }
 
 /*
@@ -52,14 +68,14 @@ effect_values(const Reader *reader, const Effect *effect, double *values)
 	 */
 	for (int i = 0; i < effect->order; i++)
 	{
-		if (reader_elements(reader, effect->variables[i]).count == 0)
+		if (predictor_values(reader, effect->variables[i]).count == 0)
 			return 0;
 	}
 
 	values[0] = 1;
 	for (int i = 0; i < effect->order; i++)
 	{
-		Elements factor = reader_elements(reader, effect->variables[i]);
+		Elements factor = predictor_values(reader, effect->variables[i]);
 
 		if (reader->variables[effect->variables[i]].categorical)
 			continue;
@@ -87,8 +103,9 @@ row_multiply_numbers(const Formula *formula, const Reader *reader, double *buffe
 	for (int i = 0; i < formula->nnumeric_effects; i++)
 	{
 		const Effect *effect = &formula->effects[formula->effect_order[i]];
+		const Variable *first = &formula->variables[effect->variables[0]];
 
-		if (effect->order == 1 && formula->variables[effect->variables[0]].kind != KIND_ARRAY)
+		if (effect->order == 1 && first->kind != KIND_ARRAY && first->width == 0)
 			buffer[count++] = reader->numbers[effect->variables[0]];
 		else
 			count += effect_values(reader, effect, buffer + count);
@@ -317,6 +334,8 @@ term_name(const Design *design, const Effect *effect, int number, StringInfo nam
 		appendStringInfo(name, "%s%s", i > 0 ? ":" : "", predictor_name(variable));
 		if (variable->kind == KIND_ARRAY)
 			appendStringInfo(name, "[%d]", effect_element(design, effect, number % width, i) + 1);
+		else if (variable->width > 1)
+			appendStringInfo(name, "%d", effect_element(design, effect, number % width, i) + 1);
 		else if (variable->categorical)
 		{
 			int count = Max(count_coded_levels(design, effect, i), 1);

@@ -18,12 +18,27 @@
 
 #include "input/sql_values.h"
 #include "report/export.h"
+#include "report/export_smooth.h"
+#include "transform/categories.h"
+#include "transform/sql_tables.h"
 
 /*
  * The text repeats levels, names and whole scores, so it can be far larger than the model.  This
  * limit on the memory for writing it keeps a small model from exhausting the server's.
  */
 #define MAX_EXPORT_MB 128
+
+/*
+ * An effect whose categories have up to this many combinations is written as a CASE, which is easy
+ * to read and as quick as a look-up in a table.
+ */
+#define MOST_CASE_ARMS 12
+
+/*
+ * An interaction of many categories can have far more combinations than terms, since each reference
+ * level and each unseen one adds to them.  Beyond this many it is a CASE too, which skips those.
+ */
+#define MOST_TABLE_ENTRIES 100000
 
 typedef struct Exporter
 {
@@ -133,15 +148,12 @@ exporter_create(const Scorer *scorer)
 	{
 		const Step *step = lfirst(cell);
 
-		for (int i = 0; i < step->count; i++)
+		for (int i = 0; i < step->count && step->transform->to_sql; i++)
 		{
 			PredictorSql *predictor = &exporter.predictors[step->predictors[i]];
 
 			check_limits();
 			predictor->refused = NULL;
-			if (!step->transform->to_sql)
-				ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-						errmsg("s() cannot be written as SQL"));
 			step->transform->to_sql(predictor);
 			if (predictor->refused)
 				add_guard(&exporter, predictor->refused, predictor->refusal);
@@ -227,15 +239,83 @@ append_multiplier(StringInfo sql, const Exporter *exporter, Summand *summand, in
 											   summand->effect, summand->levels, summand->value)));
 }
 
+/* Return the number of combinations of the slots of an effect's categories. */
+static double
+count_slots(const Exporter *exporter, const Effect *effect)
+{
+	double count = 1;
+
+	for (int i = 0; i < effect->order; i++)
+	{
+		if (exporter->formula->variables[effect->variables[i]].categorical)
+			count *= category_count_slots(&exporter->predictors[effect->variables[i]]);
+	}
+	return count;
+}
+
+/* Return the summand's multiplier in one combination of slots.  The first category's vary fastest.
+ */
+static double
+multiplier_in_slots(const Exporter *exporter, Summand *summand, int combination)
+{
+	const Effect *effect = &exporter->formula->effects[summand->effect];
+
+	check_limits();
+	for (int i = 0; i < effect->order; i++)
+	{
+		int v = effect->variables[i];
+		const PredictorSql *category = &exporter->predictors[v];
+
+		if (!category->variable->categorical)
+			continue;
+		summand->levels[v] =
+			category_slot_level(category, combination % category_count_slots(category));
+		if (summand->levels[v] == LEVEL_NONE)
+			return 0;
+		combination /= category_count_slots(category);
+	}
+	return cell_coefficient(exporter->scorer->model, summand->score, summand->effect,
+							summand->levels, summand->value);
+}
+
+/* Append the summand's multiplier as a look-up in a table of "count" combinations of slots. */
+static void
+append_look_up(StringInfo sql, const Exporter *exporter, Summand *summand, int count)
+{
+	const Effect *effect = &exporter->formula->effects[summand->effect];
+	double *table = palloc(count * sizeof(double));
+	const char *index = NULL;
+
+	for (int i = 0; i < count; i++)
+		table[i] = multiplier_in_slots(exporter, summand, i);
+	for (int i = effect->order - 1; i >= 0; i--)
+	{
+		const PredictorSql *category = &exporter->predictors[effect->variables[i]];
+		const char *slot;
+
+		if (!category->variable->categorical)
+			continue;
+		slot = category_slot_sql(category);
+		index =
+			index ? psprintf("%s + %d * (%s)", slot, category_count_slots(category), index) : slot;
+	}
+	appendStringInfoString(sql, sql_table(table, count, index));
+	pfree(table);
+}
+
 /* Return the SQL for one of the row's values times its multiplier. */
 static char *
 summand_sql(const Exporter *exporter, Summand *summand)
 {
 	const Effect *effect = &exporter->formula->effects[summand->effect];
 	const int *first_term = &exporter->design->first_term[summand->effect];
+	double nslots = count_slots(exporter, effect);
 	StringInfoData sql;
 
 	check_limits();
+	if (effect->smooth)
+		return smooth_effect_sql(exporter->scorer->model, summand->score, summand->effect,
+								 exporter->predictors);
 	initStringInfo(&sql);
 	for (int i = 0; i < effect->order; i++)
 	{
@@ -250,6 +330,8 @@ summand_sql(const Exporter *exporter, Summand *summand)
 	/* An effect that has no terms still takes its place in the order of the sum. */
 	if (first_term[0] == first_term[1])
 		appendStringInfoString(&sql, sql_constant(0));
+	else if (nslots > MOST_CASE_ARMS && nslots <= MOST_TABLE_ENTRIES)
+		append_look_up(&sql, exporter, summand, (int) nslots);
 	else
 		append_multiplier(&sql, exporter, summand, 0);
 	return sql.data;

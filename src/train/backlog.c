@@ -8,8 +8,8 @@
  * that have already been learned from refers to their dictionary's spellings instead.
  *
  * A row is one word for each variable and one byte for each, which says what the word holds.  The
- * elements of its arrays follow, and so does its cluster's id, since there may be any number of
- * those.
+ * elements of its arrays follow.  So do the texts of its cluster's id and of categories in s(),
+ *since there may be any number of different ones.
  */
 #include "postgres.h"
 
@@ -24,6 +24,7 @@
 #define IS_MISSING 0x10
 #define HAS_ELEMENTS 0x20
 #define HAS_SPELLING 0x40
+#define HAS_OWN_TEXT 0x80
 
 struct Backlog
 {
@@ -149,6 +150,7 @@ backlog_add(Backlog *backlog, const Coder *coder)
 	const Reader *reader = coder->reader;
 	Word *words = palloc0(row_bytes(formula));
 	uint8 *flags = (uint8 *) (words + formula->nvariables);
+	bool has_tail = formula->narrays > 0;
 
 	for (int v = 0; v < formula->nvariables; v++)
 	{
@@ -172,8 +174,12 @@ backlog_add(Backlog *backlog, const Coder *coder)
 			flags[v] = category->form;
 			if (category->form != CATEGORY_TEXT)
 				words[v].integer = category->integer;
-			else if (v == formula->cluster)
+			else if (v == formula->cluster || formula->variables[v].smooth)
+			{
+				flags[v] |= HAS_OWN_TEXT;
 				words[v].integer = category->length;
+				has_tail = true;
+			}
 			else
 				words[v].text =
 					share_text(backlog->spool->words.pool, category, &formula->variables[v]);
@@ -181,12 +187,14 @@ backlog_add(Backlog *backlog, const Coder *coder)
 	}
 
 	spool_write(backlog->spool, words, row_bytes(formula));
-	for (int i = 0; i < formula->narrays; i++)
-		spool_write(backlog->spool, reader->arrays[formula->arrays[i]].values,
-					reader->arrays[formula->arrays[i]].count * sizeof(double));
-	if (formula->cluster >= 0 && flags[formula->cluster] == CATEGORY_TEXT)
-		spool_write(backlog->spool, reader->categories[formula->cluster].text,
-					words[formula->cluster].integer);
+	for (int v = 0; has_tail && v < formula->nvariables; v++)
+	{
+		if (flags[v] & HAS_ELEMENTS)
+			spool_write(backlog->spool, reader->arrays[v].values,
+						words[v].integer * sizeof(double));
+		else if (flags[v] & HAS_OWN_TEXT)
+			spool_write(backlog->spool, reader->categories[v].text, words[v].integer);
+	}
 	pfree(words);
 }
 
@@ -224,7 +232,7 @@ restore_row(const Formula *formula, Coder *coder, const Word *words, SpoolReader
 			reader->numbers[v] = words[v].number;
 		else if (form != CATEGORY_TEXT)
 			reader->categories[v] = (Category){.form = form, .integer = words[v].integer};
-		else if (v == formula->cluster)
+		else if (flags[v] & HAS_OWN_TEXT)
 			reader->categories[v] =
 				category_of_text(read_tail(source, words[v].integer), words[v].integer);
 		else

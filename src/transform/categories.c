@@ -17,6 +17,7 @@
 #include "input/members.h"
 #include "input/sql_values.h"
 #include "transform/categories.h"
+#include "transform/sql_tables.h"
 
 static bool
 is_category(const Variable *variable, const Options *options pg_attribute_unused())
@@ -307,28 +308,37 @@ apply(Coder *coder, const Step *step)
 	return true;
 }
 
-/* Describe the category's levels in SQL, and refuse any other value unless it is averaged. */
-static void
-to_sql(PredictorSql *sql)
+/*
+ * Describe the category's levels in SQL, and refuse any other value unless it is averaged or, in
+ * s(), has no effect.
+ */
+void
+category_to_sql(PredictorSql *sql)
 {
 	const Variable *variable = sql->variable;
 	const Learned *learned = sql->learned;
 	const TextRules *rules = &sql->options->text;
 	int count = learned->nlevels;
+	bool takes_unseen = variable->smooth ? sql->options->unseen != UNSEEN_ERROR
+										 : sql->options->unseen == UNSEEN_AVERAGE;
 	const char *known;
 
+	StaticAssertStmt(NO_POSITION == LEVEL_AVERAGE, "one number must stand for any unseen level");
 	sql->missing_level = LEVEL_AVERAGE;
 	if (count > 0 && strcmp(learned->levels[count - 1], MISSING_LEVEL) == 0)
 		sql->missing_level = --count;
-	if (sql->options->nulls == NULLS_IMPUTE)
+
+	/* A missing value needs no test of its own if it fares as an unseen level does. */
+	if (missing_rule(sql->options, variable, true) == NULLS_IMPUTE &&
+		(count < learned->nlevels || !takes_unseen))
 		sql->is_missing = sql_is_missing(variable, rules);
 	sql->key = sql_level_key(variable, learned->levels, learned->nlevels, rules);
 	for (int i = 0; i < count; i++)
 		sql->literals =
 			lappend(sql->literals, sql_level_literal(variable, learned->levels[i], rules));
 
-	sql->otherwise = sql->options->unseen == UNSEEN_AVERAGE ? LEVEL_AVERAGE : LEVEL_NONE;
-	if (sql->otherwise == LEVEL_AVERAGE)
+	sql->otherwise = takes_unseen || variable->smooth ? LEVEL_AVERAGE : LEVEL_NONE;
+	if (takes_unseen)
 		return;
 	known = sql_in_list(sql->key, sql->literals);
 	if (sql->is_missing)
@@ -339,6 +349,24 @@ to_sql(PredictorSql *sql)
 		sql->refusal = sql_error(
 			psprintf("column \"%s\" has a level that training never saw: ", variable->name),
 			sql_column(variable));
+}
+
+/* Return an integer expression for the slot of a category that category_to_sql() has described. */
+char *
+category_slot_sql(const PredictorSql *sql)
+{
+	int count = list_length(sql->literals);
+	List *keys = NIL;
+	char *slot;
+
+	for (int i = 0; i < count && kind_is_text(sql->variable->kind); i++)
+		keys = lappend(keys, level_key(sql->learned->levels[i], &sql->options->text));
+	slot = psprintf(
+		"COALESCE(%s, %d)",
+		keys ? sql_text_index(sql->key, keys) : sql_literal_index(sql->key, sql->literals), count);
+	if (!sql->is_missing)
+		return slot;
+	return psprintf("CASE WHEN %s THEN %d ELSE %s END", sql->is_missing, count + 1, slot);
 }
 
 /* The "write" method of a transform whose predictors have levels. */
@@ -377,6 +405,6 @@ const Transform category_transform = {.function = "factor",
 									  .learn = learn,
 									  .conclude = conclude,
 									  .apply = apply,
-									  .to_sql = to_sql,
+									  .to_sql = category_to_sql,
 									  .write = category_write,
 									  .read = category_read};

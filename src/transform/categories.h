@@ -28,9 +28,30 @@ extern int category_find_named(const Coder *coder, int variable, const SortedLev
 							   const char *name);
 extern int category_find_code(Coder *coder, int variable, const char **spelling);
 extern void category_conclude(Coder *coder, int variable);
+extern void category_to_sql(PredictorSql *sql);
+extern char *category_slot_sql(const PredictorSql *sql);
 extern void category_write(StringInfo json, const Learned *learned);
 extern void category_read(JsonbContainer *object, const Options *options, Learned *learned);
 extern NORETURN void report_unseen_level(const Variable *variable, const char *spelling);
+
+/*
+ * To index a table in SQL, a category has a "slot" for each of its literals, then one for any other
+ * value, and last one for a missing value if that has a test.
+ */
+static inline int
+category_count_slots(const PredictorSql *sql)
+{
+	return list_length(sql->literals) + 1 + (sql->is_missing != NULL);
+}
+
+/* Return the level of the rows in a slot. */
+static inline int
+category_slot_level(const PredictorSql *sql, int slot)
+{
+	if (slot < list_length(sql->literals))
+		return slot;
+	return slot == list_length(sql->literals) ? sql->otherwise : sql->missing_level;
+}
 
 /* Count a training row for its category's spelling, which is added if it is new. */
 static inline void

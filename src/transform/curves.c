@@ -174,18 +174,6 @@ curve_halfway(const Learned *learned, int knot)
 	return number_of_key(above);
 }
 
-/* Return the last knot that is not above the value, or else the first.  There must be one. */
-static inline int
-find_knot(const Learned *learned, double value)
-{
-	const double *knot = learned->knots;
-
-	/* The compiler makes this choice without a branch, which could not be predicted. */
-	for (int count = learned->nknots; count > 1; count -= count / 2)
-		knot += knot[count / 2] <= value ? count / 2 : 0;
-	return (int) (knot - learned->knots);
-}
-
 static bool
 apply(Coder *coder, const Step *step)
 {
@@ -222,20 +210,27 @@ write_json(StringInfo json, const Learned *learned)
 		appendStringInfoString(json, ",\"has_missing\":true");
 }
 
-static void
-read_json(JsonbContainer *object, const Options *options pg_attribute_unused(), Learned *learned)
+/* Read and check the member "knots", of which there must be from "least" to "most". */
+void
+read_knots(JsonbContainer *object, Learned *learned, int least, int most)
 {
 	learned->nknots = (int) JsonContainerSize(as_array(member_find(object, "knots"), "knots"));
-	if (learned->nknots > MAX_TERMS_LIMIT)
-		report_malformed_model("It has too many terms.");
+	if (learned->nknots < least || learned->nknots > most)
+		report_malformed_model("A curve has too few or too many knots.");
 	learned->knots = member_numbers(object, "knots", learned->nknots);
-	learned->has_missing = member_flag(object, "has_missing");
 	for (int k = 0; k < learned->nknots; k++)
 	{
 		if (fabs(learned->knots[k]) > LARGEST_MAGNITUDE ||
 			(k > 0 && learned->knots[k] <= learned->knots[k - 1]))
 			report_malformed_model("A curve's knots are out of order or out of range.");
 	}
+}
+
+static void
+read_json(JsonbContainer *object, const Options *options pg_attribute_unused(), Learned *learned)
+{
+	read_knots(object, learned, 0, MAX_TERMS_LIMIT);
+	learned->has_missing = member_flag(object, "has_missing");
 }
 
 const Transform curve_transform = {.is_implied = is_curve,

@@ -11,5 +11,18 @@
 #define HALFWAY 0.5
 
 extern double curve_halfway(const Learned *learned, int knot);
+extern void read_knots(JsonbContainer *object, Learned *learned, int least, int most);
+
+/* Return the last knot that is not above the value, or else the first.  There must be one. */
+static inline int
+find_knot(const Learned *learned, double value)
+{
+	const double *knot = learned->knots;
+
+	/* The compiler makes this choice without a branch, which could not be predicted. */
+	for (int count = learned->nknots; count > 1; count -= count / 2)
+		knot += knot[count / 2] <= value ? count / 2 : 0;
+	return (int) (knot - learned->knots);
+}
 
 #endif

@@ -179,5 +179,6 @@ const Transform shrunk_levels_transform = {.is_implied = is_shrunk,
 										   .learn = learn,
 										   .conclude = conclude,
 										   .apply = apply,
+										   .to_sql = category_to_sql,
 										   .write = category_write,
 										   .read = category_read};

@@ -38,6 +38,9 @@ end_run(Run *run)
 	if (run->count == 0)
 		return;
 	spool_write(run->survey->ties, &tie, sizeof(tie));
+	if (run->survey->ndistinct == 0)
+		run->survey->least = tie.value;
+	run->survey->greatest = tie.value;
 	run->survey->nrows += run->count;
 	run->survey->ndistinct++;
 	run->count = 0;

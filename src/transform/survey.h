@@ -19,11 +19,16 @@ typedef struct Tie
 
 typedef struct Survey
 {
-	int64 nmissing;	 /* the rows that have no value */
-	int64 nrows;	 /* the others; survey_sort() sets this and the next two */
+	int64 nmissing; /* the rows that have no value */
+
+	/* survey_sort() sets these. */
+	int64 nrows; /* that have a value */
+	double least;
+	double greatest;
 	int64 ndistinct; /* the number of Ties */
 	Spool *ties;	 /* in ascending order; use spool_open() and survey_next() */
-	KeyList values;	 /* until they are sorted */
+
+	KeyList values; /* until they are sorted */
 } Survey;
 
 extern Survey *survey_create(void);

@@ -8,6 +8,8 @@
 
 extern const Transform array_transform;
 extern const Transform imputation_transform;
+extern const Transform polynomial_transform;
+extern const Transform spline_transform;
 extern const Transform curve_transform;
 extern const Transform shrunk_levels_transform;
 extern const Transform category_transform;
@@ -16,9 +18,9 @@ extern const Transform category_transform;
  * All the transforms, in the order in which they apply.  Categories come last, since a backlog does
  * not keep their result: it must be applied after any transform that needs all the rows.
  */
-static const Transform *const transforms[] = {&array_transform, &imputation_transform,
-											  &curve_transform, &shrunk_levels_transform,
-											  &category_transform};
+static const Transform *const transforms[] = {
+	&array_transform, &imputation_transform,	&polynomial_transform, &spline_transform,
+	&curve_transform, &shrunk_levels_transform, &category_transform};
 
 /*
  * Return the transform that a formula calls by this name, in any letter case, or NULL if there is

@@ -30,7 +30,7 @@
 /* What training has learned about one predictor.  Each transform fills in its own part. */
 typedef struct Learned
 {
-	int width;		/* its number of values: 1, unless it is an array */
+	int width;		/* the number of values that are read: 1, unless it is an array */
 	bool has_width; /* training has met an array that is not NULL */
 
 	int nlevels;
@@ -39,10 +39,17 @@ typedef struct Learned
 	double *shares;		 /* of the weight, by level; only if LEVEL_AVERAGE can occur */
 	int *level_of_code;	 /* in training, from the dictionary's codes to positions in "levels" */
 
-	/* For a curve: its knots, ascending, and whether training met a missing value. */
+	/* For a curve or ns(): its knots, ascending.  For a curve: did training meet a missing value?
+	 */
 	int nknots;
 	double *knots;
 	bool has_missing;
+
+	/* For poly() and ns(): the number of functions, and what defines them.  See their files. */
+	int nbasis;
+	double *centers;
+	double *norms;
+	double *pieces;
 
 	/* In training, for a smooth predictor: how many rows lie at or nearest to each position. */
 	double *rows_at;
@@ -64,7 +71,10 @@ typedef struct Coder
 	Learned *learned; /* by predictor */
 	Dictionary *dictionary;
 
-	/* The row.  Transforms change the reader's numbers in place.  The arrays are by variable. */
+	/*
+	 * The row.  Transforms change the reader's numbers in place, and put the values of poly() and
+	 * ns() in its arrays.  The arrays here are by variable.
+	 */
 	Reader *reader;
 	Spelling **spellings; /* from dictionary_look_up_all(); NULL for a new or missing category */
 	int *levels;		  /* each category's code or LEVEL_AVERAGE, once "apply" has run */
@@ -122,7 +132,7 @@ typedef struct Step
 
 struct Survey;
 
-/* The description and the methods of one transform.  Only "apply" and "to_sql" are required. */
+/* The description and the methods of one transform.  Only "apply" is required. */
 typedef struct Transform
 {
 	/* The name by which a formula calls it, as in factor(x); or NULL. */
@@ -152,7 +162,7 @@ typedef struct Transform
 	/* Transform one row.  Returns false if it has no score, which never happens in training. */
 	bool (*apply)(Coder *coder, const Step *step);
 
-	/* Rewrite one predictor's SQL to do what "apply" does. */
+	/* Rewrite one predictor's SQL to do what "apply" does, unless it needs no change. */
 	void (*to_sql)(PredictorSql *sql);
 
 	/*

@@ -46,7 +46,7 @@ CREATE TABLE census_raw (
     "veterans benefits" text,
     "weeks worked in year" int,
     year text,
-    y text
+    y text CHECK (y IN ('50000+.', '- 50000.'))
 );
 
 \echo Loading train.csv

@@ -63,6 +63,23 @@ sub adult
 		($age > 18 + number(90) ? '>50K' : '<=50K') . shift);
 }
 
+# The columns of the raw census between id and y, as pairs of a name and a type.
+my @raw_columns =
+  grep { $_->[0] !~ /^(id|y)$/ }
+  map { /^    "?([^"]+?)"? (int|text)\b/ ? [ $1, $2 ] : () } split /\n/,
+  slurp('examples/load_census_raw.sql');
+
+sub raw_census
+{
+	my ($count, @label) = @_;
+	my $person = sub {
+		(   $_[0],
+			(map { $_->[1] eq 'int' ? number(4) : one_of('Masters', 'Perú') } @raw_columns),
+			map { one_of('50000+.', '- 50000.') } @label);
+	};
+	return join(',', 'id', (map { $_->[0] } @raw_columns), @label) . "\n" . lines($count, $person);
+}
+
 srand 1;
 my $census = sub { ($_[0], 18 + number(50), number(2), number(9)) };
 my %inputs = (
@@ -81,6 +98,8 @@ my %inputs = (
 			X_test => "id,age, Perú, Perú\n" . lines(20, $census)
 		}
 	],
+	'raw census' =>
+	  [ \&demo, { 'train.csv' => raw_census(200, 'y'), 'test_no_label.csv' => raw_census(20) } ],
 	golf => [
 		\&golf,
 		{ 'pga.csv' => "distance,accuracy\n" . lines(50, sub { (270 + number(40), 50 + number(20)) }) }
@@ -125,6 +144,8 @@ for (
 	[ golf => 'pga.csv', 'columns in another order', sub { s/(.*),(.*)/$2,$1/g } ],
 	[ golf => 'pga.csv', 'a cell that is not a number', sub { s/\n\d+/\nn.a./ } ],
 	[ adult => 'adult.test', 'an unknown label', sub { s/>50K/high/ } ],
+	[ 'raw census' => 'train.csv', 'an unknown label', sub { s/50000\+/high/ } ],
+	[ 'raw census' => 'test_no_label.csv', 'no header', sub { s/.*\n// } ],
 	[ census => 'X_train', 'no header', sub { s/.*\n// } ],
 	[ census => 'X_train', 'a blank cell', sub { s/^3,\d+,/3, ,/m } ],
 	[ census => 'X_train', 'a short row', sub { s/^3,\d+,/3,/m } ],
@@ -140,19 +161,36 @@ like((demo(folder($inputs{adult}[1], sub { $_ = '' })))[1], qr/no complete rows/
 is((golf(scratch()))[0], undef, 'a missing file stops the walk-through');
 like((demo(scratch()))[1], qr/is not a folder with/, 'a folder without the files');
 
+# Returns the hold-out accuracies in a report: that of the curves, and that of the straight lines.
+sub accuracies { return shift =~ /^Hold-out accuracy: (\S+), against (\S+) with straight lines$/m }
+
 my $out = scratch();
-like((demo('', $out))[0], qr/is generated.*Hold-out accuracy: 0\.\d+/s, 'generated data');
+my ($generated) = demo('', $out);
+my ($curves, $straight) = accuracies($generated);
+like($generated, qr/is generated.*matter most.*s\(age\)/s, 'generated data');
+cmp_ok($curves, '>', $straight, 'curves beat straight lines where the rule has curves');
 is(scalar(() = slurp("$out/report.html") =~ /<svg/g), 5, 'the page has its plots');
+like(slurp("$out/report.html"), qr/>s\(capital_gain\)<.*>Odds ratio</s, 'the page has the curves');
 
 SKIP:
 {
-	skip 'set PGFIT_DATA to the folder of the real data', 3
+	skip 'set PGFIT_DATA to the folder of the real data', 7
 	  unless $ENV{PGFIT_DATA} && -d $ENV{PGFIT_DATA};
 
-	# The accuracies are scikit-learn's.
-	like((demo("$ENV{PGFIT_DATA}/adult"))[0], qr/accuracy: 0\.853142$/m, 'the real Adult files');
+	# The straight lines' accuracies are scikit-learn's.  The curves must beat those of mgcv's bam.
+	($curves, $straight) = accuracies((demo("$ENV{PGFIT_DATA}/adult"))[0]);
+	is($straight, '0.853142', 'the real Adult files: straight lines');
+	cmp_ok($curves, '>', 0.8730, 'the real Adult files: curves');
+
 	my ($report) = demo("$ENV{PGFIT_DATA}/census");
-	like($report, qr/accuracy: 0\.879285$/m, 'the real census files');
+	cmp_ok((accuracies($report))[0], '>', 0.8899, 'the real raw census');
+	is(scalar(() = $report =~ /^\d+,[01]$/mg), 27622, 'a prediction for each unlabelled person');
+
+	my $encoded = scratch();
+	ok(run([ 'scripts/unpack', "$ENV{PGFIT_DATA}/census", $encoded, qw(X_train Y_train X_test) ]),
+		'a folder with only the encoded census');
+	($report) = demo($encoded);
+	like($report, qr/accuracy: 0\.879285$/m, 'the real encoded census');
 	is(scalar(() = $report =~ /^\d+,[01]$/mg), 27622, 'a prediction for each row of X_test');
 }
 

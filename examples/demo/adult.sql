@@ -2,6 +2,9 @@
 \ir ../load_adult.sql
 
 CREATE TABLE income_model AS
+SELECT logreg_train(t.*, 'income ~ s(.)', '{"positive": ">50K"}') AS model FROM adult t;
+
+CREATE TABLE straight_model AS
 SELECT logreg_train(t.*, 'income ~ .',
                     '{"l2": 1, "standardize": false, "positive": ">50K", "unseen": "average"}') AS model
 FROM adult t;

@@ -1,4 +1,5 @@
--- The demo on the census: hold out the last tenth of X_train, and then classify X_test.
+-- The demo on the census's encoded files: hold out the last tenth of X_train, and then classify
+-- X_test.  The features are an array, mostly of 0s and 1s, so the model is a straight line.
 \ir ../load_census.sql
 
 -- X_test must have the columns of X_train, in the same order.

@@ -7,7 +7,7 @@
 #include <math.h>
 
 #include "draw/chart.h"
-#include "draw/svg.h"
+#include "draw/style.h"
 
 /*
  * The layout, in pixels, chosen for a chart that fits a page of text.  The frame is the rectangle
@@ -20,13 +20,8 @@
 #define LEAST_FRAME_HEIGHT 60
 #define TOP_MARGIN 68
 #define BOTTOM_MARGIN 58
-#define EDGE 16 /* blank, at the picture's sides */
-#define GAP 8	/* between a text and the frame */
 #define Y_TITLE_WIDTH 24
 #define MOST_NAME_WIDTH 420 /* a longer name of a row is shortened */
-
-/* The most steps between ticks on one axis.  The x axis has fewer if its texts would collide. */
-#define MOST_STEPS 9
 
 /*
  * A very long line is cut into this many stretches, and only the lowest and the highest point of
@@ -34,23 +29,6 @@
  * the same and the document stays small.
  */
 #define LINE_STRETCHES 500
-
-#define INK "#1f2937"
-#define GREY "#6b7280"
-#define BLUE "#2563eb"
-#define ORANGE "#ea580c"
-#define STROKE(color, width) \
-	"fill=\"none\" stroke=\"" color "\" stroke-width=\"" #width "\" stroke-linejoin=\"round\""
-#define TEXT(color, anchor) "fill=\"" color "\" text-anchor=\"" anchor "\""
-
-static const Font title_font = {16, TEXT(INK, "start") " font-weight=\"bold\"", false};
-static const Font subtitle_font = {12, TEXT(GREY, "start"), false};
-static const Font x_title_font = {13, TEXT(INK, "middle"), false};
-static const Font y_title_font = {13, TEXT(INK, "middle"), true};
-static const Font x_tick_font = {11, TEXT(GREY, "middle"), false};
-static const Font y_tick_font = {11, TEXT(GREY, "end"), false};
-static const Font name_font = {12, TEXT(INK, "end"), false};
-static const Font message_font = {13, TEXT(GREY, "middle"), false};
 
 static const struct
 {
@@ -62,6 +40,8 @@ static const struct
 	[MARK_THIN_LINE] = {STROKE(BLUE, 1.5) " opacity=\"0.55\"", 0},
 	[MARK_GUIDE] = {STROKE(GREY, 1) " stroke-dasharray=\"5 4\"", 0},
 	[MARK_AREA] = {"fill=\"" BLUE "\" fill-opacity=\"0.1\"", 0},
+	[MARK_BAND] = {"fill=\"" BLUE "\" fill-opacity=\"0.2\"", 0},
+	[MARK_BAR] = {STROKE(BLUE, 12), 0},
 	[MARK_DOTS] = {"fill=\"" BLUE "\"", 3.5},
 	[MARK_ACCENT_DOTS] = {"fill=\"" ORANGE "\"", 5},
 	[MARK_CLOUD] = {"fill=\"" BLUE "\" fill-opacity=\"0.35\"", 2.5},
@@ -184,23 +164,55 @@ widest_tick(const Axis *axis, const Font *font)
 	double width = 0;
 
 	for (int i = 0; i < axis->nticks; i++)
-		width = fmax(width, svg_text_width(font, axis_tick_label(axis, i)));
+		width = fmax(width, svg_text_width(font, axis->ticks[i].label));
 	return width;
 }
 
-/* Place the x axis, with as many ticks as leave a gap between their texts. */
-static void
-lay_out_x(Axis *x, double left, double width)
+/* Do the texts of an x axis's ticks leave gaps between them? */
+static bool
+has_room_for_ticks(const Axis *x)
 {
+	double needed = widest_tick(x, &x_tick_font) + 2 * GAP;
+
+	for (int i = 1; i < x->nticks; i++)
+	{
+		if (axis_pixel(x, x->ticks[i].value) - axis_pixel(x, x->ticks[i - 1].value) < needed)
+			return false;
+	}
+	return true;
+}
+
+/* Settle the x axis and place it, with as many ticks as leave a gap between their texts. */
+void
+chart_place_x(Chart *chart, double left, double width)
+{
+	Axis *x = &chart->x;
+	int most = MOST_STEPS;
+
 	axis_settle_range(x);
 	x->low_pixel = left;
 	x->high_pixel = left + width;
-	for (int most = MOST_STEPS; most >= 3; most--)
-	{
+	do
 		axis_choose_ticks(x, most);
-		if (width * x->step / (x->high - x->low) >= widest_tick(x, &x_tick_font) + 2 * GAP)
-			break;
+	while (--most >= 2 && !has_room_for_ticks(x));
+}
+
+/* Settle the y axis and place it, with the chart's rows or else with as many ticks as fit. */
+void
+chart_place_y(Chart *chart, double top, double height)
+{
+	Axis *y = &chart->y;
+
+	y->high_pixel = top;
+	y->low_pixel = top + height;
+	if (chart->nrows > 0)
+	{
+		y->high = 0.7;
+		y->low = 0.3 - chart->nrows;
+		return;
 	}
+	axis_settle_range(y);
+	axis_choose_ticks(y, Min((int) height / ROW_HEIGHT, MOST_STEPS));
 }
 
 /*
@@ -210,12 +222,9 @@ lay_out_x(Axis *x, double left, double width)
 static double
 lay_out_ticks(Chart *chart)
 {
-	axis_settle_range(&chart->y);
-	axis_choose_ticks(&chart->y, MOST_STEPS);
-	chart->y.high_pixel = TOP_MARGIN;
-	chart->y.low_pixel = TOP_MARGIN + FRAME_HEIGHT;
-	lay_out_x(&chart->x, EDGE + Y_TITLE_WIDTH + ceil(widest_tick(&chart->y, &y_tick_font)) + GAP,
-			  FRAME_WIDTH);
+	chart_place_y(chart, TOP_MARGIN, FRAME_HEIGHT);
+	chart_place_x(chart, EDGE + Y_TITLE_WIDTH + ceil(widest_tick(&chart->y, &y_tick_font)) + GAP,
+				  FRAME_WIDTH);
 	return widest_tick(&chart->x, &x_tick_font) / 2;
 }
 
@@ -233,12 +242,9 @@ lay_out_rows(Chart *chart)
 		names = fmax(names, svg_text_width(&name_font, chart->rows[i].name));
 		values = fmax(values, svg_text_width(&y_tick_font, chart->rows[i].value));
 	}
-	chart->y.high = 0.7;
-	chart->y.low = 0.3 - chart->nrows;
-	chart->y.high_pixel = TOP_MARGIN;
-	chart->y.low_pixel = TOP_MARGIN + Max(ROW_HEIGHT * chart->nrows + GAP, LEAST_FRAME_HEIGHT);
-	lay_out_x(&chart->x, EDGE + Y_TITLE_WIDTH + ceil(Min(names, MOST_NAME_WIDTH)) + GAP,
-			  FRAME_WIDTH_BESIDE_ROWS);
+	chart_place_y(chart, TOP_MARGIN, Max(ROW_HEIGHT * chart->nrows + GAP, LEAST_FRAME_HEIGHT));
+	chart_place_x(chart, EDGE + Y_TITLE_WIDTH + ceil(Min(names, MOST_NAME_WIDTH)) + GAP,
+				  FRAME_WIDTH_BESIDE_ROWS);
 	return fmax(GAP + values, widest_tick(&chart->x, &x_tick_font) / 2);
 }
 
@@ -254,37 +260,40 @@ draw_x_ticks(StringInfo svg, const Chart *chart)
 {
 	for (int i = 0; i < chart->x.nticks; i++)
 	{
-		double x = axis_pixel(&chart->x, axis_tick(&chart->x, i));
+		double x = axis_pixel(&chart->x, chart->x.ticks[i].value);
 
 		draw_grid_line(svg, x, chart->y.high_pixel, x, chart->y.low_pixel);
-		svg_text(svg, &x_tick_font, x, chart->y.low_pixel + 18, INFINITY,
-				 axis_tick_label(&chart->x, i));
+		svg_text(svg, &x_tick_font, x, chart->y.low_pixel + 18, INFINITY, chart->x.ticks[i].label);
 	}
 }
 
-/* Draw a grid line across the frame, with text to its left.  Returns the text's baseline. */
+/*
+ * Draw a grid line across the frame, with text to its left that starts no further left than "left".
+ * Returns the text's baseline.
+ */
 static double
-draw_y_label(StringInfo svg, const Chart *chart, const Font *font, double value, const char *label)
+draw_y_label(StringInfo svg, const Chart *chart, const Font *font, Tick tick, double left)
 {
-	double y = axis_pixel(&chart->y, value);
+	double y = axis_pixel(&chart->y, tick.value);
+	double end = chart->x.low_pixel - GAP;
 	double baseline = y + 4;
 
 	draw_grid_line(svg, chart->x.low_pixel, y, chart->x.high_pixel, y);
-	svg_text(svg, font, chart->x.low_pixel - GAP, baseline, MOST_NAME_WIDTH, label);
+	svg_text(svg, font, end, baseline, end - left, tick.label);
 	return baseline;
 }
 
 static void
-draw_y_ticks(StringInfo svg, const Chart *chart, int width)
+draw_y_ticks(StringInfo svg, const Chart *chart, double left, double right)
 {
 	for (int i = 0; i < chart->y.nticks; i++)
-		draw_y_label(svg, chart, &y_tick_font, axis_tick(&chart->y, i),
-					 axis_tick_label(&chart->y, i));
+		draw_y_label(svg, chart, &y_tick_font, chart->y.ticks[i], -INFINITY);
 	for (int i = 0; i < chart->nrows; i++)
 	{
-		double baseline = draw_y_label(svg, chart, &name_font, -i, chart->rows[i].name);
+		double baseline =
+			draw_y_label(svg, chart, &name_font, (Tick){-i, chart->rows[i].name}, left);
 
-		svg_text(svg, &y_tick_font, width - EDGE, baseline, INFINITY, chart->rows[i].value);
+		svg_text(svg, &y_tick_font, right, baseline, INFINITY, chart->rows[i].value);
 	}
 }
 
@@ -311,14 +320,28 @@ draw_mark(StringInfo svg, const Chart *chart, const Mark *mark)
 }
 
 static void
-draw_data(StringInfo svg, const Chart *chart, int width)
+draw_frame(StringInfo svg, const Chart *chart)
+{
+	appendStringInfo(svg, "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" %s/>\n",
+					 chart->x.low_pixel, chart->y.high_pixel,
+					 chart->x.high_pixel - chart->x.low_pixel,
+					 chart->y.low_pixel - chart->y.high_pixel, STROKE("#c4c9d1", 1));
+}
+
+/*
+ * Draw the ticks, the marks and the frame of a chart whose axes have been placed.  If it has rows,
+ * their names start no further left than "left", and their values end at "right".
+ */
+void
+chart_draw_data(StringInfo svg, const Chart *chart, double left, double right)
 {
 	ListCell *cell;
 
 	draw_x_ticks(svg, chart);
-	draw_y_ticks(svg, chart, width);
+	draw_y_ticks(svg, chart, left, right);
 	foreach (cell, chart->marks)
 		draw_mark(svg, chart, lfirst(cell));
+	draw_frame(svg, chart);
 }
 
 static double
@@ -328,14 +351,11 @@ middle(const Axis *axis)
 }
 
 static void
-draw_frame(StringInfo svg, const Chart *chart, int width)
+draw_titles(StringInfo svg, const Chart *chart, int width)
 {
 	double frame_width = chart->x.high_pixel - chart->x.low_pixel;
 	double frame_height = chart->y.low_pixel - chart->y.high_pixel;
 
-	appendStringInfo(svg, "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\" %s/>\n",
-					 chart->x.low_pixel, chart->y.high_pixel, frame_width, frame_height,
-					 STROKE("#c4c9d1", 1));
 	svg_text(svg, &title_font, EDGE, 30, width - 2 * EDGE, chart->title);
 	svg_text(svg, &subtitle_font, EDGE, 50, width - 2 * EDGE, chart->subtitle);
 	svg_text(svg, &x_title_font, middle(&chart->x), chart->y.low_pixel + 42, frame_width,
@@ -358,11 +378,14 @@ chart_draw(Chart *chart)
 	initStringInfo(&svg);
 	svg_begin(&svg, width, (int) chart->y.low_pixel + BOTTOM_MARGIN, chart->title);
 	if (chart->nrows > 0 || has_data(chart))
-		draw_data(&svg, chart, width);
+		chart_draw_data(&svg, chart, EDGE + Y_TITLE_WIDTH, width - EDGE);
 	else
+	{
 		svg_text(&svg, &message_font, middle(&chart->x), middle(&chart->y), INFINITY,
 				 "Nothing to plot");
-	draw_frame(&svg, chart, width);
+		draw_frame(&svg, chart);
+	}
+	draw_titles(&svg, chart, width);
 	svg_end(&svg);
 	return svg.data;
 }

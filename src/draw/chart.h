@@ -8,6 +8,7 @@
 #ifndef PGFIT_CHART_H
 #define PGFIT_CHART_H
 
+#include "lib/stringinfo.h"
 #include "nodes/pg_list.h"
 
 #include "draw/axis.h"
@@ -25,6 +26,8 @@ typedef enum MarkStyle
 	MARK_THIN_LINE,
 	MARK_GUIDE, /* dashed */
 	MARK_AREA,
+	MARK_BAND, /* a darker area */
+	MARK_BAR,
 	MARK_DOTS,
 	MARK_ACCENT_DOTS,
 	MARK_CLOUD /* of many dots */
@@ -55,5 +58,10 @@ extern void chart_add_segment(Chart *chart, MarkStyle style, Position from, Posi
 extern void chart_add_horizontal_guide(Chart *chart, double y);
 extern void chart_add_vertical_guide(Chart *chart, double x);
 extern char *chart_draw(Chart *chart);
+
+/* The steps of chart_draw(), for a picture that holds several charts. */
+extern void chart_place_x(Chart *chart, double left, double width);
+extern void chart_place_y(Chart *chart, double top, double height);
+extern void chart_draw_data(StringInfo svg, const Chart *chart, double left, double right);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "draw/plots.h"
 #include "infer/coefficients.h"
+#include "infer/importance.h"
 
 /* Up to this many iterations each get a dot.  More dots would run together and hide the line. */
 #define FEW_ITERATIONS 50
@@ -16,8 +17,8 @@
  */
 #define WIDE_LOSS_RATIO 1000
 
-/* Each coefficient takes a line of the chart, and more than this would not fit on a screen. */
-#define MOST_COEFFICIENTS 40
+/* Each coefficient or variable takes a line, and more than this would not fit on a screen. */
+#define MOST_LINES 40
 
 static bool
 needs_log_scale(const double *losses, int count)
@@ -67,13 +68,6 @@ plotted_estimate(const Coefficient *row)
 	return row->note ? NAN : row->estimate;
 }
 
-/* Compare two numbers for a sort that puts the greatest first and NaN last. */
-static int
-compare_descending(double a, double b)
-{
-	return isnan(a) || isnan(b) ? !isnan(b) - !isnan(a) : (a < b) - (a > b);
-}
-
 /*
  * Order coefficients by the magnitude of their test statistics, which do not depend on the terms'
  * units.  Those that have none are ordered by the magnitude of their estimates.
@@ -120,7 +114,7 @@ has_intervals(const CoefficientTable *table)
 }
 
 /*
- * Cut the table down to the MOST_COEFFICIENTS most important rows, sorted by estimate, if it has
+ * Cut the table down to the MOST_LINES most important rows, sorted by estimate, if it has
  * more.  Returns a subtitle that says what is shown.
  */
 static const char *
@@ -129,10 +123,10 @@ choose_coefficients(CoefficientTable *table)
 	int count = table->nrows;
 	bool intervals = has_intervals(table);
 
-	if (count <= MOST_COEFFICIENTS)
+	if (count <= MOST_LINES)
 		return intervals ? "Estimates with 95% confidence intervals" : "Estimates";
 	qsort(table->rows, count, sizeof(Coefficient), compare_importance);
-	table->nrows = MOST_COEFFICIENTS;
+	table->nrows = MOST_LINES;
 	qsort(table->rows, table->nrows, sizeof(Coefficient), compare_estimates);
 	return psprintf(intervals ? "The %d most significant of %d, with 95%% confidence intervals"
 							  : "The %d largest of %d",
@@ -153,8 +147,8 @@ Chart
 plot_coefficients(const Model *model)
 {
 	CoefficientTable table = coefficient_table(model, DEFAULT_CONFIDENCE_LEVEL);
-	ChartRow *rows = palloc(MOST_COEFFICIENTS * sizeof(ChartRow));
-	Position estimates[MOST_COEFFICIENTS];
+	ChartRow *rows = palloc(MOST_LINES * sizeof(ChartRow));
+	Position estimates[MOST_LINES];
 	const char *label = formula_label(&model->design.spec->formula)->name;
 	Chart chart = {.title = "Coefficients", .y = {.title = "Term"}, .rows = rows};
 
@@ -174,6 +168,33 @@ plot_coefficients(const Model *model)
 						  (Position){row->conf_high, -i});
 	}
 	chart_add(&chart, MARK_DOTS, estimates, table.nrows);
+	return chart;
+}
+
+/* Chart the importance of the model's parts as bars, the most important first. */
+Chart
+plot_importance(const Model *model)
+{
+	PartTable table = importance_table(model);
+	ChartRow *rows = palloc(MOST_LINES * sizeof(ChartRow));
+	const char *label = formula_label(&model->design.spec->formula)->name;
+	Chart chart = {.title = "Importance",
+				   .subtitle = "How much each variable's effect varies over the training rows",
+				   .y = {.title = "Variable"},
+				   .rows = rows,
+				   .nrows = Min(table.nrows, MOST_LINES)};
+
+	chart.x.title = psprintf("SD of the effect on %s%s", model_family(model)->score_phrase, label);
+	if (chart.nrows < table.nrows)
+		chart.subtitle = psprintf("The %d most important of %d", chart.nrows, table.nrows);
+	for (int i = 0; i < chart.nrows; i++)
+	{
+		double importance = table.rows[i].fit.importance;
+
+		rows[i] =
+			(ChartRow){table.rows[i].name, isnan(importance) ? "" : psprintf("%.3g", importance)};
+		chart_add_segment(&chart, MARK_BAR, (Position){0, -i}, (Position){importance, -i});
+	}
 	return chart;
 }
 

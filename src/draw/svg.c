@@ -179,8 +179,8 @@ svg_text(StringInfo svg, const Font *font, double x, double y, double room, cons
 
 	appendStringInfo(svg, "<text x=\"%.1f\" y=\"%.1f\" font-size=\"%d\" %s", x, y, font->size,
 					 font->attributes);
-	if (font->upward)
-		appendStringInfo(svg, " transform=\"rotate(-90 %.1f %.1f)\"", x, y);
+	if (font->angle != 0)
+		appendStringInfo(svg, " transform=\"rotate(%d %.1f %.1f)\"", -font->angle, x, y);
 	appendStringInfoChar(svg, '>');
 	if (characters_width(font, characters) <= room)
 		append_characters(svg, characters, 0, characters.count);

@@ -11,7 +11,7 @@ typedef struct Font
 {
 	int size;
 	const char *attributes; /* colour, anchor and the like */
-	bool upward;			/* rotated to read from bottom to top */
+	int angle;				/* in degrees; at 90 it reads from bottom to top */
 } Font;
 
 extern void svg_begin(StringInfo svg, int width, int height, const char *title);

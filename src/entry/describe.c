@@ -10,11 +10,14 @@
 
 #include "call/results.h"
 #include "infer/coefficients.h"
+#include "infer/effects.h"
 #include "infer/odds_ratios.h"
 #include "infer/statistics.h"
 #include "report/summary.h"
 
 PG_FUNCTION_INFO_V1(pgfit_coefficients);
+PG_FUNCTION_INFO_V1(pgfit_effects);
+PG_FUNCTION_INFO_V1(pgfit_importance);
 PG_FUNCTION_INFO_V1(pgfit_statistics);
 PG_FUNCTION_INFO_V1(pgfit_summary);
 
@@ -51,6 +54,61 @@ pgfit_coefficients(PG_FUNCTION_ARGS)
 			result_add_text(&row, coefficient->class);
 			result_add_number(&row, odds_ratios[coefficient->position]);
 		}
+		result_append_to_set(&row, fcinfo);
+	}
+	return (Datum) 0;
+}
+
+/*
+ * logreg_effects(model [, variable]) and linreg_effects(model [, variable]): return a row for each
+ * knot of a curve, level of a category and cell of a pair.
+ */
+Datum
+pgfit_effects(PG_FUNCTION_ARGS)
+{
+	const Model *model = model_read(PG_GETARG_DATUM(0));
+	const char *variable = PG_NARGS() > 1 ? TextDatumGetCString(PG_GETARG_DATUM(1)) : NULL;
+	PartTable parts = parts_with_effects(model, variable);
+
+	InitMaterializedSRF(fcinfo, 0);
+	for (const NamedPart *part = parts.rows; part < parts.rows + parts.nrows; part++)
+	{
+		EffectTable table = effect_table(model, part);
+
+		for (const EffectPoint *point = table.rows; point < table.rows + table.nrows; point++)
+		{
+			ResultRow row = {0};
+
+			CHECK_FOR_INTERRUPTS();
+			result_add_text(&row, part->name);
+			result_add_text(&row, point->level);
+			result_add_number(&row, point->value);
+			result_add_number(&row, point->effect);
+			result_add_number(&row, point->std_err);
+			result_append_to_set(&row, fcinfo);
+		}
+	}
+	return (Datum) 0;
+}
+
+/*
+ * logreg_importance(model) and linreg_importance(model): return a row for each part of the model,
+ * the most important first.
+ */
+Datum
+pgfit_importance(PG_FUNCTION_ARGS)
+{
+	PartTable parts = importance_table(model_read(PG_GETARG_DATUM(0)));
+
+	InitMaterializedSRF(fcinfo, 0);
+	for (const NamedPart *part = parts.rows; part < parts.rows + parts.nrows; part++)
+	{
+		ResultRow row = {0};
+
+		CHECK_FOR_INTERRUPTS();
+		result_add_text(&row, part->name);
+		result_add_number(&row, part->fit.importance);
+		result_add_number(&row, part->fit.df);
 		result_append_to_set(&row, fcinfo);
 	}
 	return (Datum) 0;

@@ -19,3 +19,22 @@ CREATE FUNCTION ${prefix}_summary(model ${prefix}_model) RETURNS text
 	AS 'MODULE_PATHNAME', 'pgfit_summary' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION ${prefix}_summary(${prefix}_model) IS 'the fit, as text to read';
 @end
+
+@since 0.2.0
+@for prefix
+CREATE FUNCTION ${prefix}_effects(model ${prefix}_model)
+	RETURNS TABLE (variable text, level text, value float8, effect float8, std_err float8)
+	AS 'MODULE_PATHNAME', 'pgfit_effects' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE ROWS 200;
+COMMENT ON FUNCTION ${prefix}_effects(${prefix}_model) IS 'curves, and the effects of levels and pairs';
+
+CREATE FUNCTION ${prefix}_effects(model ${prefix}_model, variable text)
+	RETURNS TABLE (variable text, level text, value float8, effect float8, std_err float8)
+	AS 'MODULE_PATHNAME', 'pgfit_effects' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE ROWS 20;
+COMMENT ON FUNCTION ${prefix}_effects(${prefix}_model, text) IS 'one variable''s curve or effects';
+
+CREATE FUNCTION ${prefix}_importance(model ${prefix}_model)
+	RETURNS TABLE (variable text, importance float8, df float8)
+	AS 'MODULE_PATHNAME', 'pgfit_importance' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE ROWS 20;
+COMMENT ON FUNCTION ${prefix}_importance(${prefix}_model) IS 'how much each variable matters';
+@end
+@end

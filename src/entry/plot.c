@@ -17,9 +17,9 @@ report_unknown_kind(const char *kind, const char *subject)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("there is no plot \"%s\" of %s", kind, subject),
-			errhint("A model has \"loss\", \"coefficients\" and \"cv\"; a logistic evaluation has "
-					"\"roc\", \"calibration\" and \"lift\"; a linear evaluation has \"fit\" and "
-					"\"residuals\"."));
+			errhint("A model has \"effects\", \"importance\", \"coefficients\", \"loss\" and "
+					"\"cv\"; a logistic evaluation has \"roc\", \"calibration\" and \"lift\"; a "
+					"linear evaluation has \"fit\" and \"residuals\"."));
 }
 
 static Datum
@@ -35,6 +35,10 @@ model_plot(PG_FUNCTION_ARGS)
 	const Model *model = model_read(PG_GETARG_DATUM(0));
 	const char *kind = TextDatumGetCString(PG_GETARG_DATUM(1));
 
+	if (pg_strcasecmp(kind, "effects") == 0)
+		return CStringGetTextDatum(panel_draw(plot_effects(model)));
+	if (pg_strcasecmp(kind, "importance") == 0)
+		return draw(plot_importance(model));
 	if (pg_strcasecmp(kind, "loss") == 0)
 		return draw(plot_loss(model));
 	if (pg_strcasecmp(kind, "coefficients") == 0)

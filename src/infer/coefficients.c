@@ -34,12 +34,31 @@ model_has_base_class(const Model *model)
 		   !fit_is_penalized(&model_options(model)->fit);
 }
 
+/* Return the number of terms, counting the constant, that come before the smooth ones. */
+int
+model_plain_terms(const Model *model)
+{
+	const Formula *formula = &model->design.spec->formula;
+	int e = formula->neffects;
+
+	while (e > 0 && formula->effects[e - 1].smooth)
+		e--;
+	return model->design.first_term[e];
+}
+
+/* Does the model have any term that belongs to an s()? */
+bool
+model_has_smooth_terms(const Model *model)
+{
+	return model_plain_terms(model) < model->design.nterms;
+}
+
 /*
- * Return, for each term, whether it is separated.  The model lists the separated terms by name, in
- * term order, so one walk through both lists matches them.
+ * Return a palloc'd array that says of each term whether it is separated.  The model lists those
+ * terms by name, in term order, so one walk through both lists matches them.
  */
-static bool *
-find_separated(const Model *model)
+bool *
+model_separated_terms(const Model *model)
 {
 	bool *separated = palloc0(model->design.nterms * sizeof(bool));
 	int found = 0;
@@ -93,26 +112,27 @@ describe_coefficient(const Model *model, int score, int term, double critical_va
 }
 
 /*
- * Return a palloc'd table of the model's coefficients, with intervals at this confidence level.
- * The model must have been read whole, and the table points to its names.  An invalid level is an
- * error.
+ * Return a palloc'd table of the plain terms' coefficients, with intervals at this confidence
+ * level.  The model must have been read whole, and the table points to its names.  An invalid level
+ * is an error.
  */
 CoefficientTable
 coefficient_table(const Model *model, double level)
 {
 	const Design *design = &model->design;
+	int nplain = model_plain_terms(model);
 	const bool *separated;
 	CoefficientTable table = {0};
 	double critical_value;
 
 	Assert(model->terms);
 	check_confidence_level(level);
-	separated = find_separated(model);
+	separated = model_separated_terms(model);
 	critical_value = t_critical_value(level, model->statistics.df_test);
-	table.rows = palloc((Size) model->nscores * design->nterms * sizeof(Coefficient));
+	table.rows = palloc((Size) model->nscores * nplain * sizeof(Coefficient));
 	for (int score = model_has_base_class(model); score < model->nscores; score++)
 	{
-		for (int term = design_first_shown(design); term < design->nterms; term++)
+		for (int term = design_first_shown(design); term < nplain; term++)
 		{
 			Coefficient *row = &table.rows[table.nrows++];
 

@@ -34,6 +34,9 @@ typedef struct CoefficientTable
 
 extern CoefficientTable coefficient_table(const Model *model, double level);
 extern bool model_has_base_class(const Model *model);
+extern int model_plain_terms(const Model *model);
+extern bool model_has_smooth_terms(const Model *model);
+extern bool *model_separated_terms(const Model *model);
 extern void check_confidence_level(double level);
 
 #endif

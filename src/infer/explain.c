@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "encode/smooth.h"
 #include "infer/explain.h"
 
 static void
@@ -13,6 +14,27 @@ add_contribution(Explanation *explanation, const char *term, double value, doubl
 	double amount = isnan(multiplier) ? 0 : value * multiplier + 0.0;
 
 	explanation->contributions[explanation->count++] = (Contribution){term, value, amount};
+}
+
+/*
+ * Add one contribution for all the terms of a smooth effect, whose values are among "values".  It
+ * shows a curve's x, or else 1; or no value if x is missing or training never met the level.
+ */
+static void
+add_smooth_effect(Explanation *explanation, const Scorer *scorer, int e, const double *values,
+				  const double *coef, double sign)
+{
+	const Design *design = &scorer->model->design;
+	const Effect *effect = &scorer->formula->effects[e];
+	int v = effect->variables[0];
+	SmoothPlace place = smooth_place(design, scorer->coder, e);
+	Contribution contribution = {effect_name(design, e), place.term < 0 ? NAN : 1, 0};
+
+	if (effect->order == 1 && !scorer->formula->variables[v].categorical)
+		contribution.value = scorer->reader->numbers[v];
+	for (int term = design->first_term[e]; term < design->first_term[e + 1]; term++)
+		contribution.amount += isnan(coef[term]) ? 0 : sign * values[term] * coef[term];
+	explanation->contributions[explanation->count++] = contribution;
 }
 
 /* Add the contribution of each term to one score, multiplied by "sign". */
@@ -30,6 +52,11 @@ add_terms(Explanation *explanation, const Scorer *scorer, int score, double sign
 		add_contribution(explanation, model->terms[0], 1, sign * coef[0]);
 	for (int e = 0; e < formula->neffects; e++)
 	{
+		if (formula->effects[e].smooth)
+		{
+			add_smooth_effect(explanation, scorer, e, values, coef, sign);
+			continue;
+		}
 		for (int term = design->first_term[e]; term < design->first_term[e + 1]; term++)
 		{
 			/*
@@ -52,8 +79,8 @@ add_offsets(Explanation *explanation, const Scorer *scorer, double sign)
 }
 
 /*
- * Break the score of the row last read into a contribution from each term and offset.  The model
- * must have been read whole, and the result is palloc'd.
+ * Break the score of the row last read into a contribution from each plain term, s() and offset.
+ * The model must have been read whole, and the result is palloc'd.
  *
  * "class" is the number of the class to explain, or DEFAULT_CLASS.  For the negative one of two
  * classes the signs are reversed, so that the amounts add up to its log odds.
@@ -82,7 +109,8 @@ explain_row(Scorer *scorer, int class)
 	(void) scorer_score(scorer, score);
 
 	explanation.contributions =
-		palloc((model->design.nterms + scorer->formula->ninputs) * sizeof(Contribution));
+		palloc((model->design.nterms + scorer->formula->neffects + scorer->formula->ninputs) *
+			   sizeof(Contribution));
 	add_terms(&explanation, scorer, score, sign);
 	add_offsets(&explanation, scorer, sign);
 	return explanation;

@@ -10,7 +10,7 @@
 typedef struct Contribution
 {
 	const char *term;
-	double value;  /* the term's value in this row */
+	double value;  /* the term's value in this row, or NaN if it has none */
 	double amount; /* what the term adds to the score */
 } Contribution;
 

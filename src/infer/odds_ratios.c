@@ -72,13 +72,13 @@ shared_positions(const Effect *effect, const Effect *other)
 	return positions;
 }
 
-/* Do two effects have exactly the same numeric predictors? */
+/* Do two effects have exactly the same numeric predictors?  A smooth effect has no peers. */
 static bool
 are_peers(const Formula *formula, const Effect *effect, const Effect *other)
 {
 	int nnumbers = effect->order - effect->ncategorical;
 
-	return other->order - other->ncategorical == nnumbers &&
+	return !other->smooth && other->order - other->ncategorical == nnumbers &&
 		   pg_popcount32(shared_positions(effect, other) &
 						 ~categorical_positions(formula, effect)) == nnumbers;
 }
@@ -258,7 +258,7 @@ restate_against_references(const Model *model, double *coef)
 	{
 		const Effect *effect = &formula->effects[e];
 
-		if (design->first_term[e] == design->first_term[e + 1])
+		if (effect->smooth || design->first_term[e] == design->first_term[e + 1])
 			continue;
 		restate_effect(model, e, levels, coef);
 
@@ -271,7 +271,7 @@ restate_against_references(const Model *model, double *coef)
 /*
  * Return a palloc'd array of the odds ratio of each coefficient, indexed like Model.coef, with NaN
  * where there is no estimate.  The model's label must have classes.  A multinomial model's ratios
- * are for the odds of each class against the first.
+ * are for the odds of each class against the first.  Those of smooth terms are not restated.
  */
 double *
 model_odds_ratios(const Model *model)

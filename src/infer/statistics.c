@@ -5,7 +5,8 @@
  * The null model is the intercept alone or, if there is none, a score of zero.  Let D be the
  * deviance and D0 the null model's, which for a linear model are sums of squares.  Let L be the
  * log-likelihood, k the number of parameters, n the number of observations, and m the rank less the
- * intercept.  Then, as in R's summary.lm(), AIC() and BIC():
+ * intercept.  For k and m, a penalised or smooth term counts by its effective degrees of freedom.
+ * Then, as in R's summary.lm(), AIC() and BIC():
  *
  *	  sigma^2      = D / df_residual
  *	  R^2          = (D0 - D) / D0
@@ -14,10 +15,12 @@
  *	  AIC          = 2 k - 2 L
  *	  BIC          = k log(n) - 2 L
  *
- * The first four need least squares.  For any other family, (D0 - D) / D0 is a pseudo R^2.
+ * The first four need least squares.  For any other family, (D0 - D) / D0 is a pseudo R^2.  A model
+ * with smooth terms has no F, since the data chose their degrees of freedom.
  */
 #include "postgres.h"
 
+#include "infer/coefficients.h"
 #include "infer/distributions.h"
 #include "infer/statistics.h"
 
@@ -52,18 +55,19 @@ model_goodness(const Model *model)
 	const FitStatistics *statistics = &model->statistics;
 	bool intercept = model->design.spec->formula.intercept;
 	bool least_squares = model_family(model)->least_squares;
-	double df_model = statistics->rank - intercept;
+	double df_model = model->effective_rank - intercept;
 	double explained = explained_deviance(model, df_model);
 	double null_deviance = statistics->null_deviance > 0 ? statistics->null_deviance : NAN;
 
 	/* Only least squares has a residual variance.  The NaN carries into all that depends on it. */
 	double variance = least_squares ? residual_variance(statistics) : NAN;
 	double classical_f = df_model > 0 && null_deviance > 0 ? explained / df_model / variance : NAN;
-	double f = least_squares && model->has_robust_f ? model->robust_f : classical_f;
+	double plain_f = least_squares && model->has_robust_f ? model->robust_f : classical_f;
+	double f = model_has_smooth_terms(model) ? NAN : plain_f;
 	double df_f = model->has_robust_f ? statistics->df_test : statistics->df_residual;
 
 	/* An estimated dispersion, such as the variance of a linear model, counts as a parameter. */
-	double nparameters = statistics->rank + (model_family(model)->dispersion != NULL);
+	double nparameters = model->effective_rank + (model_family(model)->dispersion != NULL);
 
 	return (Goodness){.aic = 2 * nparameters - 2 * statistics->log_likelihood,
 					  .bic = log(statistics->observations) * nparameters -

@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 
 #include "infer/coefficients.h"
+#include "infer/importance.h"
 #include "infer/statistics.h"
 #include "model/diagnosis.h"
 #include "report/summary.h"
@@ -80,13 +81,16 @@ append_penalty(StringInfo out, const Model *model, SearchedPenalty which, double
 }
 
 static char *
-describe_errors(const Options *options)
+describe_errors(const Model *model)
 {
+	const Options *options = model_options(model);
 	const char *kind = error_kind_names[options->fit.errors];
 
 	if (!fit_is_exact(&options->fit))
 		return psprintf("none, for a %s fit",
 						fit_is_penalized(&options->fit) ? "penalized" : "gradient");
+	if (model_has_smooth_terms(model) && options->fit.errors == ERRORS_CLASSICAL)
+		return pstrdup("Bayesian");
 	if (options->cluster)
 		return psprintf("clustered by %s (%s)", options->cluster, kind);
 	return fit_has_robust_errors(&options->fit) ? psprintf("robust (%s)", kind) : pstrdup(kind);
@@ -105,7 +109,7 @@ append_method(StringInfo out, const Model *model)
 	if (options->solver != SOLVER_AUTO)
 		appendStringInfo(out, "Solver: %s, learning rate %g\n", solver_names[options->solver],
 						 options->learning_rate);
-	append_fact(out, "Standard errors", describe_errors(model_options(model)));
+	append_fact(out, "Standard errors", describe_errors(model));
 }
 
 static void
@@ -234,7 +238,7 @@ static void
 append_coefficient_tables(StringInfo out, const Model *model)
 {
 	CoefficientTable table = coefficient_table(model, DEFAULT_CONFIDENCE_LEVEL);
-	int per_class = model->design.nterms - design_first_shown(&model->design);
+	int per_class = model_plain_terms(model) - design_first_shown(&model->design);
 	bool tested = false, starred = false, aliased = false;
 
 	for (int i = 0; i < table.nrows; i++)
@@ -250,6 +254,44 @@ append_coefficient_tables(StringInfo out, const Model *model)
 	if (aliased)
 		appendStringInfoString(
 			out, "An aliased term is constant or follows from earlier ones, and has no effect.\n");
+}
+
+/* Append a line for each s(), the most important first. */
+static void
+append_smooth_parts(StringInfo out, const Model *model)
+{
+	PartTable table = part_table(model);
+	List *cells = list_make4("", "Effective df", "Importance", "");
+	int decimals = 0;
+
+	/* The greatest importance gets enough digits, and the others line up with it. */
+	sort_by_importance(&table);
+	if (table.nrows > 0)
+		decimals = choose_decimals(&(Coefficient){.estimate = table.rows[0].fit.importance}, 1);
+	for (const NamedPart *part = table.rows; part < table.rows + table.nrows; part++)
+	{
+		if (!part_is_smooth(&part->terms))
+			continue;
+		cells = lappend(cells, (char *) part->name);
+		cells = lappend(cells, format_number(part->fit.df, 2));
+		cells = lappend(cells, format_number(part->fit.importance, decimals));
+		cells = lappend(cells, format_number(part->fit.sd, decimals));
+		if (!isnan(part->fit.sd))
+			lfourth(cells) = "SD of levels";
+	}
+	appendStringInfoString(out, "\nSmooth terms:\n");
+	append_text_table(out, "lrrr", cells);
+	appendStringInfoString(
+		out, "Importance is the SD, over the training rows, of what a term adds to the score.\n");
+}
+
+/* Return the residual degrees of freedom, without the many decimals that smooth terms give them. */
+static double
+shown_df_residual(const Model *model)
+{
+	double df = model->statistics.df_residual;
+
+	return model_has_smooth_terms(model) ? rint(100 * df) / 100 : df;
 }
 
 /* Add a statistic to the current line, unless it does not exist. */
@@ -275,10 +317,8 @@ end_statistics_line(StringInfo out, double df)
 static void
 append_squares_statistics(StringInfo out, const Model *model, const Goodness *goodness)
 {
-	const FitStatistics *statistics = &model->statistics;
-
 	append_statistic(out, "Residual standard error", goodness->sigma, 4);
-	end_statistics_line(out, statistics->df_residual);
+	end_statistics_line(out, shown_df_residual(model));
 	append_statistic(out, "R-squared", goodness->r2, 4);
 	append_statistic(out, "Adjusted R-squared", goodness->adjusted_r2, 4);
 	end_statistics_line(out, NAN);
@@ -305,7 +345,7 @@ append_deviance_statistics(StringInfo out, const Model *model, const Goodness *g
 	append_statistic(out, "Null deviance", statistics->null_deviance, 7);
 	end_statistics_line(out, NAN);
 	append_statistic(out, "Residual deviance", statistics->deviance, 7);
-	end_statistics_line(out, statistics->df_residual);
+	end_statistics_line(out, shown_df_residual(model));
 	append_statistic(out, pseudo_r2_name, goodness->pseudo_r2, 4);
 	end_statistics_line(out, NAN);
 }
@@ -339,6 +379,8 @@ model_summary(const Model *model)
 	if (model_has_estimates(model))
 	{
 		append_coefficient_tables(&out, model);
+		if (model_has_smooth_terms(model))
+			append_smooth_parts(&out, model);
 		append_statistics(&out, model);
 	}
 	while (out.data[out.len - 1] == '\n')

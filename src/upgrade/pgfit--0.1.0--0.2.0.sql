@@ -41,3 +41,7 @@ CREATE OR REPLACE AGGREGATE ${prefix}_evaluate(model ${prefix}_model, ${labelled
 	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_evaluate_deserialize,
 	FINALFUNC = pgfit_${prefix}_evaluate_final, PARALLEL = SAFE);
 @end
+
+@for prefix
+COMMENT ON FUNCTION ${prefix}_plot(${prefix}_model, text) IS 'SVG plot: effects, importance, coefficients, loss or cv';
+@end

@@ -49,7 +49,7 @@ SELECT (m).terms, same_numbers(m, linear('y ~ a + b + h + a:h + b:h'))
 FROM (SELECT linreg_fit(t.*, 'y ~ emb*h') AS m FROM (SELECT y, ARRAY[a, b] AS emb, h FROM d) t) fit;
 
 SELECT formula, failure('SELECT linear(%L)', formula)
-FROM unnest(ARRAY['', '~ a', 'y ~', 'y ~ a +', 'y ~ a b', 'y ~ (a', 'y ~ "a', 'y ~ log(a)', 'y ~ a^2', 'y ~ 2',
+FROM unnest(ARRAY['', '~ a', 'y ~', 'y ~ a +', 'y ~ a b', 'y ~ (a', 'y ~ "a', 'y ~ sin(a)', 'y ~ a^2', 'y ~ 2',
                   'y ~ a ~ b', 'y ~ a - offset(b)', 'y ~ offset(g)', 'y ~ - 1', 'y ~ y', 'y ~ absent',
                   'y ~ . - absent', 'g ~ a']) formula;
 SELECT linear('y ~ sitte');

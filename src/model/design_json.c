@@ -12,6 +12,7 @@
 
 #include "base/datums.h"
 #include "base/settings.h"
+#include "encode/smooth.h"
 #include "input/members.h"
 #include "model/model.h"
 #include "model/variable_json.h"
@@ -55,7 +56,7 @@ write_predictor(StringInfo json, const Design *design, int v)
 /*
  * Write an effect as an array of its predictors' numbers, counted from 1.  A number is negated if
  * every level of that predictor has a term, including the reference level.  A smooth effect is an
- * object, which has that array as its member "smooth".
+ * object, which has that array as its member "smooth", and for a pair its grid.
  */
 static void
 write_effect(StringInfo json, const Design *design, int e)
@@ -67,6 +68,8 @@ write_effect(StringInfo json, const Design *design, int e)
 	for (int i = 0; i < effect->order; i++)
 		json_number(json, (effect->variables[i] + 1) * (effect->all_levels[i] ? -1 : 1));
 	appendStringInfoChar(json, ']');
+	if (effect->smooth && effect->order == 2)
+		grid_write(json, design, e);
 	if (effect->smooth)
 		appendStringInfoChar(json, '}');
 }
@@ -326,6 +329,11 @@ design_from_json(Design *design, Jsonb *json, bool has_classes)
 
 	formula_derive(formula, &spec->options);
 	read_learned(design, predictors);
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		if (formula->effects[e].smooth && formula->effects[e].order == 2)
+			grid_read(design, e, as_object(getIthJsonbValueFromContainer(effects, e), "effects"));
+	}
 	check_size(design);
 	terms_lay_out(design);
 }

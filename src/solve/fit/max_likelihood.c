@@ -224,7 +224,7 @@ fit_null_model(Newton *newton, const ResponseTotals *totals)
 
 /*
  * Is the factor that ended a fast run too near to singular to give errors, or to rule out
- * separation?
+ * separation?  Smooth terms do not count, since their penalty determines them.
  */
 static bool
 is_suspect(const Problem *problem, const Factor *factor)
@@ -236,10 +236,11 @@ is_suspect(const Problem *problem, const Factor *factor)
 		int term = factor->kept[i] % problem->nterms;
 		double spread = hypot(problem->sd[term], problem->mean[term] - problem->center[term]);
 
-		if (factor_pivot(factor, i) < SUSPECT_PIVOT * problem->data->weight * spread * spread)
+		if (term < problem->nplain &&
+			factor_pivot(factor, i) < SUSPECT_PIVOT * problem->data->weight * spread * spread)
 			return true;
 	}
-	return factor->least_pivot < ACCURATE_PIVOT;
+	return factor->least_pivot < ACCURATE_PIVOT && !problem_is_smooth(problem);
 }
 
 /* Run in float8.  Unless warm, start from the solution on a sample if "every" is above 1. */

@@ -102,6 +102,22 @@ band_multiply(const Band *band, double multiplier, const double *x, double *sum)
 	}
 }
 
+/* One element of the band's product with x, summed precisely since it may cancel. */
+double
+band_multiply_row(const Band *band, int row, const double *x)
+{
+	DD sum = dd_from(0);
+
+	for (int j = GREATER(row - band->width, 0); j <= row + count_below(band, row); j++)
+	{
+		double element = j < row ? band_column(band, j)[row - j] : band_column(band, row)[j - row];
+
+		if (element != 0)
+			sum = dd_add(sum, dd_mul(dd_from(element), dd_from(x[j])));
+	}
+	return sum.hi;
+}
+
 /* Return x' band x, for a band that has no negative eigenvalue. */
 double
 band_form(const Band *band, const double *x)

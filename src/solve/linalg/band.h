@@ -33,6 +33,7 @@ extern void band_take(Band *band, const Symmetric *matrix, int first);
 extern void band_add_to(const Band *band, double multiplier, Symmetric *matrix, int first);
 
 extern void band_multiply(const Band *band, double multiplier, const double *x, double *sum);
+extern double band_multiply_row(const Band *band, int row, const double *x);
 extern double band_form(const Band *band, const double *x);
 extern double band_trace(const Band *a, const Band *b);
 

@@ -206,6 +206,9 @@ smooth_is_at_limit(const Smooth *smooth, int shape, bool upwards)
 
 /*
  * Return the penalty at these parameters, and add its gradient to "gradient" unless that is NULL.
+ * A straight curve has a huge lambda on its bends, whose terms cancel.  In float8 their rounding
+ * would be larger than what the last steps of a fit gain.
+ *
  * Here and below, "roughness" may be NULL for a fit that has no smooth parts.
  */
 double
@@ -218,11 +221,16 @@ roughness_penalize(const Roughness *roughness, const double *parameters, double 
 		const Smooth *smooth = &roughness->smooths[s];
 		int first = smooth->part->first;
 
-		sum += band_form(&smooth->penalty, parameters + first) / 2;
-		if (gradient)
-			band_multiply(&smooth->penalty, 1, parameters + first, gradient + first);
+		for (int i = 0; i < smooth->part->count; i++)
+		{
+			double pull = band_multiply_row(&smooth->penalty, i, parameters + first);
+
+			sum += pull * parameters[first + i] / 2;
+			if (gradient)
+				gradient[first + i] += pull;
+		}
 	}
-	return sum;
+	return GREATER(sum, 0);
 }
 
 /* Add a multiple of S to a matrix over the terms. */

@@ -55,6 +55,8 @@ static const Wording wordings[NUM_NOTICE_KINDS] = {
 		 "Set the option \"weight_type\" to \"sampling\", or to \"frequency\" if they are counts."},
 	[NOTICE_IDLE_CATEGORY] = {NOTICE, "left %lld category out of s()",
 							  "left %lld categories out of s()", NULL},
+	[NOTICE_NUMBERS_AS_LEVELS] = {NOTICE, "took %lld text column of numbers as a category in s()",
+								  "took %lld text columns of numbers as categories in s()", NULL},
 	[NOTICE_ALIKE_LEVELS] = {WARNING, IN_FITS("levels that look alike were kept apart"), NULL},
 	[NOTICE_KEY_COLUMN] = {WARNING, IN_FITS("a category has nearly one level for each row"), NULL},
 	[NOTICE_UNDERDETERMINED] = {WARNING, IN_FITS("there are too few rows for the terms"), NULL},

@@ -9,6 +9,7 @@
 
 #include "utils/builtins.h"
 
+#include "base/notices.h"
 #include "base/settings.h"
 #include "encode/limits.h"
 #include "encode/smooth.h"
@@ -42,26 +43,27 @@ looks_like_number(const char *text, int length)
 	return found;
 }
 
-/*
- * Raise an error if a category is a text column whose levels show that it should have been loaded
- * as numbers.  A column in a function such as factor() is taken as it is, and an idle one is not
- * used at all.
- */
-void
-refuse_numbers_as_text(const Design *seen, const Dictionary *dictionary, int variable)
+/* What shows that a text column holds numbers. */
+typedef struct NumericText
 {
-	const Variable *column = &seen->spec->formula.variables[variable];
-	const List *levels = dictionary->levels[variable];
-	const char *name = quote_identifier(column->name);
-	const char *marker = NULL;
-	const char *formatted = NULL;
+	int nmarkers;		   /* the levels that are not numbers */
+	const char *marker;	   /* one of those, or NULL */
+	const char *formatted; /* a number that a cast would refuse, or NULL */
+} NumericText;
+
+/*
+ * Is this category a text column whose levels show that it should have been loaded as numbers?  A
+ * column in a function such as factor() is taken as it is.
+ */
+static bool
+find_numeric_text(const Variable *column, const List *levels, NumericText *found)
+{
 	int nnumbers = 0;
-	int nmarkers = 0;
 	ListCell *cell;
 
-	if (column->kind != KIND_TEXT || column->function || seen->learned[variable].is_idle ||
-		list_length(levels) <= NUMERIC_TEXT_LEVELS)
-		return;
+	*found = (NumericText){0};
+	if (column->kind != KIND_TEXT || column->function || list_length(levels) <= NUMERIC_TEXT_LEVELS)
+		return false;
 	foreach (cell, levels)
 	{
 		const char *text = ((Level *) lfirst(cell))->spellings->text;
@@ -71,25 +73,64 @@ refuse_numbers_as_text(const Design *seen, const Dictionary *dictionary, int var
 		if (looks_like_number(text, length))
 		{
 			nnumbers++;
-			if (!formatted && strpbrk(text, ",$%"))
-				formatted = pnstrdup(text, length);
+			if (!found->formatted && strpbrk(text, ",$%"))
+				found->formatted = pnstrdup(text, length);
 		}
-		else if (length > 0 && nmarkers++ == 0)
-			marker = pnstrdup(text, length);
+		else if (length > 0 && found->nmarkers++ == 0)
+			found->marker = pnstrdup(text, length);
 	}
-	if (nnumbers <= NUMERIC_TEXT_LEVELS || nmarkers * NUMBERS_PER_MARKER > nnumbers)
+	return nnumbers > NUMERIC_TEXT_LEVELS && found->nmarkers * NUMBERS_PER_MARKER <= nnumbers;
+}
+
+/* Return a hint on how to have such a column read as numbers, or as levels on purpose. */
+static char *
+advise_converting(const Variable *column, const NumericText *found)
+{
+	const char *name = quote_identifier(column->name);
+
+	return psprintf("Convert it in a subquery, %s, or write %s to keep each value as a level.",
+					found->formatted
+						? "with to_number() or replace()"
+						: psprintf("as in NULLIF(trim(%s), %s)::float8", name,
+								   quote_literal_cstr(found->marker ? found->marker : "")),
+					psprintf(column->smooth ? "s(factor(%s))" : "factor(%s)", name));
+}
+
+static void
+refuse_numbers_as_text(const Variable *column, const List *levels)
+{
+	NumericText found;
+
+	if (!find_numeric_text(column, levels, &found))
 		return;
-	ereport(
-		ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-		marker ? errmsg("text column \"%s\" holds numbers, apart from \"%s\"%s", column->name,
-						marker, nmarkers > 1 ? psprintf(" and %d more", nmarkers - 1) : "")
-			   : errmsg("text column \"%s\" holds only numbers", column->name),
-		formatted ? errdetail("Some are formatted, like \"%s\".", formatted) : 0,
-		errhint("Convert it in a subquery, %s, or write factor(%s) to keep each value as a level.",
-				formatted ? "with to_number() or replace()"
-						  : psprintf("as in NULLIF(trim(%s), %s)::float8", name,
-									 quote_literal_cstr(marker ? marker : "")),
-				name));
+	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+			found.marker
+				? errmsg("text column \"%s\" holds numbers, apart from \"%s\"%s", column->name,
+						 found.marker,
+						 found.nmarkers > 1 ? psprintf(" and %d more", found.nmarkers - 1) : "")
+				: errmsg("text column \"%s\" holds only numbers", column->name),
+			found.formatted ? errdetail("Some are formatted, like \"%s\".", found.formatted) : 0,
+			errhint("%s", advise_converting(column, &found)));
+}
+
+/*
+ * Raise an error if a category is a text column that should have been loaded as numbers.  In s()
+ * its shrunk levels still make a sound model, so that earns at most a notice.
+ */
+void
+check_numbers_as_text(const Design *seen, const Dictionary *dictionary, int variable,
+					  bool gives_notices)
+{
+	const Variable *column = &seen->spec->formula.variables[variable];
+	NumericText found;
+
+	if (!column->smooth)
+		refuse_numbers_as_text(column, dictionary->levels[variable]);
+	else if (gives_notices && find_numeric_text(column, dictionary->levels[variable], &found) &&
+			 notice_count(NOTICE_NUMBERS_AS_LEVELS, 1))
+		notice_explain(NOTICE_NUMBERS_AS_LEVELS,
+					   psprintf("Column \"%s\" gets no curve.", column->name),
+					   advise_converting(column, &found));
 }
 
 /* Return advice, without a full stop, on how to get fewer terms from a variable. */
@@ -131,7 +172,7 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary)
 		}
 	}
 	if (largest < formula->ninputs)
-		refuse_numbers_as_text(seen, dictionary, largest);
+		refuse_numbers_as_text(&formula->variables[largest], dictionary->levels[largest]);
 	else
 		most += 2;
 	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),

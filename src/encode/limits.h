@@ -8,7 +8,8 @@
 #include "encode/design.h"
 
 extern void check_limits(const Design *seen, const Dictionary *dictionary);
-extern void refuse_numbers_as_text(const Design *seen, const Dictionary *dictionary, int variable);
+extern void check_numbers_as_text(const Design *seen, const Dictionary *dictionary, int variable,
+								  bool gives_notices);
 extern NORETURN void report_too_many_terms(const Design *seen, const Dictionary *dictionary);
 
 #endif

@@ -68,7 +68,8 @@ ordering_settle(Ordering *ordering, Encoder *encoder, bool gives_notices)
 	Coder coder = {.gives_notices = gives_notices};
 
 	for (int i = 0; i < formula->ncategorical; i++)
-		refuse_numbers_as_text(&encoder->seen, &encoder->dictionary, formula->categorical[i]);
+		check_numbers_as_text(&encoder->seen, &encoder->dictionary, formula->categorical[i],
+							  gives_notices);
 	encoder_conclude(encoder, &coder);
 	*ordering = (Ordering){.design = {.spec = encoder->seen.spec,
 									  .learned = coder.learned,

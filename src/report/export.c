@@ -253,8 +253,7 @@ count_slots(const Exporter *exporter, const Effect *effect)
 	return count;
 }
 
-/* Return the summand's multiplier in one combination of slots.  The first category's vary fastest.
- */
+/* Return the summand's multiplier in a combination of slots.  The first category's vary fastest. */
 static double
 multiplier_in_slots(const Exporter *exporter, Summand *summand, int combination)
 {

@@ -507,10 +507,22 @@ typedef struct Surveyed
 	Survey *survey;
 } Surveyed;
 
+/* Is each row to be surveyed as many times as its weight says?  Other weights move no knots. */
+static bool
+surveys_repetitions(const Accumulator *accumulator)
+{
+	return accumulator->spec->formula.weight >= 0 &&
+		   accumulator->spec->options.fit.weights_repeat_rows &&
+		   !accumulator->totals.has_fractional_weights &&
+		   accumulator->totals.weight <= MAX_SURVEYED_ROWS;
+}
+
 /* Show each transform that has a survey its predictors' values.  The coder must be concluded. */
 static void
-survey_backlog(Backlog *backlog, const Formula *formula, Coder *coder)
+survey_backlog(const Accumulator *accumulator, Coder *coder)
 {
+	const Formula *formula = &accumulator->spec->formula;
+	bool repeats = surveys_repetitions(accumulator);
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit survey", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
@@ -529,13 +541,16 @@ survey_backlog(Backlog *backlog, const Formula *formula, Coder *coder)
 	Assert(count <= formula->npredictors);
 	if (count > 0)
 	{
-		BacklogReader *rows = backlog_open(backlog, coder);
+		BacklogReader *rows = backlog_open(accumulator->backlog, coder);
 
 		while (backlog_next(rows))
 		{
+			double repetitions = repeats ? reader_weight(coder->reader) : 1;
+
 			apply_steps(earlier, coder);
 			for (int i = 0; i < count; i++)
-				survey_add(surveyed[i].survey, coder->reader->numbers[surveyed[i].variable]);
+				survey_add(surveyed[i].survey, coder->reader->numbers[surveyed[i].variable],
+						   repetitions);
 		}
 	}
 	MemoryContextSwitchTo(caller);
@@ -569,7 +584,7 @@ encode_backlog(const Accumulator *learned)
 	accumulator->totals = learned->totals;
 	accumulator->start = learned->start;
 	encoder_conclude(learned->encoder, coder);
-	survey_backlog(learned->backlog, formula, coder);
+	survey_backlog(learned, coder);
 	accumulator->encoder = encoder_fork(learned->encoder, coder);
 
 	rows = backlog_open(learned->backlog, coder);

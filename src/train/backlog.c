@@ -8,8 +8,8 @@
  * that have already been learned from refers to their dictionary's spellings instead.
  *
  * A row is one word for each variable and one byte for each, which says what the word holds.  The
- * elements of its arrays follow.  So do the texts of its cluster's id and of categories in s(),
- *since there may be any number of different ones.
+ * elements of its arrays follow.  So do the texts of its cluster's id and of smooth categories,
+ * since there may be any number of different ones.
  */
 #include "postgres.h"
 

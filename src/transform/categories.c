@@ -359,7 +359,9 @@ category_slot_sql(const PredictorSql *sql)
 	List *keys = NIL;
 	char *slot;
 
-	for (int i = 0; i < count && kind_is_text(sql->variable->kind); i++)
+	/* The key of cut() is an interval's name as it stands, so its literals are compared. */
+	for (int i = 0; i < count && kind_is_text(sql->variable->kind) && !sql->variable->expression;
+		 i++)
 		keys = lappend(keys, level_key(sql->learned->levels[i], &sql->options->text));
 	slot = psprintf(
 		"COALESCE(%s, %d)",

@@ -3,12 +3,12 @@
  *	  The transform that turns a category in s() into the position of its level.
  *
  * It differs from a plain category in what it tolerates.  A missing value is a level, and a level
- * that training never saw has no effect.  A column such as a key, in which nearly every row has its
- * own level, is "idle": it gets no levels, and so no terms.
+ * that training never saw has no effect.  A column such as a key, in which nearly every row with a
+ * value has its own level, is "idle": it gets no levels, and so no terms.
  *
  * Only the last row can show whether a column is idle, and a key's levels need not fit in memory.
- * So once there are more than could be terms, further levels are only counted, with a HyperLogLog
- * sketch.  Its estimate depends on the set of levels, and not on their order.
+ * So once they are too many or too long to be terms, further levels are only counted, with a
+ * HyperLogLog sketch.  Its estimate depends on the set of levels, and not on their order.
  */
 #include "postgres.h"
 
@@ -20,6 +20,12 @@
 
 /* A category with more levels for each row than this cannot tell anything about other rows. */
 #define IDLE_LEVELS_PER_ROW 0.9
+
+/*
+ * The most that one category's spellings may take.  It is well below the limit for all of them, so
+ * that a table can have several columns of free text.
+ */
+#define MAX_SPELLINGS_MB 2
 
 /* The sketch has 2 to this power registers of one byte, for a standard error of 0.8%. */
 #define SKETCH_BITS 14
@@ -33,7 +39,8 @@ is_shrunk(const Variable *variable, const Options *options pg_attribute_unused()
 static void
 sketch_level(hyperLogLogState *sketch, const char *key)
 {
-	addHyperLogLog(sketch, hash_bytes((const unsigned char *) key, (int) strlen(key)));
+	if (strcmp(key, MISSING_LEVEL) != 0)
+		addHyperLogLog(sketch, hash_bytes((const unsigned char *) key, (int) strlen(key)));
 }
 
 /* Return a sketch of the levels that the dictionary has for a variable, in its memory. */
@@ -52,16 +59,39 @@ begin_sketch(Dictionary *dictionary, int v)
 	return sketch;
 }
 
-/* Count the row's level in the sketch alone. */
-static pg_noinline void
-count_surplus_level(Coder *coder, int v)
+static bool
+has_long_spellings(const Learned *learned)
 {
-	const char *spelling = MISSING_LEVEL;
+	return learned->spelling_bytes > (Size) MAX_SPELLINGS_MB << 20;
+}
+
+/* Learn from a row whose category is missing or has a spelling that the dictionary lacks. */
+static pg_noinline void
+learn_unfamiliar(Coder *coder, int v, double weight)
+{
+	Learned *learned = &coder->learned[v];
+	const Category *category = &coder->reader->categories[v];
 	double order;
 
-	if (!coder->reader->missing[v])
-		spelling = category_spelling(&coder->reader->categories[v], &coder->variables[v], &order);
-	sketch_level(coder->learned[v].sketch, level_key(spelling, &coder->options->text));
+	if (coder->reader->missing[v])
+	{
+		category_learn(coder, v, weight);
+		return;
+	}
+	learned->nvalues++;
+	if (!learned->sketch)
+	{
+		learned->spelling_bytes += category->form == CATEGORY_TEXT ? category->length : 0;
+		if (learned->nlevels <= pgfit_max_terms && !has_long_spellings(learned))
+		{
+			category_learn(coder, v, weight);
+			return;
+		}
+		learned->sketch = begin_sketch(coder->dictionary, v);
+	}
+	sketch_level(learned->sketch,
+				 level_key(category_spelling(category, &coder->variables[v], &order),
+						   &coder->options->text));
 }
 
 static void
@@ -70,17 +100,14 @@ learn(Coder *coder, const Step *step, double weight)
 	for (int i = 0; i < step->count; i++)
 	{
 		int v = step->predictors[i];
-		Learned *learned = &coder->learned[v];
 
-		learned->nrows++;
-		if (unlikely(learned->sketch != NULL))
+		if (unlikely(!coder->spellings[v]))
+			learn_unfamiliar(coder, v, weight);
+		else
 		{
-			count_surplus_level(coder, v);
-			continue;
+			coder->learned[v].nvalues++;
+			category_learn(coder, v, weight);
 		}
-		category_learn(coder, v, weight);
-		if (unlikely(learned->nlevels > pgfit_max_terms))
-			learned->sketch = begin_sketch(coder->dictionary, v);
 	}
 }
 
@@ -92,11 +119,13 @@ is_idle(const Coder *coder, int v)
 
 	if (learned->sketch)
 		nlevels = estimateHyperLogLog(learned->sketch);
-	return nlevels > IDLE_LEVELS_PER_ROW * (double) learned->nrows;
+	else if (dictionary_find_level(coder->dictionary, v, MISSING_LEVEL))
+		nlevels--;
+	return nlevels > IDLE_LEVELS_PER_ROW * (double) learned->nvalues;
 }
 
 static void
-count_rows_at_levels(Learned *learned, const List *levels)
+count_rows_at_levels(Learned *learned, const List *levels, bool weights_repeat_rows)
 {
 	ListCell *cell;
 
@@ -106,33 +135,50 @@ count_rows_at_levels(Learned *learned, const List *levels)
 		const Level *level = lfirst(cell);
 
 		for (const Spelling *spelling = level->spellings; spelling; spelling = spelling->next)
-			learned->rows_at[learned->level_of_code[level->code]] += (double) spelling->count;
+			learned->rows_at[learned->level_of_code[level->code]] +=
+				weights_repeat_rows ? spelling->weight : (double) spelling->count;
 	}
+}
+
+static NORETURN void
+report_long_spellings(const Variable *variable)
+{
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("the levels of column \"%s\" take more than %d MB", variable->name,
+				   MAX_SPELLINGS_MB),
+			errhint("%s, or shorten its levels.", advise_leaving_out(variable)));
 }
 
 static void
 conclude(Coder *coder, const Step *step)
 {
+	const char *idle_names = NULL;
+	int nidle = 0;
+
 	for (int i = 0; i < step->count; i++)
 	{
 		int v = step->predictors[i];
 		Learned *learned = &coder->learned[v];
 
 		learned->is_idle = is_idle(coder, v);
-		if (!learned->is_idle)
+		if (learned->is_idle)
 		{
-			category_conclude(coder, v);
-			count_rows_at_levels(learned, coder->dictionary->levels[v]);
+			learned->nlevels = 0;
+			learned->shares = palloc(0);
+			idle_names = nidle++ > 0 ? psprintf("%s, \"%s\"", idle_names, coder->variables[v].name)
+									 : psprintf("\"%s\"", coder->variables[v].name);
 			continue;
 		}
-		learned->nlevels = 0;
-		learned->shares = palloc(0);
-		if (coder->gives_notices && notice_count(NOTICE_IDLE_CATEGORY, 1))
-			notice_explain(NOTICE_IDLE_CATEGORY,
-						   psprintf("Nearly every row has its own level of column \"%s\".",
-									coder->variables[v].name),
-						   NULL);
+		if (has_long_spellings(learned))
+			report_long_spellings(&coder->variables[v]);
+		category_conclude(coder, v);
+		count_rows_at_levels(learned, coder->dictionary->levels[v],
+							 coder->options->fit.weights_repeat_rows);
 	}
+	if (nidle > 0 && coder->gives_notices && notice_count(NOTICE_IDLE_CATEGORY, nidle))
+		notice_detail(NOTICE_IDLE_CATEGORY,
+					  psprintf("Nearly every value is a level of its own in %s %s.",
+							   nidle > 1 ? "columns" : "column", idle_names));
 }
 
 /* In scoring, return the position of a category that is missing or has a new spelling. */

@@ -51,13 +51,14 @@ count_ties(Keys keys, void *argument)
 {
 	Run *run = argument;
 
-	Assert(keys.width == 1);
 	for (int64 i = 0; i < keys.count; i++)
 	{
-		if (keys.words[i] != run->key)
+		int64 key = keys.words[i * keys.width];
+
+		if (key != run->key)
 			end_run(run);
-		run->key = keys.words[i];
-		run->count++;
+		run->key = key;
+		run->count += (int64) keys_weight(keys, i);
 	}
 }
 

@@ -10,6 +10,9 @@
 #include "rows/keys.h"
 #include "rows/spool.h"
 
+/* A survey takes at most this many rows, so that ranks can be multiplied without overflow. */
+#define MAX_SURVEYED_ROWS 1e14
+
 /* One of a predictor's distinct values. */
 typedef struct Tie
 {
@@ -54,14 +57,14 @@ number_of_key(int64 key)
 	return number;
 }
 
-/* Add a row's value, which is NaN if it is missing. */
+/* Add the value of a whole number of rows.  It is NaN if it is missing. */
 static inline void
-survey_add(Survey *survey, double value)
+survey_add(Survey *survey, double value, double count)
 {
 	if (isnan(value))
-		survey->nmissing++;
+		survey->nmissing += (int64) count;
 	else
-		keys_add(&survey->values, key_of_number(value), 1);
+		keys_add(&survey->values, key_of_number(value), count);
 }
 
 /* Read the next distinct value.  Returns false after the last. */

@@ -39,11 +39,10 @@ typedef struct Learned
 	double *shares;		 /* of the weight, by level; only if LEVEL_AVERAGE can occur */
 	int *level_of_code;	 /* in training, from the dictionary's codes to positions in "levels" */
 
-	/* For a curve or ns(): its knots, ascending.  For a curve: did training meet a missing value?
-	 */
+	/* For a curve or ns(). */
 	int nknots;
-	double *knots;
-	bool has_missing;
+	double *knots;	  /* ascending */
+	bool has_missing; /* training met a curve's missing value */
 
 	/* For poly() and ns(): the number of functions, and what defines them.  See their files. */
 	int nbasis;
@@ -55,7 +54,8 @@ typedef struct Learned
 	double *rows_at;
 
 	/* In training, for a category in s().  See shrunk_levels.c. */
-	int64 nrows;
+	int64 nvalues;					 /* the rows in which it is not missing */
+	Size spelling_bytes;			 /* of its different spellings, until there is a sketch */
 	struct hyperLogLogState *sketch; /* NULL while the dictionary has all its levels */
 	bool is_idle;
 

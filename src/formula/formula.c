@@ -341,7 +341,8 @@ order_effects(Formula *formula)
 			effect->ncategorical += formula->variables[effect->variables[i]].categorical;
 		if (effect->ncategorical > 0 || effect->smooth)
 			continue;
-		in_place &= effect->order == 1 && effect->variables[0] == count;
+		in_place &= effect->order == 1 && effect->variables[0] == count &&
+					formula->variables[count].width == 0;
 		formula->effect_order[count++] = e;
 	}
 	formula->nnumeric_effects = count;

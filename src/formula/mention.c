@@ -271,11 +271,17 @@ mention_parse(Lexer *lexer)
 	const Transform *function = transform_of_function(lexer->at, length);
 	const BasisSyntax *syntax = basis_syntax(function);
 	Mention mention;
+	bool is_call;
 
 	if (!function)
 		return mention_parse_value(lexer);
 	lexer_accept_call(lexer, function->function);
+	is_call = lexer_peek_call(lexer) > 0;
 	mention = mention_parse_argument(lexer);
+
+	/* A term leaves factor() out, and "w > 3=true" would be hard to read. */
+	if (function->makes_category && mention.variable.expression && !is_call)
+		mention.variable.name = psprintf("I(%s)", mention.variable.name);
 	mention.variable.function = function;
 	mention.variable.categorical = function->makes_category;
 	if (syntax)

@@ -543,9 +543,13 @@ reader_weight(const Reader *reader)
 void
 report_missing(const Reader *reader, int variable)
 {
+	const Variable *absent = &reader->variables[variable];
+
 	ereport(
 		ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-		errmsg("column \"%s\" has a missing value", reader->variables[variable].name),
+		variable_ncolumns(absent) > 1
+			? errmsg("a column in %s has a missing value", absent->name)
+			: errmsg("column \"%s\" has a missing value", variable_column(absent, 0)),
 		errhint(
 			"Filter such rows out, or train with the option \"nulls\" set to \"skip\" or \"impute\"."));
 }

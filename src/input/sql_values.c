@@ -189,30 +189,30 @@ sql_number(const Variable *variable, int element)
 }
 
 static char *
-text_bytes(const Variable *variable)
+text_bytes(const char *value)
 {
-	return psprintf("%s::pg_catalog.text COLLATE pg_catalog.\"C\"", sql_column(variable));
+	return psprintf("%s::pg_catalog.text COLLATE pg_catalog.\"C\"", value);
 }
 
 static char *
-trimmed_text(const Variable *variable)
+trimmed_text(const char *value)
 {
-	return psprintf("pg_catalog.btrim(%s, %s)", text_bytes(variable), WHITE_SPACE);
+	return psprintf("pg_catalog.btrim(%s, %s)", text_bytes(value), WHITE_SPACE);
 }
 
 /* The SQL form of level_key().  In the C collation, lower() changes only ASCII letters. */
 static char *
-text_key(const Variable *variable, const TextRules *rules)
+text_key(const char *value, const TextRules *rules)
 {
 	if (rules->exact)
-		return text_bytes(variable);
-	return psprintf("pg_catalog.lower(%s)", trimmed_text(variable));
+		return text_bytes(value);
+	return psprintf("pg_catalog.lower(%s)", trimmed_text(value));
 }
 
 static char *
-text_is_missing_sql(const Variable *variable, const TextRules *rules)
+text_is_missing_sql(const char *value, const TextRules *rules)
 {
-	char *blank = psprintf("COALESCE(%s, '') = ''", trimmed_text(variable));
+	char *blank = psprintf("COALESCE(%s, '') = ''", trimmed_text(value));
 	List *literals = NIL;
 	ListCell *cell;
 
@@ -220,7 +220,7 @@ text_is_missing_sql(const Variable *variable, const TextRules *rules)
 		literals = lappend(literals, quote_literal_cstr(lfirst(cell)));
 	if (literals == NIL)
 		return blank;
-	return psprintf("%s OR %s", blank, sql_in_list(text_key(variable, rules), literals));
+	return psprintf("%s OR %s", blank, sql_in_list(text_key(value, rules), literals));
 }
 
 /*
@@ -240,8 +240,8 @@ sql_is_missing(const Variable *variable, const TextRules *rules)
 				psprintf("%s IS NULL OR %s", column, quoted_name(expression->operands[i].name));
 		return psprintf("%s IS NULL", column);
 	}
-	if (kind_is_text(variable->kind))
-		return text_is_missing_sql(variable, rules);
+	if (kind_is_text(variable->kind) || variable->kind == KIND_OTHER)
+		return text_is_missing_sql(column, rules);
 	if (variable->kind == KIND_ARRAY)
 		return psprintf("%s IS NULL OR pg_catalog.array_position(%s, NULL) IS NOT NULL", column,
 						column);
@@ -266,8 +266,8 @@ sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
 {
 	if (variable->expression)
 		return sql_column(variable);
-	if (kind_is_text(variable->kind))
-		return text_key(variable, rules);
+	if (kind_is_text(variable->kind) || variable->kind == KIND_OTHER)
+		return text_key(sql_column(variable), rules);
 	if (variable->kind == KIND_INTERVAL)
 		return sql_number(variable, 0);
 
@@ -293,6 +293,15 @@ sql_level_literal(const Variable *variable, const char *level, const TextRules *
 {
 	if (kind_is_text(variable->kind) && !variable->expression)
 		return quote_literal_cstr(level_key(level, rules));
+
+	/*
+	 * Any other type is compared as text, since it may have no "=".  That text may depend on the
+	 * session's settings, so the CASE gives the level the column's type, to be spelled likewise.
+	 */
+	if (variable->kind == KIND_OTHER)
+		return text_key(psprintf("CASE WHEN false THEN %s ELSE %s END", sql_column(variable),
+								 quote_literal_cstr(level)),
+						rules);
 	if (variable->kind == KIND_INTERVAL)
 		return sql_constant(strtod(level, NULL));
 	if (variable->kind == KIND_NUMBER && is_integer(level))

@@ -49,7 +49,7 @@ type_is_built_in(Oid type)
 
 /*
  * On the coordinator, describe a column's type as a list of strings.  The first names a built-in
- * type that a fit reads in the same way.  For a date, a timestamp or an interval, the values of
+ * type that a fit reads in the same way.  For a type that may hold a date or a time, the values of
  * time_settings follow.  Returns NIL if no built-in type will do, as for an enum.
  */
 List *
@@ -58,6 +58,7 @@ conversion_describe(Oid type, int32 typmod)
 	Oid read_as;
 	ValueKind kind = value_kind_of(type, &read_as);
 	List *description;
+	bool may_hold_time;
 
 	type = getBaseTypeAndTypmod(type, &typmod);
 	if (!type_is_built_in(type))
@@ -65,7 +66,8 @@ conversion_describe(Oid type, int32 typmod)
 
 	description = list_make1(
 		format_type_extended(type, typmod, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
-	for (int i = 0; kind >= KIND_DATE && kind <= KIND_INTERVAL && i < NUM_TIME_SETTINGS; i++)
+	may_hold_time = (kind >= KIND_DATE && kind <= KIND_INTERVAL) || kind == KIND_OTHER;
+	for (int i = 0; may_hold_time && i < NUM_TIME_SETTINGS; i++)
 		description = lappend(description, GetConfigOptionByName(time_settings[i], NULL, false));
 	return description;
 }
@@ -85,7 +87,7 @@ conversion_create(const char *column, const List *description, Oid *type, int32 
 	bool is_varlena;
 
 	parseTypeString(linitial(description), type, &conversion->typmod, 0);
-	if (!type_is_built_in(*type) || get_typtype(*type) != TYPTYPE_BASE)
+	if (!type_is_built_in(*type) || get_typtype(*type) == TYPTYPE_PSEUDO)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("cannot read column \"%s\" as type %s", column, format_type_be(*type)));
 	if (conversion->typmod < 0 ? IsBinaryCoercible(stored, *type)

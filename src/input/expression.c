@@ -15,6 +15,7 @@
 #include "base/compat.h"
 #include "input/expression.h"
 #include "solve/family/portable.h"
+#include "solve/linalg/kernels.h"
 
 #define SQL_FUNCTION(name) \
 	{ \
@@ -131,13 +132,11 @@ report_undefined(const Variable *variable, const double *operands, int code, con
 			errdetail("%s", detail), errhint("%s", hint));
 }
 
-/* Raise the error for an instruction whose result is not finite.  "x" is its first argument. */
+/* Raise the error for an instruction whose result is not finite.  x and y are its arguments. */
 static pg_noinline NORETURN void
-report_failure(const Variable *variable, const double *operands, const Instruction *instruction,
-			   const double *x)
+report_failure(const Variable *variable, const double *operands, Opcode opcode, double x, double y)
 {
 	const char *filter = "Filter such rows out, or turn the value into NULL in a subquery.";
-	Opcode opcode = instruction->opcode;
 
 	if (opcode == OP_OPERAND)
 		report_undefined(variable, operands, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
@@ -146,68 +145,66 @@ report_failure(const Variable *variable, const double *operands, const Instructi
 		report_undefined(variable, operands, ERRCODE_INVALID_ARGUMENT_FOR_LOG,
 						 psprintf("%s() takes numbers above %d.", operations[opcode].name,
 								  opcode == OP_LOG1P ? -1 : 0),
-						 x[0] == 0 ? "Train with log1p(), which takes 0, or filter such rows out."
-								   : filter);
-	if (opcode == OP_SQRT || (opcode == OP_POWER && x[0] < 0 && x[1] != rint(x[1])))
+						 x == 0 ? "Train with log1p(), which takes 0, or filter such rows out."
+								: filter);
+	if (opcode == OP_SQRT || (opcode == OP_POWER && x < 0 && y != rint(y)))
 		report_undefined(variable, operands, ERRCODE_INVALID_ARGUMENT_FOR_POWER_FUNCTION,
 						 "A negative number has no root or fractional power.", filter);
-	if ((opcode == OP_DIVIDE && x[1] == 0) || (opcode == OP_POWER && x[0] == 0))
+	if ((opcode == OP_DIVIDE && y == 0) || (opcode == OP_POWER && x == 0))
 		report_undefined(variable, operands, ERRCODE_DIVISION_BY_ZERO, "It divides by zero.",
 						 filter);
 	report_undefined(variable, operands, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, "It overflows.",
 					 "Rescale the values, or filter such rows out.");
 }
 
-/* Return an instruction's result from its arguments x[0] and x[1], or NaN if it has none. */
-static inline double
-execute(const Instruction *instruction, const double *operands, const double *x)
+/* Return an operation's result, or NaN if it has none.  One that takes one value ignores y. */
+static pg_attribute_always_inline double
+operate(Opcode opcode, double x, double y)
 {
-	switch (instruction->opcode)
+	switch (opcode)
 	{
-		case OP_CONSTANT:
-			return instruction->constant;
-		case OP_OPERAND:
-			return operands[instruction->operand];
 		case OP_NEGATE:
-			return -x[0];
+			return -x;
 		case OP_LOG:
-			return x[0] > 0 ? portable_log_dd(x[0]).hi : NAN;
+			return x > 0 ? portable_log(x) : NAN;
 		case OP_LOG1P:
-			return x[0] > -1 ? portable_log1p(x[0]) : NAN;
+			return x > -1 ? portable_log1p(x) : NAN;
 		case OP_LOG2:
-			return x[0] > 0 ? portable_log2(x[0]) : NAN;
+			return x > 0 ? portable_log2(x) : NAN;
 		case OP_LOG10:
-			return x[0] > 0 ? portable_log10(x[0]) : NAN;
+			return x > 0 ? portable_log10(x) : NAN;
 		case OP_SQRT:
-			return x[0] >= 0 ? sqrt(x[0]) : NAN;
+			return x >= 0 ? sqrt(x) : NAN;
 		case OP_EXP:
-			return portable_exp_dd(dd_from(x[0]));
+			return portable_exp_dd(dd_from(x));
 		case OP_ABS:
-			return fabs(x[0]);
+			return fabs(x);
 		case OP_POWER:
-			if (x[0] < 0 ? x[1] != rint(x[1]) : x[0] == 0 && x[1] < 0)
+			if (x < 0 ? y != rint(y) : x == 0 && y < 0)
 				return NAN;
-			return portable_power(x[0], x[1]);
+			return portable_power(x, y);
 		case OP_MULTIPLY:
-			return x[0] * x[1];
+			return x * y;
 		case OP_DIVIDE:
-			return x[1] != 0 ? x[0] / x[1] : NAN;
+			return y != 0 ? x / y : NAN;
 		case OP_ADD:
-			return x[0] + x[1];
+			return x + y;
 		case OP_SUBTRACT:
-			return x[0] - x[1];
+			return x - y;
 		case OP_EQUAL:
-			return x[0] == x[1];
+			return x == y;
 		case OP_UNEQUAL:
-			return x[0] != x[1];
+			return x != y;
 		case OP_AT_MOST:
-			return x[0] <= x[1];
+			return x <= y;
 		case OP_AT_LEAST:
-			return x[0] >= x[1];
+			return x >= y;
 		case OP_LESS:
-			return x[0] < x[1];
+			return x < y;
 		case OP_GREATER:
-			return x[0] > x[1];
+			return x > y;
+		case OP_CONSTANT:
+		case OP_OPERAND:
 		case NUM_OPCODES:
 			break;
 	}
@@ -223,23 +220,81 @@ double
 expression_number(const Variable *variable, const double *operands)
 {
 	const Expression *expression = variable->expression;
-	double stack[MAX_INSTRUCTIONS];
-	double result = 0;
+	double below[MAX_INSTRUCTIONS]; /* the stack under its top */
+	double top = 0;
 	int depth = 0;
 
 	for (int i = 0; i < expression->length; i++)
 	{
 		const Instruction *instruction = &expression->program[i];
+		Opcode opcode = instruction->opcode;
+		double x = top, y = top;
 
-		depth -= opcode_arity(instruction->opcode);
-		Assert(depth >= 0);
-		result = execute(instruction, operands, &stack[depth]);
-		if (unlikely(!isfinite(result)))
-			report_failure(variable, operands, instruction, &stack[depth]);
-		stack[depth++] = result;
+		if (opcode_arity(opcode) == 0)
+		{
+			below[depth++] = top;
+			top = opcode == OP_CONSTANT ? instruction->constant : operands[instruction->operand];
+		}
+		else
+		{
+			if (opcode_arity(opcode) == 2)
+				x = below[--depth];
+			top = operate(opcode, x, y);
+		}
+		if (unlikely(!isfinite(top)))
+			report_failure(variable, operands, opcode, x, y);
 	}
 	Assert(depth == 1);
-	return result;
+	return top;
+}
+
+/* Replace each x[row] by an operation's result. */
+static pg_attribute_always_inline void
+operate_on_rows(Opcode opcode, double *x, const double *y, int count)
+{
+	for (int row = 0; row < count; row++)
+		x[row] = operate(opcode, x[row], y[row]);
+}
+
+/*
+ * Run a program on up to MAX_ROWS_AT_ONCE rows, an instruction at a time, with the same results as
+ * expression_number().  Operand i of a row is at operands[i * count + row], and its result goes to
+ * results[row * stride].  Returns false if any value on the way is not a number that a fit takes.
+ */
+bool
+expression_numbers(const Expression *expression, const double *operands, int count, double *results,
+				   int stride)
+{
+	/* A program leaves one value, so at most half its instructions, rounded up, push one. */
+	static double stack[MAX_INSTRUCTIONS / 2 + 1][MAX_ROWS_AT_ONCE];
+	int depth = 0;
+
+	Assert(count <= MAX_ROWS_AT_ONCE);
+	for (int i = 0; i < expression->length; i++)
+	{
+		const Instruction *instruction = &expression->program[i];
+		Opcode opcode = instruction->opcode;
+		double *x;
+
+		depth -= opcode_arity(opcode);
+		x = stack[depth++];
+		if (opcode == OP_OPERAND)
+			memcpy(x, operands + (Size) instruction->operand * count, count * sizeof(double));
+		else if (opcode == OP_CONSTANT)
+		{
+			for (int row = 0; row < count; row++)
+				x[row] = instruction->constant;
+		}
+		else if (opcode == OP_LOG) /* the commonest gets a loop without the switch */
+			operate_on_rows(OP_LOG, x, x, count);
+		else
+			operate_on_rows(opcode, x, stack[depth], count);
+		if (!kernels->in_range(x, count))
+			return false;
+	}
+	for (int row = 0; row < count; row++)
+		results[(Size) row * stride] = stack[0][row];
+	return true;
 }
 
 /*

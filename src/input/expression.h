@@ -16,6 +16,9 @@
 #define MAX_INSTRUCTIONS 256
 #define MAX_BREAKS 256
 
+/* The most rows that expression_numbers() takes.  Few pages have more. */
+#define MAX_ROWS_AT_ONCE 256
+
 /* Code tests ranges of these.  Models store their names, from the table "operations". */
 typedef enum Opcode
 {
@@ -106,6 +109,8 @@ extern List *variables_columns(const Variable *variables, int count);
 extern void expression_set_breaks(Expression *expression, const double *breaks, int count);
 extern ValueKind expression_kind(const Expression *expression);
 extern double expression_number(const Variable *variable, const double *operands);
+extern bool expression_numbers(const Expression *expression, const double *operands, int count,
+							   double *results, int stride);
 extern const char *expression_interval(const Variable *variable, const double *operands);
 
 #endif

@@ -26,9 +26,16 @@ data_of(HeapTupleHeader tuple)
 	return (const char *) tuple + tuple->t_hoff;
 }
 
+/* Can a bound column's values be copied without decoding them? */
+static inline bool
+is_copyable(const TupleLayout *layout, const Binding *binding)
+{
+	return layout->columns[binding->position].length > 0 && binding->shortcut != SHORTCUT_NONE;
+}
+
 /*
  * Find the signature of the tuple that the reader has just read.  Returns false if it cannot be a
- * stencil, because a value needs decoding or computing, or a column's length can vary unseen.
+ * stencil, because a value needs decoding, or a column's length can vary unseen.
  */
 static bool
 find_signature(const Reader *reader, HeapTupleHeader tuple, Signature *signature)
@@ -36,8 +43,13 @@ find_signature(const Reader *reader, HeapTupleHeader tuple, Signature *signature
 	const TupleLayout *layout = reader->layout;
 	int first_unchecked = layout->nplaced;
 
-	if (reader->operands || !tuple_is_complete(layout, tuple))
+	if (!tuple_is_complete(layout, tuple))
 		return false;
+	for (int i = 0; reader->operands && i < reader->operands->nread; i++)
+	{
+		if (!is_copyable(layout, &reader->operands->bindings[i]))
+			return false;
+	}
 	*signature = (Signature){layout->placed_bytes, layout->placed_bytes};
 	for (int v = 0; v < reader->nread; v += reader->bindings[v].run)
 	{
@@ -51,8 +63,12 @@ find_signature(const Reader *reader, HeapTupleHeader tuple, Signature *signature
 							 reader->arrays[v].count * (int) sizeof(double);
 			first_unchecked++;
 		}
-		else if (layout->columns[binding->position].length < 0 ||
-				 binding->shortcut == SHORTCUT_NONE)
+		else if (!is_copyable(layout, binding))
+			return false;
+
+		/* A computed class must be checked for a fraction, unless it is a comparison. */
+		if (reader->variables[v].expression && reader->variables[v].categorical &&
+			reader->variables[v].kind != KIND_BOOLEAN)
 			return false;
 	}
 	for (int i = first_unchecked; i < layout->ncolumns; i++)
@@ -115,6 +131,26 @@ copy_values(Shortcut shortcut, HeapTupleHeader *tuples, int count, int offset, i
 }
 
 /*
+ * Compute a variable for each tuple.  "operands" are the bindings of its columns.  Returns false if
+ * some row may have no value, which is left for the reader to report.
+ */
+static bool
+compute_values(const Reader *reader, const Expression *expression, const Binding *operands,
+			   HeapTupleHeader *tuples, int count, double *to, int stride)
+{
+	double *values = palloc((Size) expression->noperands * count * sizeof(double));
+	bool computed;
+
+	for (int i = 0; i < expression->noperands; i++)
+		copy_values(operands[i].shortcut, tuples, count,
+					reader->layout->columns[operands[i].position].offset, 1,
+					values + (Size) i * count, 1);
+	computed = expression_numbers(expression, values, count, to, stride);
+	pfree(values);
+	return computed;
+}
+
+/*
  * The reader has just read tuples[0], and found nothing missing.  Copy up to "count" of the tuples
  * that follow it, for as long as they are laid out alike, and return how many.
  *
@@ -126,12 +162,15 @@ stencil_copy(const Reader *reader, HeapTupleHeader *tuples, int count, double *r
 {
 	const char *stencil = data_of(tuples[0]);
 	int last = reader->nread - 1;
+	const Binding *operands = reader->operands ? reader->operands->bindings : NULL;
 	Signature signature;
 	int nalike = 0;
 	int field = 1;
 
 	if (!find_signature(reader, *tuples++, &signature))
 		return 0;
+	if (operands)
+		count = Min(count, MAX_ROWS_AT_ONCE);
 	while (nalike < count && is_alike(reader->layout, signature, stencil, tuples[nalike]))
 		nalike++;
 
@@ -139,14 +178,22 @@ stencil_copy(const Reader *reader, HeapTupleHeader *tuples, int count, double *r
 	{
 		const Binding *binding = &reader->bindings[v];
 		bool is_array = binding->shortcut == SHORTCUT_FLOAT8_ARRAY;
+		const Expression *expression = reader->variables[v].expression;
+		double *to = records + (v == last ? 0 : field);
 		int length;
 
 		run = v == last ? 1 : Min(binding->run, last - v);
 		length = is_array ? reader->arrays[v].count : run;
-		copy_values(binding->shortcut, tuples, nalike,
-					is_array ? signature.end : reader->layout->columns[binding->position].offset,
-					length, records + (v == last ? 0 : field), 1 + width);
 		field += length;
+		if (!expression)
+			copy_values(binding->shortcut, tuples, nalike,
+						is_array ? signature.end
+								 : reader->layout->columns[binding->position].offset,
+						length, to, 1 + width);
+		else if (compute_values(reader, expression, operands, tuples, nalike, to, 1 + width))
+			operands += expression->noperands;
+		else
+			return 0;
 	}
 	Assert(field == width + 2);
 	return nalike;

@@ -8,6 +8,7 @@
 #ifndef PGFIT_SOLVE_PORTABLE_H
 #define PGFIT_SOLVE_PORTABLE_H
 
+#include <float.h>
 #include <math.h>
 #include <stdint.h>
 #include <string.h>
@@ -79,30 +80,71 @@ portable_exp_dd(DD x)
 }
 
 /*
- * The natural logarithm of a finite x above 0, to about 57 bits, so that a result such as
- * log10(1000) rounds to exactly 3.  With x = 2^k m for an m within a factor of sqrt(2) of 1, and
- * s = (m - 1) / (m + 1), it is k ln 2 + 2 (s + s^3 / 3 + s^5 / 5 + ...).  Since s^2 < 0.03, the
- * terms after s^23 are below that precision.
+ * Write a finite x above 0 as 2^k m, for an m within a factor of sqrt(2) of 1.  Sets *k and returns
+ * m.  Subtracting the bits of sqrt(1/2) leaves k in the exponent's place, with no branch on m.
+ */
+static inline double
+split_near_one(double x, double *k)
+{
+	int64_t bits, exponent;
+	int shift = 0;
+
+	if (x < DBL_MIN)
+	{
+		x *= 0x1p54;
+		shift = 54;
+	}
+	memcpy(&bits, &x, sizeof(bits));
+	exponent = (bits - 0x3fe6a09e667f3bcd) >> 52;
+	bits -= exponent * ((int64_t) 1 << 52);
+	memcpy(&x, &bits, sizeof(x));
+	*k = (double) (exponent - shift);
+	return x;
+}
+
+/*
+ * With s = (m - 1) / (m + 1), log(m) is 2 s (1 + s^2 / 3 + s^4 / 5 + ...).  This returns the series
+ * without its 1.  For such an m, s^2 < 0.03, so the terms after s^22 are below 2^-64.
+ */
+static inline double
+log_series_tail(double s)
+{
+	double s2 = s * s;
+	double s4 = s2 * s2;
+	double s8 = s4 * s4;
+
+	return s2 * (((1.0 / 3 + s2 * (1.0 / 5)) + s4 * (1.0 / 7 + s2 * (1.0 / 9))) +
+				 s8 * (((1.0 / 11 + s2 * (1.0 / 13)) + s4 * (1.0 / 15 + s2 * (1.0 / 17))) +
+					   s8 * ((1.0 / 19 + s2 * (1.0 / 21)) + s4 * (1.0 / 23))));
+}
+
+/*
+ * The natural logarithm of a finite x above 0, to within two units in the last place.  With the
+ * exact f = m - 1, 2 s equals f - s f, so the rounding of s affects only a small correction to f.
+ */
+static inline double
+portable_log(double x)
+{
+	double k;
+	double f = split_near_one(x, &k) - 1;
+	double s = f / (2 + f);
+
+	return k * LN2_HIGH + (f - (s * (f - 2 * log_series_tail(s)) - k * LN2_LOW));
+}
+
+/*
+ * The same to about 57 bits, so that a result such as log10(1000) rounds to exactly 3.  It is
+ * several times slower.
  */
 static inline DD
 portable_log_dd(double x)
 {
-	int k;
-	double m = frexp(x, &k);
-	double s2, tail = 0;
-	DD s;
+	double k;
+	double m = split_near_one(x, &k);
+	DD s = dd_div(dd_from(m - 1), dd_sum(m, 1));
 
-	if (m < 0x1.6a09e667f3bcdp-1)
-	{
-		m *= 2;
-		k--;
-	}
-	s = dd_div(dd_from(m - 1), dd_sum(m, 1));
-	s2 = s.hi * s.hi;
-#pragma GCC unroll 11
-	for (int n = 23; n >= 3; n -= 2)
-		tail = (tail + 1.0 / n) * s2;
-	return dd_add((DD){k * LN2_HIGH, k * LN2_LOW}, dd_sum(2 * s.hi, 2 * (s.lo + s.hi * tail)));
+	return dd_add((DD){k * LN2_HIGH, k * LN2_LOW},
+				  dd_sum(2 * s.hi, 2 * (s.lo + s.hi * log_series_tail(s.hi))));
 }
 
 /* The logarithm of a finite x above 0, to a base whose natural logarithm is given. */
@@ -130,7 +172,7 @@ portable_log1p(double x)
 {
 	DD sum = dd_sum(1, x);
 
-	return dd_add(portable_log_dd(sum.hi), dd_from(sum.lo / sum.hi)).hi;
+	return portable_log(sum.hi) + sum.lo / sum.hi;
 }
 
 /*
@@ -140,6 +182,8 @@ portable_log1p(double x)
 static inline double
 portable_power(double x, double y)
 {
+	if (y == 2)
+		return x * x;
 	if (y >= 0 && y <= 8 && y == (int) y)
 	{
 		double product = 1;

@@ -3,15 +3,16 @@
  *	  Confidence and prediction intervals for the row that a scorer last read.
  *
  * With the covariance of the coefficients kept as a triangular root U about a centre c, the score s
- * of a row with the terms x has the variance v = |U'(x - c)|^2.  The confidence interval for s is s
- * - q sqrt(v) to s + q sqrt(v), where q is a quantile of the t or normal distribution.  A
- * prediction interval adds the residual variance to v.  For a linear model, these are the intervals
- * of R's predict.lm().
+ * of a row with the terms x has the variance v = |U'(x - c)|^2.  The confidence interval reaches
+ * q sqrt(v) to each side of s, where q is a quantile of the t or normal distribution.  A prediction
+ * interval adds the residual variance to v.  For a linear model, these are the intervals of R's
+ * predict.lm().  A model with smooth terms has a Bayesian covariance, which is used in the same way.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 
+#include "encode/parts.h"
 #include "infer/distributions.h"
 #include "infer/interval.h"
 #include "infer/statistics.h"
@@ -42,6 +43,7 @@ check_supports_intervals(const Model *model, IntervalKind kind)
 	const Options *options = model_options(model);
 	const Family *family = model_family(model);
 	int nshown = model->design.nterms - design_first_shown(&model->design);
+	int most_terms = design_covariance_terms(&model->design);
 
 	if (kind == INTERVAL_PREDICTION && !family->least_squares)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -63,11 +65,11 @@ check_supports_intervals(const Model *model, IntervalKind kind)
 							 "Train it without the option \"firth\".");
 	if (options->fit.errors == ERRORS_NONE)
 		report_no_covariance("Its option \"errors\" is \"none\".", "Train it without that option.");
-	if (nshown > options->covariance_terms)
+	if (nshown > most_terms)
 		report_no_covariance(
-			options->covariance_terms > 0
+			most_terms > 0
 				? psprintf("It has %d terms, and by default the covariance is kept for up to %d.",
-						   nshown, options->covariance_terms)
+						   nshown, most_terms)
 				: "Its option \"covariance\" is false.",
 			"Train it with the option \"covariance\" set to true.");
 }

@@ -11,7 +11,7 @@ RETURN xml_is_well_formed_document(svg) AND length(svg) < 200000 AND svg !~* '<[
 
 CREATE TABLE t AS
 SELECT id, nullif(a, 0) AS a, b, g, h, w, date '2020-01-30' + id % 4 AS day,
-       y + 4 * sin(2 * a) + CASE h WHEN 'u' THEN b ELSE -b END AS y, z
+       y + 4 * sin(2 * a) + id % 4 + CASE h WHEN 'u' THEN b ELSE -b END AS y, z
 FROM sample(600);
 CREATE TABLE fit AS
 SELECT linreg_fit(t.*, 'y ~ w + g + s(a) + s(day) + s(b, h)') AS m,
@@ -53,7 +53,7 @@ WITH models (m) AS (SELECT m FROM fit UNION ALL SELECT linreg_fit(t.*, 'y ~ b * 
 SELECT variable, importance <= lag(importance, 1, 'Infinity') OVER (PARTITION BY (m).terms ORDER BY ordinality) AS sorted,
        near(importance, (SELECT stddev_pop(coalesce(contribution, 0))
                          FROM t LEFT JOIN by_row r ON r.id = t.id AND r.variable = i.variable
-                                                  AND (r.m).terms = (models.m).terms), 2e-3) AS is_sd
+                                                  AND (r.m).terms = (models.m).terms)) AS is_sd
 FROM models, linreg_importance(m) WITH ORDINALITY i ORDER BY (m).terms, variable;
 SELECT variable, df FROM linreg_importance(linear('y ~ a + g * h')) ORDER BY variable;
 SELECT variable, df
@@ -66,7 +66,7 @@ SELECT rank, near(df_residual, n - k) AS df_residual, near(aic, 2 * (k + 1) - 2 
        near(bic, ln(n) * (k + 1) - 2 * log_likelihood) AS bic,
        near(adjusted_r2, 1 - (1 - r2) * (n - 1) / (n - k)) AS adjusted_r2, f_statistic, f_p_value
 FROM fit, linreg_statistics(m), LATERAL (SELECT 1 + sum(df) AS k FROM linreg_importance(m)) k;
-SELECT regexp_replace(line, ' +(-?[0-9<][-0-9.e]*|[*.]+)(?= |$)', ' #', 'g') AS line
+SELECT regexp_replace(line, ' +(-?[0-9<][-0-9.e]*|[*.]+)(?=[ ,]|$)', ' #', 'g') AS line
 FROM fit, string_to_table(logreg_summary(two), E'\n') line WHERE line !~ '^Status';
 SELECT count(*) FROM fit, texts(linreg_plot(m, 'coefficients')) text WHERE text LIKE 's(%';
 SELECT bool_and(low < i.fit AND i.fit < high) FROM fit, probes, linreg_interval(m, x) i;
@@ -105,6 +105,31 @@ FROM (SELECT logreg_train(r.*, 'y ~ g') AS model
             FROM generate_series(0, 79) i) r) f,
      texts(logreg_plot(model, 'effects'), '//s:text[@text-anchor = "end"]') text;
 
+-- A shrunk level's interval is for its difference from the average level.  With two levels that is
+-- half of their difference, whose t value a plain fit gives, since there is hardly any shrinkage.
+WITH r AS (SELECT h, b + CASE h WHEN 'u' THEN 9 ELSE 0 END AS y FROM t),
+     plot AS (SELECT linreg_plot(linreg_fit(r.*, 'y ~ s(h)'), 'effects') AS svg FROM r),
+     bars AS (SELECT split_part(points, ',', 1)::float8 AS low,
+                     substring(points FROM ' (.*),')::float8 AS high
+              FROM plot, texts(svg, '//s:polyline[@opacity]/@points') points)
+SELECT near((max(low) - min(low)) / avg(high - low),
+            (SELECT abs(statistic) / 1.964 FROM linreg_coefficients((SELECT linreg_fit(r.*, 'y ~ h') FROM r))
+             WHERE term LIKE 'h=%'), 0.01)
+FROM bars;
+-- Only a jagged curve gets a trend, and a term that was shrunk to nothing gets no pane.
+CREATE TABLE shapes AS
+SELECT x, 7 AS constant, x / 20.0 + 3 * (x % 2) + sin(i) / 9 AS jagged, sin(x / 3.0) + sin(i) / 9 AS wavy
+FROM generate_series(0, 2999) i, LATERAL (SELECT i % 60 AS x) s;
+SELECT formula, svg LIKE '%trend in orange%' AS trend,
+       ARRAY(SELECT texts(svg, '//s:text[@font-size = 14]')) AS panes,
+       (SELECT texts(svg, '//s:text[@font-size = 12]') LIMIT 1) AS subtitle
+FROM unnest('{jagged ~ s(x), wavy ~ s(x) + s(constant), wavy ~ s(constant)}'::text[]) formula,
+     LATERAL (SELECT linreg_plot(linreg_fit(r.*, formula), 'effects') AS svg FROM shapes r) plot;
+-- A function of a column is one variable, however many terms it has.
+SELECT variable, df, ARRAY(SELECT level FROM linreg_effects(m) e WHERE e.variable = i.variable) AS levels
+FROM (SELECT linreg_fit(t.*, 'y ~ poly(b, 2) + ns(a, 2) + log(id) + cut(id, c(0, 200, 600))') AS m FROM t) f,
+     linreg_importance(m) i
+ORDER BY variable;
 -- Names stay text, as titles, levels and bins.
 WITH r AS (SELECT b AS "<b>&", CASE h WHEN 'u' THEN '</svg>' ELSE 'größe' END AS "'h'", y FROM t)
 SELECT is_sound(svg), svg ~ '^[\n -~]*$' AS ascii,

@@ -64,6 +64,7 @@ extern double axis_pixel(const Axis *axis, double value);
 /* In ticks.c. */
 extern void axis_choose_ticks(Axis *axis, int most);
 extern char *format_grouped(double value, int decimals);
+extern char *format_beside(double value, double magnitude);
 
 /* The greater magnitude of the range's two ends. */
 static inline double

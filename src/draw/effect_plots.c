@@ -2,18 +2,23 @@
  * effect_plots.c
  *	  The panel of a model's curves, levels and pairs.
  *
- * Curves and levels share one scale of effects, so that the eye can compare them.  A few whose
- * effects reach much further than the rest would flatten all the others, so they get their own.
+ * The curves share one scale of effects and the categories another, so that the eye can compare
+ * them.  A few whose effects reach much further would flatten all the others, so they get their
+ *own.
  */
 #include "postgres.h"
 
 #include "datatype/timestamp.h"
+#include "miscadmin.h"
 
 #include "draw/plots.h"
 #include "encode/smooth.h"
 #include "infer/coefficients.h"
 #include "infer/distributions.h"
 #include "infer/effects.h"
+
+/* A smooth term with fewer effective degrees of freedom than this has been shrunk to nothing. */
+#define NEGLIGIBLE_DF 0.005
 
 /* Pairs add less than their variables do by themselves, so this many panes are kept for them. */
 #define PANES_FOR_PAIRS 3
@@ -30,22 +35,36 @@
 /* A curve's tails are compressed if the middle half of its knots covers less of its range. */
 #define CROWDED_SHARE 0.125
 
+/*
+ * A curve is jagged if the changes between its successive steps add up to this many times its
+ * height.  Five periods of a sine wave over 64 knots come to about 5.
+ */
+#define JAGGED_BENDING 8
+
+/* A jagged curve's trend averages this share of its knots on each side. */
+#define TREND_REACH 0.1
+
 /* What the panes of one panel have in common. */
 typedef struct EffectStyle
 {
 	const Model *model;
 	Axis axis;			   /* for effects, with no range yet */
 	double critical_value; /* how many standard errors a band reaches each way */
+	double magnitude;	   /* the greatest importance, or NaN; it sets the number of decimals */
 } EffectStyle;
 
 static char *
 format_effect(const EffectStyle *style, double effect)
 {
-	double shown = style->axis.scale == AXIS_RATIO ? exp(effect) : effect;
+	if (style->axis.scale == AXIS_RATIO)
+		return format_beside(exp(effect), effect > log(0.1) ? 1 : 0);
+	return format_beside(effect, style->magnitude);
+}
 
-	if (fabs(shown) >= 1000 && fabs(shown) < 1e6)
-		return format_grouped(shown, 0);
-	return psprintf(fabs(shown) < 1 ? "%.2g" : "%.3g", shown);
+static void
+add_remark(Chart *chart, const char *remark)
+{
+	chart->subtitle = psprintf("%s%s%s", chart->subtitle, *chart->subtitle ? "; " : "", remark);
 }
 
 static double
@@ -85,6 +104,47 @@ curve_axis(const Variable *variable, const double *knots, int nknots, double *fa
 	return axis;
 }
 
+/*
+ * Does a curve jump up and down from knot to knot?  That happens where exact values act as codes,
+ * as some amounts of capital gain do in census data.
+ */
+static bool
+is_jagged(const Position *line, int nknots)
+{
+	double low = INFINITY, high = -INFINITY;
+	double bending = 0;
+
+	for (int k = 0; k < nknots; k++)
+	{
+		low = fmin(low, line[k].y);
+		high = fmax(high, line[k].y);
+		if (k >= 2)
+			bending += fabs(line[k].y - 2 * line[k - 1].y + line[k - 2].y);
+	}
+	return TREND_REACH * nknots >= 2 && bending > JAGGED_BENDING * (high - low);
+}
+
+/*
+ * Return a moving average of a curve, with triangular weights.  Its window narrows towards each end
+ * and so stays centred, which keeps it true to a straight line and to the first and last knots.
+ */
+static Position *
+trend_of(const Position *line, int nknots)
+{
+	Position *trend = palloc(nknots * sizeof(Position));
+
+	for (int k = 0; k < nknots; k++)
+	{
+		int reach = Min((int) (TREND_REACH * nknots), Min(k, nknots - 1 - k));
+
+		CHECK_FOR_INTERRUPTS();
+		trend[k] = (Position){line[k].x, 0};
+		for (int i = -reach; i <= reach; i++)
+			trend[k].y += line[k + i].y * (reach + 1 - abs(i)) / pow(reach + 1, 2);
+	}
+	return trend;
+}
+
 static void
 add_curve(Pane *pane, const EffectStyle *style, const NamedPart *part, EffectTable table)
 {
@@ -111,8 +171,18 @@ add_curve(Pane *pane, const EffectStyle *style, const NamedPart *part, EffectTab
 		band[2 * nknots - 1 - k] = (Position){line[k].x, line[k].y - margin};
 	}
 	chart_add_horizontal_guide(chart, 0);
-	chart_add(chart, MARK_BAND, band, 2 * nknots);
-	chart_add(chart, nknots > 1 ? MARK_LINE : MARK_DOTS, line, nknots);
+	if (is_jagged(line, nknots))
+	{
+		chart_add(chart, MARK_AREA, band, 2 * nknots);
+		chart_add(chart, MARK_THIN_LINE, line, nknots);
+		chart_add(chart, MARK_ACCENT_LINE, trend_of(line, nknots), nknots);
+		add_remark(chart, "trend in orange");
+	}
+	else
+	{
+		chart_add(chart, MARK_BAND, band, 2 * nknots);
+		chart_add(chart, nknots > 1 ? MARK_LINE : MARK_DOTS, line, nknots);
+	}
 
 	if (table.nrows > nknots)
 	{
@@ -124,6 +194,28 @@ add_curve(Pane *pane, const EffectStyle *style, const NamedPart *part, EffectTab
 		chart_add_segment(&pane->aside, MARK_THIN_LINE, (Position){0, effect - margin},
 						  (Position){0, effect + margin});
 		chart_add(&pane->aside, MARK_DOTS, &(Position){0, effect}, 1);
+	}
+}
+
+/*
+ * Make the errors of a shrunk category's levels those of their differences from the average level.
+ *
+ * A shift of all the levels trades against the intercept, so the data say nothing about it.  It
+ * keeps its prior variance, sd^2 / levels, which is part of each level's Bayesian variance.  Left
+ * in, it would make the intervals of two levels overlap however sure their difference is.
+ */
+static void
+remove_common_error(const Model *model, const NamedPart *part, EffectTable table)
+{
+	double common = pow(part->fit.sd, 2) / table.nrows;
+
+	if (isnan(common) || !model->design.spec->formula.intercept ||
+		model_options(model)->fit.errors != ERRORS_CLASSICAL)
+		return;
+	for (EffectPoint *point = table.rows; point < table.rows + table.nrows; point++)
+	{
+		if (!isnan(point->std_err))
+			point->std_err = sqrt(fmax(pow(point->std_err, 2) - common, 0));
 	}
 }
 
@@ -261,11 +353,13 @@ add_pane(Panel *panel, const EffectStyle *style, const NamedPart *part)
 	int count = table.nrows;
 
 	chart->title = part->name;
-	chart->subtitle =
-		isnan(part->fit.importance) ? "" : psprintf("Importance %.3g. ", part->fit.importance);
+	chart->subtitle = "";
+	if (!isnan(part->fit.importance))
+		add_remark(chart, psprintf("importance %s",
+								   format_beside(part->fit.importance, style->magnitude)));
 	if (part->terms.kind == PART_PAIR)
 	{
-		chart->subtitle = psprintf("%sWhat the pair adds. ", chart->subtitle);
+		add_remark(chart, "what the pair adds");
 		add_pair(pane, style, part, table);
 		return;
 	}
@@ -273,10 +367,11 @@ add_pane(Panel *panel, const EffectStyle *style, const NamedPart *part)
 		add_curve(pane, style, part, table);
 	else
 	{
+		remove_common_error(style->model, part, table);
 		choose_levels(&table);
 		add_levels(chart, style, table);
 		if (table.nrows < count)
-			chart->subtitle = psprintf("%sThe extremes of %d levels. ", chart->subtitle, count);
+			add_remark(chart, psprintf("the extremes of %d levels", count));
 	}
 	*effect_axis(pane) = range_of_effects(style, table);
 }
@@ -287,10 +382,11 @@ compare_spans(const void *left, const void *right)
 	return compare_descending(*(const double *) left, *(const double *) right);
 }
 
-/* Give the curves and levels one range, except those that would flatten the others. */
+/* Give the curves one range and the categories another, except those that would flatten others. */
 static void
-share_scale(Panel *panel, Axis shared)
+share_scales(Panel *panel, const EffectStyle *style)
 {
+	Axis curves = style->axis, categories = style->axis;
 	double spans[MOST_PANES];
 	int count = 0;
 	double widest;
@@ -305,28 +401,44 @@ share_scale(Panel *panel, Axis shared)
 	if (count == 0)
 		return;
 
-	/* The typical large span is the upper quartile.  So with up to 3 panes, all share the scale. */
+	/* The typical large span is the upper quartile, but never the greatest of several. */
 	qsort(spans, count, sizeof(double), compare_spans);
-	widest = OWN_SCALE_RATIO * spans[count / 4];
+	widest = OWN_SCALE_RATIO * spans[Max(count / 4, count > 1)];
 	for (int i = 0; i < panel->npanes; i++)
 	{
 		const Axis *axis = effect_axis(&panel->panes[i]);
+		Axis *shared = panel->panes[i].chart.rows ? &categories : &curves;
 
 		if (!axis || axis->high - axis->low > widest)
 			continue;
-		axis_include(&shared, axis->low);
-		axis_include(&shared, axis->high);
+		axis_include(shared, axis->low);
+		axis_include(shared, axis->high);
 	}
 	for (int i = 0; i < panel->npanes; i++)
 	{
 		Axis *axis = effect_axis(&panel->panes[i]);
 		Chart *chart = &panel->panes[i].chart;
+		const Axis *shared = chart->rows ? &categories : &curves;
 
-		if (axis && axis->high - axis->low > widest)
-			chart->subtitle = psprintf("%sOn a wider scale.", chart->subtitle);
-		else if (axis)
-			*axis = shared;
+		if (axis && axis->high - axis->low <= widest)
+			*axis = *shared;
+		else if (axis && shared->has_range)
+			add_remark(chart, "wider scale");
 	}
+}
+
+/* Drop the parts that were shrunk to nothing.  Their panes would magnify rounding errors. */
+static void
+drop_negligible(PartTable *parts)
+{
+	int kept = 0;
+
+	for (const NamedPart *part = parts->rows; part < parts->rows + parts->nrows; part++)
+	{
+		if (!(part_is_smooth(&part->terms) && part->fit.df < NEGLIGIBLE_DF))
+			parts->rows[kept++] = *part;
+	}
+	parts->nrows = kept;
 }
 
 /* Cut parts that are sorted by importance down to those that get a pane. */
@@ -361,24 +473,32 @@ plot_effects(const Model *model)
 		t_critical_value(DEFAULT_CONFIDENCE_LEVEL, model->statistics.df_test)};
 	Panel *panel = palloc0(sizeof(Panel));
 	int count = parts.nrows;
+	int nnegligible;
 
-	panel->title = as_odds ? psprintf("Effects on the odds of %s", label)
-						   : psprintf("Effects on %s%s", model_family(model)->score_phrase, label);
-	if (as_odds && model->nclasses == 2)
-		panel->title = psprintf("%s = %s", panel->title, model->classes[1]);
+	panel->title = as_odds && model->nclasses == 2
+					   ? psprintf("Effects on the odds that %s is %s", label, model->classes[1])
+					   : psprintf("Effects on %s%s", model_family(model)->score_phrase, label);
 	panel->subtitle = as_odds ? "The factor by which each variable multiplies the odds"
 							  : "What each variable adds";
 	if (fit_is_exact(&model_options(model)->fit) && model_options(model)->fit.errors != ERRORS_NONE)
 		panel->subtitle = psprintf("%s, with 95%% intervals", panel->subtitle);
 
+	drop_negligible(&parts);
+	nnegligible = count - parts.nrows;
 	sort_by_importance(&parts);
 	choose_parts(&parts);
+	style.magnitude = count > 0 ? parts.rows[0].fit.importance : NAN;
 	if (count == 0)
 		panel->subtitle = "Nothing to plot: the model has no estimated curve, category or pair";
-	else if (parts.nrows < count)
+	else if (count == nnegligible)
+		panel->subtitle = "Nothing to plot: no curve, category or pair was found to have an effect";
+	else if (parts.nrows + nnegligible < count)
 		panel->subtitle = psprintf("%s; %d of %d are shown", panel->subtitle, parts.nrows, count);
+	else if (nnegligible > 0)
+		panel->subtitle =
+			psprintf("%s; no effect was found for %d more", panel->subtitle, nnegligible);
 	for (int i = 0; i < parts.nrows; i++)
 		add_pane(panel, &style, &parts.rows[i]);
-	share_scale(panel, style.axis);
+	share_scales(panel, &style);
 	return panel;
 }

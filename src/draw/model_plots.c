@@ -191,8 +191,9 @@ plot_importance(const Model *model)
 	{
 		double importance = table.rows[i].fit.importance;
 
-		rows[i] =
-			(ChartRow){table.rows[i].name, isnan(importance) ? "" : psprintf("%.3g", importance)};
+		rows[i] = (ChartRow){
+			table.rows[i].name,
+			isnan(importance) ? "" : format_beside(importance, table.rows[0].fit.importance)};
 		chart_add_segment(&chart, MARK_BAR, (Position){0, -i}, (Position){importance, -i});
 	}
 	return chart;

@@ -10,23 +10,23 @@
 /* The layout, in pixels.  Every frame has the same height, so that a shared scale looks alike. */
 #define PANES_ACROSS 3
 #define PANE_WIDTH 410
-#define PANE_HEIGHT 286
+#define PANE_HEIGHT 312
 #define HEADER_HEIGHT 64
-#define LEAST_WIDTH 680 /* which the subtitle needs */
+#define LEAST_WIDTH 760 /* which the subtitle needs */
 
-/* From a pane's top left corner. */
+/* Within a pane. */
 #define FRAME_TOP 46
-#define FRAME_HEIGHT 186
-#define FRAME_RIGHT 384
-#define TICKS_WIDTH 68 /* to the left of a frame, for the y axis's title and ticks */
+#define FRAME_HEIGHT 212
+#define RIGHT_MARGIN 26
+#define TICKS_WIDTH 76 /* to the left of a frame, for the y axis's title and ticks */
 #define NAMES_WIDTH 160
-#define VALUES_WIDTH 40
+#define VALUES_WIDTH 52
 #define ASIDE_WIDTH 36
 
 /* A heat map gives up some of the frame to its slanted labels, and to its key. */
 #define MAP_LEFT 130
-#define MAP_HEIGHT 150
-#define MAP_LABEL_LENGTH 80
+#define MAP_HEIGHT 162
+#define MAP_LABEL_LENGTH 104
 #define KEY_WIDTH 10
 #define KEY_STEPS 15
 
@@ -102,15 +102,15 @@ draw_aside(StringInfo svg, Chart *aside, const Chart *chart, double right)
 }
 
 static void
-draw_pane(StringInfo svg, Pane *pane, double left, double top)
+draw_pane(StringInfo svg, Pane *pane, double left, double top, double width)
 {
 	Chart *chart = &pane->chart;
-	double right = left + FRAME_RIGHT;
+	double right = left + width - RIGHT_MARGIN;
 	double start = left + (chart->nrows > 0 ? NAMES_WIDTH : TICKS_WIDTH);
 	double end = right - (chart->nrows > 0 ? VALUES_WIDTH : pane->aside.marks ? ASIDE_WIDTH : 0);
 
-	svg_text(svg, &pane_title_font, left, top + 18, FRAME_RIGHT, chart->title);
-	svg_text(svg, &subtitle_font, left, top + 35, FRAME_RIGHT, chart->subtitle);
+	svg_text(svg, &pane_title_font, left, top + 18, right - left, chart->title);
+	svg_text(svg, &subtitle_font, left, top + 35, right - left, chart->subtitle);
 	if (pane->map)
 	{
 		chart->x.low_pixel = start = left + MAP_LEFT;
@@ -139,7 +139,8 @@ char *
 panel_draw(Panel *panel)
 {
 	int nlines = (panel->npanes + PANES_ACROSS - 1) / PANES_ACROSS;
-	int width = Max(EDGE + Min(panel->npanes, PANES_ACROSS) * PANE_WIDTH, LEAST_WIDTH);
+	int across = Min(panel->npanes, PANES_ACROSS);
+	int width = Max(EDGE + across * PANE_WIDTH, LEAST_WIDTH);
 	StringInfoData svg;
 
 	initStringInfo(&svg);
@@ -148,10 +149,11 @@ panel_draw(Panel *panel)
 	svg_text(&svg, &subtitle_font, EDGE, 50, width - 2 * EDGE, panel->subtitle);
 	for (int i = 0; i < panel->npanes; i++)
 	{
-		int line = i / PANES_ACROSS;
+		int line = i / across;
+		int pane_width = (width - EDGE) / across;
 
-		draw_pane(&svg, &panel->panes[i], EDGE + i % PANES_ACROSS * PANE_WIDTH,
-				  HEADER_HEIGHT + line * PANE_HEIGHT);
+		draw_pane(&svg, &panel->panes[i], EDGE + i % across * pane_width,
+				  HEADER_HEIGHT + line * PANE_HEIGHT, pane_width);
 	}
 	svg_end(&svg);
 	return svg.data;

@@ -7,11 +7,11 @@
 
 #include "draw/chart.h"
 
-/* Four lines of three, which is as much as a screen shows. */
+/* Four lines of three, which is as much as a page shows. */
 #define MOST_PANES 12
 
 /* The most named rows that a pane's chart has room for. */
-#define MOST_PANE_ROWS 12
+#define MOST_PANE_ROWS 16
 
 /* A grid of values, drawn in colours that are white at 0. */
 typedef struct HeatMap

@@ -106,6 +106,22 @@ format_grouped(double value, int decimals)
 }
 
 /*
+ * Format a number for a list whose entries reach about "magnitude", which may be NaN.  The greater
+ * of the two gets three significant digits, so that a negligible entry reads as zero.
+ */
+char *
+format_beside(double value, double magnitude)
+{
+	int decimals;
+
+	magnitude = fmax(magnitude, fabs(value));
+	if (!isfinite(value) || magnitude < 1e-4 || magnitude >= 1e9)
+		return psprintf("%.3g", value);
+	decimals = Max(2 - (int) floor(log10(magnitude)), 0);
+	return format_grouped(fabs(value) < 0.5 * pow(10, -decimals) ? 0 : value, decimals);
+}
+
+/*
  * Return the text for a multiple of "step", on an axis whose values reach "magnitude".  It has just
  * enough digits to tell neighbours apart, and an exponent in place of a long run of zeros.
  */
@@ -161,7 +177,7 @@ try_ratio_ticks(Axis *axis, int most, const char *digits)
 				continue;
 			if (axis->nticks > most)
 				return false;
-			add_tick(axis, (Tick){log(ratio), psprintf("%g", ratio)});
+			add_tick(axis, (Tick){log(ratio), number_label(ratio, pow(10, power), ratio)});
 		}
 	}
 	return true;
@@ -192,8 +208,10 @@ choose_ratio_ticks(Axis *axis, int most)
 	{
 		double power = powers.ticks[i].value;
 
-		add_tick(axis, (Tick){power * M_LN10, fabs(power) <= 4 ? psprintf("%g", pow(10, power))
-															   : psprintf("1e%g", power)});
+		add_tick(axis, (Tick){power * M_LN10,
+							  power < -4 || power > 6
+								  ? psprintf("1e%g", power)
+								  : format_grouped(pow(10, power), (int) Max(-power, 0))});
 	}
 }
 

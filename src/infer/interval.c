@@ -6,7 +6,8 @@
  * of a row with the terms x has the variance v = |U'(x - c)|^2.  The confidence interval reaches
  * q sqrt(v) to each side of s, where q is a quantile of the t or normal distribution.  A prediction
  * interval adds the residual variance to v.  For a linear model, these are the intervals of R's
- * predict.lm().  A model with smooth terms has a Bayesian covariance, which is used in the same way.
+ * predict.lm().  A model with smooth terms has a Bayesian covariance, which is used in the same
+ *way.
  */
 #include "postgres.h"
 
@@ -59,7 +60,8 @@ check_supports_intervals(const Model *model, IntervalKind kind)
 	if (options->lacks_robust_errors && !options->fit.firth)
 		report_no_covariance(
 			psprintf("A %s fit has no standard errors under sampling weights.", family->name),
-			"If the weights are counts, train it with the option \"weight_type\" set to \"frequency\".");
+			"If the weights are counts, train it with the option \"weight_type\" set to "
+			"\"frequency\".");
 	if (options->lacks_robust_errors)
 		report_no_covariance("A Firth fit has no standard errors under sampling weights.",
 							 "Train it without the option \"firth\".");

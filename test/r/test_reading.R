@@ -1,4 +1,4 @@
-# Tail probabilities, quantiles and intervals at their extremes.
+# Reading a model: tail probabilities and intervals at their extremes, importance, and effective df.
 source("test/r/common.R")
 
 # One row of `result` for each row of t, from the model with the fields that `edits` gives.
@@ -59,6 +59,68 @@ test("intervals on a minute of epoch timestamps", {
     link <- predict(glm(b ~ s, binomial, d, control = list(epsilon = 1e-14)), d, se.fit = TRUE)
     expect_close("probability", interval(TRUE, "b ~ epoch", "logreg_interval(model, t.*)"),
                  plogis(link$fit + outer(link$se.fit, c(0, -1, 1) * qnorm(0.975))), 1e-6)
+})
+
+draw_mixed <- function(n, logistic) {
+    set.seed(n)
+    d <- data.frame(a = rnorm(n, 50, 10), b = rexp(n), g = sample(letters[1:4], n, TRUE), w = sample(5, n, TRUE))
+    score <- with(d, (a - 50) / 10 - b * (g == "b") + (g > "b"))
+    transform(d, y = if (logistic) runif(n) < plogis(score) else score + rnorm(n))
+}
+
+read_model <- function(d, logistic, formula, options)
+    ask(d, fit_call(logistic, formula, options),
+        gsub("P_", if (logistic) "logreg_" else "linreg_",
+             c(parts = "SELECT i.* FROM fit, P_importance(model) i",
+               statistics = "SELECT s.* FROM fit, P_statistics(model) s",
+               scores = "SELECT P_predict(model, t.*) AS fitted FROM fit, t")))
+
+for (logistic in c(FALSE, TRUE)) {
+    family <- if (logistic) binomial() else gaussian()
+
+    test(paste("importance is the weighted SD of each of R's terms,", family$family), {
+        d <- draw_mixed(400, logistic)
+        for (formula in c("y ~ a + b * g", "y ~ poly(a, 3) + log(b) + g")) {
+            want <- glm(as.formula(formula), family, d, weights = w, control = list(epsilon = 1e-14))
+            terms <- predict(want, type = "terms")
+            got <- read_model(d, logistic, formula, list(weights = "w"))$parts
+            sds <- sort(sqrt(diag(cov.wt(terms, d$w, method = "ML")$cov)), decreasing = TRUE)
+            expect_same("order", got$variable, names(sds))
+            expect_close("importance", got$importance, sds, 1e-7)
+            expect_close("df", got$df, tabulate(attr(model.matrix(want), "assign"))[match(names(sds), colnames(terms))], 0)
+        }
+    })
+
+    # The df are the trace of the hat matrix.  The penalty is on each term times its SD.
+    test(paste("a standardised ridge fit's df and AIC,", family$family), {
+        d <- draw_mixed(120, logistic)
+        got <- read_model(d, logistic, "y ~ a + b + a:b", list(l2 = 20))
+        x <- model.matrix(~ a + b + a:b, d)
+        fitted <- got$scores$fitted
+        hessian <- crossprod(x, x * family$variance(fitted))
+        df <- diag(solve(hessian + diag(20 * diag(cov.wt(x, method = "ML")$cov)), hessian))
+        expect_close("df", got$parts$df, df[got$parts$variable], 1e-7)
+        expect_close("AIC", got$statistics$aic,
+                     family$aic(d$y, 1, fitted, rep(1, 120), sum((d$y - fitted)^2)) + 2 * sum(df), 1e-7)
+    })
+}
+
+# 300 levels are more terms than a plain model keeps a covariance for.
+test("intervals and AIC's df of a model with s() are those of its posterior", {
+    set.seed(2)
+    d <- data.frame(id = 1:1500, x = rnorm(1500), g = sprintf("g%03d", c(1:300, sample(300, 1200, TRUE))))
+    d$y <- d$x + rnorm(300)[factor(d$g)] + rnorm(1500)
+    reml <- lme4::lmer(y ~ x + (1 | g), d)
+    x <- cbind(1, d$x, model.matrix(~ 0 + g, d))
+    inverse <- solve(crossprod(x) + diag(c(0, 0, rep(lme4::getME(reml, "theta")^-2, 300))))
+    leverage <- rowSums(x %*% inverse * x)
+    got <- ask(d, fit_call(FALSE, "y ~ x + s(g)"),
+               bounds = "SELECT i.* FROM fit, t, linreg_interval(model, t.*, 0.9, 'confidence') i ORDER BY id",
+               statistics = "SELECT s.* FROM fit, linreg_statistics(model) s")
+    expect_close("df", with(got$statistics, aic / 2 + log_likelihood), sum(leverage) + 1, 1e-4)
+    expect_close("bounds", got$bounds,
+                 fitted(reml) + outer(sigma(reml) * sqrt(leverage), c(0, -1, 1) * qt(0.95, 1500 - sum(leverage))),
+                 1e-4, floor = 1)
 })
 
 done()

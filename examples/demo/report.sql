@@ -66,3 +66,8 @@ SELECT concat_ws(E'\n',
     xmlelement(NAME pre, logreg_summary(model)))
 FROM evaluation, income_model \g (format=unaligned tuples_only) :out/report.html
 \echo Wrote :out/report.html
+
+\if :has_curves
+    SELECT logreg_plot(model, 'effects') FROM income_model \g (format=unaligned tuples_only) :out/effects.svg
+    \echo Wrote :out/effects.svg
+\endif

@@ -170,7 +170,8 @@ my ($curves, $straight) = accuracies($generated);
 like($generated, qr/is generated.*matter most.*s\(age\)/s, 'generated data');
 cmp_ok($curves, '>', $straight, 'curves beat straight lines where the rule has curves');
 is(scalar(() = slurp("$out/report.html") =~ /<svg/g), 5, 'the page has its plots');
-like(slurp("$out/report.html"), qr/>s\(capital_gain\)<.*>Odds ratio</s, 'the page has the curves');
+like(slurp("$out/$_"), qr/>s\(capital_gain\)<.*>Odds ratio</s, "$_ has the curves")
+  for qw(report.html effects.svg);
 
 SKIP:
 {

@@ -14,6 +14,8 @@
 #include "miscadmin.h"
 
 #include "encode/parts.h"
+#include "encode/smooth.h"
+#include "infer/coefficients.h"
 #include "infer/distributions.h"
 #include "infer/interval.h"
 #include "infer/statistics.h"
@@ -157,6 +159,29 @@ score_variance(const Scorer *scorer)
 	return variance;
 }
 
+/*
+ * Return the variance of the effects of the row's shrunk levels that training never saw.  Such a
+ * level scores 0, but its true effect varies as those of the other levels do.
+ */
+static double
+new_levels_variance(const Scorer *scorer)
+{
+	const Model *model = scorer->model;
+	Parts parts;
+	double variance = 0;
+
+	if (!model->parts || !model_has_smooth_terms(model))
+		return 0;
+	parts = design_parts(&model->design);
+	for (int i = 0; i < parts.count; i++)
+	{
+		if (parts.items[i].kind == PART_LEVELS &&
+			smooth_place(&model->design, scorer->coder, parts.effects[i]).term < 0)
+			variance += pow(model->parts[i].sd, 2);
+	}
+	return variance;
+}
+
 /* Return the variance of a new observation about its mean. */
 static double
 noise_variance(const Model *model)
@@ -190,8 +215,8 @@ row_interval(const Scorer *scorer, double level, IntervalKind kind)
 	double fit = family_has_classes(family) ? scorer_positive_probability(scorer)
 											: family_mean(family, score);
 	double noise = kind == INTERVAL_PREDICTION ? noise_variance(model) : 0;
-	double margin =
-		critical_value(level, model->statistics.df_test) * sqrt(score_variance(scorer) + noise);
+	double variance = score_variance(scorer) + new_levels_variance(scorer) + noise;
+	double margin = critical_value(level, model->statistics.df_test) * sqrt(variance);
 
 	Assert(model->nscores == 1 && (kind == INTERVAL_CONFIDENCE || family->least_squares));
 	if (isnan(margin))

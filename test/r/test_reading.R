@@ -116,10 +116,15 @@ test("intervals and AIC's df of a model with s() are those of its posterior", {
     leverage <- rowSums(x %*% inverse * x)
     got <- ask(d, fit_call(FALSE, "y ~ x + s(g)"),
                bounds = "SELECT i.* FROM fit, t, linreg_interval(model, t.*, 0.9, 'confidence') i ORDER BY id",
+               new = "SELECT i.* FROM fit, linreg_interval(model, jsonb_build_object('x', 0, 'g', 'new')) i",
                statistics = "SELECT s.* FROM fit, linreg_statistics(model) s")
     expect_close("df", with(got$statistics, aic / 2 + log_likelihood), sum(leverage) + 1, 1e-4)
     expect_close("bounds", got$bounds,
                  fitted(reml) + outer(sigma(reml) * sqrt(leverage), c(0, -1, 1) * qt(0.95, 1500 - sum(leverage))),
+                 1e-4, floor = 1)
+    expect_close("a new level's bounds", got$new,
+                 lme4::fixef(reml)[1] + c(0, -1, 1) * qt(0.975, 1500 - sum(leverage)) *
+                     sqrt(vcov(reml)[1, 1] + lme4::VarCorr(reml)$g[1] + sigma(reml)^2),
                  1e-4, floor = 1)
 })
 

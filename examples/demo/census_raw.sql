@@ -2,10 +2,6 @@
 -- test_no_label.csv.
 \ir ../load_census_raw.sql
 
--- These integers stand for categories.
-ALTER TABLE census_raw
-    ALTER "detailed industry recode" TYPE text, ALTER "detailed occupation recode" TYPE text;
-
 \echo Loading test_no_label.csv
 CREATE TABLE census_test (LIKE census_raw);
 ALTER TABLE census_test DROP y;
@@ -13,14 +9,19 @@ ALTER TABLE census_test DROP y;
 
 ALTER TABLE census_raw RENAME y TO income;
 
+-- These two columns are integers that stand for categories.
+\set industry '"detailed industry recode"'
+\set occupation '"detailed occupation recode"'
+
 CREATE TABLE income_model AS
-SELECT logreg_train(t.*, 'income ~ s(.) - id', '{"positive": "50000+."}') AS model
+SELECT logreg_train(t.*, format('income ~ s(.) - id + s(factor(%s)) + s(factor(%s))', :'industry', :'occupation'),
+                    '{"positive": "50000+."}') AS model
 FROM census_raw t
 WHERE id % 5 <> 0;
 
 -- Some groups have no high earner at all, so a plain fit needs a penalty to stay finite.
 CREATE TABLE straight_model AS
-SELECT logreg_train(t.*, 'income ~ . - id',
+SELECT logreg_train(t.*, format('income ~ . - id + factor(%s) + factor(%s)', :'industry', :'occupation'),
                     '{"l2": 1, "standardize": false, "positive": "50000+.", "unseen": "average"}') AS model
 FROM census_raw t
 WHERE id % 5 <> 0;

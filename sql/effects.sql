@@ -11,7 +11,7 @@ RETURN xml_is_well_formed_document(svg) AND length(svg) < 200000 AND svg !~* '<[
 
 CREATE TABLE t AS
 SELECT id, nullif(a, 0) AS a, b, g, h, w, date '2020-01-30' + id % 4 AS day,
-       y + 4 * sin(2 * a) + id % 4 + CASE h WHEN 'u' THEN 2 + b ELSE -b END AS y, z
+       y + 4 * sin(2 * a) + 3 * (id % 2) + CASE h WHEN 'u' THEN b ELSE -b END AS y, z
 FROM sample(600);
 CREATE TABLE fit AS
 SELECT linreg_fit(t.*, 'y ~ w + g + s(a) + s(day) + s(b, h)') AS m,
@@ -74,9 +74,12 @@ SELECT bool_and(low < i.fit AND i.fit < high) FROM fit, probes, linreg_interval(
 -- The plots
 SELECT kind, is_sound(linreg_plot(m, kind)) AS linear, is_sound(logreg_plot(two, kind)) AS logistic
 FROM fit, unnest('{effects,importance}'::text[]) kind;
-SELECT ARRAY(SELECT texts(linreg_plot(m, kind), path)) = ARRAY(SELECT variable FROM linreg_importance(m) WHERE variable <> omitted) AS in_order
-FROM fit, (VALUES ('effects', '//s:text[@font-size = 14]', 'w'),
-                  ('importance', '//s:text[@font-size = 12 and @text-anchor = "end"]', '')) k (kind, path, omitted);
+-- The effects leave out a plain number, and any term that was shrunk to nothing.
+SELECT ARRAY(SELECT texts(linreg_plot(m, kind), path)) =
+       ARRAY(SELECT variable FROM linreg_importance(m)
+             WHERE kind = 'importance' OR variable <> 'w' AND df >= 0.005) AS in_order
+FROM fit, (VALUES ('effects', '//s:text[@font-size = 14]'),
+                  ('importance', '//s:text[@font-size = 12 and @text-anchor = "end"]')) k (kind, path);
 SELECT DISTINCT split_part(text, ';', 1) AS text FROM fit, texts(logreg_plot(two, 'effects')) text
 WHERE text ~ 'odds|Odds|missing' ORDER BY 1;
 

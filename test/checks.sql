@@ -17,6 +17,9 @@ LANGUAGE sql AS $$ SELECT verdict(name, got = expected, got::text, expected::tex
 CREATE FUNCTION at_least(name text, got float8, bound float8) RETURNS text
 RETURN verdict(name, got >= bound AND got <> 'NaN', got::text, 'at least ' || bound);
 
+CREATE FUNCTION at_most(name text, got float8, bound float8) RETURNS text
+RETURN verdict(name, got <= bound, got::text, 'at most ' || bound);
+
 -- Agreement with printed figures, to the last digit printed.  A source that stopped iterating
 -- before that digit was settled needs a relative tolerance.  NULL agrees with NULL alone.
 CREATE FUNCTION agrees(name text, got float8[], printed numeric[], relative float8 DEFAULT 0)

@@ -30,7 +30,7 @@ typedef struct RankedLevel
  * one bin by itself.  There must be more knots than bins.
  */
 static double
-find_fair_share(const Learned *learned, int most)
+find_fair_share(const Learned *learned, const double *rows_at, int most)
 {
 	double share = INFINITY;
 
@@ -41,10 +41,10 @@ find_fair_share(const Learned *learned, int most)
 
 		for (int k = 0; k < learned->nknots; k++)
 		{
-			if (learned->rows_at[k] > share)
+			if (rows_at[k] > share)
 				nbins--;
 			else
-				rows += learned->rows_at[k];
+				rows += rows_at[k];
 		}
 		if (nbins <= 0 || rows / nbins >= share)
 			return share;
@@ -57,20 +57,20 @@ find_fair_share(const Learned *learned, int most)
  * so that a very common value, wherever it lies, leaves the other bins to the rest.
  */
 static void
-bin_knots(Bins *bins, const Learned *learned, int most)
+bin_knots(Bins *bins, const Learned *learned, const double *rows_at, int most)
 {
-	double share = learned->nknots > most ? find_fair_share(learned, most) : 0;
+	double share = learned->nknots > most ? find_fair_share(learned, rows_at, most) : 0;
 	double unbinned = 0; /* the rows in the last bin so far, and in the knots after it */
 	double filled = 0;	 /* those in the last bin */
 
 	for (int k = 0; k < learned->nknots; k++)
-		unbinned += Min(learned->rows_at[k], share);
+		unbinned += Min(rows_at[k], share);
 	for (int k = 0; k < learned->nknots; k++)
 	{
-		double rows = Min(learned->rows_at[k], share);
+		double rows = Min(rows_at[k], share);
 		int nleft = most - bins->count;
 
-		if (k == 0 || (nleft > 0 && (Max(learned->rows_at[k - 1], rows) >= share ||
+		if (k == 0 || (nleft > 0 && (Max(rows_at[k - 1], rows) >= share ||
 									 filled + rows / 2 > unbinned / (nleft + 1))))
 		{
 			bins->count++;
@@ -98,14 +98,14 @@ compare_commonness(const void *a, const void *b)
 
 /* Give each of the commonest levels a bin, in the levels' order, and the last bin to the rest. */
 static void
-bin_levels(Bins *bins, const Learned *learned, int most)
+bin_levels(Bins *bins, const Learned *learned, const double *rows_at, int most)
 {
 	RankedLevel *ranked = palloc(learned->nlevels * sizeof(RankedLevel));
 	int nsingle = learned->nlevels > most ? most - 1 : learned->nlevels;
 	int next = 0;
 
 	for (int i = 0; i < learned->nlevels; i++)
-		ranked[i] = (RankedLevel){i, learned->rows_at[i]};
+		ranked[i] = (RankedLevel){i, rows_at[i]};
 	qsort(ranked, learned->nlevels, sizeof(RankedLevel), compare_commonness);
 	for (int i = nsingle; i < learned->nlevels; i++)
 		bins->of_position[ranked[i].position] = nsingle;
@@ -120,18 +120,19 @@ bin_levels(Bins *bins, const Learned *learned, int most)
 
 /*
  * In training, merge a smooth predictor's positions into at most "most" bins, which must be 2 or
- * more.  A curve's missing values get one more.  The result is in the current memory context.
+ * more.  A curve's missing values get one more.  "rows_at" has the rows at each position, or any
+ * other measure of its weight.  The result is in the current memory context.
  */
 Bins
-bins_choose(const Design *design, int variable, int most)
+bins_choose(const Design *design, int variable, const double *rows_at, int most)
 {
 	Bins bins = {.of_position = palloc0(count_positions(design, variable) * sizeof(int))};
 
 	Assert(most >= 2);
 	if (design->spec->formula.variables[variable].categorical)
-		bin_levels(&bins, &design->learned[variable], most);
+		bin_levels(&bins, &design->learned[variable], rows_at, most);
 	else
-		bin_knots(&bins, &design->learned[variable], most);
+		bin_knots(&bins, &design->learned[variable], rows_at, most);
 	return bins;
 }
 
@@ -167,8 +168,9 @@ grids_choose(Design *design)
 		const Effect *effect = &formula->effects[e];
 
 		for (int side = 0; side < 2 && effect->smooth && effect->order == 2; side++)
-			grid_to_fill(design, e)->sides[side] =
-				bins_choose(design, effect->variables[side], choose_bin_count(design, effect));
+			grid_to_fill(design, e)->sides[side] = bins_choose(
+				design, effect->variables[side], design->learned[effect->variables[side]].rows_at,
+				choose_bin_count(design, effect));
 	}
 }
 

@@ -27,7 +27,7 @@ extern Design design_with_pairs(const Design *design, const int (*variables)[2],
 								int count);
 
 /* In grid.c. */
-extern Bins bins_choose(const Design *design, int variable, int most);
+extern Bins bins_choose(const Design *design, int variable, const double *rows_at, int most);
 extern void grids_choose(Design *design);
 extern const char *bin_label(const Design *design, int effect, int side, int bin);
 extern void grid_write(StringInfo json, const Design *design, int effect);

@@ -19,23 +19,35 @@
 
 #define PAIRS_AT_ONCE 8
 
-/* A pair has this many bins a side.  Two curves get the finer grid if it has the more evidence. */
-#define COARSE_BINS 12
+/*
+ * A pair has USUAL_BINS a side.  Its penalty ties neighbouring bins of a curve together, so it can
+ * also use the evidence for a gradual change, which shows best in BROAD_BINS.  Two curves get
+ * FINE_BINS if that has FINE_ADVANTAGE times the evidence, since so many terms take long to fit.
+ */
+#define BROAD_BINS 4
+#define USUAL_BINS 12
 #define FINE_BINS 32
+#define FINE_ADVANTAGE 1.5
 
 /*
- * The evidence that a pair needs if it is the only candidate.  It is in the units of a
- * log-likelihood, so the logarithm of the number of candidates is added to allow for chance.
+ * Evidence is in the units of a log-likelihood, and every pair needs LEAST_EVIDENCE.  The first
+ * needs a margin on top, which chance exceeds in a few additive tables out of a thousand: this
+ * constant plus the logarithm of the number of candidates.  Each pair that is found makes it
+ * likelier that there are more, so the k-th needs only that margin over k.
  */
 #define LEAST_EVIDENCE 1
+#define CHANCE_MARGIN 4
 
 /* An s() term by itself, which can be a side of a pair. */
 typedef struct Side
 {
 	const Part *part;
 	int variable;
-	Bins coarse;
-	Bins fine; /* has no bins unless it is a curve with more knots than the coarse ones */
+	Bins usual;
+
+	/* These have no bins unless it is a curve whose knots make them differ from the usual ones. */
+	Bins broad;
+	Bins fine;
 } Side;
 
 typedef struct Candidate
@@ -45,8 +57,25 @@ typedef struct Candidate
 	double evidence;
 } Candidate;
 
+static bool
+can_be_side(const Part *part)
+{
+	return (part->kind == PART_CURVE || part->kind == PART_LEVELS) && part->count >= 2;
+}
+
+static int
+count_sides(const Design *design)
+{
+	Parts parts = design_parts(design);
+	int count = 0;
+
+	for (int p = 0; p < parts.count; p++)
+		count += can_be_side(&parts.items[p]);
+	return count;
+}
+
 static List *
-list_sides(const Design *design)
+list_sides(const Design *design, const Residuals *residuals)
 {
 	Parts parts = design_parts(design);
 	List *sides = NIL;
@@ -55,15 +84,20 @@ list_sides(const Design *design)
 	{
 		const Part *part = &parts.items[p];
 		Side *side;
+		double *weights;
 
-		if ((part->kind != PART_CURVE && part->kind != PART_LEVELS) || part->count < 2)
+		if (!can_be_side(part))
 			continue;
+		weights = palloc(part->count * sizeof(double));
+		residuals_weigh_positions(residuals, part, weights);
 		side = palloc0(sizeof(Side));
 		side->part = part;
 		side->variable = design->spec->formula.effects[parts.effects[p]].variables[0];
-		side->coarse = bins_choose(design, side->variable, COARSE_BINS);
-		if (part->nknots > COARSE_BINS)
-			side->fine = bins_choose(design, side->variable, FINE_BINS);
+		side->usual = bins_choose(design, side->variable, weights, USUAL_BINS);
+		if (part->nknots > BROAD_BINS)
+			side->broad = bins_choose(design, side->variable, weights, BROAD_BINS);
+		if (part->nknots > USUAL_BINS)
+			side->fine = bins_choose(design, side->variable, weights, FINE_BINS);
 		sides = lappend(sides, side);
 	}
 	return sides;
@@ -83,25 +117,28 @@ has_pair(const Formula *formula, int a, int b)
 	return false;
 }
 
-static Candidate
-weigh_grid(const Residuals *residuals, const Side *a, const Side *b, Grid grid)
+/* The evidence for a pair with these bins, or 0 if either side has none. */
+static double
+weigh_grid(const Residuals *residuals, const Side *a, Bins a_bins, const Side *b, Bins b_bins)
 {
-	PairSide earlier = {a->part, grid.sides[0].count, grid.sides[0].of_position};
-	PairSide later = {b->part, grid.sides[1].count, grid.sides[1].of_position};
-
-	return (Candidate){{a->variable, b->variable}, grid,
-					   residuals_evidence(residuals, earlier, later)};
+	if (a_bins.count == 0 || b_bins.count == 0)
+		return 0;
+	return residuals_evidence(residuals, (PairSide){a->part, a_bins.count, a_bins.of_position},
+							  (PairSide){b->part, b_bins.count, b_bins.of_position});
 }
 
 static Candidate
 weigh_pair(const Residuals *residuals, const Side *a, const Side *b)
 {
-	Candidate coarse = weigh_grid(residuals, a, b, (Grid){{a->coarse, b->coarse}});
-	Candidate fine = {0};
+	double usual = fmax(fmax(weigh_grid(residuals, a, a->usual, b, b->usual),
+							 weigh_grid(residuals, a, a->broad, b, b->broad)),
+						fmax(weigh_grid(residuals, a, a->usual, b, b->broad),
+							 weigh_grid(residuals, a, a->broad, b, b->usual)));
+	double fine = weigh_grid(residuals, a, a->fine, b, b->fine);
 
-	if (a->fine.count > 0 && b->fine.count > 0)
-		fine = weigh_grid(residuals, a, b, (Grid){{a->fine, b->fine}});
-	return fine.evidence > coarse.evidence ? fine : coarse;
+	if (fine > FINE_ADVANTAGE * usual)
+		return (Candidate){{a->variable, b->variable}, {{a->fine, b->fine}}, fine};
+	return (Candidate){{a->variable, b->variable}, {{a->usual, b->usual}}, usual};
 }
 
 /* Put a candidate in its place among the best, which are in order and number at most "most". */
@@ -120,15 +157,19 @@ keep_if_among_best(Candidate *best, int count, int most, Candidate candidate)
 	return Min(count + 1, most);
 }
 
-/* Find up to "most" pairs with enough evidence, the best first, and return their number. */
+/*
+ * Find up to "most" pairs with enough evidence, the best first, and return their number.  "nadded"
+ * is how many the earlier rounds found.
+ */
 static int
-find_best(const Design *design, const Tuned *tuned, Candidate *best, int most)
+find_best(const Design *design, const Tuned *tuned, int nadded, Candidate *best, int most)
 {
-	const List *sides = list_sides(design);
-	int nsides = list_length(sides);
-	double least = LEAST_EVIDENCE + log(Max(nsides * (nsides - 1.0) / 2, 1));
 	Residuals *residuals = residuals_take(tuned);
+	const List *sides = list_sides(design, residuals);
+	int nsides = list_length(sides);
+	double margin = CHANCE_MARGIN + log(nsides * (nsides - 1.0) / 2);
 	int count = 0;
+	int nenough = 0;
 
 	for (int later = 1; later < nsides; later++)
 	{
@@ -136,29 +177,40 @@ find_best(const Design *design, const Tuned *tuned, Candidate *best, int most)
 		{
 			const Side *a = list_nth(sides, earlier);
 			const Side *b = list_nth(sides, later);
-			Candidate candidate;
 
 			CHECK_FOR_INTERRUPTS();
-			if (has_pair(&design->spec->formula, a->variable, b->variable))
-				continue;
-			candidate = weigh_pair(residuals, a, b);
-			if (candidate.evidence > least)
-				count = keep_if_among_best(best, count, most, candidate);
+			if (!has_pair(&design->spec->formula, a->variable, b->variable))
+				count = keep_if_among_best(best, count, most, weigh_pair(residuals, a, b));
 		}
 	}
 	residuals_free(residuals);
-	return count;
+
+	while (nenough < count &&
+		   best[nenough].evidence > LEAST_EVIDENCE + margin / (nadded + nenough + 1))
+		nenough++;
+	return nenough;
 }
 
-/* Add up to "most" pairs, as far as pgfit.max_terms has room, and return their number. */
+/* How many more terms may pairs add?  They never cost a model the covariance for its intervals. */
 static int
-add_best(Accumulator **accumulator, Ordering *ordering, const Tuned *tuned, int most)
+count_room(const Design *design)
+{
+	int with_covariance = design_covariance_terms(design);
+
+	return (design->nterms < with_covariance ? Min(with_covariance, pgfit_max_terms)
+											 : pgfit_max_terms) -
+		   design->nterms;
+}
+
+/* Add up to "most" pairs, as far as there is room, and return their number. */
+static int
+add_best(Accumulator **accumulator, Ordering *ordering, const Tuned *tuned, int nadded, int most)
 {
 	Candidate best[PAIRS_AT_ONCE];
 	int variables[PAIRS_AT_ONCE][2];
 	Grid *grids = palloc(PAIRS_AT_ONCE * sizeof(Grid));
-	int nfound = find_best(&ordering->design, tuned, best, most);
-	int room = pgfit_max_terms - ordering->design.nterms;
+	int nfound = find_best(&ordering->design, tuned, nadded, best, most);
+	int room = count_room(&ordering->design);
 	int count = 0;
 
 	for (const Candidate *pair = best; pair < best + nfound; pair++)
@@ -181,7 +233,8 @@ add_best(Accumulator **accumulator, Ordering *ordering, const Tuned *tuned, int 
 
 /* Make a rough fit in a memory context of its own, and delete that of the earlier one, if any. */
 static const Tuned *
-fit_roughly(Accumulator *accumulator, const Ordering *ordering, Remote *remote, const Tuned *earlier)
+fit_roughly(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
+			const Tuned *earlier)
 {
 	MemoryContext caller = MemoryContextSwitchTo(
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit rough fit", ALLOCSET_DEFAULT_SIZES));
@@ -201,17 +254,18 @@ fit_roughly(Accumulator *accumulator, const Ordering *ordering, Remote *remote, 
 const Tuned *
 pairs_search(Accumulator **accumulator, Ordering *ordering, Remote *remote)
 {
-	int left = ordering->design.spec->options.pairs;
+	int limit = ordering->design.spec->options.pairs;
 	const Tuned *tuned = NULL;
 
-	if (list_length(list_sides(&ordering->design)) < 2)
+	if (count_sides(&ordering->design) < 2)
 		return NULL;
-	while (left > 0)
+	for (int nadded = 0; nadded < limit; nadded += PAIRS_AT_ONCE)
 	{
-		int most = Min(left, PAIRS_AT_ONCE);
+		int most = Min(limit - nadded, PAIRS_AT_ONCE);
 
 		tuned = fit_roughly(*accumulator, ordering, remote, tuned);
-		left = add_best(accumulator, ordering, tuned, most) < most ? 0 : left - most;
+		if (add_best(accumulator, ordering, tuned, nadded, most) < most)
+			break;
 	}
 	return tuned;
 }

@@ -27,3 +27,13 @@ SELECT agrees('the error of age under sampling weights',
               (logreg_train(t.*, 'income ~ age + sex + hours_per_week', options || '{"weights": "fnlwgt"}')).std_err[2],
               0.001098562, 1e-5)
 FROM adult t, unnest(ARRAY['{"errors": "hc0"}', '{"weight_type": "sampling"}']::jsonb[]) options GROUP BY options;
+
+-- LightGBM has a log loss of 0.2764 with its defaults, and 0.2733 when tuned.
+SELECT at_most('s(.): log loss', (curves).log_loss, 0.2730),
+       at_least('s(.): accuracy', (curves).accuracy, 0.875),
+       at_most('with pairs: log loss', (pairs).log_loss, 0.2710)
+FROM (SELECT logreg_evaluate(curves, t.*) AS curves, logreg_evaluate(pairs, t.*) AS pairs
+      FROM adult_test t,
+           (SELECT logreg_train(t.*, 'income ~ s(.)') AS curves,
+                   logreg_train(t.*, 'income ~ s(.)', '{"pairs": "auto"}') AS pairs
+            FROM adult t) fit) evaluations;

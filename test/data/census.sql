@@ -61,3 +61,14 @@ SELECT at_least('hold-out accuracy with defaults', (plain).accuracy, 0.8734),
 FROM (SELECT logreg_evaluate(plain, label, x) AS plain, logreg_evaluate(ridge, label, x) AS ridge
       FROM census, split
       WHERE id >= 48830) evaluations;
+
+-- LightGBM has a log loss of 0.2464 with its defaults, and mgcv's bam 0.2536.
+\set smooth 'y ~ s(.) - id - "detailed industry recode" - "detailed occupation recode" + (1 | "detailed industry recode") + (1 | "detailed occupation recode")'
+SELECT at_most('s(.): log loss', (curves).log_loss, 0.2485),
+       at_most('with pairs: log loss', (pairs).log_loss, 0.2465)
+FROM (SELECT logreg_evaluate(curves, t.*) AS curves, logreg_evaluate(pairs, t.*) AS pairs
+      FROM census_raw t,
+           (SELECT logreg_train(t.*, :'smooth') AS curves,
+                   logreg_train(t.*, :'smooth', '{"pairs": "auto"}') AS pairs
+            FROM census_raw t WHERE id % 5 <> 0) fit
+      WHERE id % 5 = 0) evaluations;

@@ -126,12 +126,7 @@ SELECT agrees('vowel: test accuracy',
 FROM vowel_test, vowel_model;
 
 -- Pace and Barry 1997; the figures are from R's lm.
-CREATE TABLE california_housing (
-    longitude float8, latitude float8, housing_median_age float8, total_rooms float8,
-    total_bedrooms float8, population float8, households float8, median_income float8,
-    median_house_value float8, ocean_proximity text
-);
-\copy california_housing FROM PROGRAM 'cat <"$PGFIT_FOLDER/california_housing.csv"' (FORMAT csv, HEADER match)
+\ir ../../examples/load_california.sql
 
 SELECT equals('california: empty cells skip their rows', (model).n_skipped, 207),
        agrees('california: coefficients', (model).coef,
@@ -142,5 +137,27 @@ SELECT equals('california: empty cells skip their rows', (model).n_skipped, 207)
               '{88013.882, 1019.6506, 1004.7019, 43.885707, 0.7914694, 6.8685072, 1.0761478,
                 7.4513108, 338.00475, 1744.2578, 30741.879, 1913.3394, 1569.5254}'),
        agrees('california: R squared', r2, 0.64646383203)
-FROM (SELECT linreg_fit(t.*, 'median_house_value') AS model FROM california_housing t) fit,
+FROM (SELECT linreg_fit(t.*, 'median_house_value ~ . - id') AS model FROM california t) fit,
+     linreg_statistics(model);
+
+-- LightGBM's error, with every fifth row held out, is 46,000.
+SELECT at_most('california: the error of s(.)', (curves).rmse, 55500),
+       at_most('california: the error with pairs', (pairs).rmse, 49500)
+FROM (SELECT linreg_evaluate(curves, t.*) AS curves, linreg_evaluate(pairs, t.*) AS pairs
+      FROM california t,
+           (SELECT linreg_fit(t.*, 'median_house_value ~ s(.) - id') AS curves,
+                   linreg_fit(t.*, 'median_house_value ~ s(.) - id', '{"pairs": "auto"}') AS pairs
+            FROM california t WHERE id % 5 <> 0) fit
+      WHERE id % 5 = 0) evaluations;
+
+-- Belenky et al.; the figures are from lme4's lmer.
+CREATE TABLE sleepstudy (reaction float8, days int, subject int);
+\copy sleepstudy FROM PROGRAM 'cat <"$PGFIT_FOLDER/sleepstudy.csv"' (FORMAT csv, HEADER)
+
+SELECT agrees('sleepstudy: fixed effects', (model).coef[1:2], '{251.405105, 10.467286}'),
+       agrees('sleepstudy: their errors', (model).std_err[1:2], '{9.746716, 0.804221}', 1e-6),
+       agrees('sleepstudy: the residual SD', sigma, 30.99123),
+       agrees('sleepstudy: the subjects'' SD',
+              substring(linreg_summary(model) FROM '\(subject\).* ([0-9.]+)\nImportance')::float8, 37.12383, 1e-4)
+FROM (SELECT linreg_fit(t.*, 'reaction ~ days + (1 | subject)') AS model FROM sleepstudy t) fit,
      linreg_statistics(model);

@@ -122,8 +122,7 @@ band_width(const Part *part)
 	return part->kind == PART_PAIR && part->nranges[0] > 1;
 }
 
-/* A row's terms in a smooth part add up to 1, so their products with the constant give its weight.
- */
+/* A row's terms in a smooth part sum to 1, so their products with the constant give its weight. */
 static void
 smooth_init(Smooth *smooth, const Part *part, const Symmetric *hessian)
 {
@@ -145,6 +144,13 @@ smooth_init(Smooth *smooth, const Part *part, const Symmetric *hessian)
 		smooth->weight += symmetric_get(hessian, part->first + i, 0).hi;
 	for (int i = 0; i < MAX_SHAPES; i++)
 		lambdas[i] = FIRST_LAMBDA * smooth->weight / part->count;
+
+	/*
+	 * A curve starts stiff, with its bends penalised as much as its slopes over its whole length.
+	 * From a supple start, a straight line can end as a random walk, which is a local optimum.
+	 */
+	if (part->kind == PART_CURVE && part->nknots > 2)
+		lambdas[1] *= part->nknots * part->nknots;
 	smooth_set_lambdas(smooth, lambdas);
 }
 

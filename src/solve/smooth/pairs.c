@@ -8,15 +8,22 @@
  *
  *	  (G^2 / (dispersion (W + lambda)) - log(1 + W / lambda)) / 2
  *
- * The evidence is the most that this can be.  A row's terms in a part add up to 1, so W is a sum of
- * elements of the Hessian, and G of the same products with the residuals as their multipliers.  One
- * pass therefore serves for all the pairs, however their bins are chosen.
+ * The evidence is the most that this can be.  The second term is the price of a cell's freedom. The
+ * two parts' own effects already account for the sum of each row and each column of the grid, so
+ * that share of the price is waived.
+ *
+ * A row's terms in a part add up to 1, so W is a sum of elements of the Hessian, and G of the same
+ * products with the residuals as their multipliers.  One pass therefore serves for all the pairs,
+ * however their bins are chosen.
  */
 #include "solve/smooth/pairs.h"
 
 /* The lambdas that are tried: this many, each a fourth of the last, from a multiple of mean W. */
 #define LAMBDAS_TRIED 7
 #define GREATEST_LAMBDA 16
+
+/* The least share of the price that is paid, however few of a grid's cells have rows. */
+#define LEAST_PRICE 0.25
 
 struct Residuals
 {
@@ -46,6 +53,17 @@ residuals_free(Residuals *residuals)
 	host_free(residuals);
 }
 
+/*
+ * Set how much the rows at each of a part's positions can tell: the sum of their second
+ * derivatives.  Rows whose class is nearly certain add next to nothing.
+ */
+void
+residuals_weigh_positions(const Residuals *residuals, const Part *part, double *weights)
+{
+	for (int i = 0; i < part->count; i++)
+		weights[i] = symmetric_get(&residuals->tuned->hessian, part->first + i, 0).hi;
+}
+
 static void
 sum_by_cell(const Symmetric *products, PairSide earlier, PairSide later, double *cells)
 {
@@ -67,14 +85,20 @@ residuals_evidence(const Residuals *residuals, PairSide earlier, PairSide later)
 	int ncells = earlier.nbins * later.nbins;
 	double *sums = ALLOCATE(double, 2 * ncells);
 	double *weights = sums + ncells;
+	int nfilled = 0;
 	double lambda = 0;
 	double best = 0;
+	double price;
 
 	INVARIANT(earlier.part->first < later.part->first);
 	sum_by_cell(&residuals->products, earlier, later, sums);
 	sum_by_cell(&residuals->tuned->hessian, earlier, later, weights);
 	for (int cell = 0; cell < ncells; cell++)
+	{
 		lambda += GREATEST_LAMBDA * weights[cell] / ncells;
+		nfilled += weights[cell] > 0;
+	}
+	price = GREATER(1 - (earlier.nbins + later.nbins - 1.0) / GREATER(nfilled, 1), LEAST_PRICE);
 
 	for (int i = 0; i < LAMBDAS_TRIED && lambda > 0; i++, lambda /= 4)
 	{
@@ -84,7 +108,7 @@ residuals_evidence(const Residuals *residuals, PairSide earlier, PairSide later)
 		{
 			if (weights[cell] > 0)
 				evidence += sums[cell] * sums[cell] / (dispersion * (weights[cell] + lambda)) -
-							log(1 + weights[cell] / lambda);
+							price * log(1 + weights[cell] / lambda);
 		}
 		best = GREATER(best, evidence / 2);
 	}

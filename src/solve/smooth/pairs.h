@@ -20,6 +20,8 @@ typedef struct Residuals Residuals;
 
 extern Residuals *residuals_take(const Tuned *tuned);
 extern void residuals_free(Residuals *residuals);
+extern void residuals_weigh_positions(const Residuals *residuals, const Part *part,
+									  double *weights);
 extern double residuals_evidence(const Residuals *residuals, PairSide earlier, PairSide later);
 
 #endif

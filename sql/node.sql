@@ -439,9 +439,10 @@ SELECT compare($$SELECT logreg_train(z, x) FROM t$$, '{3}') AS joint,
        compare($$SELECT linreg_fit(y, x, '{"l2": "cv"}') FROM t$$, '{3}') AS relayed,
        compare($$SELECT site, linreg_fit(y, x) FROM t GROUP BY site$$, '{3}') AS grouped;
 SET max_parallel_workers = 2;
-SELECT compare($$SELECT logreg_train(z, x) FROM t$$, '{3}') AS joint,
-       compare($$SELECT linreg_fit(y, x, '{"l2": "cv"}') FROM t$$, '{3}') AS relayed,
-       compare($$SELECT site, linreg_fit(y, x) FROM t GROUP BY site$$, '{3}') AS grouped;
+-- The last query's workers may still count against that limit, so the number that start varies.
+SELECT regexp_replace(compare(query, '{3}'), 'workers [012]$', 'at most 2 workers') AS compared
+FROM unnest(ARRAY[$$SELECT logreg_train(z, x) FROM t$$, $$SELECT linreg_fit(y, x, '{"l2": "cv"}') FROM t$$,
+                  $$SELECT site, linreg_fit(y, x) FROM t GROUP BY site$$]) query;
 RESET max_parallel_workers;
 
 -- Row security.  The query's own quals and targets would fail on the rows that the policy hides.

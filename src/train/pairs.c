@@ -32,8 +32,8 @@
 /*
  * Evidence is in the units of a log-likelihood, and every pair needs LEAST_EVIDENCE.  The first
  * needs a margin on top, which chance exceeds in a few additive tables out of a thousand: this
- * constant plus the logarithm of the number of candidates.  Each pair that is found makes it
- * likelier that there are more, so the k-th needs only that margin over k.
+ * constant plus the logarithm of the number of candidates.  The more pairs are found, the likelier
+ * it is that there are others, so the margin is then divided by their number.
  */
 #define LEAST_EVIDENCE 1
 #define CHANCE_MARGIN 4
@@ -186,7 +186,7 @@ find_best(const Design *design, const Tuned *tuned, int nadded, Candidate *best,
 	residuals_free(residuals);
 
 	while (nenough < count &&
-		   best[nenough].evidence > LEAST_EVIDENCE + margin / (nadded + nenough + 1))
+		   best[nenough].evidence > LEAST_EVIDENCE + margin / Max(nadded + nenough, 1))
 		nenough++;
 	return nenough;
 }

@@ -157,7 +157,7 @@ CREATE TABLE sleepstudy (reaction float8, days int, subject int);
 SELECT agrees('sleepstudy: fixed effects', (model).coef[1:2], '{251.405105, 10.467286}'),
        agrees('sleepstudy: their errors', (model).std_err[1:2], '{9.746716, 0.804221}', 1e-6),
        agrees('sleepstudy: the residual SD', sigma, 30.99123),
-       agrees('sleepstudy: the subjects'' SD',
-              substring(linreg_summary(model) FROM '\(subject\).* ([0-9.]+)\nImportance')::float8, 37.12383, 1e-4)
+       agrees('sleepstudy: the subjects'' SD', (model).statistics[cardinality((model).statistics)], 37.12383),
+       equals('sleepstudy: that SD in the summary', linreg_summary(model) ~ '\(subject\).* 37\.12', true)
 FROM (SELECT linreg_fit(t.*, 'reaction ~ days + (1 | subject)') AS model FROM sleepstudy t) fit,
      linreg_statistics(model);

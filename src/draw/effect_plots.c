@@ -296,7 +296,7 @@ add_pair(Pane *pane, const EffectStyle *style, const NamedPart *part, EffectTabl
 		map->limit = fmax(map->limit, fabs(values[i]));
 	}
 	map->values = values;
-	for (int i = 0; i < lengthof(map->key); i++)
+	for (int i = 0; i < (int) lengthof(map->key); i++)
 		map->key[i] = format_effect(style, (i - 1) * map->limit + 0.0);
 	pane->map = map;
 	pane->chart.x.title = design->spec->formula.variables[part->effect->variables[sides[0]]].name;
@@ -470,7 +470,8 @@ plot_effects(const Model *model)
 	EffectStyle style = {
 		model,
 		{.title = as_odds ? "Odds ratio" : "Effect", .scale = as_odds ? AXIS_RATIO : AXIS_LINEAR},
-		t_critical_value(DEFAULT_CONFIDENCE_LEVEL, model->statistics.df_test)};
+		t_critical_value(DEFAULT_CONFIDENCE_LEVEL, model->statistics.df_test),
+		NAN};
 	Panel *panel = palloc0(sizeof(Panel));
 	int count = parts.nrows;
 	int nnegligible;
@@ -487,7 +488,8 @@ plot_effects(const Model *model)
 	nnegligible = count - parts.nrows;
 	sort_by_importance(&parts);
 	choose_parts(&parts);
-	style.magnitude = count > 0 ? parts.rows[0].fit.importance : NAN;
+	if (parts.nrows > 0)
+		style.magnitude = parts.rows[0].fit.importance;
 	if (count == 0)
 		panel->subtitle = "Nothing to plot: the model has no estimated curve, category or pair";
 	else if (count == nnegligible)

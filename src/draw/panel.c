@@ -33,12 +33,12 @@
 /* The least distance between the labels of a heat map's bins.  If need be, some are left out. */
 #define LABEL_SPACING 11
 
-static const Font pane_title_font = {14, TEXT(INK, "start") " font-weight=\"bold\""};
-static const Font small_x_title_font = {11, TEXT(INK, "middle")};
+static const Font pane_title_font = {14, TEXT(INK, "start") " font-weight=\"bold\"", 0};
+static const Font small_x_title_font = {11, TEXT(INK, "middle"), 0};
 static const Font small_y_title_font = {11, TEXT(INK, "middle"), 90};
-static const Font bin_font = {10, TEXT(GREY, "end")};
+static const Font bin_font = {10, TEXT(GREY, "end"), 0};
 static const Font slanted_bin_font = {10, TEXT(GREY, "end"), 40};
-static const Font key_font = {10, TEXT(GREY, "start")};
+static const Font key_font = {10, TEXT(GREY, "start"), 0};
 
 /* Fill a box with the colour for a share from -1 to 1: from blue, through white, to orange. */
 static void
@@ -56,7 +56,7 @@ draw_key(StringInfo svg, const HeatMap *map, double left, double top)
 
 	for (int i = 0; i < KEY_STEPS; i++)
 		draw_heat(svg, left, top + i * step, KEY_WIDTH, step, 1 - 2.0 * i / (KEY_STEPS - 1));
-	for (int i = 0; i < lengthof(map->key); i++)
+	for (int i = 0; i < (int) lengthof(map->key); i++)
 		svg_text(svg, &key_font, left + KEY_WIDTH + 3,
 				 top + MAP_HEIGHT - 2 - i * (MAP_HEIGHT - step) / 2, INFINITY, map->key[i]);
 }

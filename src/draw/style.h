@@ -18,13 +18,13 @@
 	"fill=\"none\" stroke=\"" color "\" stroke-width=\"" #width "\" stroke-linejoin=\"round\""
 #define TEXT(color, anchor) "fill=\"" color "\" text-anchor=\"" anchor "\""
 
-static const Font title_font = {16, TEXT(INK, "start") " font-weight=\"bold\""};
-static const Font subtitle_font = {12, TEXT(GREY, "start")};
-static const Font x_title_font = {13, TEXT(INK, "middle")};
+static const Font title_font = {16, TEXT(INK, "start") " font-weight=\"bold\"", 0};
+static const Font subtitle_font = {12, TEXT(GREY, "start"), 0};
+static const Font x_title_font = {13, TEXT(INK, "middle"), 0};
 static const Font y_title_font = {13, TEXT(INK, "middle"), 90};
-static const Font x_tick_font = {11, TEXT(GREY, "middle")};
-static const Font y_tick_font = {11, TEXT(GREY, "end")};
-static const Font name_font = {12, TEXT(INK, "end")};
-static const Font message_font = {13, TEXT(GREY, "middle")};
+static const Font x_tick_font = {11, TEXT(GREY, "middle"), 0};
+static const Font y_tick_font = {11, TEXT(GREY, "end"), 0};
+static const Font name_font = {12, TEXT(INK, "end"), 0};
+static const Font message_font = {13, TEXT(GREY, "middle"), 0};
 
 #endif

@@ -29,22 +29,22 @@ typedef struct TimeStep
 	int seconds; /* if "months" is 0 */
 } TimeStep;
 
-static const TimeStep time_steps[] = {{12 * 5000},
-									  {12 * 2000},
-									  {12 * 1000},
-									  {12 * 500},
-									  {12 * 200},
-									  {12 * 100},
-									  {12 * 50},
-									  {12 * 20},
-									  {12 * 10},
-									  {12 * 5},
-									  {12 * 2},
-									  {12},
-									  {6},
-									  {3},
-									  {2},
-									  {1},
+static const TimeStep time_steps[] = {{12 * 5000, 0},
+									  {12 * 2000, 0},
+									  {12 * 1000, 0},
+									  {12 * 500, 0},
+									  {12 * 200, 0},
+									  {12 * 100, 0},
+									  {12 * 50, 0},
+									  {12 * 20, 0},
+									  {12 * 10, 0},
+									  {12 * 5, 0},
+									  {12 * 2, 0},
+									  {12, 0},
+									  {6, 0},
+									  {3, 0},
+									  {2, 0},
+									  {1, 0},
 									  {0, 14 * SECS_PER_DAY},
 									  {0, 7 * SECS_PER_DAY},
 									  {0, 2 * SECS_PER_DAY},
@@ -67,7 +67,7 @@ static const TimeStep time_steps[] = {{12 * 5000},
 static void
 add_tick(Axis *axis, Tick tick)
 {
-	if (axis->nticks < lengthof(axis->ticks))
+	if (axis->nticks < (int) lengthof(axis->ticks))
 		axis->ticks[axis->nticks++] = tick;
 }
 
@@ -150,7 +150,7 @@ choose_even_ticks(Axis *axis, int most)
 	first = ceil(axis->low / step);
 	for (int i = 0; i <= floor(axis->high / step) - first; i++)
 	{
-		Tick tick = {axis_unscaled(axis, (first + i) * step)};
+		Tick tick = {axis_unscaled(axis, (first + i) * step), NULL};
 
 		if (axis->scale == AXIS_PERCENT)
 			tick.label = psprintf("%g%%", 100 * tick.value);
@@ -278,8 +278,12 @@ choose_time_ticks(Axis *axis, int most)
 	while (chosen > 0 &&
 		   step.months * ((double) SECS_PER_YEAR / MONTHS_PER_YEAR) + step.seconds < least)
 		step = time_steps[--chosen];
-	for (time = next_time(step, axis->low); time <= axis->high; time = next_time(step, time + 1))
+	time = next_time(step, axis->low);
+	while (time <= axis->high)
+	{
 		add_tick(axis, (Tick){time, time_label(step, time)});
+		time = next_time(step, time + 1);
+	}
 }
 
 /*
@@ -295,13 +299,13 @@ next_round_value(const Axis *axis, int rank, double from)
 	double step = digits[rank % 3] * pow(10, ceil(log10(reach)) - power);
 	double value = ceil(from / step) * step;
 
-	if (axis->scale == AXIS_TIME && rank < lengthof(time_steps))
+	if (axis->scale == AXIS_TIME && rank < (int) lengthof(time_steps))
 	{
 		value = next_time(time_steps[rank], from);
 		return (Tick){value, isinf(value) ? NULL : time_label(time_steps[rank], value)};
 	}
 	if (axis->scale == AXIS_TIME || rank >= MOST_NUMBER_STEPS || !isfinite(value))
-		return (Tick){NAN};
+		return (Tick){NAN, NULL};
 	return (Tick){value, number_label(value, step, fabs(value))};
 }
 
@@ -322,7 +326,7 @@ choose_uneven_ticks(Axis *axis, int most)
 {
 	double span = axis->high - axis->low;
 
-	for (int rank = 0; rank < Max(MOST_NUMBER_STEPS, lengthof(time_steps)); rank++)
+	for (int rank = 0; rank < Max(MOST_NUMBER_STEPS, (int) lengthof(time_steps)); rank++)
 	{
 		for (int i = 0; i < STRETCHES; i++)
 		{

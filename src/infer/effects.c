@@ -95,7 +95,7 @@ parts_with_effects(const Model *model, const char *variable)
 static EffectPoint
 point_of_term(const Model *model, int term, const char *level)
 {
-	return (EffectPoint){level, NAN, model->coef[term], model->std_err[term]};
+	return (EffectPoint){level, NAN, model->coef[term], model->std_err[term], false};
 }
 
 static EffectPoint
@@ -133,7 +133,7 @@ plain_levels(const Model *model, const NamedPart *part)
 	{
 		const char *label = position_label(&model->design, v, level);
 
-		table.rows[level] = (EffectPoint){label, NAN, 0, NAN};
+		table.rows[level] = (EffectPoint){label, NAN, 0, NAN, false};
 		if (level_has_terms(&model->design, part->effect, 0, level))
 		{
 			table.rows[level] = point_of_term(model, term, label);
@@ -148,7 +148,7 @@ plain_levels(const Model *model, const NamedPart *part)
 EffectTable
 effect_table(const Model *model, const NamedPart *part)
 {
-	EffectTable table = {part->terms.count};
+	EffectTable table = {.nrows = part->terms.count};
 
 	Assert(model->nscores == 1 && has_points(part->effect));
 	if (!part_is_smooth(&part->terms))

@@ -121,7 +121,7 @@ SELECT near((max(low) - min(low)) / avg(high - low),
 FROM bars;
 -- Only a jagged curve gets a trend, and a term that was shrunk to nothing gets no pane.
 CREATE TABLE shapes AS
-SELECT x, 7 AS constant, x / 20.0 + 3 * (x % 2) + sin(i) / 9 AS jagged, sin(x / 3.0) + sin(i) / 9 AS wavy
+SELECT x, 7 AS constant, x / 20.0 + 3 * sin(x * x) + sin(i) / 9 AS jagged, sin(x / 3.0) + sin(i) / 9 AS wavy
 FROM generate_series(0, 2999) i, LATERAL (SELECT i % 60 AS x) s;
 SELECT formula, svg LIKE '%trend in orange%' AS trend,
        ARRAY(SELECT texts(svg, '//s:text[@font-size = 14]')) AS panes,

@@ -6,15 +6,15 @@ use warnings;
 use Exporter 'import';
 use JSON::PP;
 
-our @EXPORT = qw(pick mutate_text mutate_json mutate_message seal);
+our @EXPORT = qw(pick mutate_text mutate_json mutate_member mutate_message seal);
 
 sub pick { return $_[ rand @_ ]; }
 
-# Replace, drop or insert a few tokens.
+# Replace, drop or insert a few tokens, or whole terms.
 sub mutate_text
 {
 	my ($text, @words) = @_;
-	my @tokens = $text =~ /\w+|\S/g;
+	my @tokens = rand() < 0.5 ? $text =~ /[\w.]+|[<>=!]=|\S/g : $text =~ /^\w+ ~ \S+|\S.*?(?= [+-] |$)/g;
 
 	splice @tokens, rand(@tokens + 1), rand 1.3, pick(@words, '') for 0 .. rand 1.3;
 	return join pick(' ', ' ', ''), @tokens;
@@ -29,7 +29,7 @@ my @strings = (
 	'', ' ', 'x' x 300, "\xc3\xa9<&'\"\\%s", '1 day', '2024-02-30', '9999-12-31T23:59:59.9999999Z',
 	qw(NaN Infinity -Infinity 1 true a g v red RED number boolean date timestamp timestamptz interval
 	  text enum array other converged separated one_class no_rows diverged underdetermined cv gd
-	  adagrad hc3 none impute average error));
+	  adagrad hc3 none impute average error auto poly ns factor negate log sqrt exp ^ / ==));
 
 # References to a value and to all that it holds.
 sub places
@@ -46,6 +46,8 @@ sub decode
 {
 	return $json->decode($_[0] =~ s/("(?:[^"\\]|\\.)*")|(-?\d[\d.eE+-]*)/$1 \/\/ "\"#$2\""/ger);
 }
+
+sub encode { return $json->encode($_[0]) =~ s/"#([^"]+)"/$1/gr; }
 
 sub changed
 {
@@ -82,7 +84,27 @@ sub mutate_json
 
 		$$place = $json->decode($json->encode(changed($$place, $place == \$value ? $donor : undef)));
 	}
-	return $json->encode($value) =~ s/"#([^"]+)"/$1/gr;
+	return encode($value);
+}
+
+# Change one member at any depth.  Each name is as likely as any other, however few have it.
+sub mutate_member
+{
+	my $value = decode($_[0]);
+	my %holders;
+
+	for my $object (grep { ref eq 'HASH' } map { $$_ } places(\$value))
+	{
+		push @{ $holders{$_} }, $object for keys %$object;
+	}
+	my $key = pick(sort keys %holders);
+	my $holder = pick(@{ $holders{$key} });
+	my $place = pick(\$holder->{$key}, pick(places(\$holder->{$key})));
+
+	# Sometimes another object gets the member, as a category might get a curve's knots.
+	if (rand() < 0.2) { pick(@{ $holders{ pick(sort keys %holders) } })->{$key} = decode(encode($holder->{$key})) }
+	else { $$place = changed($$place) }
+	return encode($value);
 }
 
 my @crc_table = map {

@@ -73,9 +73,11 @@ sub fuzz
 
 my @formulas = rows('SELECT formula FROM fits');
 my @options = (rows('SELECT options FROM fits'), '{"multinomial": true}', '{"firth": true, "positive": true}');
-my @columns = qw(a b flag g h v empty day at span w k);
+my @columns = qw(a b flag g h v empty day at span w k host);
 my @words = (
-	(map { ("+ $_", ": $_", "* $_", "- $_", "$_ +", "$_ :", $_, "+ factor($_)") } @columns),
+	(map { ("+ $_", ": $_", "* $_", "- $_", "$_ +", "$_ :", $_, "+ factor($_)", "+ s($_)") } @columns),
+	(map { ("+ abs($_)", "* abs($_)", "+ ns($_, 2)", "- $_", "/ $_") } qw(a b flag y)),
+	split(' ', '^ / , | = == > 2 0.5 1e300 Inf log( I( cut( c( poly( ns( s( knots df'),
 	split(' ', '+ - : * ( ) ~ . " "" 0 1 -1 offset( factor( A'), "\xc3\xa9" x 40);
 my @objects = rows('SELECT to_jsonb(d) FROM d LIMIT 6');
 
@@ -86,10 +88,45 @@ fuzz formulas => 1000, sub {
 		q{logreg_train(d.*, $1, '{"multinomial": true, "l2": 1, "max_iter": 1}') FROM d});
 };
 
+# Arithmetic with up to so many levels of operations.
+sub arithmetic
+{
+	my ($depth) = @_;
+
+	return pick(qw(a a b y flag 0 2 0.5 1e-55 1e55)) if $depth == 0;
+	my ($left, $right) = map { arithmetic(int rand $depth) } 1, 2;
+
+	return pick("$left " . pick(qw(+ - * / ^)) . " $right", "($left " . pick(qw(< >= ==)) . " $right)",
+		"-$left", pick(qw(log log1p log2 log10 sqrt exp abs)) . "($left)");
+}
+
+sub term
+{
+	my ($x, $other) = map { pick(@columns, ('I(' . arithmetic(1 + int rand 3) . ')') x @columns) } 1, 2;
+	my $count = pick(1, 2, 3, 10);
+	my $numbers = 'c(' . join(', ', grep { rand() < 0.5 } qw(-1e300 -1 0 1e-300 1 2.5 16 1e300)) . ')';
+
+	return pick($x, "factor($x)", "poly($x, $count)", "ns($x, $count)", "ns($x, knots = $numbers)",
+		"cut($x, $numbers)", "offset($x)", "s($x)", "s($x, $other)", "(1 | $x)");
+}
+
+# Mutants seldom get past the parser with a new expression, so these formulas follow its grammar.
+fuzz functions => 600, sub {
+	my ($fit, $prefix, $label) =
+	  @{ pick([ 'linreg_fit', 'linreg', pick('w', 'log(w)') ], [ 'logreg_train', 'logreg', 'z' ]) };
+	my $options = pick('{}', '{"nulls": "impute"}');
+	my $rows = pick('true', 'true', 'a < 1', 'b IS NULL');
+
+	literal("$label ~ " . term() . pick('', map { $_ . term() } qw(+ + * /))) . '::text',
+	  "${prefix}_summary(m), ${prefix}_to_sql(m), ${prefix}_plot(m, 'effects'), ${prefix}_explain(m, d.*)"
+	  . " FROM (SELECT $fit(d.*, \$1, '$options') AS m FROM d WHERE $rows) s, d LIMIT 3";
+};
+
 fuzz options => 500, sub {
 	literal(mutate_json(pick(@options), pick(@options))) . '::jsonb',
 	  q{linreg_summary(linreg_fit(d.*, 'y ~ b + g', $1)) FROM d},
 	  q{logreg_summary(logreg_train(d.*, 'z ~ b + g', $1)) FROM d},
+	  q{logreg_summary(logreg_train(d.*, 'z ~ s(day) + s(g)', $1)) FROM d},
 	  pick('logreg_train(k, v, $1, w) FROM d', q{logreg_train_sharded('d', 'z ~ g', $1)});
 };
 
@@ -99,18 +136,20 @@ for my $prefix (qw(linreg logreg))
 	my @evaluations = rows("SELECT to_jsonb(e) FROM ${prefix}_evaluations ORDER BY 1");
 	my $label = $prefix eq 'linreg' ? 'y' : 'z';
 
-	fuzz "$prefix models" => 800, sub {
+	fuzz "$prefix models" => 1200, sub {
 		my $model = pick(@models);
 		my $x = $model =~ /"formula"/ ? pick('d.*', 'to_jsonb(d)') : pick('v', 'to_jsonb(v)');
 		my $value = "jsonb_populate_record(NULL::${prefix}_model, %s)";
 		my ($design) = $model =~ /"design": (\{(?:[^{}]++|(?1))*\})/;
 
 		sprintf($value,
-			rand() < 0.6
+			rand() < 0.4
 			? literal(mutate_json($model, pick(@models)))
-			: literal($model) . '::jsonb || ' . literal('{"design": ' . mutate_json($design, '{}') . '}')),
+			: literal($model) . '::jsonb || ' . literal('{"design": '
+				  . (rand() < 0.3 ? mutate_json($design, '{}') : mutate_member($design)) . '}')),
 		  (map { "${prefix}_$_" } 'coefficients($1)', 'statistics($1)', 'summary($1)', 'to_sql($1)',
-			(map { "plot(\$1, '$_')" } qw(loss coefficients cv)),
+			'effects($1)', 'importance($1)',
+			(map { "plot(\$1, '$_')" } qw(loss coefficients cv effects importance)),
 			(map { "$_(\$1, $x) FROM d LIMIT 6" } qw(predict interval explain)),
 			'evaluate($1, ' . ($x =~ /d/ ? $x : "$label, $x") . ') FROM d'),
 		  $prefix eq 'linreg' ? () : 'logreg_to_sql($1, ($1).classes[1])',
@@ -148,7 +187,7 @@ fuzz partials => 2000, sub {
 sub levels { return pack('N', scalar @_) . join '', map { pack 'd> N/a q> d> N', 0, $_, 1, 1, 0 } @_; }
 
 # The kinds of pass that a shard makes, numbered as in PassKind.
-my ($RESPONSES, $MOMENTS, $DESIGN, $LOSS, $STEP, $FIRTH, $MEAT, $MEAT_HC3) = 0 .. 7;
+my ($RESPONSES, $MOMENTS, $DESIGN, $LOSS, $STEP, $FIRTH, $RESIDUALS, $MEAT, $MEAT_HC3) = 0 .. 8;
 
 # For one pass over "label ~ v + g", which has five terms.
 sub pass_request
@@ -156,14 +195,14 @@ sub pass_request
 	my ($kind, @classes) = @_;
 	my $family = @classes > 2 ? 2 : 1;
 	my $scores = $kind >= $LOSS ? @classes - 1 : 1;
-	my $hessian = $kind >= $LOSS && $kind < $MEAT ? 1 : 0;
+	my $hessian = $kind >= $LOSS && $kind <= $FIRTH ? 1 : 0;
 	my $numbers = 5 * $scores * (($kind >= $LOSS) + ($kind == $STEP));
 
 	$numbers += 25 if $kind == $FIRTH || $kind == $MEAT_HC3;
 	return seal(
 			pack('a6 N5', 'pgfitQ', 2, 1, $family, 65536, 5000) . pack('N', 2)
 		  . levels(qw(red green blue)) . levels(@classes)
-		  . pack('N12', $kind, 5, scalar @classes, $scores, $hessian, 1, 1, 1, 1, 1, 0, 0)
+		  . pack('N13', $kind, 5, scalar @classes, $scores, $hessian, 0, 1, 1, 1, 1, 1, 0, 0)
 		  . pack('d>*', (0) x 5, (0.5) x $numbers));
 }
 

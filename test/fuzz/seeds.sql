@@ -5,7 +5,8 @@ SELECT i * 37 % 23 / 4::float8 AS a, nullif(i * i % 17, 2)::numeric AS b, i % 5 
        (ARRAY['red', 'green', 'blue'])[1 + i % 3] AS g, (enum_range(NULL::size))[1 + i / 7 % 2] AS h,
        ARRAY[sin(i), cos(i * i)] AS v, '{}'::int[] AS empty, date '2024-01-01' + i % 4 AS day,
        timestamptz '2024-01-01Z' + i * i % 7 * interval '1 hour' AS at, i % 3 * interval '1 day' AS span,
-       1 + i % 4 AS w, i % 7 + sin(i) AS y, i * i * i % 29 < 14 AS z, 'k' || i * i % 5 AS k
+       1 + i % 4 AS w, i % 7 + sin(i) AS y, i * i * i % 29 < 14 AS z, 'k' || i * i % 5 AS k,
+       inet '10.0.0.1' + i % 3 AS host
 FROM generate_series(1, 30) i;
 
 CREATE TABLE fits (formula text, options jsonb);
@@ -15,8 +16,14 @@ INSERT INTO fits VALUES
     ('b + g:h + v - 1', '{"nulls": "impute", "missing": ["blue"], "exact_text": true}'),
     ('factor(day) + at + factor(span) + flag', '{"l1": 0.1, "l2": 1, "standardize": false}'),
     ('(a + v):(b + empty)', '{"l2": "cv", "folds": 2}'),
-    ('. - y - z - k - at - span', '{"solver": "gd", "max_iter": 5, "learning_rate": 0.1, "tol": 0.001}'),
-    ('"a" + factor(flag)', '{"cluster": "day", "covariance": true, "intercept": false}');
+    ('. - y - z - k - at - span - host', '{"solver": "gd", "max_iter": 5, "learning_rate": 0.1, "tol": 0.001}'),
+    ('"a" + factor(flag)', '{"cluster": "day", "covariance": true, "intercept": false}'),
+    ('log1p(a) + I(-b^2/(a + 1) > flag):g + sqrt(b) + offset(exp(-abs(a - 2)))', '{}'),
+    ('cut(log10(a + 1), c(-Inf, 0.5, 9))/b + factor(host) + factor(a > 3)', '{"nulls": "impute"}'),
+    ('(poly(a, 2) + flag)^2 + ns(log2(b + 1), 2) + ns(day, knots = c(19724.5))', '{"nulls": "impute"}'),
+    ('s(log(b + 1)) + s(g) + (1 | host) + a', '{"unseen": "error"}'),
+    ('s(day, g) + s(flag, span)', '{}'),
+    ('s(.) - v - empty - y - z - k - a - b - at - host', '{"pairs": 2}');
 
 CREATE TABLE linreg AS
 SELECT linreg_fit(d.*, 'y ~ ' || formula, options) AS m FROM d, fits GROUP BY formula, options
@@ -34,7 +41,7 @@ UNION ALL SELECT logreg_train(k, v, '{"multinomial": true, "l2": 1}') FROM d;
 
 CREATE TABLE partials AS
 SELECT linreg_accumulate(t.*, 'y ~ ' || formula, '{"weights": "w"}') AS p
-FROM (SELECT y, a, g, v, w, day FROM d) t, unnest('{a * g, v:g + factor(day), a}'::text[]) formula
+FROM (SELECT y, a, g, v, w, day FROM d) t, unnest('{a * g, v:g + factor(day), a, "log(w):g + cut(a, c(-1, 2, 9))"}'::text[]) formula
 GROUP BY formula
 UNION ALL SELECT linreg_accumulate(y, v, '{"l1": 0.1, "names": ["p", "q"]}', w) FROM d;
 

@@ -148,6 +148,16 @@ SELECT same_numbers(linreg_fit(s.*, 'y ~ log(gap)', '{"nulls": "impute"}'), linr
 FROM (SELECT y, gap, coalesce(ln(gap), avg(ln(gap)) OVER ()) AS filled_log, coalesce(gap, avg(gap) OVER ()) AS filled FROM t) s;
 SELECT linreg_fit(t.*, 'y ~ I(a * gap)', '{"nulls": "error"}') FROM t;
 
+-- A count stands for so many rows in a basis too.
+SELECT same_numbers((SELECT linreg_fit(t.*, f, '{"weights": "w", "weight_type": "frequency"}') FROM t),
+                    (SELECT linreg_fit(t.*, f) FROM t, generate_series(1, w)))
+FROM unnest(ARRAY['y ~ ns(id, 4)', 'y ~ poly(a, 3)']) f;
+
+-- A stored call protects the columns inside a function from being renamed.
+SELECT linreg_fit(t.*, 'y ~ I(a * b)') AS model FROM numbers t \gset
+CREATE INDEX ON numbers (linreg_predict(:'model', numbers.*));
+SELECT name, left(failure('ALTER TABLE numbers RENAME %I TO renamed', name), 60) FROM unnest('{b, w}'::text[]) name;
+
 -- A name is a function only before "(".
 SELECT (linreg_fit(t.*, 'exp ~ log + s + log(log) + ns(ns, 2):cut + I("I" * poly) + sqrt("c d")')).terms
 FROM (SELECT y AS exp, p AS log, a AS s, b AS ns, w AS cut, site AS "I", id AS poly, gap AS "c d" FROM t) t;

@@ -32,4 +32,16 @@ FROM partials JOIN linear USING (name),
                           ELSE (SELECT linreg_accumulate(y, v) FROM inputs WHERE id > 12) END) r (rest)
 ORDER BY name;
 
+-- The same for format 2, which has functions and s().
+\set ECHO none
+\i test/stored/format_2.sql
+\set ECHO all
+SELECT family, count(*), array_agg(name) FILTER (WHERE scores.scores IS DISTINCT FROM bits.scores) AS changed
+FROM bits FULL JOIN scores USING (family, name) GROUP BY family ORDER BY family;
+SELECT name, strpos(linreg_summary(l.model), (l.model).status) > 0 AND
+             strpos(logreg_summary(c.model), (c.model).status) > 0 AS summarized,
+       jsonb_path_exists((l.model).design, '$.effects[*].bins') AS has_pair
+FROM linear l JOIN logistic c USING (name) ORDER BY name;
+SELECT name, same_fit(model, linreg_merge(partial)) FROM partials JOIN linear USING (name) GROUP BY name, model ORDER BY name;
+
 DROP SCHEMA checks CASCADE;

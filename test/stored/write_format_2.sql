@@ -1,0 +1,51 @@
+-- Write format_2.sql afresh.  Do so only when the format changes, and never once it is released:
+--
+--     scripts/with-server psql -Xq -f test/stored/write_format_2.sql
+\set ON_ERROR_STOP on
+SET client_min_messages = error;
+BEGIN;
+\ir format_1.sql
+\ir scores.sql
+TRUNCATE linear, logistic, partials;
+\set add_column 'ALTER TABLE inputs ADD clock time; UPDATE inputs SET clock = time ''08:00'' + id % 3 * interval ''1 h'''
+:add_column;
+
+-- Enough rows, and a strong enough interaction, for "pairs" to find it.
+CREATE VIEW training AS
+SELECT a, flag, day, g, size, w, clock, y + 9 * (flag = (w > 2))::int + sin(id * copy) AS y, z <> (copy = 1) AS z
+FROM inputs, generate_series(1, 8) copy WHERE id > 0;
+
+CREATE TABLE fits (name text, terms text, options jsonb);
+INSERT INTO fits VALUES
+    ('logarithms', 'log(w) + log1p(a) + log2(a + 1):flag + log10(w + 2):a + offset(log(w))', '{}'),
+    ('arithmetic', 'sqrt(a) + exp(-a) + abs(a - 2) + I(a^2/w - flag * 3) + I(w^0.7)', '{"nulls": "impute"}'),
+    ('comparisons', 'I((a < 1) + 2 * (a <= 3.5) + 4 * (w == 2) + 8 * (w != 3) + 16 * (a >= 4.75)) + I(a > 3)', '{}'),
+    ('categories', 'cut(a, c(-Inf, 1.25, 3, Inf)) + factor(clock) + factor(w > 2)', '{"nulls": "impute"}'),
+    ('bases', 'poly(a, 2) + ns(log(w), 2) + ns(day, knots = 18275)', '{"nulls": "impute"}'),
+    ('smooth', 's(a) + s(log(w)) + s(day) + s(g) + (1 | clock) + flag', '{"covariance": false}'),
+    ('pair', 's(a, size) + s(w, flag)', '{"covariance": false}'),
+    ('pairs', 's(w) + s(flag) + s(size)', '{"pairs": "auto"}');
+
+INSERT INTO linear
+SELECT name, linreg_fit(t.*, CASE name WHEN 'logarithms' THEN 'log(y) ~ ' ELSE 'y ~ ' END || terms, options)
+FROM training t, fits GROUP BY name;
+INSERT INTO logistic SELECT name, logreg_train(t.*, 'z ~ ' || terms, options) FROM training t, fits GROUP BY name;
+INSERT INTO partials
+SELECT name, linreg_accumulate(t.*, (model).design ->> 'formula')
+FROM training t, linear WHERE name IN ('logarithms', 'comparisons') GROUP BY name;
+
+\o test/stored/format_2.sql
+\qecho '-- Models and partials in format 2, and the bits of their scores, which write_format_2.sql wrote.'
+\qecho '-- They take the place of those in format_1.sql, which must be loaded first.'
+\qecho 'TRUNCATE linear, logistic, partials, bits;'
+\qecho :add_column';'
+\qecho '\nCOPY linear FROM stdin;'
+COPY (TABLE linear ORDER BY name) TO stdout;
+\qecho '\\.\n\nCOPY logistic FROM stdin;'
+COPY (TABLE logistic ORDER BY name) TO stdout;
+\qecho '\\.\n\nCOPY partials FROM stdin;'
+COPY (TABLE partials ORDER BY name) TO stdout;
+\qecho '\\.\n\nCOPY bits FROM stdin;'
+COPY (TABLE scores ORDER BY family, name) TO stdout;
+\qecho '\\.'
+ROLLBACK;

@@ -238,7 +238,7 @@ expression_number(const Variable *variable, const double *operands)
 		else
 		{
 			if (opcode_arity(opcode) == 2)
-				x = below[--depth];
+				x = below[--depth]; /* NOLINT: a valid program has pushed it */
 			top = operate(opcode, x, y);
 		}
 		if (unlikely(!isfinite(top)))

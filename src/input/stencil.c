@@ -131,13 +131,14 @@ copy_values(Shortcut shortcut, HeapTupleHeader *tuples, int count, int offset, i
 }
 
 /*
- * Compute a variable for each tuple.  "operands" are the bindings of its columns.  Returns false if
- * some row may have no value, which is left for the reader to report.
+ * Compute a variable for each tuple.  Its columns start at reader->operands' "first_operand".
+ * Returns false if some row may have no value, which is left for the reader to report.
  */
 static bool
-compute_values(const Reader *reader, const Expression *expression, const Binding *operands,
+compute_values(const Reader *reader, const Expression *expression, int first_operand,
 			   HeapTupleHeader *tuples, int count, double *to, int stride)
 {
+	const Binding *operands = reader->operands->bindings + first_operand;
 	double *values = palloc((Size) expression->noperands * count * sizeof(double));
 	bool computed;
 
@@ -162,15 +163,14 @@ stencil_copy(const Reader *reader, HeapTupleHeader *tuples, int count, double *r
 {
 	const char *stencil = data_of(tuples[0]);
 	int last = reader->nread - 1;
-	const Binding *operands = reader->operands ? reader->operands->bindings : NULL;
 	Signature signature;
 	int nalike = 0;
 	int field = 1;
+	int operand = 0;
 
 	if (!find_signature(reader, *tuples++, &signature))
 		return 0;
-	if (operands)
-		count = Min(count, MAX_ROWS_AT_ONCE);
+	count = Min(count, MAX_ROWS_AT_ONCE);
 	while (nalike < count && is_alike(reader->layout, signature, stencil, tuples[nalike]))
 		nalike++;
 
@@ -190,8 +190,8 @@ stencil_copy(const Reader *reader, HeapTupleHeader *tuples, int count, double *r
 						is_array ? signature.end
 								 : reader->layout->columns[binding->position].offset,
 						length, to, 1 + width);
-		else if (compute_values(reader, expression, operands, tuples, nalike, to, 1 + width))
-			operands += expression->noperands;
+		else if (compute_values(reader, expression, operand, tuples, nalike, to, 1 + width))
+			operand += expression->noperands;
 		else
 			return 0;
 	}

@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/memutils.h"
 
 #include "rows/keys.h"
 
@@ -68,15 +67,10 @@ visit_widened(Keys keys, KeysVisitor visit, void *argument)
 void
 keys_visit(KeyList *list, KeysVisitor visit, void *argument)
 {
-	/* The reader's buffer may take megabytes, and a sort makes several passes. */
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "pgfit keys", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(scratch);
 	BlockReader *reader = store_reader(&list->store);
 	const RowBlock *const *batch;
 	int nblocks;
 
-	MemoryContextSwitchTo(caller);
 	reader->rewind(reader, 1);
 	while ((nblocks = reader->next(reader, &batch)) > 0)
 	{
@@ -93,7 +87,7 @@ keys_visit(KeyList *list, KeysVisitor visit, void *argument)
 				visit_widened(keys, visit, argument);
 		}
 	}
-	MemoryContextDelete(scratch);
+	store_reader_free(reader);
 }
 
 static void

@@ -82,7 +82,10 @@ spool_open(Spool *spool)
 	return reader;
 }
 
-/* Copy out the bytes of the next write, which had this size.  Returns false at the end. */
+/*
+ * Copy out the bytes of the next write, which had this size.  At the end, free the reader and
+ * return false.
+ */
 bool
 spool_read(SpoolReader *reader, void *data, Size size)
 {
@@ -97,7 +100,11 @@ spool_read(SpoolReader *reader, void *data, Size size)
 			if (reader->nblocks == 0)
 				reader->nblocks = reader->blocks->next(reader->blocks, &reader->batch);
 			if (reader->nblocks == 0)
+			{
+				store_reader_free(reader->blocks);
+				pfree(reader);
 				return false;
+			}
 			reader->next = (const char *) block_record(*reader->batch, 0);
 			reader->left = (*reader->batch)->nrows * WORD;
 			reader->batch++;

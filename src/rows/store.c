@@ -437,6 +437,18 @@ store_reader(RowStore *store)
 	return &reader->base;
 }
 
+/* Free a reader from store_reader() between passes.  Its buffer may take megabytes. */
+void
+store_reader_free(BlockReader *base)
+{
+	StoreReader *reader = (StoreReader *) base;
+
+	if (reader->buffer)
+		pfree(reader->buffer);
+	pfree(reader->batch);
+	pfree(reader);
+}
+
 /* Call "visit" for each row, in order of arrival.  The row is valid only during the call. */
 void
 store_visit(RowStore *store, RowVisitor visit, void *argument)
@@ -459,4 +471,5 @@ store_visit(RowStore *store, RowVisitor visit, void *argument)
 			}
 		}
 	}
+	store_reader_free(reader);
 }

@@ -64,6 +64,7 @@ extern void store_open_inlet(RowStore *store);
 extern void store_close_inlet(RowStore *store);
 extern void store_clear(RowStore *store);
 extern BlockReader *store_reader(RowStore *store);
+extern void store_reader_free(BlockReader *reader);
 extern void store_visit(RowStore *store, RowVisitor visit, void *argument);
 
 /*

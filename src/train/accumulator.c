@@ -628,8 +628,13 @@ accumulator_add_products(Accumulator *accumulator, const int *column_of, Symmetr
 	Assert(!accumulator->backlog);
 	condensed_add_to(&accumulator->condensed, column_of, products, peaks);
 	if (accumulator->rows.store.nrows > 0)
-		sums_add_rows(store_reader(&accumulator->rows.store), accumulator->encoder->nfeatures,
-					  column_of, products, peaks, &precision);
+	{
+		BlockReader *rows = store_reader(&accumulator->rows.store);
+
+		sums_add_rows(rows, accumulator->encoder->nfeatures, column_of, products, peaks,
+					  &precision);
+		store_reader_free(rows);
+	}
 }
 
 /*

@@ -29,6 +29,10 @@ my %endless = (
 		q{SELECT logreg_train(i % 2, ARRAY[i]) FROM (SELECT generate_series(1, 1e12::bigint) AS i) s},
 		qr/reading: \d{6,} rows/
 	],
+	'scan for s()' => [
+		q{SELECT linreg_fit(s.*, 'i ~ s(.)') FROM (SELECT i, -i AS x, 'k' || i AS key FROM (SELECT generate_series(1, 1e12::bigint) AS i) s) s},
+		qr/reading: \d{6,} rows/
+	],
 	solver => [
 		q{SELECT logreg_train(z, x, '{"solver": "gd", "max_iter": 1e7, "tol": 0}') FROM t},
 		qr/30000 rows, iteration \d+, loss 0\.\d+/
@@ -40,6 +44,16 @@ my %failing = (
 	'a full temp_file_limit in the scan' => [ sprintf($limited, '{}', '2MB'), qr/temp_file_limit/ ],
 	'a full temp_file_limit in the solver' =>
 	  [ sprintf($limited, '{"cluster": "site"}', '12MB'), qr/temp_file_limit/ ],
+	'a full temp_file_limit in sorting for knots' => [
+		q{SELECT linreg_fit(s.*, 'y ~ s(x)')
+		  FROM (SELECT i % 7 AS y, i AS x FROM (SELECT generate_series(1, 300000) AS i) s) s, set_config('temp_file_limit', '9MB', true)},
+		qr/temp_file_limit/
+	],
+	'too many knots' => [
+		q{SELECT linreg_fit(s.*, 'y ~ s(x)')
+		  FROM (SELECT i % 7 AS y, i AS x FROM (SELECT generate_series(1, 300000) AS i) s) s, set_config('pgfit.max_terms', '9', true)},
+		qr/more than 9 terms/
+	],
 	'an error in a later row' =>
 	  [ q{SELECT logreg_train(z, x || (1 / (i - 29000))::float8) FROM t}, qr/division by zero/ ],
 	'an error in the solver' =>

@@ -63,6 +63,34 @@ check(
 		q{logreg_train(t.*, 'b ~ key')}, '(SELECT i % 3000 AS g, md5(i || k::text) AS key, b FROM t, generate_series(1, 5) k)', 'g'),
 	qr/53400: the levels of column "key" do not fit/);
 
+# As they are read, these rows take 100 MB.  Each curve's values are sorted, and the rows are then stored twice more.
+my $long = '(SELECT b, i % 9 AS site, x + k AS x, (x + k) * (i % 2) + b::int AS y, i * 5 + k AS id FROM t, generate_series(1, 5) k)';
+check('curves and pairs of millions of rows',
+	qq{SELECT (linreg_fit(t.*, 'y ~ s(.)', '{"pairs": 1}')).n || ' rows' FROM $long t},
+	qr/^2000000 rows/);
+check('a polynomial of millions of values, which reads them once for each degree',
+	qq{SELECT (linreg_fit(t.*, 'y ~ poly(id, 10)')).n || ' rows' FROM $long t},
+	qr/^2000000 rows/);
+check(
+	'a key in s()',
+	q{SELECT (linreg_fit(t.*, 'x ~ s(.)')).terms FROM (SELECT x, b, i || '/' || k AS key FROM t, generate_series(1, 5) k) t},
+	qr/^\{\(Intercept\),s\(b\)=false,s\(b\)=true\}/);
+check(
+	'free text in s()',
+	q{SELECT (linreg_fit(t.*, 'x ~ s(.)')).terms FROM (SELECT x, repeat(upper(md5(i::text)), 1000) AS essay FROM t LIMIT 6000) t},
+	qr/^\{\(Intercept\)\}/);
+check(
+	'a key in s() in groups',
+	count_fits(q{linreg_fit(t.*, 'x ~ s(key) + s(b)')}, "(SELECT g, x, b, i || '/' || k AS key FROM t, generate_series(1, 5) k)", 'g'),
+	qr/^500 fits/);
+{
+	my $columns = join ', ', map { "hashint4(i * 200 + $_) % 2 AS x$_" } 1 .. 200;
+
+	check('hundreds of curves',
+		qq{SELECT (linreg_fit(t.*, 'x ~ s(.)')).n || ' rows' FROM (SELECT x, $columns FROM t LIMIT 60000) t},
+		qr/^60000 rows/);
+}
+
 # Each frame has 160 MB of rows.  The first few fits are enough to have them all kept and summed.
 for my $call ('linreg_fit(x, v)', q{logreg_train(b, v, '{"l2": 1, "max_iter": 1}')})
 {

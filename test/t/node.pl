@@ -121,6 +121,22 @@ for my $name (sort keys %noisy)
 }
 outcome($session, 'RESET client_encoding');
 
+# The knots, levels, pairs and notices of s() do not depend on how the rows reach the fit.
+for my $grouping ('', 'GROUP BY site % 2')
+{
+	my $query = qq{SELECT md5((m).terms::text), round((m).loss::numeric, 7)
+		FROM (SELECT linreg_fit(t.*, 'y ~ s(a) + s(gappy) + s(g) + (1 | i) + s(site)', '{"pairs": 1}') AS m
+		      FROM t $grouping) s ORDER BY 1};
+	my $expected = without_node($other, $query);
+
+	like($expected, qr/^\w{32}\|.*spellings of \d level.*left \d categor/s, 's() gives a model and notices');
+	for my $budget ('64kB', '64MB')
+	{
+		is(outcome($other, "SET pgfit.work_mem = '$budget'; $query"), $expected, "they are the same in parallel in $budget");
+		has_workers($other, $query, 3, 's()');
+	}
+}
+
 # Other sessions' writes are not seen until they commit, and not then by a snapshot already taken.
 my $write = q{UPDATE t SET y = y + a, z = NOT z WHERE i % 7 = 0; DELETE FROM t WHERE i = (SELECT max(i) FROM t);
 	INSERT INTO t SELECT * FROM t WHERE i % 50 = 1};

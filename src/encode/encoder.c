@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "encode/encoder.h"
 #include "encode/limits.h"
+#include "encode/redesign.h"
 #include "encode/smooth.h"
 #include "encode/terms.h"
 #include "solve/linalg/kernels.h"

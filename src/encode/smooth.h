@@ -22,9 +22,6 @@ typedef struct SmoothPlace
 /* In smooth.c. */
 extern int count_positions(const Design *design, int variable);
 extern const char *position_label(const Design *design, int variable, int position);
-extern Design design_without_idle(const Design *design);
-extern Design design_with_pairs(const Design *design, const int (*variables)[2], const Grid *grids,
-								int count);
 
 /* In grid.c. */
 extern Bins bins_choose(const Design *design, int variable, const double *rows_at, int most);

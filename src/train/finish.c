@@ -8,7 +8,7 @@
 
 #include "utils/memutils.h"
 
-#include "encode/smooth.h"
+#include "encode/redesign.h"
 #include "host/progress.h"
 #include "train/finish.h"
 #include "train/pairs.h"

@@ -66,7 +66,7 @@ count_ties(Keys keys, void *argument)
 void
 survey_sort(Survey *survey)
 {
-	Run run = {survey};
+	Run run = {.survey = survey};
 
 	keys_visit_sorted(&survey->values, count_ties, &run);
 	end_run(&run);

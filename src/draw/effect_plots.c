@@ -197,28 +197,6 @@ add_curve(Pane *pane, const EffectStyle *style, const NamedPart *part, EffectTab
 	}
 }
 
-/*
- * Make the errors of a shrunk category's levels those of their differences from the average level.
- *
- * A shift of all the levels trades against the intercept, so the data say nothing about it.  It
- * keeps its prior variance, sd^2 / levels, which is part of each level's Bayesian variance.  Left
- * in, it would make the intervals of two levels overlap however sure their difference is.
- */
-static void
-remove_common_error(const Model *model, const NamedPart *part, EffectTable table)
-{
-	double common = pow(part->fit.sd, 2) / table.nrows;
-
-	if (isnan(common) || !model->design.spec->formula.intercept ||
-		model_options(model)->fit.errors != ERRORS_CLASSICAL)
-		return;
-	for (EffectPoint *point = table.rows; point < table.rows + table.nrows; point++)
-	{
-		if (!isnan(point->std_err))
-			point->std_err = sqrt(fmax(pow(point->std_err, 2) - common, 0));
-	}
-}
-
 static int
 compare_effects(const void *left, const void *right)
 {
@@ -367,7 +345,6 @@ add_pane(Panel *panel, const EffectStyle *style, const NamedPart *part)
 		add_curve(pane, style, part, table);
 	else
 	{
-		remove_common_error(style->model, part, table);
 		choose_levels(&table);
 		add_levels(chart, style, table);
 		if (table.nrows < count)

@@ -87,6 +87,22 @@ for (logistic in c(FALSE, TRUE)) {
     })
 }
 
+test("a zigzag on top of a line is found", {
+    d <- data.frame(x = 1:3000 %% 60)
+    truth <- d$x / 20 + 3 * (d$x %% 2)
+    got <- smooth_fit(cbind(d, y = truth + rnorm(3000, sd = 0.1)), "y ~ s(x)")
+    expect_at_most("the error", sqrt(mean((got$scores$fitted - truth)^2)), 0.03)
+})
+
+for (formula in c("y ~ s(b, h)", "y ~ s(b) + s(h)"))
+    test(paste("a pair leaves its sides their own effects in", formula), {
+        d <- draw_table(1, 2000, FALSE)
+        d$y <- with(d, ifelse(h == "u", 40 + b, -b) + 3 * b + rnorm(2000, sd = 0.1))
+        parts <- smooth_fit(d, formula, pairs = "auto")$parts
+        expect_close("the importance", parts$importance[match(c("s(h)", "s(b)", "s(b, h)"), parts$variable)],
+                     c(20, 3, 1), 0.15)
+    })
+
 test("twenty rows and five curves are fitted, and a constant column has no effect", {
     for (logistic in c(FALSE, TRUE)) {
         d <- transform(draw_table(30, 20, logistic), same = 7)

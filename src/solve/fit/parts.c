@@ -123,7 +123,9 @@ total_df(Problem *problem)
 	}
 
 	/* Rough counts can add up to more than the rows, though the true ones never do. */
-	fit->effective_rank = LESSER(fit->effective_rank, GREATER(fit->statistics.observations - LEAST_RESIDUAL_DF, fit->statistics.rank));
+	fit->effective_rank =
+		LESSER(fit->effective_rank,
+			   GREATER(fit->statistics.observations - LEAST_RESIDUAL_DF, fit->statistics.rank));
 	fit->statistics.df_residual = fit->statistics.observations - fit->effective_rank;
 	if (isfinite(fit->statistics.df_test))
 		fit->statistics.df_test = fit->statistics.df_residual;
@@ -140,7 +142,8 @@ parts_count_df(Problem *problem, const Inverse *inverse)
 	{
 		Smooth *smooth = &problem->roughness->smooths[s];
 
-		problem->fit->parts[smooth->part - problem->data->parts].df = reml_count_df(smooth, inverse);
+		problem->fit->parts[smooth->part - problem->data->parts].df =
+			reml_count_df(smooth, inverse);
 	}
 	total_df(problem);
 }
@@ -176,8 +179,10 @@ parts_count_ridge_df(Problem *problem, const Factor *factor)
 }
 
 /*
- * Give each curve's terms the standard errors of the centred curve.  "root" is a square root of the
- * parameters' covariance.  The intercept's row of that gets what the intercept takes up.
+ * Give the terms of curves and shrunk levels the standard errors of their effects about their mean,
+ * since the intercept is what determines that.  "root" is a square root of the parameters'
+ * covariance.  A curve's mean is moved to the intercept, whose row of the root gets the same.  The
+ * estimates of shrunk levels already sum to zero.
  */
 void
 parts_center_errors(Problem *problem, const double *root, double *intercept_row)
@@ -189,13 +194,17 @@ parts_center_errors(Problem *problem, const double *root, double *intercept_row)
 	for (const Part *part = problem->data->parts;
 		 part < problem->data->parts + problem->data->nparts; part++)
 	{
-		if (part->kind != PART_CURVE)
+		bool is_curve = part->kind == PART_CURVE;
+
+		if (!is_curve && !(part->kind == PART_LEVELS && problem->options->intercept))
 			continue;
 		host_check_interrupts();
 		memset(mean, 0, count * sizeof(double));
 		for (int term = part->first; term < part->first + part->count; term++)
-			kernels->axpy((int) count, problem->mean[term], root + term * count, mean);
-		kernels->axpy((int) count, 1, mean, intercept_row);
+			kernels->axpy((int) count, is_curve ? problem->mean[term] : 1.0 / part->count,
+						  root + term * count, mean);
+		if (is_curve)
+			kernels->axpy((int) count, 1, mean, intercept_row);
 		for (int term = part->first; term < part->first + part->count; term++)
 		{
 			memcpy(centered, root + term * count, count * sizeof(double));

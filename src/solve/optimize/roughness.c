@@ -40,6 +40,10 @@
 /* A lambda starts at this multiple of the weight for each term, which shrinks a little. */
 #define FIRST_LAMBDA 0.1
 
+/* The first two shapes of a curve that has bends. */
+#define SLOPES 0
+#define BENDS 1
+
 /* Add the square of a weighted sum of "count" terms, which lie "stride" apart from "first" on. */
 static void
 add_square(Band *shape, int first, int stride, const double *weights, int count)
@@ -126,8 +130,6 @@ band_width(const Part *part)
 static void
 smooth_init(Smooth *smooth, const Part *part, const Symmetric *hessian)
 {
-	double lambdas[MAX_SHAPES];
-
 	smooth->part = part;
 	smooth->anchor = part->kind == PART_CURVE ? part->anchor : -1;
 	smooth->penalty = band_create(part->count, band_width(part));
@@ -143,15 +145,32 @@ smooth_init(Smooth *smooth, const Part *part, const Symmetric *hessian)
 	for (int i = 0; i < part->count; i++)
 		smooth->weight += symmetric_get(hessian, part->first + i, 0).hi;
 	for (int i = 0; i < MAX_SHAPES; i++)
-		lambdas[i] = FIRST_LAMBDA * smooth->weight / part->count;
+		smooth->most_precisions[i] = INFINITY;
+	smooth_start_lambdas(smooth, true);
+}
 
-	/*
-	 * A curve starts stiff, with its bends penalised as much as its slopes over its whole length.
-	 * From a supple start, a straight line can end as a random walk, which is a local optimum.
-	 */
-	if (part->kind == PART_CURVE && part->nknots > 2)
-		lambdas[1] *= part->nknots * part->nknots;
+/*
+ * Give a part's lambdas their first guesses.  A stiff curve has its bends penalised as much as its
+ * slopes are over its whole length, and a supple one as much as they are over one knot.
+ */
+void
+smooth_start_lambdas(Smooth *smooth, bool stiff)
+{
+	const Part *part = smooth->part;
+	double lambdas[MAX_SHAPES];
+
+	for (int i = 0; i < MAX_SHAPES; i++)
+		lambdas[i] = FIRST_LAMBDA * smooth->weight / part->count;
+	if (stiff && smooth_has_bends(smooth))
+		lambdas[BENDS] *= part->nknots * part->nknots;
 	smooth_set_lambdas(smooth, lambdas);
+}
+
+/* Is a curve that has bends nearer to the stiff start than to the supple one? */
+bool
+smooth_is_stiff(const Smooth *smooth)
+{
+	return smooth->lambdas[BENDS] > smooth->part->nknots * smooth->lambdas[SLOPES];
 }
 
 /*

@@ -24,6 +24,9 @@ typedef struct Smooth
 	double lambdas[MAX_SHAPES];
 	double weight; /* the sum of the part's block of the Hessian, which bounds the lambdas */
 
+	/* What the sweeps let each lambda over the dispersion rise to; see tune.c. */
+	double most_precisions[MAX_SHAPES];
+
 	/* These follow from the lambdas; see smooth_set_lambdas(). */
 	Band penalty;
 	Band factor;
@@ -39,11 +42,19 @@ typedef struct Roughness
 	double dispersion; /* S over this is the precision of the coefficients' prior */
 } Roughness;
 
+static inline bool
+smooth_has_bends(const Smooth *smooth)
+{
+	return smooth->part->kind == PART_CURVE && smooth->part->nknots > 2;
+}
+
 extern Roughness *roughness_create(const Part *parts, int nparts, const Symmetric *hessian);
 extern double roughness_penalize(const Roughness *roughness, const double *parameters,
 								 double *gradient);
 extern void roughness_add_to(const Roughness *roughness, double multiplier, Symmetric *matrix);
 
+extern void smooth_start_lambdas(Smooth *smooth, bool stiff);
+extern bool smooth_is_stiff(const Smooth *smooth);
 extern void smooth_set_lambdas(Smooth *smooth, const double *lambdas);
 extern bool smooth_is_at_limit(const Smooth *smooth, int shape, bool upwards);
 

@@ -15,6 +15,9 @@
  * V is taken from the part's own block, as if the other parts were known.  For a single part that
  * is exact, and the lambdas converge to REML's.  Where two parts could explain the same thing, it
  * tends to give that to one of them and shrink the other, which changes the predictions little.
+ *
+ * A curve can have two local optima: a stiff one, and a supple one that follows single knots.  The
+ * updates lead only to the nearer, so the first few runs also try a start near the other.
  */
 #include "solve/smooth/sweep.h"
 
@@ -30,12 +33,29 @@
 /* The most by which one update multiplies or divides a lambda. */
 #define LARGEST_UPDATE 20
 
+/* The runs that try a curve's other start, and the updates after which that is judged. */
+#define EXPLORING_RUNS 3
+#define EXPLORING_UPDATES 6
+
+/* A curve is supple only if that lowers REML's criterion by this much, which chance seldom does. */
+#define SUPPLE_MARGIN 10
+
 /* What a part needs for its visits. */
 typedef struct Block
 {
 	Band hessian;
 	Band factor; /* of that with the penalty */
 } Block;
+
+/*
+ * With the part's block B and its products h with the constant, the part's covariance is
+ * B^-1 + c u u', where u = B^-1 h.
+ */
+typedef struct BlockSolution
+{
+	double variance; /* c, which is the intercept's; 0 if there is none */
+	double gain;	 /* the right side times the solution */
+} BlockSolution;
 
 struct Sweeper
 {
@@ -51,9 +71,12 @@ struct Sweeper
 
 	/* For the part that is being visited. */
 	double *right;
+	double intercept_right;
 	double *coef;
-	double *coupling;
+	double *coupling; /* u */
 
+	int nruns;
+	bool explores;			 /* this sweep tries each curve's other start */
 	double through_constant; /* the first element of H d, without the intercept */
 	double movement;		 /* the sum over the sweep's visits of change' H change */
 };
@@ -139,19 +162,14 @@ visit_plain_terms(Sweeper *sweeper)
 	return curvature;
 }
 
-/*
- * Solve for one part and the intercept together, into sweeper->coef.  The right side for the part
- * is in sweeper->right, and that for the intercept is given.
- *
- * With the part's block B and its products h with the constant, the part's covariance is B^-1 + c u
- * u', where u = B^-1 h.  This leaves u in sweeper->coupling, and returns c.
- */
-static double
-solve_with_intercept(Sweeper *sweeper, const Smooth *smooth, Block *block, double intercept_right)
+/* Solve for one part and the intercept together, into sweeper->coef and sweeper->coupling. */
+static BlockSolution
+solve_with_intercept(Sweeper *sweeper, const Smooth *smooth, Block *block)
 {
 	const double *with_constant = sweeper->with_constant + smooth->part->first;
 	int count = smooth->part->count;
-	double pivot, variance;
+	BlockSolution solution;
+	double pivot, shortfall;
 
 	band_copy(&block->factor, &block->hessian);
 	band_add(&block->factor, 1, &smooth->penalty);
@@ -160,20 +178,19 @@ solve_with_intercept(Sweeper *sweeper, const Smooth *smooth, Block *block, doubl
 	band_solve(&block->factor, memcpy(sweeper->coupling, with_constant, count * sizeof(double)));
 
 	pivot = sweeper->with_constant[0] - kernels->dot(count, with_constant, sweeper->coupling);
-	variance = pivot > 0 ? 1 / pivot : 0;
-	kernels->axpy(count,
-				  variance * (kernels->dot(count, with_constant, sweeper->coef) - intercept_right),
-				  sweeper->coupling, sweeper->coef);
-	return variance;
+	shortfall = sweeper->intercept_right - kernels->dot(count, with_constant, sweeper->coef);
+	solution.variance = pivot > 0 ? 1 / pivot : 0;
+	solution.gain = kernels->dot(count, sweeper->right, sweeper->coef) +
+					solution.variance * shortfall * shortfall;
+	kernels->axpy(count, -solution.variance * shortfall, sweeper->coupling, sweeper->coef);
+	return solution;
 }
 
-/*
- * Update a part's lambdas after solve_with_intercept(), which returned "variance".  Returns the
- * part's degrees of freedom before the update.
- */
+/* Update a part's lambdas once, and return its degrees of freedom before that. */
 static double
-update_lambdas(const Sweeper *sweeper, Smooth *smooth, const Block *block, double variance)
+update_lambdas(Sweeper *sweeper, Smooth *smooth, Block *block)
 {
+	double variance = solve_with_intercept(sweeper, smooth, block).variance;
 	double dispersion = sweeper->working->problem->roughness->dispersion;
 	double lambdas[MAX_SHAPES];
 	double total = 0;
@@ -187,15 +204,42 @@ update_lambdas(const Sweeper *sweeper, Smooth *smooth, const Block *block, doubl
 												 variance * band_form(shape, sweeper->coupling));
 		double squares = lambda * band_form(shape, sweeper->coef) / dispersion;
 
-		/* If the data say nothing about a shape, both are mere rounding, and it may as well shrink.
-		 */
+		/* If the data say nothing about a shape, both are mere rounding, and it shrinks. */
 		lambdas[i] = lambda * (df > 0 && df < LARGEST_UPDATE * squares
 								   ? GREATER(df / squares, 1.0 / LARGEST_UPDATE)
 								   : LARGEST_UPDATE);
+		lambdas[i] = LESSER(lambdas[i], smooth->most_precisions[i] * dispersion);
 		total += GREATER(df, 0);
 	}
 	smooth_set_lambdas(smooth, lambdas);
 	return total;
+}
+
+/* REML's criterion for one curve, as in reml.c, with the margin added.  Lower is better. */
+static double
+judge_lambdas(Sweeper *sweeper, const Smooth *smooth, Block *block)
+{
+	BlockSolution solution = solve_with_intercept(sweeper, smooth, block);
+
+	return band_log_determinant(&block->factor) - band_log_determinant(&smooth->factor) -
+		   (solution.variance > 0 ? log(solution.variance) : 0) -
+		   solution.gain / sweeper->working->problem->roughness->dispersion +
+		   (smooth_is_stiff(smooth) ? 0 : SUPPLE_MARGIN);
+}
+
+/* Tune a stiff curve from a supple start, or the reverse, and keep the better lambdas. */
+static void
+try_other_start(Sweeper *sweeper, Smooth *smooth, Block *block)
+{
+	double criterion = judge_lambdas(sweeper, smooth, block);
+	double lambdas[MAX_SHAPES];
+
+	memcpy(lambdas, smooth->lambdas, sizeof(lambdas));
+	smooth_start_lambdas(smooth, !smooth_is_stiff(smooth));
+	for (int i = 0; i < EXPLORING_UPDATES; i++)
+		update_lambdas(sweeper, smooth, block);
+	if (!(judge_lambdas(sweeper, smooth, block) < criterion))
+		smooth_set_lambdas(smooth, lambdas);
 }
 
 /* Tune and solve for one smooth part.  Returns its share of d' H d, without the intercept. */
@@ -211,7 +255,7 @@ visit_smooth(Sweeper *sweeper, int number)
 	const double *with_constant = sweeper->with_constant + first;
 	const double *origin = working->parameters + first;
 	double *step = working->step + first;
-	double intercept_right, shift;
+	double shift;
 
 	/* The equations are for the coefficients themselves, since those are what the penalty sees. */
 	for (int i = 0, term = first; i < count; i++, term++)
@@ -222,14 +266,16 @@ visit_smooth(Sweeper *sweeper, int number)
 			-working->gradient[term] - sweeper->from_earlier[i] - sweeper->from_later[term];
 	}
 	band_multiply(&block->hessian, 1, origin, sweeper->right);
-	intercept_right = -working->gradient[0] - sweeper->through_constant +
-					  kernels->dot(count, with_constant, step) +
-					  kernels->dot(count, with_constant, origin);
+	sweeper->intercept_right = -working->gradient[0] - sweeper->through_constant +
+							   kernels->dot(count, with_constant, step) +
+							   kernels->dot(count, with_constant, origin);
 
+	if (sweeper->explores && smooth_has_bends(smooth))
+		try_other_start(sweeper, smooth, block);
 	for (int i = 0; i < (smooth->penalty.width > WIDE_BAND ? WIDE_UPDATES : UPDATES); i++)
-		problem->fit->parts[smooth->part - problem->data->parts].df = update_lambdas(
-			sweeper, smooth, block, solve_with_intercept(sweeper, smooth, block, intercept_right));
-	solve_with_intercept(sweeper, smooth, block, intercept_right);
+		problem->fit->parts[smooth->part - problem->data->parts].df =
+			update_lambdas(sweeper, smooth, block);
+	solve_with_intercept(sweeper, smooth, block);
 
 	for (int i = 0; i < count; i++)
 	{
@@ -246,7 +292,7 @@ visit_smooth(Sweeper *sweeper, int number)
 }
 
 static void
-sweep(Sweeper *sweeper)
+sweep(Sweeper *sweeper, int nsmooths)
 {
 	Working *working = sweeper->working;
 	const Problem *problem = working->problem;
@@ -254,7 +300,7 @@ sweep(Sweeper *sweeper)
 
 	sweeper->movement = 0;
 	working->curvature = visit_plain_terms(sweeper);
-	for (int s = 0; s < problem->roughness->count; s++)
+	for (int s = 0; s < nsmooths; s++)
 	{
 		host_check_interrupts();
 		working->curvature += visit_smooth(sweeper, s);
@@ -275,18 +321,21 @@ sweep(Sweeper *sweeper)
 /*
  * Find the working problem's step and lambdas.  This ends when a sweep moves the parts by less than
  * "precision" standard errors in all, or after so many sweeps.  It sets each smooth part's df in
- * the fit, which is too high where parts overlap.
+ * the fit, which is too high where parts overlap.  Only the first "nsmooths" of those parts move.
  */
 void
-sweeper_run(Sweeper *sweeper, double precision, int most_sweeps)
+sweeper_run(Sweeper *sweeper, int nsmooths, double precision, int most_sweeps)
 {
 	const Roughness *roughness = sweeper->working->problem->roughness;
 
 	begin_run(sweeper);
 	for (int count = 0; count < most_sweeps; count++)
 	{
-		sweep(sweeper);
+		/* In the first sweep, a part still sees what the later ones will explain. */
+		sweeper->explores = count == 1 && sweeper->nruns < EXPLORING_RUNS;
+		sweep(sweeper, nsmooths);
 		if (count > 0 && sweeper->movement <= precision * precision * roughness->dispersion)
 			break;
 	}
+	sweeper->nruns++;
 }

@@ -10,6 +10,6 @@
 typedef struct Sweeper Sweeper;
 
 extern Sweeper *sweeper_create(Working *working);
-extern void sweeper_run(Sweeper *sweeper, double precision, int most_sweeps);
+extern void sweeper_run(Sweeper *sweeper, int nsmooths, double precision, int most_sweeps);
 
 #endif

@@ -9,6 +9,9 @@
  * The first rounds choose by sweeps, whose cost is in proportion to the square of the terms.  Exact
  * REML takes their cube for each of its steps.  It finishes the job if that is cheap, or if all the
  * smooth parts are shrunk levels, whose SDs are then results in their own right.
+ *
+ * A pair could also explain what its sides explain alone, and REML would often let it.  So the
+ * single parts are tuned first, and the pairs then join them, but may not have them shrink further.
  */
 #include "solve/smooth/tune.h"
 
@@ -58,6 +61,32 @@ has_only_levels(const Roughness *roughness)
 			return false;
 	}
 	return true;
+}
+
+/* The pairs come last, so this is also the number of the first. */
+static int
+count_singles(const Roughness *roughness)
+{
+	int count = 0;
+
+	while (count < roughness->count && roughness->smooths[count].part->kind != PART_PAIR)
+		count++;
+	return count;
+}
+
+/* Keep each single part at least as free as it is in a fit without the pairs, which is given. */
+static void
+protect_singles(Roughness *roughness, const Roughness *without_pairs)
+{
+	for (int s = 0; s < count_singles(roughness); s++)
+	{
+		const Smooth *tuned = &without_pairs->smooths[s];
+
+		for (int i = 0; i < tuned->nshapes; i++)
+			roughness->smooths[s].most_precisions[i] =
+				isfinite(tuned->most_precisions[i]) ? tuned->most_precisions[i]
+													: tuned->lambdas[i] / without_pairs->dispersion;
+	}
 }
 
 /* Make the working problem's penalty, with the lambdas of any earlier fit. */
@@ -120,7 +149,7 @@ step_length(const Working *working)
 
 /* Each of these two makes rounds, and leaves the last one's step to be taken. */
 static void
-tune_by_sweeps(Tuner *tuner)
+tune_by_sweeps(Tuner *tuner, int nsmooths)
 {
 	Working *working = &tuner->working;
 	Sweeper *sweeper = sweeper_create(working);
@@ -128,7 +157,7 @@ tune_by_sweeps(Tuner *tuner)
 
 	for (;;)
 	{
-		sweeper_run(sweeper, SWEEP_SHARE * GREATER(length, 5 * ROUGH_STEP), MOST_SWEEPS);
+		sweeper_run(sweeper, nsmooths, SWEEP_SHARE * GREATER(length, 5 * ROUGH_STEP), MOST_SWEEPS);
 		length = step_length(working);
 		if (length <= ROUGH_STEP || tuner->nrounds >= MOST_ROUNDS)
 			return;
@@ -169,6 +198,8 @@ tune_run(Problem *problem, Objective *objective, double *parameters, Symmetric *
 				   .parameters = parameters,
 				   .trial = ALLOCATE(double, problem->nterms),
 				   .hessian = hessian};
+	Roughness *roughness;
+	bool has_pairs;
 
 	if (earlier)
 		memcpy(parameters, earlier->parameters, earlier->problem->nterms * sizeof(double));
@@ -176,10 +207,16 @@ tune_run(Problem *problem, Objective *objective, double *parameters, Symmetric *
 											 hessian->hi && !earlier ? NULL : hessian);
 	create_roughness(&tuner);
 
-	tune_by_sweeps(&tuner);
-	if (!problem->data->is_rough && has_only_levels(problem->roughness))
+	roughness = problem->roughness;
+	has_pairs = count_singles(roughness) < roughness->count;
+	if (has_pairs && !earlier)
+		tune_by_sweeps(&tuner, count_singles(roughness));
+	if (has_pairs)
+		protect_singles(roughness, earlier ? earlier->problem->roughness : roughness);
+	tune_by_sweeps(&tuner, roughness->count);
+	if (!problem->data->is_rough && has_only_levels(roughness))
 		tune_exactly(&tuner, LEVELS_TOLERANCE);
-	else if (!problem->data->is_rough && problem->nterms <= FEW_SMOOTH_TERMS)
+	else if (!problem->data->is_rough && !has_pairs && problem->nterms <= FEW_SMOOTH_TERMS)
 		tune_exactly(&tuner, CURVES_TOLERANCE);
 	for (int term = 0; term < problem->nterms; term++)
 		parameters[term] += tuner.working.step[term];

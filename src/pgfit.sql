@@ -6,6 +6,7 @@
 
 @define prefix logreg
 	fit = logreg_train
+	scoring = logreg
 	regression = logistic regression
 	score = probability of the positive class
 	model_fields = classes text[],
@@ -39,6 +40,7 @@ CREATE TYPE logreg_evaluation AS (
 
 @define prefix linreg
 	fit = linreg_fit
+	scoring = linreg
 	regression = linear regression
 	score = fitted value
 	model_fields =
@@ -63,6 +65,35 @@ CREATE TYPE linreg_evaluation AS (
 	predictor text,
 	sample float8[]
 );
+
+@since 0.2.0
+@define prefix glm
+	fit = glm_fit
+	scoring = linreg
+	regression = generalized linear model
+	score = fitted mean
+	model_fields = family text,
+	transition_planning =
+	partial_aggregation =
+	coefficient_columns =
+	statistics_columns = OUT deviance float8, OUT null_deviance float8, OUT pseudo_r2 float8,
+		OUT dispersion float8, OUT pearson float8, OUT theta float8, OUT theta_std_err float8
+	interval_of = fitted mean
+	interval_arguments = , kind text DEFAULT 'confidence'
+	interval_types = , text
+	evaluation_plots = fit or residuals
+
+CREATE TYPE glm_evaluation AS (
+	n bigint,
+	n_skipped bigint,
+	rmse float8,
+	mae float8,
+	r2 float8,
+	label text,
+	predictor text,
+	sample float8[]
+);
+@end
 
 -- The types in which a model takes a row to score.  An untyped literal or parameter resolves to text.
 

@@ -453,9 +453,10 @@ plot_effects(const Model *model)
 	int count = parts.nrows;
 	int nnegligible;
 
-	panel->title = as_odds && model->nclasses == 2
-					   ? psprintf("Effects on the odds that %s is %s", label, model->classes[1])
-					   : psprintf("Effects on %s%s", model_family(model)->score_phrase, label);
+	panel->title =
+		as_odds && model->nclasses == 2
+			? psprintf("Effects on the odds that %s is %s", label, model->classes[1])
+			: psprintf("Effects on %s%s", model_family(model)->link->score_phrase, label);
 	panel->subtitle = as_odds ? "The factor by which each variable multiplies the odds"
 							  : "What each variable adds";
 	if (fit_is_exact(&model_options(model)->fit) && model_options(model)->fit.errors != ERRORS_NONE)

@@ -155,7 +155,7 @@ plot_coefficients(const Model *model)
 	drop_intercepts(&table);
 	chart.subtitle = choose_coefficients(&table);
 	chart.nrows = table.nrows;
-	chart.x.title = psprintf("Effect on %s%s", model_family(model)->score_phrase, label);
+	chart.x.title = psprintf("Effect on %s%s", model_family(model)->link->score_phrase, label);
 
 	chart_add_vertical_guide(&chart, 0);
 	for (int i = 0; i < table.nrows; i++)
@@ -184,7 +184,8 @@ plot_importance(const Model *model)
 				   .rows = rows,
 				   .nrows = Min(table.nrows, MOST_LINES)};
 
-	chart.x.title = psprintf("SD of the effect on %s%s", model_family(model)->score_phrase, label);
+	chart.x.title =
+		psprintf("SD of the effect on %s%s", model_family(model)->link->score_phrase, label);
 	if (chart.nrows < table.nrows)
 		chart.subtitle = psprintf("The %d most important of %d", chart.nrows, table.nrows);
 	for (int i = 0; i < chart.nrows; i++)

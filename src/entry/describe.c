@@ -123,15 +123,12 @@ add_rank(ResultRow *row, double rank)
 	result_add(row, Int32GetDatum(isnan(rank) ? 0 : (int32) rank), isnan(rank));
 }
 
-/*
- * logreg_statistics(model) and linreg_statistics(model): return one row of statistics of the fit.
- * The last columns depend on whether the model has classes.  Without classes they are those of
- * least squares, and are NULL for a family that is not fitted by it.
- */
+/* _statistics(model): return one row of statistics of the fit.  Its last columns vary by type. */
 Datum
 pgfit_statistics(PG_FUNCTION_ARGS)
 {
 	const Model *model = model_read(PG_GETARG_DATUM(0));
+	const Family *family = model_family(model);
 	const FitStatistics *statistics = &model->statistics;
 	Goodness goodness = model_goodness(model);
 	ResultRow row = {0};
@@ -142,7 +139,7 @@ pgfit_statistics(PG_FUNCTION_ARGS)
 	result_add_number(&row, statistics->log_likelihood);
 	result_add_number(&row, goodness.aic);
 	result_add_number(&row, goodness.bic);
-	if (!family_has_classes(model_family(model)))
+	if (!family_has_classes(family) && !family->is_generalized)
 	{
 		result_add_number(&row, goodness.r2);
 		result_add_number(&row, goodness.adjusted_r2);
@@ -155,6 +152,13 @@ pgfit_statistics(PG_FUNCTION_ARGS)
 		result_add_number(&row, statistics->deviance);
 		result_add_number(&row, statistics->null_deviance);
 		result_add_number(&row, goodness.pseudo_r2);
+	}
+	if (family->is_generalized)
+	{
+		result_add_number(&row, family->has_dispersion ? pearson_dispersion(model) : 1);
+		result_add_number(&row, model->pearson);
+		result_add_number(&row, family->shape == SHAPE_THETA ? model->shape : NAN);
+		result_add_number(&row, model->shape_std_err);
 	}
 	return result_as_datum(&row, result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }

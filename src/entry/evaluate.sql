@@ -22,14 +22,14 @@ COMMENT ON FUNCTION pgfit_evaluate_deserialize(bytea, internal) IS 'aggregate de
 
 @for prefix
 CREATE FUNCTION pgfit_${prefix}_evaluate_final(internal) RETURNS ${prefix}_evaluation
-	AS 'MODULE_PATHNAME', '${prefix}_evaluate_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', '${prefix.scoring}_evaluate_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION pgfit_${prefix}_evaluate_final(internal) IS 'aggregate final function';
 @end
 
 @for prefix, labelled
 CREATE FUNCTION pgfit_${prefix}_evaluate_transition(internal, ${prefix}_model, ${labelled.types})
 	RETURNS internal
-	AS 'MODULE_PATHNAME', '${prefix}_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', '${prefix.scoring}_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 COMMENT ON FUNCTION pgfit_${prefix}_evaluate_transition(internal, ${prefix}_model, ${labelled.types})
 	IS 'aggregate transition function';
 CREATE AGGREGATE ${prefix}_evaluate(model ${prefix}_model, ${labelled}) (

@@ -7,7 +7,7 @@ COMMENT ON TYPE pgfit_interval IS 'a score and its bounds';
 CREATE FUNCTION ${prefix}_interval(model ${prefix}_model, x ${input},
 	level float8 DEFAULT '0.95'${prefix.interval_arguments})
 	RETURNS pgfit_interval
-	AS 'MODULE_PATHNAME', '${prefix}_interval' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', '${prefix.scoring}_interval' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION ${prefix}_interval(${prefix}_model, ${input}, float8${prefix.interval_types})
 	IS '${prefix.interval_of} and its bounds';
 @end

@@ -2,7 +2,7 @@
 
 @for prefix, input
 CREATE FUNCTION ${prefix}_predict(model ${prefix}_model, x ${input}) RETURNS float8
-	AS 'MODULE_PATHNAME', '${prefix}_predict' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', '${prefix.scoring}_predict' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION ${prefix}_predict(${prefix}_model, ${input}) IS '${prefix.score}';
 @end
 

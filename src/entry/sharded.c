@@ -17,6 +17,7 @@
 
 PG_FUNCTION_INFO_V1(logreg_train_sharded);
 PG_FUNCTION_INFO_V1(linreg_fit_sharded);
+PG_FUNCTION_INFO_V1(glm_fit_sharded);
 PG_FUNCTION_INFO_V1(answer_transition);
 PG_FUNCTION_INFO_V1(answer_final);
 PG_FUNCTION_INFO_V1(pgfit_row);
@@ -72,6 +73,13 @@ Datum
 linreg_fit_sharded(PG_FUNCTION_ARGS)
 {
 	return fit_sharded(fcinfo, &family_linear);
+}
+
+/* glm_fit_sharded(source, formula, options): return the model, or NULL for no rows. */
+Datum
+glm_fit_sharded(PG_FUNCTION_ARGS)
+{
+	return fit_sharded(fcinfo, &family_poisson);
 }
 
 /* The transition function of pgfit_answer, the aggregate with which a shard answers a request. */

@@ -14,6 +14,8 @@ PG_FUNCTION_INFO_V1(logreg_row_transition);
 PG_FUNCTION_INFO_V1(logreg_array_transition);
 PG_FUNCTION_INFO_V1(linreg_row_transition);
 PG_FUNCTION_INFO_V1(linreg_array_transition);
+PG_FUNCTION_INFO_V1(glm_row_transition);
+PG_FUNCTION_INFO_V1(glm_array_transition);
 PG_FUNCTION_INFO_V1(model_final);
 
 /* The transition function of logreg_train(row, formula [, options]). */
@@ -48,6 +50,24 @@ Datum
 linreg_array_transition(PG_FUNCTION_ARGS)
 {
 	static const SiteKind kind = {.family = &family_linear, .array_form = true};
+
+	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
+}
+
+/* The transition function of glm_fit(row, formula, options). */
+Datum
+glm_row_transition(PG_FUNCTION_ARGS)
+{
+	static const SiteKind kind = {.family = &family_poisson};
+
+	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
+}
+
+/* The transition function of glm_fit(label, features, options [, weight]). */
+Datum
+glm_array_transition(PG_FUNCTION_ARGS)
+{
+	static const SiteKind kind = {.family = &family_poisson, .array_form = true};
 
 	PG_RETURN_POINTER(site_add_row(fcinfo, &kind));
 }

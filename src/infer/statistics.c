@@ -31,6 +31,18 @@ residual_variance(const FitStatistics *statistics)
 	return statistics->df_residual > 0 ? statistics->deviance / statistics->df_residual : NAN;
 }
 
+/*
+ * Return Pearson's statistic over its degrees of freedom, which estimates a glm_model's dispersion
+ * whether or not its family has one.  Returns NaN if there are no degrees of freedom left.
+ */
+double
+pearson_dispersion(const Model *model)
+{
+	double df = model->statistics.observations - model->effective_rank;
+
+	return df > 0 ? model->pearson / df : NAN;
+}
+
 /* Return D0 - D, the part of the null deviance that the terms account for. */
 static double
 explained_deviance(const Model *model, double df_model)
@@ -66,8 +78,10 @@ model_goodness(const Model *model)
 	double f = model_has_smooth_terms(model) ? NAN : plain_f;
 	double df_f = model->has_robust_f ? statistics->df_test : statistics->df_residual;
 
-	/* An estimated dispersion, such as the variance of a linear model, counts as a parameter. */
-	double nparameters = model->effective_rank + (model_family(model)->dispersion != NULL);
+	/* An estimated dispersion, such as a linear model's variance, or shape counts as a parameter.
+	 */
+	double nparameters = model->effective_rank + model_family(model)->has_dispersion +
+						 fit_estimates_shape(&model_options(model)->fit);
 
 	return (Goodness){.aic = 2 * nparameters - 2 * statistics->log_likelihood,
 					  .bic = log(statistics->observations) * nparameters -

@@ -35,6 +35,10 @@
 /* A penalty is multiplied by sums of weights and squares, and those products must not overflow. */
 #define MAX_PENALTY 1e100
 
+/* Nearer to 1 or 2 than this, Tweedie's deviance would lose too many digits. */
+#define POWER_MARGIN 0.001
+#define DEFAULT_POWER 1.5
+
 typedef enum Key
 {
 	KEY_L2,
@@ -61,6 +65,10 @@ typedef enum Key
 	KEY_UNSEEN,
 	KEY_EXACT_TEXT,
 	KEY_PAIRS,
+	KEY_FAMILY,
+	KEY_LINK,
+	KEY_POWER,
+	KEY_THETA,
 	NUM_KEYS
 } Key;
 
@@ -89,6 +97,10 @@ static const char *const key_names[NUM_KEYS + 1] = {
 	[KEY_UNSEEN] = "unseen",
 	[KEY_EXACT_TEXT] = "exact_text",
 	[KEY_PAIRS] = "pairs",
+	[KEY_FAMILY] = "family",
+	[KEY_LINK] = "link",
+	[KEY_POWER] = "power",
+	[KEY_THETA] = "theta",
 };
 
 /* The values of the options that make a choice, each list in the order of its enum. */
@@ -343,6 +355,61 @@ get_pairs(const Given given)
 	return (int) count;
 }
 
+/* Return the distinct names of glm_fit's families or, if a name is given, of that one's links. */
+static const char **
+list_choices(const char *name)
+{
+	const char **choices = palloc0((family_count() + 1) * sizeof(char *));
+	int count = 0;
+
+	for (int i = 0; i < family_count(); i++)
+	{
+		const Family *family = family_numbered(i);
+
+		if (name ? strcmp(family->name, name) == 0
+				 : family->is_generalized && family == family_named(family->name))
+			choices[count++] = name ? family->link->name : family->name;
+	}
+	return choices;
+}
+
+/* Return the family that the options "family" and "link" choose. */
+static const Family *
+get_family(const Given given)
+{
+	const char **names = list_choices(NULL);
+	const char *name;
+	int link;
+
+	if (!is_given(given, KEY_FAMILY))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"family\" is required"),
+				errdetail("It must be %s.", list_names(names, " or ")),
+				errhint("For counts, pass '{\"family\": \"poisson\"}' as the options."));
+	name = names[get_choice(given, KEY_FAMILY, names, 0)];
+	link = is_given(given, KEY_LINK) ? find_name(list_choices(name), &given[KEY_LINK]) : 0;
+	if (link < 0)
+		report_bad_value(KEY_LINK,
+						 psprintf("%s in a %s fit", list_names(list_choices(name), " or "), name));
+	return family_numbered(family_number(family_named(name)) + link);
+}
+
+/* Return FitOptions.shape. */
+static double
+get_shape(const Given given, const Family *family)
+{
+	double power = get_number(given, KEY_POWER, DEFAULT_POWER);
+	double theta = get_number(given, KEY_THETA, 0);
+
+	if (!(power >= 1 + POWER_MARGIN && power <= 2 - POWER_MARGIN))
+		report_bad_value(
+			KEY_POWER,
+			"from 1.001 to 1.999. For 1 use the family \"quasipoisson\", and for 2 \"gamma\"");
+	if (is_given(given, KEY_THETA) && !(theta >= 1e-8 && theta <= 1e30))
+		report_bad_value(KEY_THETA, "a number from 1e-8 to 1e30");
+	return family->shape == SHAPE_POWER ? power : theta;
+}
+
 static void
 parse_solver(Options *options, const Given given)
 {
@@ -373,6 +440,7 @@ parse_errors(Options *options, const Given given)
 				   fit->family->takes_precisions ? WEIGHTS_PRECISION : WEIGHTS_UNSTATED);
 	fit->weights_repeat_rows = options->weight_type == WEIGHTS_FREQUENCY;
 	fit->frequency_weights = fit->weights_repeat_rows || options->weight_type == WEIGHTS_UNSTATED;
+	fit->sampling_weights = options->weight_type == WEIGHTS_SAMPLING;
 	fit->clustered = is_given(given, KEY_CLUSTER);
 
 	/*
@@ -395,7 +463,8 @@ parse_fit(Options *options, const Given given, const Family *family)
 {
 	FitOptions *fit = &options->fit;
 
-	fit->family = family;
+	fit->family = family->is_generalized ? get_family(given) : family;
+	fit->shape = get_shape(given, fit->family);
 	if (get_boolean(given, KEY_MULTINOMIAL, false) && family->for_many_classes)
 		fit->family = family->for_many_classes;
 	fit->intercept = get_boolean(given, KEY_INTERCEPT, true);
@@ -460,10 +529,14 @@ check_form(const Options *options, const Given given, const Family *family, bool
 {
 	static const Key class_keys[] = {KEY_POSITIVE, KEY_MULTINOMIAL, KEY_FIRTH};
 	static const Key row_keys[] = {KEY_CLUSTER, KEY_REFERENCE, KEY_PAIRS};
+	static const Key glm_keys[] = {KEY_FAMILY, KEY_LINK, KEY_POWER, KEY_THETA};
 
 	for (size_t i = 0; i < lengthof(class_keys); i++)
 		refuse_in_family(!family_has_classes(family) && is_given(given, class_keys[i]),
 						 class_keys[i], "in", family, "It applies to logreg_train.");
+	for (size_t i = 0; i < lengthof(glm_keys); i++)
+		refuse_in_family(!family->is_generalized && is_given(given, glm_keys[i]), glm_keys[i], "in",
+						 family, "It applies to glm_fit.");
 	for (size_t i = 0; i < lengthof(row_keys); i++)
 		refuse_if(array_form && is_given(given, row_keys[i]), row_keys[i], "with an array",
 				  "Pass a row and a formula.");
@@ -515,6 +588,12 @@ check_combination(const Options *options, const Given given)
 			  "with a gradient solver", use_exact_solver);
 	refuse_if(descends && fit->search == SEARCH_L2, KEY_L2, "for \"cv\" with a gradient solver",
 			  use_exact_solver);
+	refuse_in_family(is_given(given, KEY_POWER) && family->shape != SHAPE_POWER, KEY_POWER, "in",
+					 family, "It applies to the family \"tweedie\".");
+	refuse_in_family(is_given(given, KEY_THETA) && family->shape != SHAPE_THETA, KEY_THETA, "in",
+					 family, "It applies to the family \"negative_binomial\".");
+	refuse_if(descends && fit_estimates_shape(fit), KEY_SOLVER, "while theta is estimated",
+			  "Set the option \"theta\", or leave out \"solver\".");
 	refuse_if(fit->firth && fit_is_penalized(fit), KEY_FIRTH, "with a penalty",
 			  "Either one alone gives finite estimates.");
 	refuse_if(fit->firth && descends, KEY_FIRTH, "with a gradient solver", use_exact_solver);
@@ -545,7 +624,7 @@ options_parse(Options *options, Jsonb *object, const Family *family, bool array_
 	collect(given, object);
 	parse_fit(options, given, family);
 	parse_input(options, given);
-	check_form(options, given, family, array_form);
+	check_form(options, given, family->is_generalized ? options->fit.family : family, array_form);
 	check_combination(options, given);
 }
 
@@ -596,7 +675,7 @@ options_may_need_rows(Jsonb *object)
 	Given given;
 
 	collect(given, object);
-	parse_fit(&options, given, family_default(false));
+	parse_fit(&options, given, &family_linear);
 	parse_input(&options, given);
 	return !options.fit.family->least_squares || options_needing_rows(&options) != NULL;
 }

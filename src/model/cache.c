@@ -215,7 +215,7 @@ design_key(const ModelFields *fields)
 	StringInfo key = makeStringInfo();
 
 	appendBinaryStringInfo(key, design, (int) VARSIZE_ANY(design));
-	if (fields->has_classes)
+	if (family_has_classes(fields->type_family))
 	{
 		const char *classes = DatumGetPointer(fields->values[FIELD_CLASSES]);
 

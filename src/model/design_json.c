@@ -245,13 +245,13 @@ check_smooth_effects(const Formula *formula)
  * which the option "multinomial" may then replace.
  */
 static const Family *
-read_family(JsonbContainer *root, bool has_classes)
+read_family(JsonbContainer *root, const Family *type_family)
 {
 	const JsonbValue *name = member_find(root, "family");
-	const Family *family =
-		name ? family_named(as_string(name, "family")) : family_default(has_classes);
+	const Family *family = name ? family_named(as_string(name, "family")) : type_family;
 
-	if (!family || family_has_classes(family) != has_classes)
+	if (!family || family_has_classes(family) != family_has_classes(type_family) ||
+		family->is_generalized != type_family->is_generalized)
 		report_malformed_model("Its family is not one that its type can hold.");
 	return family;
 }
@@ -286,13 +286,14 @@ check_size(const Design *design)
 }
 
 /*
- * Fill in a design from its JSON, in the current memory context.  "has_classes" says whether the
- * model's type has classes.  A user may have edited the JSON, so everything is checked, and a
+ * Fill in a design from its JSON, in the current memory context.  "type_family" is that of the
+ * model's type.  A user may have edited the JSON, so everything is checked, and a
  * malformed design is an error.
  */
 void
-design_from_json(Design *design, Jsonb *json, bool has_classes)
+design_from_json(Design *design, Jsonb *json, const Family *type_family)
 {
+	bool has_classes = family_has_classes(type_family);
 	JsonbContainer *root = &json->root;
 	JsonbContainer *predictors = as_array(member_find(root, "predictors"), "predictors");
 	JsonbContainer *offsets = as_array(member_find(root, "offsets"), "offsets");
@@ -300,7 +301,7 @@ design_from_json(Design *design, Jsonb *json, bool has_classes)
 	Spec *spec = palloc0(sizeof(Spec));
 	Formula *formula = &spec->formula;
 
-	read_options(spec, root, read_family(root, has_classes));
+	read_options(spec, root, read_family(root, type_family));
 	formula->npredictors = (int) JsonContainerSize(predictors);
 	formula->ninputs = formula->npredictors + (int) JsonContainerSize(offsets);
 	formula->nvariables = formula->ninputs + 1;

@@ -16,8 +16,8 @@
 #define MODEL_FORMAT 2
 
 /*
- * The fields of the composite types, in order.  A type whose label is a number, such as
- * linreg_model, lacks FIELD_CLASSES.
+ * The fields of the composite types, in order.  Only logreg_model has FIELD_CLASSES, and only
+ * glm_model has FIELD_FAMILY.
  */
 typedef enum ModelField
 {
@@ -29,6 +29,7 @@ typedef enum ModelField
 	FIELD_COEF,
 	FIELD_STD_ERR,
 	FIELD_CLASSES,
+	FIELD_FAMILY,
 	FIELD_LOSS,
 	FIELD_ITERATIONS,
 	FIELD_LOSS_HISTORY,
@@ -59,6 +60,8 @@ typedef struct Model
 	 */
 	double certainty;
 
+	double shape; /* the family's; NaN if it has none, or if nothing was fitted */
+
 	/* Scoring needs none of the remaining fields, so they are read only on request. */
 	int64 n;
 	int64 n_skipped;
@@ -85,6 +88,10 @@ typedef struct Model
 	/* What AIC counts: the rank, less what penalties take from it.  In format 1 it is the rank. */
 	double effective_rank;
 
+	/* These are described at Fit, and are kept only in a glm_model. */
+	double pearson;
+	double shape_std_err;
+
 	bool has_robust_f; /* never true in a model of format 1 */
 	double robust_f;
 	List *separated;	   /* the names of the terms that have no finite estimate */
@@ -96,7 +103,7 @@ typedef struct Model
  */
 typedef struct ModelFields
 {
-	bool has_classes;
+	const Family *type_family; /* see model_type_family() */
 	Datum values[NUM_MODEL_FIELDS];
 } ModelFields;
 
@@ -117,6 +124,14 @@ model_family(const Model *model)
 	return model_options(model)->fit.family;
 }
 
+/* Does the type of model that holds this family have a field? */
+static inline bool
+model_type_has_field(const Family *family, ModelField field)
+{
+	return field == FIELD_CLASSES ? family_has_classes(family)
+								  : field != FIELD_FAMILY || family->is_generalized;
+}
+
 /* Did the fit produce coefficients that can be used?  They need not have converged. */
 static inline bool
 model_has_estimates(const Model *model)
@@ -128,13 +143,13 @@ model_has_estimates(const Model *model)
 extern ModelWriter *model_writer_create(Oid type, MemoryContext context);
 extern Datum model_write(ModelWriter *writer, const Model *model, MemoryContext result_context);
 
-extern bool model_type_has_classes(TupleDesc descriptor);
+extern const Family *model_type_family(TupleDesc descriptor);
 extern void model_take_apart(HeapTupleHeader value, ModelFields *fields);
 extern Model *model_read_fields(const ModelFields *fields, bool whole, const Design *design);
 extern Model *model_read(Datum value);
 extern NORETURN void report_altered_type(TupleDesc descriptor);
 
 extern Jsonb *design_to_json(const Design *design);
-extern void design_from_json(Design *design, Jsonb *json, bool has_classes);
+extern void design_from_json(Design *design, Jsonb *json, const Family *type_family);
 
 #endif

@@ -15,6 +15,7 @@
 #include "base/settings.h"
 #include "input/members.h"
 #include "model/model.h"
+#include "solve/family/table.h"
 
 /*
  * A scorer keeps a multiplier for each score and each of a row's values, even for a value that has
@@ -31,6 +32,7 @@ static const Oid field_types[NUM_MODEL_FIELDS] = {
 	[FIELD_COEF] = FLOAT8ARRAYOID,
 	[FIELD_STD_ERR] = FLOAT8ARRAYOID,
 	[FIELD_CLASSES] = TEXTARRAYOID,
+	[FIELD_FAMILY] = TEXTOID,
 	[FIELD_LOSS] = FLOAT8OID,
 	[FIELD_ITERATIONS] = INT4OID,
 	[FIELD_LOSS_HISTORY] = FLOAT8ARRAYOID,
@@ -49,30 +51,38 @@ report_altered_type(TupleDesc descriptor)
 			errhint("Give it back the fields that the extension created it with."));
 }
 
-/* Return the ModelField that a model's attribute holds.  Attributes are counted from 0. */
-static inline int
-field_at(int attribute, bool has_classes)
+static bool
+is_field_named(TupleDesc descriptor, int attribute, const char *name)
 {
-	return attribute + (!has_classes && attribute >= FIELD_CLASSES);
+	return attribute < descriptor->natts &&
+		   strcmp(NameStr(TupleDescAttr(descriptor, attribute)->attname), name) == 0;
 }
 
 /*
- * Does this type of model have the field "classes"?  It is an error unless the type has exactly the
- * fields that the extension gave it, so the caller may then rely on their positions and types.
+ * Return the family that stands for a type of model, as it does for its aggregate.  It is an error
+ * unless the type has exactly the fields that the extension gave it, so the caller may then rely on
+ * their positions and types.
  */
-bool
-model_type_has_classes(TupleDesc descriptor)
+const Family *
+model_type_family(TupleDesc descriptor)
 {
-	bool has_classes =
-		descriptor->natts > FIELD_CLASSES &&
-		strcmp(NameStr(TupleDescAttr(descriptor, FIELD_CLASSES)->attname), "classes") == 0;
-	bool intact = descriptor->natts == NUM_MODEL_FIELDS - !has_classes;
+	const Family *family = &family_linear;
+	int attribute = 0;
 
-	for (int i = 0; i < descriptor->natts && intact; i++)
-		intact = TupleDescAttr(descriptor, i)->atttypid == field_types[field_at(i, has_classes)];
-	if (!intact)
+	if (is_field_named(descriptor, FIELD_CLASSES, "classes"))
+		family = &family_logistic;
+	else if (is_field_named(descriptor, FIELD_CLASSES, "family"))
+		family = &family_poisson;
+	for (int field = 0; field < NUM_MODEL_FIELDS; field++)
+	{
+		if (model_type_has_field(family, field) &&
+			(attribute == descriptor->natts ||
+			 TupleDescAttr(descriptor, attribute++)->atttypid != field_types[field]))
+			report_altered_type(descriptor);
+	}
+	if (attribute < descriptor->natts)
 		report_altered_type(descriptor);
-	return has_classes;
+	return family;
 }
 
 /*
@@ -88,14 +98,16 @@ model_take_apart(HeapTupleHeader value, ModelFields *fields)
 	Datum values[NUM_MODEL_FIELDS];
 	bool nulls[NUM_MODEL_FIELDS];
 
-	fields->has_classes = model_type_has_classes(descriptor);
+	fields->type_family = model_type_family(descriptor);
 	heap_deform_tuple(&tuple, descriptor, values, nulls);
-	for (int i = 0; i < descriptor->natts; i++)
+	for (int field = 0, i = 0; field < NUM_MODEL_FIELDS; field++)
 	{
+		if (!model_type_has_field(fields->type_family, field))
+			continue;
 		if (nulls[i])
 			report_malformed_model(psprintf("Its field \"%s\" is NULL.",
 											NameStr(TupleDescAttr(descriptor, i)->attname)));
-		fields->values[field_at(i, fields->has_classes)] = values[i];
+		fields->values[field] = values[i++];
 	}
 	ReleaseTupleDesc(descriptor);
 }
@@ -114,7 +126,7 @@ read_status(const ModelFields *fields)
 	for (int status = 0; status <= FIT_NO_ROWS; status++)
 	{
 		if (strcmp(name, fit_status_names[status]) == 0 &&
-			(fields->has_classes || status != FIT_ONE_CLASS))
+			(family_has_classes(fields->type_family) || status != FIT_ONE_CLASS))
 			return status;
 	}
 	report_malformed_model("Its status is not recognized.");
@@ -231,16 +243,41 @@ read_statistics(Model *model, ArrayType *array)
 	model->parts = count > nfixed ? (PartFit *) (packed + nfixed + 1) : NULL;
 }
 
+/* Return a member's number, or NaN if it is absent or null. */
+static double
+optional_number(JsonbContainer *object, const char *key)
+{
+	const JsonbValue *value = member_find(object, key);
+
+	return value && value->type != jbvNull ? as_number(value, key) : NAN;
+}
+
+/* Return the family's shape, which "extra" has only if it was estimated. */
+static double
+read_shape(const Model *model, JsonbContainer *extra)
+{
+	const FitOptions *options = &model_options(model)->fit;
+	double theta;
+
+	if (!fit_estimates_shape(options))
+		return options->shape > 0 ? options->shape : NAN;
+	theta = optional_number(extra, "theta");
+	if (model_has_estimates(model) && !(theta >= SMALLEST_MAGNITUDE && theta <= LARGEST_MAGNITUDE))
+		report_malformed_model("Its theta is out of range.");
+	return theta;
+}
+
 /* Read the members of the field "extra" that scoring does not need. */
 static void
 read_extra(Model *model, JsonbContainer *extra)
 {
 	const JsonbValue *separated = member_find(extra, "separated");
 	const JsonbValue *search = member_find(extra, "cv");
-	const JsonbValue *robust_f = member_find(extra, "robust_f");
 
-	model->has_robust_f = robust_f != NULL;
-	model->robust_f = robust_f && robust_f->type != jbvNull ? as_number(robust_f, "robust_f") : NAN;
+	model->has_robust_f = member_find(extra, "robust_f") != NULL;
+	model->robust_f = optional_number(extra, "robust_f");
+	model->pearson = optional_number(extra, "pearson");
+	model->shape_std_err = optional_number(extra, "theta_std_err");
 	for (uint32 i = 0; separated && i < JsonContainerSize(as_array(separated, "separated")); i++)
 		model->separated = lappend(
 			model->separated,
@@ -313,15 +350,16 @@ model_read_fields(const ModelFields *fields, bool whole, const Design *design)
 		model->design = *design;
 	else
 		design_from_json(&model->design, DatumGetJsonbP(fields->values[FIELD_DESIGN]),
-						 fields->has_classes);
+						 fields->type_family);
 	model->nscores = 1;
-	if (fields->has_classes)
+	if (family_has_classes(fields->type_family))
 		read_classes(model, array_field(fields, FIELD_CLASSES));
 	check_shape(model, array_field(fields, FIELD_TERMS), 1, "terms");
 	check_shape(model, array_field(fields, FIELD_STD_ERR), model->nscores, "std_err");
 	read_coefficients(model, array_field(fields, FIELD_COEF));
 	certainty = member_find(extra, "probability");
 	model->certainty = certainty ? (double) as_integer(certainty, "probability", 0, 1) : NAN;
+	model->shape = read_shape(model, extra);
 
 	if (whole)
 	{

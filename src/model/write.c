@@ -17,7 +17,6 @@ struct ModelWriter
 {
 	MemoryContext context;
 	TupleDesc descriptor;
-	bool has_classes;
 
 	/* The empty JSON object, which is most models' field "extra". */
 	Datum no_extra;
@@ -52,7 +51,7 @@ model_writer_create(Oid type, MemoryContext context)
 
 	writer->context = context;
 	writer->descriptor = lookup_rowtype_tupdesc_copy(type, -1);
-	writer->has_classes = model_type_has_classes(writer->descriptor);
+	model_type_family(writer->descriptor);
 	writer->no_extra = PointerGetDatum(json_parse("{}"));
 	MemoryContextSwitchTo(caller);
 	return writer;
@@ -149,23 +148,37 @@ write_statistics(const Model *model)
 	return doubles_to_array(packed, nfixed + 1 + (int) (part_bytes / sizeof(double)));
 }
 
+static void
+write_if_known(StringInfo json, const char *key, double value)
+{
+	if (!isfinite(value))
+		return;
+	json_key(json, key);
+	json_number(json, value);
+}
+
 /* Make the JSON object that holds the facts that only some models have. */
 static Datum
 write_extra(const ModelWriter *writer, const Model *model)
 {
 	const PenaltySearch *search = model->search;
+	bool is_generalized = model_family(model)->is_generalized;
 	StringInfoData json;
 	ListCell *cell;
 
-	if (isnan(model->certainty) && !model->separated && !search && !model->has_robust_f)
+	if (isnan(model->certainty) && !model->separated && !search && !model->has_robust_f &&
+		!is_generalized)
 		return writer->no_extra;
 
 	initStringInfo(&json);
 	appendStringInfoChar(&json, '{');
-	if (!isnan(model->certainty))
+	write_if_known(&json, "probability", model->certainty);
+	if (is_generalized)
+		write_if_known(&json, "pearson", model->pearson);
+	if (fit_estimates_shape(&model_options(model)->fit))
 	{
-		json_key(&json, "probability");
-		json_number(&json, model->certainty);
+		write_if_known(&json, "theta", model->shape);
+		write_if_known(&json, "theta_std_err", model->shape_std_err);
 	}
 	if (model->has_robust_f)
 	{
@@ -204,12 +217,13 @@ write_extra(const ModelWriter *writer, const Model *model)
 Datum
 model_write(ModelWriter *writer, const Model *model, MemoryContext result_context)
 {
-	Datum values[NUM_MODEL_FIELDS];
+	const Family *family = model_family(model);
+	Datum values[NUM_MODEL_FIELDS] = {0};
 	bool nulls[NUM_MODEL_FIELDS] = {0};
 	MemoryContext caller;
 	HeapTuple tuple;
+	int count = 0;
 
-	Assert(writer->has_classes == family_has_classes(model_family(model)));
 	values[FIELD_FORMAT] = Int32GetDatum(MODEL_FORMAT);
 	values[FIELD_STATUS] = CStringGetTextDatum(fit_status_names[model->status]);
 	values[FIELD_N] = Int64GetDatum(model->n);
@@ -223,11 +237,16 @@ model_write(ModelWriter *writer, const Model *model, MemoryContext result_contex
 	values[FIELD_COVARIANCE] = write_covariance(model);
 	values[FIELD_EXTRA] = write_extra(writer, model);
 	write_design(writer, &model->design, values);
-	if (writer->has_classes)
+	if (family_has_classes(family))
 		values[FIELD_CLASSES] = texts_to_array(model->classes, model->nclasses);
-	else
-		memmove(values + FIELD_CLASSES, values + FIELD_CLASSES + 1,
-				(NUM_MODEL_FIELDS - FIELD_CLASSES - 1) * sizeof(Datum));
+	if (family->is_generalized)
+		values[FIELD_FAMILY] = CStringGetTextDatum(family->name);
+	for (int field = 0; field < NUM_MODEL_FIELDS; field++)
+	{
+		if (model_type_has_field(family, field))
+			values[count++] = values[field];
+	}
+	Assert(count == writer->descriptor->natts);
 
 	caller = MemoryContextSwitchTo(result_context);
 	tuple = heap_form_tuple(writer->descriptor, values, nulls);

@@ -17,6 +17,8 @@ static const Trainer trainers[] = {
 	{"logreg_array_transition", "model_final", &family_logistic, true, false},
 	{"linreg_row_transition", "model_final", &family_linear, false, false},
 	{"linreg_array_transition", "model_final", &family_linear, true, false},
+	{"glm_row_transition", "model_final", &family_poisson, false, false},
+	{"glm_array_transition", "model_final", &family_poisson, true, false},
 	{"accumulate_row_transition", "accumulate_final", &family_linear, false, true},
 	{"accumulate_array_transition", "accumulate_final", &family_linear, true, true},
 };

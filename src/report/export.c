@@ -470,7 +470,7 @@ prediction_sql(const Exporter *exporter, int class)
 	const Model *model = exporter->scorer->model;
 
 	if (!family_has_classes(model_family(model)))
-		return psprintf(model_family(model)->inverse_link_sql, score_sql(exporter, 0));
+		return psprintf(model_family(model)->link->mean_sql, score_sql(exporter, 0));
 	if (model->status == FIT_ONE_CLASS)
 		return sql_constant(class == model->nclasses - 1 ? model->certainty : 1 - model->certainty);
 	return probability_sql(exporter, class);

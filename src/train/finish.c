@@ -59,6 +59,9 @@ adopt_fit(Model *model, const Fit *fit)
 	model->has_robust_f =
 		model_family(model)->least_squares && fit_has_robust_errors(&model_options(model)->fit);
 	model->robust_f = fit->robust_f;
+	model->pearson = fit->pearson;
+	model->shape = fit->shape;
+	model->shape_std_err = fit->shape_std_err;
 	model->search = fit->search;
 	model->effective_rank = fit->effective_rank;
 	model->parts = model_has_estimates(model) ? fit->parts : NULL;
@@ -98,6 +101,7 @@ fit_model(Accumulator *accumulator, Remote *remote)
 	model->coef = allocate_missing(model->nscores * model->design.nterms);
 	model->std_err = allocate_missing(model->nscores * model->design.nterms);
 	model->certainty = model->effective_rank = NAN;
+	model->pearson = model->shape = model->shape_std_err = NAN;
 	model->statistics =
 		fit_statistics_unknown(options, accumulator->totals.nrows, accumulator->totals.weight);
 

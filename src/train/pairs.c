@@ -249,7 +249,7 @@ fit_roughly(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
 /*
  * Replace a complete accumulator and its ordering by ones that have the pairs as well.  All the
  * rows must be the accumulator's own.  Returns a rough fit from which the last one can start, or
- * NULL if the design has no smooth terms after all.
+ * NULL if there is nothing to search.
  */
 const Tuned *
 pairs_search(Accumulator **accumulator, Ordering *ordering, Remote *remote)
@@ -264,7 +264,7 @@ pairs_search(Accumulator **accumulator, Ordering *ordering, Remote *remote)
 		int most = Min(limit - nadded, PAIRS_AT_ONCE);
 
 		tuned = fit_roughly(*accumulator, ordering, remote, tuned);
-		if (add_best(accumulator, ordering, tuned, nadded, most) < most)
+		if (!tuned || add_best(accumulator, ordering, tuned, nadded, most) < most)
 			break;
 	}
 	return tuned;

@@ -41,6 +41,8 @@ pass_write(StringInfo message, const Pass *pass, int nterms)
 	pq_sendint32(message, pass->every);
 	pq_sendint32(message, pass->nfolds);
 	pq_sendint32(message, pass->fold);
+	pq_sendint32(message, pass->expected);
+	pq_sendfloat8(message, pass->shape);
 	wire_put_doubles(message, pass->center, pass_count_columns(pass, nterms));
 	if (pass_takes_coefficients(pass))
 		wire_put_doubles(message, pass->coef, nparameters);
@@ -75,6 +77,8 @@ pass_read(StringInfo message, const Family *family, int nclasses, int nterms)
 	pass.every = wire_get_int(message, 1, MAX_EVERY);
 	pass.nfolds = wire_get_int(message, 0, INT_MAX / 2);
 	pass.fold = wire_get_int(message, 0, INT_MAX / 2);
+	pass.expected = wire_get_int(message, 0, 1);
+	pass.shape = wire_get_any_double(message);
 	wire_require(pass_is_valid(&pass), "It asks for a pass that does not suit the fit.");
 
 	nparameters = (Size) pass.nscores * nterms;
@@ -96,12 +100,7 @@ pass_read(StringInfo message, const Family *family, int nclasses, int nterms)
 void
 pass_result_write(StringInfo message, const PassResult *result, const Pass *pass, int nterms)
 {
-	pq_sendfloat8(message, result->weight);
-	pq_sendfloat8(message, result->response_sum);
-	pq_sendfloat8(message, result->saturated_sum);
-	pq_sendfloat8(message, result->loss);
-	pq_sendfloat8(message, result->held_out_weight);
-	pq_sendfloat8(message, result->held_out_loss);
+	wire_put_doubles(message, result->totals, PASS_TOTALS);
 	pq_sendfloat8(message, result->largest_margin);
 	pq_sendfloat8(message, result->largest_variance);
 	pq_sendfloat8(message, result->outlier.gain);
@@ -135,12 +134,8 @@ pass_result_read(StringInfo message, const Pass *pass, int nterms)
 {
 	PassResult result = {0};
 
-	result.weight = wire_get_any_double(message);
-	result.response_sum = wire_get_any_double(message);
-	result.saturated_sum = wire_get_any_double(message);
-	result.loss = wire_get_any_double(message);
-	result.held_out_weight = wire_get_any_double(message);
-	result.held_out_loss = wire_get_any_double(message);
+	for (int i = 0; i < PASS_TOTALS; i++)
+		result.totals[i] = wire_get_any_double(message);
 	result.largest_margin = wire_get_any_double(message);
 	result.largest_variance = wire_get_any_double(message);
 	result.outlier.gain = wire_get_any_double(message);

@@ -183,6 +183,25 @@ test_dense_to_tile(int width)
 
 /* The errors are relative even far out in the tails, down to the kernels' floor of exp(-300). */
 static double
+test_log_and_exp(int n)
+{
+	static const double scales[] = {1e-15, 1e-8, 0.3, 1, 40, 299};
+	double *exponents = uniforms(n), *powers = uniforms(n), *logarithms = uniforms(n);
+	double worst = 0;
+
+	for (int i = 0; i < padded(n); i++)
+		exponents[i] *= scales[i % COUNT(scales)];
+	kernels->exponentials(n, exponents, powers);
+	kernels->logarithms(n, powers, logarithms);
+	for (int i = 0; i < n; i++)
+	{
+		track_error(&worst, powers[i], expl(exponents[i]), powers[i]);
+		track_error(&worst, logarithms[i], logl(powers[i]), fabs(logarithms[i]) + 1e-300);
+	}
+	return worst;
+}
+
+static double
 test_logistic_and_exp(int n)
 {
 	static const double scales[] = {0, 1e-300, 1e-8, 1, 5, 40, 260, 800, 1e300};
@@ -197,7 +216,7 @@ test_logistic_and_exp(int n)
 		powers[i] = -fabs(scores[i]);
 	}
 	kernels->logistic(n, scores, responses, losses, residuals, variances);
-	kernels->exp_nonpositive(n, powers);
+	kernels->exponentials(n, powers, powers);
 	for (int i = 0; i < n; i++)
 	{
 		double sign = 2 * responses[i] - 1;
@@ -388,7 +407,8 @@ main(void)
 		check_sizes(test_dense_scores, ROUNDING, "dense_scores");
 		check_sizes(test_dense_sums_and_squares, ROUNDING, "dense_sums and dense_squares");
 		check_sizes(test_dense_to_tile, ROUNDING, "dense_to_tile");
-		check_sizes(test_logistic_and_exp, 2 * ROUNDING, "logistic and exp_nonpositive");
+		check_sizes(test_logistic_and_exp, 2 * ROUNDING, "logistic and exponentials");
+		check_sizes(test_log_and_exp, 2 * ROUNDING, "logarithms and large exponentials");
 		check_sizes(test_tile_products, ROUNDING, "tile_products");
 		check_sizes(test_tile_products_precise, PRECISE_ROUNDING, "tile_products_precise");
 		check_sizes(test_axpy_and_dot, ROUNDING, "axpy and dot");

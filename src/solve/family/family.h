@@ -2,9 +2,9 @@
  * family.h
  *	  What differs between kinds of model: their labels, their loss and their link.
  *
- * Each family is a file in this folder and a row of the table in table.c.  Other code asks a Family
- * for its properties, and never tests which one it is.  See "Adding a family" in
- * docs/contributing.md.
+ * Each distribution is a file in this folder, with a row of the table in table.c for each of its
+ * links.  Other code asks a Family for its properties, and never tests which one it is.  See
+ * "Adding a family" in docs/contributing.md.
  *
  * A row with response y and score s has the loss L(y, s), which is half its deviance.  A fit
  * minimises the weighted sum of the losses.
@@ -12,6 +12,7 @@
 #ifndef PGFIT_SOLVE_FAMILY_H
 #define PGFIT_SOLVE_FAMILY_H
 
+#include "solve/family/link.h"
 #include "solve/linalg/kernels.h"
 
 /* One number for each row of a span. */
@@ -25,6 +26,25 @@ typedef enum LabelKind
 	LABEL_MANY_CLASSES /* each class has a score, and only their differences matter */
 } LabelKind;
 
+/*
+ * A loss's second derivative by the score may depend on the response.  Its mean over the responses
+ * is the "expected" one.  Newton's method is fastest with the first, and R's errors use the second.
+ */
+typedef enum Curvature
+{
+	CURVATURE_CANONICAL, /* the two are the same */
+	CURVATURE_OBSERVED,	 /* they differ */
+	CURVATURE_EXPECTED	 /* only the expected one is given, since the other can be negative */
+} Curvature;
+
+/* A family may have one more number that its loss depends on, which an option can set. */
+typedef enum ShapeKind
+{
+	SHAPE_NONE,
+	SHAPE_POWER, /* Tweedie's */
+	SHAPE_THETA	 /* the negative binomial's, which can also be estimated */
+} ShapeKind;
+
 /* The kinds of standard errors.  HC0, HC1 and HC3 are the robust ones; see covariance.c. */
 typedef enum ErrorKind
 {
@@ -37,12 +57,14 @@ typedef enum ErrorKind
 
 /*
  * The rows of a span, as a family's loss sees them.  "scores" and "residuals" have a vector for
- * each class under LABEL_MANY_CLASSES, and otherwise one.
+ * each class under LABEL_MANY_CLASSES, and otherwise one.  Every vector is padded.
  */
 typedef struct LossRows
 {
 	int count;
 	int nclasses;
+	double shape;
+	bool expected; /* the variances are to be the expected ones */
 	double *responses;
 	SpanVector *scores; /* LABEL_MANY_CLASSES replaces these by the probabilities */
 
@@ -67,8 +89,17 @@ typedef struct ResponseTotals
 
 	/* For a number, unless least squares fits it. */
 	double mean;
-	double saturated; /* the weighted sum of saturated_log_likelihood() */
+	double mean_offset;
+	double saturated;		 /* the sum of Family.saturated() */
+	double bound_weights[2]; /* of the rows whose separating direction is -1, and 1 */
 } ResponseTotals;
+
+/* The first two derivatives of the log-likelihood by a family's shape. */
+typedef struct ShapeSlopes
+{
+	double slope;
+	double curvature;
+} ShapeSlopes;
 
 typedef struct Family Family;
 struct Family
@@ -77,9 +108,13 @@ struct Family
 	const char *name;
 	const char *title;		  /* the first words of a summary */
 	const char *label_phrase; /* the label's role, in an error about its type */
-	const char *score_phrase; /* put before the label's name, this says what a score measures */
 
+	/* glm_fit fits it, and its options "family" and "link" choose among all such families. */
+	bool is_generalized;
+
+	const Link *link; /* under LABEL_MANY_CLASSES, only its phrases apply */
 	LabelKind label;
+	ShapeKind shape;
 
 	/* The range of a label that is a number, and its description, to follow "It must be". */
 	double least_response;
@@ -97,18 +132,19 @@ struct Family
 
 	/* Fill in the results.  Helper threads call this, so it may only do arithmetic. */
 	void (*loss)(const LossRows *rows);
+	Curvature curvature;
 
 	/*
-	 * Set each of the nscores intercepts to its value in the model that has no other terms and no
-	 * offsets, or leave it 0 if "intercept" is false.  The solver starts there.  Returns that
-	 * model's deviance, or NaN to have the solver find it.  Least squares does not need this.
+	 * For classes: set each of the nscores intercepts to its value in the model that has no other
+	 * terms and no offsets, or leave it 0 if "intercept" is false.  The solver starts there.
+	 * Returns that model's deviance.
 	 */
 	double (*null_model)(const ResponseTotals *totals, bool intercept, int nscores,
 						 double *intercepts);
 
 	/*
-	 * The loss's second derivative by the score in that model, which must be the same for every
-	 * row.  It saves the pass for the first Hessian.  May be NULL, and is under LABEL_MANY_CLASSES.
+	 * For two classes: the loss's second derivative by the score in that model.  It saves the pass
+	 * for the first Hessian.
 	 */
 	double (*null_variance)(const ResponseTotals *totals, bool intercept);
 
@@ -119,27 +155,32 @@ struct Family
 	 */
 	int (*separating_direction)(double response);
 
-	/* The log-likelihood of a fit that has this deviance. */
+	/*
+	 * Such a row's loss must fall as exp(-margin) in the end; see pass/margins.c.  If the score
+	 * itself will not do as the margin, this returns one that will, and sets its derivative by the
+	 * score.  "margin_unit" is then a change in the score that may change the margin by 1.
+	 */
+	double (*margin)(double score, double shape, double *slope);
+	double margin_unit;
+
+	/* The log-likelihood of a fit that has this deviance.  NULL if the family has none. */
 	double (*log_likelihood)(const ResponseTotals *totals, double deviance);
 
-	/* A row's log-likelihood if its mean equals its response.  NULL if the above needs none. */
-	double (*saturated_log_likelihood)(double response);
-
-	/* Estimate the factor that scales the covariance.  NULL if it is fixed at 1. */
-	double (*dispersion)(double deviance, double df_residual);
-
 	/*
-	 * The mean of the response at a score; NULL if that is the score itself, or if each class has a
-	 * score.  This and probabilities() must give the same bits on every machine, so they may not
-	 * call libm's exp() or log(); see portable.h.
+	 * What the above needs summed over the rows: their log-likelihood if each mean equalled its
+	 * response, or the part of that which depends on the responses.  NULL if it needs nothing.
 	 */
-	double (*inverse_link)(double score);
+	double (*saturated)(const LossRows *rows, const double *weights, bool weights_repeat_rows);
 
-	/* For a number: the inverse link in SQL, as a format in which one %s stands for the score. */
-	const char *inverse_link_sql;
+	/* Under SHAPE_THETA: the derivatives, summed over the rows.  The scores must be set. */
+	ShapeSlopes (*shape_slopes)(const LossRows *rows, const double *weights);
+
+	/* The covariance is scaled by a dispersion, which is estimated from Pearson's statistic. */
+	bool has_dispersion;
 
 	/*
 	 * For classes: replace a row's scores, at the start of "values", by each class's probability.
+	 * As for Link.mean(), the bits must be the same on every machine.
 	 */
 	void (*probabilities)(int nclasses, double *values);
 
@@ -195,7 +236,7 @@ family_accepts_response(const Family *family, double response)
 static inline double
 family_mean(const Family *family, double score)
 {
-	return family->inverse_link ? family->inverse_link(score) : score;
+	return family->link->mean(score);
 }
 
 #endif

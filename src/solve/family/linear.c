@@ -1,9 +1,13 @@
 /*
  * linear.c
- *	  The linear family: a number with normal errors, and the identity link.
+ *	  A number with normal errors: the linear family of linreg_fit, and glm_fit's gaussian.
  *
- *	  L = (y - s)^2 / 2,   -dL/ds = y - s,   d2L/ds2 = 1
+ *	  identity link	  L = (y - s)^2 / 2,   -dL/ds = y - s,       d2L/ds2 = 1
+ *	  log link		  L = (y - m)^2 / 2,   -dL/ds = (y - m) m,   for m = exp(s)
+ *
+ * The second loss is not convex.  Its expected second derivative is m^2.
  */
+#include "solve/family/numbers.h"
 #include "solve/family/table.h"
 
 static void
@@ -19,6 +23,24 @@ loss(const LossRows *rows)
 	}
 }
 
+static void
+log_loss(const LossRows *rows)
+{
+	SpanVector limited, means;
+
+	limit_log_scores(rows, limited);
+	kernels->exponentials(rows->count, limited, means);
+	for (int i = 0; i < padded(rows->count); i++)
+	{
+		double error = rows->responses[i] - means[i];
+
+		rows->losses[i] = error * error / 2;
+		rows->residuals[0][i] = error * means[i];
+		rows->variances[i] = means[i] * means[i];
+	}
+	extend_losses(rows, limited);
+}
+
 /* As R's logLik() does, this takes the variance at its maximum-likelihood value, deviance / n. */
 static double
 log_likelihood(const ResponseTotals *totals, double deviance)
@@ -28,27 +50,30 @@ log_likelihood(const ResponseTotals *totals, double deviance)
 	return (totals->log_weights - n * (1 + log(2 * M_PI * deviance / n))) / 2;
 }
 
-static double
-dispersion(double deviance, double df_residual)
-{
-	return deviance / df_residual;
-}
+#define NORMAL_MEMBERS \
+	.least_response = -LARGEST_MAGNITUDE, .greatest_response = LARGEST_MAGNITUDE, \
+	.response_phrase = "a number from -1e60 to 1e60", .log_likelihood = log_likelihood, \
+	.has_dispersion = true
+#define GAUSSIAN_MEMBERS \
+	.name = "gaussian", .title = "Gaussian regression", .label_phrase = "a gaussian label", \
+	GENERALIZED_MEMBERS, NORMAL_MEMBERS
 
 const Family family_linear = {
 	.name = "linear",
 	.title = "Linear regression",
 	.label_phrase = "a linear label",
-	.score_phrase = "",
+	NORMAL_MEMBERS,
+	.link = &link_identity,
 	.label = LABEL_NUMBER,
-	.least_response = -LARGEST_MAGNITUDE,
-	.greatest_response = LARGEST_MAGNITUDE,
-	.response_phrase = "a number from -1e60 to 1e60",
 	.least_squares = true,
 	.loss = loss,
-	.log_likelihood = log_likelihood,
-	.dispersion = dispersion,
-	.inverse_link_sql = "%s",
 	.takes_precisions = true,
 	.robust_errors = ERRORS_HC1,
 	.takes_offsets = true,
 };
+
+const Family family_gaussian_identity = {GAUSSIAN_MEMBERS, .link = &link_identity,
+										 .least_squares = true, .loss = loss};
+const Family family_gaussian_log = {GAUSSIAN_MEMBERS, .link = &link_log, .loss = log_loss,
+									.curvature = CURVATURE_EXPECTED,
+									.separating_direction = falls_unless_positive};

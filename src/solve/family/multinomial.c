@@ -48,7 +48,7 @@ scores_to_odds(const LossRows *rows)
 
 		for (int i = 0; i < count; i++)
 			odds[i] = scores[k][i] - best[i];
-		kernels->exp_nonpositive(count, odds);
+		kernels->exponentials(count, odds, odds);
 		for (int i = 0; i < count; i++)
 			scores[k][i] = scores[k][i] == -INFINITY ? 0 : odds[i];
 	}
@@ -101,7 +101,7 @@ const Family family_multinomial = {
 	.name = "multinomial",
 	.title = "Multinomial logistic regression",
 	.label_phrase = "a logistic label",
-	.score_phrase = "the log odds of ",
+	.link = &link_logit,
 	.label = LABEL_MANY_CLASSES,
 	.for_many_classes = &family_multinomial,
 	.loss = loss,

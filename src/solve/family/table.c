@@ -6,8 +6,34 @@
 
 #include <string.h>
 
-/* Partials and requests to shards hold a family's position here, so add new ones at the end. */
-static const Family *const families[] = {&family_linear, &family_logistic, &family_multinomial};
+extern const Family family_quasipoisson, family_negative_binomial, family_gamma_log,
+	family_gamma_inverse, family_tweedie, family_binomial_logit, family_binomial_probit,
+	family_binomial_cloglog, family_quasibinomial_logit, family_quasibinomial_probit,
+	family_quasibinomial_cloglog, family_gaussian_identity, family_gaussian_log;
+
+/*
+ * Partials and requests to shards hold a family's position here, so add new ones at the end.  Those
+ * that have one name must stand together, with the default link first.
+ */
+static const Family *const families[] = {
+	&family_linear,
+	&family_logistic,
+	&family_multinomial,
+	&family_poisson,
+	&family_quasipoisson,
+	&family_negative_binomial,
+	&family_gamma_log,
+	&family_gamma_inverse,
+	&family_tweedie,
+	&family_binomial_logit,
+	&family_binomial_probit,
+	&family_binomial_cloglog,
+	&family_quasibinomial_logit,
+	&family_quasibinomial_probit,
+	&family_quasibinomial_cloglog,
+	&family_gaussian_identity,
+	&family_gaussian_log,
+};
 
 /* Families are numbered from 0 to one less than this. */
 int
@@ -36,7 +62,7 @@ family_number(const Family *family)
 	return number;
 }
 
-/* The family with exactly this name, or NULL if there is none. */
+/* The family with exactly this name and its default link, or NULL if there is none. */
 const Family *
 family_named(const char *name)
 {
@@ -46,11 +72,4 @@ family_named(const char *name)
 			return families[i];
 	}
 	return NULL;
-}
-
-/* The family of a fit that names none, and of a model in format 1, before its options apply. */
-const Family *
-family_default(bool has_classes)
-{
-	return has_classes ? &family_logistic : &family_linear;
 }

@@ -11,11 +11,11 @@
 extern const Family family_linear;
 extern const Family family_logistic;
 extern const Family family_multinomial;
+extern const Family family_poisson; /* stands for glm_fit, whose options must name its family */
 
 extern int family_count(void);
 extern const Family *family_numbered(int number);
 extern int family_number(const Family *family);
 extern const Family *family_named(const char *name);
-extern const Family *family_default(bool has_classes);
 
 #endif

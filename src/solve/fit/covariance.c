@@ -261,12 +261,11 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 
 /*
  * Fill in the fit's standard errors, and its covariance if that is to be kept.  "hessian" is the
- * factor of the Hessian at the parameters, and must not have reordered its columns.  Errors that do
- * not exist are left NaN.  In a smooth fit this also counts the degrees of freedom exactly.
+ * factor of the expected Hessian at the parameters, and must not have reordered its columns. Errors
+ * that do not exist are left NaN.  In a smooth fit this also counts the degrees of freedom exactly.
  */
 void
-covariance_report(Problem *problem, const double *parameters, const Factor *hessian,
-				  double deviance)
+covariance_report(Problem *problem, const double *parameters, const Factor *hessian)
 {
 	const Family *family = problem->options->family;
 	Fit *fit = problem->fit;
@@ -281,8 +280,8 @@ covariance_report(Problem *problem, const double *parameters, const Factor *hess
 		parts_count_df(problem, &inverse);
 	if (fit_has_robust_errors(problem->options))
 		scale = sqrt(make_sandwich(problem, parameters, &root));
-	else if (family->dispersion)
-		scale = sqrt(family->dispersion(deviance, fit->statistics.df_residual));
+	else if (family->has_dispersion)
+		scale = sqrt(fit->pearson / fit->statistics.df_residual);
 	if (isnan(scale))
 		return;
 

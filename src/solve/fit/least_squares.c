@@ -301,12 +301,13 @@ fit_least_squares(const FitOptions *options, const FitData *data)
 	}
 	statistics->log_likelihood = options->family->log_likelihood(&totals, statistics->deviance);
 	statistics->df_test = statistics->df_residual;
+	fit->pearson = statistics->deviance;
 	report_coefficients(problem, &v);
 
 	if (statistics->df_residual <= 0)
 		fit->status = FIT_UNDERDETERMINED;
 	else if (fit_is_exact(options) && options->errors != ERRORS_NONE)
-		covariance_report(problem, v.hi, factor, statistics->deviance);
+		covariance_report(problem, v.hi, factor);
 	parts_report(problem);
 	return fit;
 }

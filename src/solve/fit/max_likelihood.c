@@ -17,18 +17,19 @@
 
 #include <string.h>
 
-#include "solve/family/classes.h"
 #include "solve/fit/covariance.h"
 #include "solve/fit/firth.h"
+#include "solve/fit/null_model.h"
 #include "solve/fit/parts.h"
 #include "solve/fit/separation.h"
+#include "solve/fit/shape.h"
 #include "solve/optimize/descent.h"
 #include "solve/optimize/search.h"
 #include "solve/smooth/tune.h"
 
 /*
  * A sample has at least SAMPLE_ROWS rows, and SAMPLE_ROWS_PER_TERM of the rarest class for each
- * term, so that its Hessian is close to that of all the rows.
+ * term, so that its Hessian is close to that of all the rows.  Counts that are not 0 are a class.
  */
 #define SAMPLE_ROWS 16384
 #define SAMPLE_ROWS_PER_TERM 60
@@ -63,15 +64,19 @@
  */
 #define SUSPECT_PIVOT 2e-12
 
+/* The lambdas are chosen again if the logarithm of an estimated shape then changes by this much. */
+#define RETUNING_CHANGE 0.1
+#define MOST_TUNINGS 4
+
 /*
  * The sample takes one row in this many; 1 means that there is no sample.  One of more than a third
  * of the rows would save too little, and one of under 1 in 32 already costs next to nothing.
  */
 static int
-sample_spacing(const Problem *problem)
+sample_spacing(const Problem *problem, const ResponseTotals *totals)
 {
 	const FitData *data = problem->data;
-	double rarest = data->weight;
+	double rarest = data->weight - GREATER(totals->bound_weights[0], totals->bound_weights[1]);
 	double spacing;
 
 	if (!data->source->can_sample || problem->options->solver != SOLVER_AUTO ||
@@ -165,17 +170,16 @@ settle_rank(Problem *problem, int every, Symmetric *design)
 }
 
 /*
- * Save the pass for the first Hessian, if the family can.  Without offsets, the null model gives
- * every row the same variance, so its Hessian is that variance times the design's products.  This
- * either hands *design, which may be empty, to the solver or frees it.
+ * Start at the null model.  If that gives every row the same variance, its Hessian is that times
+ * the design's products, which saves a pass.  This either hands *design, which may be empty, to the
+ * solver or frees it.
  */
 static void
-reuse_as_null_hessian(Newton *newton, Symmetric *design, const ResponseTotals *totals, bool precise)
+move_to_null_model(Newton *newton, const NullModel *null, Symmetric *design, bool precise)
 {
-	const FitOptions *options = newton->problem->options;
-
-	if (!design->hi || precise || !options->family->null_variance ||
-		newton->problem->data->source->has_offsets)
+	for (int k = 0; k < newton->problem->nscores; k++)
+		newton->parameters[(size_t) k * newton->problem->nterms] = null->intercepts[k];
+	if (!design->hi || precise || isnan(null->variance))
 	{
 		symmetric_free(design);
 		return;
@@ -183,43 +187,21 @@ reuse_as_null_hessian(Newton *newton, Symmetric *design, const ResponseTotals *t
 	if (design->lo)
 		host_free(design->lo);
 	newton->hessian = (Symmetric){design->order, design->hi, NULL};
-	symmetric_scale(&newton->hessian, options->family->null_variance(totals, options->intercept));
+	symmetric_scale(&newton->hessian, null->variance);
 }
 
-/* Move to the best model that has nothing but intercepts, and return its deviance. */
-static double
-fit_null_model(Newton *newton, const ResponseTotals *totals)
+static bool
+wants_errors(const Problem *problem)
 {
-	Problem *problem = newton->problem;
-	bool intercept = problem->options->intercept;
-	double *intercepts = ALLOCATE(double, problem->nscores);
-	double deviance =
-		problem->options->family->null_model(totals, intercept, problem->nscores, intercepts);
+	return fit_is_exact(problem->options) && problem->options->errors != ERRORS_NONE &&
+		   problem->fit->statistics.df_residual > 0;
+}
 
-	for (int k = 0; k < problem->nscores; k++)
-		newton->parameters[(size_t) k * problem->nterms] = intercepts[k];
-
-	/*
-	 * With offsets there is no closed form.  But if a class has no rows, the intercept runs to
-	 * infinity and the deviance to 0, whatever the offsets.
-	 */
-	if (isnan(deviance) ||
-		(problem->data->source->has_offsets && !(intercept && classes_lack_rows(totals))))
-	{
-		Problem null = *problem;
-		NewtonGoal goal = {.precision = NEWTON_ROUGH * NEWTON_ROUGH, .max_iter = 100};
-
-		null.fixed = ALLOCATE(bool, null.nparameters);
-		memset(null.fixed + 1, true, null.nparameters - 1);
-		null.fixed[0] = !intercept;
-		null.has_l1 = false;
-		newton->problem = &null;
-		newton_run(newton, &goal);
-		newton->problem = problem;
-		symmetric_free(&newton->hessian);
-		deviance = 2 * newton->value;
-	}
-	return deviance;
+/* Do the errors need another kind of Hessian than the steps take? */
+static bool
+wants_expected_hessian(const Problem *problem)
+{
+	return wants_errors(problem) && problem->options->family->curvature != CURVATURE_CANONICAL;
 }
 
 /*
@@ -229,6 +211,8 @@ fit_null_model(Newton *newton, const ResponseTotals *totals)
 static bool
 is_suspect(const Problem *problem, const Factor *factor)
 {
+	double curvature = problem->data->weight * problem->scales.variance;
+
 	if (!fit_is_exact(problem->options))
 		return false;
 	for (int i = 0; i < factor->size; i++)
@@ -237,7 +221,7 @@ is_suspect(const Problem *problem, const Factor *factor)
 		double spread = hypot(problem->sd[term], problem->mean[term] - problem->center[term]);
 
 		if (term < problem->nplain &&
-			factor_pivot(factor, i) < SUSPECT_PIVOT * problem->data->weight * spread * spread)
+			factor_pivot(factor, i) < SUSPECT_PIVOT * curvature * spread * spread)
 			return true;
 	}
 	return factor->least_pivot < ACCURATE_PIVOT && !problem_is_smooth(problem);
@@ -260,9 +244,15 @@ run_fast(Newton *newton, Likelihood *likelihood, const NewtonGoal *goal, int eve
 		newton_run(newton, &rough);
 		likelihood_configure(likelihood, 1, false);
 	}
+	shape_settle(newton, goal);
 	outcome = newton_run(newton, goal);
 	if (outcome != NEWTON_CONVERGED || problem->fit->status == FIT_SEPARATED)
 		return outcome;
+	if (wants_expected_hessian(problem))
+	{
+		factor_free(newton->factor);
+		newton->factor = likelihood_factor_at(likelihood, newton->parameters, false, &(double){0});
+	}
 
 	/*
 	 * The sample may have missed an outlier, and then the run has underestimated its drift.  Such a
@@ -285,8 +275,8 @@ become_careful(Newton *newton, int every)
 }
 
 /*
- * Minimise the loss and any L1 or L2 penalty.  Sets *factor to that of the Hessian, less any
- * separated rows, if the goal asks for a fresh one.
+ * Minimise the loss and any L1 or L2 penalty.  If some rows are separated, this sets *factor to
+ * that of the Hessian of the others.
  */
 static NewtonOutcome
 maximize_likelihood(Newton *newton, Likelihood *likelihood, NewtonGoal *goal, int every,
@@ -295,7 +285,6 @@ maximize_likelihood(Newton *newton, Likelihood *likelihood, NewtonGoal *goal, in
 	Problem *problem = newton->problem;
 	NewtonOutcome outcome = NEWTON_IN_DOUBT;
 
-	*factor = newton->factor;
 	if (fit_is_exact(problem->options))
 	{
 		goal->flattened = separation_examine;
@@ -307,6 +296,7 @@ maximize_likelihood(Newton *newton, Likelihood *likelihood, NewtonGoal *goal, in
 		return outcome;
 
 	become_careful(newton, every);
+	shape_settle(newton, goal);
 	outcome = newton_run(newton, goal);
 
 	/* The margins are all at rest, but those that alone determine some term may be certain. */
@@ -345,7 +335,8 @@ is_ridge(const FitOptions *options)
 /*
  * How near to the solution must the last Hessian be taken?  Returns 0 if whichever the run ends
  * with will do.  That is so where a new one is dear and would change only the effective degrees of
- * freedom, or errors that rest on estimated lambdas, in their third digit.
+ * freedom, or errors that rest on estimated lambdas, in their third digit.  It is also so if the
+ * errors take a Hessian of their own.
  */
 static double
 choose_fresh_drift(const Newton *newton)
@@ -353,6 +344,8 @@ choose_fresh_drift(const Newton *newton)
 	const Problem *problem = newton->problem;
 	bool is_dear = newton->objective->hessian_cost > DEAR_HESSIAN;
 
+	if (wants_expected_hessian(problem))
+		return 0;
 	if (problem->roughness ? problem->nterms > FEW_SMOOTH_TERMS
 						   : is_dear && is_ridge(problem->options))
 		return 0;
@@ -369,22 +362,20 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every, bool ill_cond
 	Problem *problem = newton->problem;
 	const FitOptions *options = problem->options;
 	Fit *fit = problem->fit;
-	bool wants_errors =
-		fit_is_exact(options) && options->errors != ERRORS_NONE && fit->statistics.df_residual > 0;
 	NewtonGoal goal = {NEWTON_EXACT, options->max_iter, .recorded = true};
 	NewtonOutcome outcome;
-	Factor *factor;
+	Factor *factor = NULL;
 	double loss;
 
 	if (options->search != SEARCH_NONE)
 		search_penalty(newton);
-	if (wants_errors || is_ridge(options))
+	if (wants_errors(problem) || is_ridge(options))
 		goal.fresh_drift = choose_fresh_drift(newton);
 
 	if (options->firth)
 	{
 		outcome = solve_as_firth(newton, likelihood, every, ill_conditioned);
-		factor = likelihood_factor_at(likelihood, newton->parameters, &loss);
+		factor = likelihood_factor_at(likelihood, newton->parameters, true, &loss);
 	}
 	else
 	{
@@ -392,14 +383,18 @@ solve_by_newton(Newton *newton, Likelihood *likelihood, int every, bool ill_cond
 		loss = newton->value - problem_penalize(problem, newton->parameters, NULL);
 
 		/* A careful run's own factor is damped, and a step old. */
-		if (wants_errors && newton->objective->careful && fit->status != FIT_SEPARATED)
-			factor = likelihood_factor_at(likelihood, newton->parameters, &loss);
+		if (!factor && wants_errors(problem) && newton->objective->careful)
+			factor = likelihood_factor_at(likelihood, newton->parameters, true, &loss);
+		else if (!factor)
+			factor = newton->factor;
 	}
 	symmetric_free(&newton->hessian);
+	if (!family_has_classes(options->family))
+		fit->pearson = likelihood_pearson(likelihood, newton->parameters);
 	if (outcome != NEWTON_CONVERGED)
 		fit->status = FIT_ITERATION_LIMIT;
-	else if (wants_errors)
-		covariance_report(problem, newton->parameters, factor, 2 * loss);
+	else if (wants_errors(problem))
+		covariance_report(problem, newton->parameters, factor);
 	if (is_ridge(options))
 		parts_count_ridge_df(problem, factor);
 	return GREATER(loss, 0);
@@ -421,14 +416,15 @@ balance_intercepts(const Problem *problem)
 /*
  * Would a fit that converges end at the same place from any start?  Not if the user's tol or
  * max_iter may stop it early.  Firth's penalty can have several minima, and the lasso's need not be
- * unique.  A search for the penalty has starts of its own.
+ * unique.  A search for the penalty has starts of its own, and a loss that is not convex may have
+ * several minima.
  */
 static bool
 start_is_immaterial(const FitOptions *options)
 {
 	return options->solver == SOLVER_AUTO && options->tol == 0 &&
 		   options->max_iter >= AMPLE_ITERATIONS && !options->firth && options->l1 == 0 &&
-		   options->search == SEARCH_NONE;
+		   options->search == SEARCH_NONE && options->family->curvature != CURVATURE_EXPECTED;
 }
 
 /* Move from the null model to FitData.start.  A term that is aliased there or here starts at 0. */
@@ -453,6 +449,62 @@ move_to_start(Newton *newton)
 	problem->is_warm = true;
 }
 
+/*
+ * Choose the lambdas of a smooth fit, by Fisher's scoring, whose weights do not depend on the
+ * responses.  An estimated shape and the lambdas each depend on the other.
+ */
+static void
+tune(Newton *newton, Likelihood *likelihood)
+{
+	Problem *problem = newton->problem;
+
+	likelihood->expected = true;
+	for (int count = 1;; count++)
+	{
+		tune_run(problem, newton->objective, newton->parameters, &newton->hessian);
+		if (!fit_estimates_shape(problem->options) || count == MOST_TUNINGS ||
+			shape_improve(problem, newton->parameters) < RETUNING_CHANGE)
+			break;
+		symmetric_free(&newton->hessian);
+	}
+	likelihood->expected = false;
+}
+
+/* End a fit whose responses are all at one end of their range, such as counts that are all 0. */
+static Fit *
+end_at_bound(Problem *problem, const NullModel *null)
+{
+	Fit *fit = problem->fit;
+
+	memset(fit->coef, 0, problem->nterms * sizeof(double));
+	fit->coef[0] = null->intercepts[0];
+	fit->separated[0] = true;
+	fit->status = FIT_SEPARATED;
+	fit->statistics.deviance = fit->statistics.null_deviance = null->deviance;
+	fit->shape = problem->options->family->shape == SHAPE_NONE ? NAN : problem->shape;
+	problem_record_loss(problem, null->deviance / 2);
+	for (int p = 0; p < problem->data->nparts; p++)
+		fit->parts[p] = (PartFit){0, 0, NAN};
+	return fit;
+}
+
+/* Set the fit's deviance and log-likelihood.  A new shape changes the totals and the null model. */
+static void
+report_likelihood(Problem *problem, ResponseTotals totals, double loss)
+{
+	const Family *family = problem->options->family;
+	FitStatistics *statistics = &problem->fit->statistics;
+
+	if (fit_estimates_shape(problem->options))
+	{
+		totals = problem_total_responses(problem);
+		statistics->null_deviance = null_model_fit(problem, &totals).deviance;
+	}
+	statistics->deviance = 2 * loss;
+	if (family->log_likelihood)
+		statistics->log_likelihood = family->log_likelihood(&totals, statistics->deviance);
+}
+
 /* Make one attempt at fit_max_likelihood().  Returns NULL if it was warm and has not converged. */
 static Fit *
 attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
@@ -468,12 +520,15 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 	FitStatistics *statistics = &fit->statistics;
 	Likelihood *likelihood = likelihood_create(problem);
 	Newton *newton = newton_create(problem, &likelihood->objective);
-	int every = sample_spacing(problem);
+	ResponseTotals totals = problem_total_responses(problem);
+	NullModel null = null_model_fit(problem, &totals);
+	int every = sample_spacing(problem, &totals);
 	bool ill_conditioned = false;
 	Symmetric design = {0};
-	ResponseTotals totals;
 	double loss;
 
+	if (null.is_at_bound)
+		return end_at_bound(problem, &null);
 	if (fit_is_exact(options))
 		ill_conditioned = settle_rank(problem, every, &design);
 	else
@@ -493,14 +548,16 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 	if (data->products)
 		parts_keep_products(problem, data->products);
 	likelihood->wants_moments = every > 1 && fit_is_exact(options) && !data->products;
-	totals = problem_total_responses(problem);
-	reuse_as_null_hessian(newton, &design, &totals, ill_conditioned);
-	statistics->null_deviance = fit_null_model(newton, &totals);
-	statistics->df_test = family->dispersion ? statistics->df_residual : INFINITY;
+	likelihood_configure(likelihood, 1, false);
+	move_to_null_model(newton, &null, &design, ill_conditioned);
+	if (fit_estimates_shape(options))
+		shape_improve(problem, newton->parameters);
+	statistics->null_deviance = null.deviance;
+	statistics->df_test = family->has_dispersion ? statistics->df_residual : INFINITY;
 	problem_set_penalty(problem, options->l1, options->l2);
 	if (problem_is_smooth(problem))
 	{
-		tune_run(problem, newton->objective, newton->parameters, &newton->hessian);
+		tune(newton, likelihood);
 		if (data->is_rough)
 			return tune_end_roughly(problem, newton->parameters, newton->hessian);
 		roughness_add_to(problem->roughness, 1, &newton->hessian);
@@ -524,8 +581,7 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 	if (fit->status == FIT_DIVERGED)
 		return fit;
 
-	statistics->deviance = 2 * loss;
-	statistics->log_likelihood = family->log_likelihood(&totals, statistics->deviance);
+	report_likelihood(problem, totals, loss);
 	problem_report(problem, newton->parameters);
 	if (symmetric)
 		balance_intercepts(problem);

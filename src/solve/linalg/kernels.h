@@ -21,6 +21,9 @@
 #define LARGEST_MAGNITUDE 1e60
 #define SMALLEST_MAGNITUDE 1e-60
 
+/* Stopping at exp(-300) keeps products of exponentials clear of slow subnormal numbers. */
+#define EXPONENT_LIMIT 300.0
+
 /*
  * Rows that each store "width" consecutive values, zeros included, such as the dense features of a
  * block (see data/block.h).  The kernels read each value as x - center.
@@ -98,8 +101,12 @@ typedef struct Kernels
 	void (*logistic)(int n, const double *scores, const double *responses, double *losses,
 					 double *residuals, double *variances);
 
-	/* Replace each x <= 0 by exp(x), but by no less than exp(-300).  The array is padded. */
-	void (*exp_nonpositive)(int n, double *x);
+	/*
+	 * Set each result to exp(x), for an x that is first limited to EXPONENT_LIMIT either way; or to
+	 * log(x), which for 0 is about -709.  The arrays are padded, and may be the same.
+	 */
+	void (*exponentials)(int n, const double *x, double *results);
+	void (*logarithms)(int n, const double *x, double *results);
 
 	/*
 	 * Add a band of tile' tile, up to the diagonal, to a square matrix.  The precise form needs the

@@ -1,13 +1,13 @@
 /*
  * kernels_exp.h
- *	  The kernels that take exponentials.
+ *	  The kernels that take exponentials and logarithms.
  *
  * This is a part of kernels_template.h, and is included only there.
  */
 
 /*
- * exp(x) for x <= 0, as 2^k exp(r) with r = x - k ln 2 and |r| <= ln 2 / 2, where 14 terms of
- * Taylor's series suffice.
+ * exp(x) for x <= EXPONENT_LIMIT, as 2^k exp(r) with r = x - k ln 2 and |r| <= ln 2 / 2, where 14
+ * terms of Taylor's series suffice.
  *
  * Adding 1.5 * 2^52 rounds x / ln 2 to the integer k and leaves k in the low bits, from which 2^k
  * is built.  ln 2 is split in two, so that k times the first part is exact.
@@ -33,8 +33,7 @@ vector_exp(Vector x)
 	Vector shifted, k, r;
 	Vector sum = SPLAT(series[0]);
 
-	/* Stopping at exp(-300) keeps products of the results clear of slow subnormal numbers. */
-	x = choose((Mask) (x < SPLAT(-300.0)), SPLAT(-300.0), x);
+	x = choose((Mask) (x < SPLAT(-EXPONENT_LIMIT)), SPLAT(-EXPONENT_LIMIT), x);
 	shifted = MULTIPLY_ADD(x, SPLAT(0x1.71547652b82fep0), rounder);
 	k = shifted - rounder;
 	r = MULTIPLY_ADD(k, SPLAT(-0x1.62e42fee00000p-1), x);
@@ -46,8 +45,8 @@ vector_exp(Vector x)
 }
 
 /*
- * log(1 + x) for 0 <= x <= 1.  It equals 2 atanh(s) with s = x / (2 + x), which is at most 1/3, so
- * 16 terms of the series 2 (s + s^3 / 3 + s^5 / 5 + ...) suffice.
+ * log(1 + x) for -1/2 <= x <= 1.  It equals 2 atanh(s) with s = x / (2 + x), which is within 1/3,
+ * so 16 terms of the series 2 (s + s^3 / 3 + s^5 / 5 + ...) suffice.
  */
 INLINE Vector
 vector_log1p(Vector x)
@@ -87,8 +86,35 @@ logistic(int n, const double *scores, const double *responses, double *losses, d
 }
 
 static TARGET void
-exp_nonpositive(int n, double *x)
+exponentials(int n, const double *x, double *results)
 {
 	for (int i = 0; i < n; i += LANES)
-		store(x + i, vector_exp(load(x + i)));
+	{
+		Vector value = load(x + i);
+
+		store(results + i, vector_exp(choose((Mask) (value > SPLAT(EXPONENT_LIMIT)),
+											 SPLAT(EXPONENT_LIMIT), value)));
+	}
+}
+
+/*
+ * With x = 2^k m for an m from 3/4 up to 3/2, log(x) is k ln 2 + log(m).  Adding half of the
+ * mantissa's range to the bits of x carries into the exponent exactly when m would reach 3/2.  The
+ * exponent becomes a double by standing in the mantissa of 2^52.
+ */
+static TARGET void
+logarithms(int n, const double *x, double *results)
+{
+	const Vector holder = SPLAT(0x1p52);
+
+	for (int i = 0; i < n; i += LANES)
+	{
+		Mask bits = (Mask) magnitude(load(x + i));
+		Mask exponent = (Mask) (((Bits) bits + (UINT64_C(1) << 51)) >> 52);
+		Vector k = (Vector) (exponent | (Mask) holder) - SPLAT(0x1p52 + 1023);
+		Vector m = (Vector) ((Bits) bits - ((Bits) (exponent - 1023) << 52));
+
+		store(results + i,
+			  MULTIPLY_ADD(k, SPLAT(0x1.62e42fefa39efp-1), vector_log1p(m - SPLAT(1.0))));
+	}
 }

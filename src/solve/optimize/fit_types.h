@@ -26,6 +26,7 @@ typedef enum SearchedPenalty
 typedef struct FitOptions
 {
 	const Family *family;
+	double shape; /* the family's; 0 if it has none, or if theta is to be estimated */
 	bool intercept;
 	bool standardize; /* penalties and gradient steps see each term in units of its SD */
 	bool firth;
@@ -43,6 +44,7 @@ typedef struct FitOptions
 	bool clustered;			  /* robust errors take the rows that have one key as one unit */
 	bool frequency_weights;	  /* the weights add up to the number of observations */
 	bool weights_repeat_rows; /* robust errors take a row of weight w as w rows, not as one */
+	bool sampling_weights;	  /* the scale of the weights means nothing */
 	bool covariance;		  /* keep it in the fit, for intervals */
 } FitOptions;
 
@@ -158,6 +160,12 @@ typedef struct Fit
 	/* With robust errors, the Wald F statistic of all the terms but the intercept; else NaN. */
 	double robust_f;
 
+	/* These are NaN unless the label is a number, the family has a shape, and that was estimated.
+	 */
+	double pearson;
+	double shape;
+	double shape_std_err;
+
 	double loss; /* the objective, penalty included, per unit of weight */
 	int iterations;
 	int nhistory;
@@ -181,6 +189,12 @@ static inline bool
 fit_is_exact(const FitOptions *options)
 {
 	return options->solver == SOLVER_AUTO && !fit_is_penalized(options);
+}
+
+static inline bool
+fit_estimates_shape(const FitOptions *options)
+{
+	return options->family->shape == SHAPE_THETA && options->shape == 0;
 }
 
 static inline bool

@@ -14,6 +14,7 @@ likelihood_pass(const Likelihood *likelihood, PassKind kind, const double *param
 	Pass pass = problem_pass(likelihood->problem, kind, parameters);
 
 	pass.with_hessian = with_hessian;
+	pass.expected = likelihood->expected;
 	pass.every = likelihood->every;
 	pass.precise = pass.careful = likelihood->objective.careful;
 	pass.fold = likelihood->fold;
@@ -29,7 +30,8 @@ likelihood_pass(const Likelihood *likelihood, PassKind kind, const double *param
 static double
 steady_sample(const Problem *problem, const double *parameters, PassResult *result)
 {
-	double row_weight = problem->data->weight / (double) problem->data->nrows;
+	double row_weight =
+		problem->scales.variance * problem->data->weight / (double) problem->data->nrows;
 	double penalty = 0;
 
 	for (int i = 0; i < problem->nparameters; i++)
@@ -97,6 +99,8 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 	if (pass.with_moments)
 		problem_take_moments(likelihood->problem, &result);
 	likelihood->wants_moments &= !pass.with_moments;
+	likelihood->pearson = pass.expected && !family_has_classes(pass.family) ? result.pearson : NAN;
+	objective->pearson_excess = isnan(likelihood->pearson) ? 0 : result.pearson / 2 - result.loss;
 	objective->held_out_loss = result.held_out_loss;
 	objective->held_out_weight = result.held_out_weight;
 
@@ -145,6 +149,24 @@ hold_out(Objective *objective, int fold, int nfolds)
 	likelihood->nfolds = nfolds;
 }
 
+/* Describe a family's loss, over about one row in "every", to the solver's tests. */
+void
+objective_set_scales(Objective *objective, const Problem *problem, int every)
+{
+	const Family *family = problem->options->family;
+	const FitData *data = problem->data;
+	LossScales scales = problem->scales;
+
+	objective->loss_unit = scales.deviance * every * data->weight / (double) data->nrows;
+	objective->score_unit = scales.score * (family->margin ? family->margin_unit : 1);
+	objective->cancelled = family_has_classes(family)
+							   ? 0
+							   : data->weight * scales.variance * scales.score * scales.score;
+	objective->inexact_hessian = family->curvature == CURVATURE_EXPECTED;
+	objective->is_steep = family->link->is_steep;
+	objective->has_barrier = family->link->is_reciprocal;
+}
+
 /*
  * From now on read about one row in "every", and add Firth's penalty if asked to.  This also sets
  * the objective's costs and units to match.
@@ -161,8 +183,9 @@ likelihood_configure(Likelihood *likelihood, int every, bool firth)
 	objective->gradient_cost = data->source->costs.gradient * problem->nscores / every;
 	objective->hessian_cost = data->source->costs.products *
 							  hessian_count_parts(problem->options->family, data->nclasses) / every;
-	objective->loss_unit = every * data->weight / (double) data->nrows;
-	objective->inexact_hessian = firth;
+	objective_set_scales(objective, problem, every);
+	objective->inexact_hessian |= firth;
+	objective->measure_step = firth ? NULL : measure_step;
 	if (firth && !likelihood->factor)
 		likelihood->factor = factor_create(problem->nparameters);
 }
@@ -173,33 +196,56 @@ likelihood_create(Problem *problem)
 {
 	Likelihood *likelihood = ALLOCATE(Likelihood, 1);
 
-	likelihood->objective = (Objective){
-		.evaluate = evaluate, .hold_out = hold_out, .measure_step = measure_step, .score_unit = 1};
+	likelihood->objective = (Objective){.evaluate = evaluate, .hold_out = hold_out};
+	likelihood->pearson = NAN;
 	likelihood->problem = problem;
 	likelihood_configure(likelihood, 1, false);
 	return likelihood;
 }
 
+/* Make a pass with the expected second derivatives, as a fit's results need. */
+static PassResult
+take_expected(Likelihood *likelihood, const double *parameters, bool with_hessian, bool precise)
+{
+	Source *source = likelihood->problem->data->source;
+	Pass pass = likelihood_pass(likelihood, PASS_LOSS, parameters, with_hessian);
+	PassResult result;
+
+	pass.expected = true;
+	pass.precise = precise;
+	source->run(source, &pass, &result);
+	likelihood->pearson = result.pearson;
+	return result;
+}
+
 /*
- * Make a pass at these parameters, and return a new precise factor of the Hessian.  Sets *loss.
+ * Make a pass at these parameters, and return a new factor of the expected Hessian.  Sets *loss.
  * The loss has no penalty, and the Hessian only that of any smooth parts.
  */
 Factor *
-likelihood_factor_at(const Likelihood *likelihood, const double *parameters, double *loss)
+likelihood_factor_at(Likelihood *likelihood, const double *parameters, bool precise, double *loss)
 {
 	const Problem *problem = likelihood->problem;
-	Source *source = problem->data->source;
-	Pass pass = likelihood_pass(likelihood, PASS_LOSS, parameters, true);
-	PassResult result;
+	PassResult result = take_expected(likelihood, parameters, true, precise);
 	FactorInput input = {
 		.matrix = &result.products, .order = problem->nparameters, .fixed = problem->fixed};
 	Factor *factor = factor_create(problem->nparameters);
 
-	pass.precise = true;
-	source->run(source, &pass, &result);
 	roughness_add_to(problem->roughness, 1, &result.products);
-	factor_precise(factor, &input, NULL, 0);
+	if (precise)
+		factor_precise(factor, &input, NULL, 0);
+	else
+		factor_damped(factor, &input);
 	symmetric_free(&result.products);
 	*loss = result.loss;
 	return factor;
+}
+
+/* Pearson's statistic at the solution.  This takes a pass, unless the last one gave it. */
+double
+likelihood_pearson(Likelihood *likelihood, const double *parameters)
+{
+	if (isnan(likelihood->pearson))
+		take_expected(likelihood, parameters, false, false);
+	return likelihood->pearson;
 }

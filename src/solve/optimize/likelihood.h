@@ -13,10 +13,14 @@ typedef struct Likelihood
 	Problem *problem;
 	bool wants_moments; /* the problem's came from a sample, so the next whole pass takes them */
 
-	int every;	/* read about one row in this many */
-	bool firth; /* add Firth's penalty */
+	int every;	   /* read about one row in this many */
+	bool firth;	   /* add Firth's penalty */
+	bool expected; /* evaluate with the expected second derivatives */
 	int fold;
 	int nfolds; /* 0 unless "fold" is held out */
+
+	/* Pearson's statistic, if the last pass was with the expected derivatives; else NaN. */
+	double pearson;
 
 	/* Under Firth's penalty, at the last parameters evaluated. */
 	Factor *factor;			 /* of the Hessian without the penalty */
@@ -26,7 +30,9 @@ typedef struct Likelihood
 
 extern Likelihood *likelihood_create(Problem *problem);
 extern void likelihood_configure(Likelihood *likelihood, int every, bool firth);
-extern Factor *likelihood_factor_at(const Likelihood *likelihood, const double *parameters,
+extern void objective_set_scales(Objective *objective, const Problem *problem, int every);
+extern Factor *likelihood_factor_at(Likelihood *likelihood, const double *parameters, bool precise,
 									double *loss);
+extern double likelihood_pearson(Likelihood *likelihood, const double *parameters);
 
 #endif

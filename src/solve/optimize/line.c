@@ -74,12 +74,19 @@ extend(Line *line, LinePoint best)
 /*
  * Where to probe between a point that falls short and one that overshoots.  Their tangents cross at
  * the foot of a wall, and half way along a parabola.
+ *
+ * On an exponential wall they cross where the wall is lower by only a factor of e.  The minimum is
+ * as many such distances back as it takes for the wall's slope to fall to that of the near point.
  */
 static double
-next_fraction(LinePoint near, LinePoint far)
+next_fraction(const Line *line, LinePoint near, LinePoint far)
 {
 	double width = far.fraction - near.fraction;
 	double part = (far.slope - (far.value - near.value) / width) / (far.slope - near.slope);
+	double further = 1 - (1 - part) * log(1 - far.slope / near.slope);
+
+	if (line->has_exponential_walls && further > 0 && further < part)
+		part = further;
 
 	/* Firth's objective may be infinite, and is not convex, so its tangents may cross anywhere. */
 	if (!(far.slope > 0) || !(part > -BRACKET_EDGE && part < 1 + BRACKET_EDGE))
@@ -111,7 +118,7 @@ line_search(Line *line)
 
 	while (line->nprobes < MAX_PROBES)
 	{
-		double fraction = next_fraction(near, far);
+		double fraction = next_fraction(line, near, far);
 		LinePoint point;
 
 		if (!(fraction > near.fraction && fraction < far.fraction))

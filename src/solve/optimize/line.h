@@ -5,6 +5,8 @@
 #ifndef PGFIT_SOLVE_LINE_H
 #define PGFIT_SOLVE_LINE_H
 
+#include <stdbool.h>
+
 /* The objective after some fraction of the step, and its derivative by that fraction. */
 typedef struct LinePoint
 {
@@ -22,6 +24,7 @@ struct Line
 	double unit;		/* about one row's loss at the foot of a wall */
 	double noise;		/* a rise in the value that may be only rounding */
 	double steep_slope; /* try longer steps if the whole one leaves this fraction of the slope */
+	bool has_exponential_walls; /* beyond its foot, a wall's slope goes on growing */
 
 	/* Kept by the search. */
 	int nprobes;

@@ -324,7 +324,7 @@ is_last_step(const Newton *newton, const NewtonGoal *goal, const Step *step)
 {
 	double moved = step->staleness + step->drift;
 	bool first_order = newton->objective->inexact_hessian || newton->objective->quadratic ||
-					   newton->problem->has_l1;
+					   newton->objective->has_barrier || newton->problem->has_l1;
 
 	if (goal->fresh_drift > 0 && moved > goal->fresh_drift)
 		return false;
@@ -462,9 +462,10 @@ take_step(Newton *newton, const Step *step, bool with_hessian)
 	Probe probe = {{.probe = probe_step,
 					.start = {0, newton->value, -step->gain},
 					.unit = objective->loss_unit,
-					.noise = 1e-13 * loss_scale(newton) +
+					.noise = 1e-13 * (loss_scale(newton) + objective->cancelled) +
 							 newton->rounding * sensitivity * objective->loss_unit,
-					.steep_slope = steep_slope(newton, step)},
+					.steep_slope = steep_slope(newton, step),
+					.has_exponential_walls = objective->is_steep},
 				   newton,
 				   with_hessian};
 	LinePoint point = line_search(&probe.line);
@@ -547,17 +548,13 @@ has_useless_factor(const Newton *newton)
 		   newton->factor->least_pivot < LEAST_FAST_PIVOT;
 }
 
-/*
- * Make a pass to measure the step's true drift.  Returns 0 where a short step alone proves
- * convergence: for a quadratic, whose curvature never changes, and under Firth's penalty, which
- * lets no margin grow without bound.
- */
+/* Make a pass to measure the step's true drift, or return 0 if the objective needs none. */
 static double
 measure_drift(Newton *newton)
 {
 	Objective *objective = newton->objective;
 
-	if (objective->quadratic || objective->inexact_hessian)
+	if (!objective->measure_step)
 		return 0;
 	return objective->measure_step(objective, newton->parameters, newton->step);
 }

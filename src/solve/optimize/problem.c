@@ -32,7 +32,9 @@ problem_create(const FitOptions *options, const FitData *data, int nscores)
 						 .nterms = data->nterms,
 						 .nplain = data->nterms,
 						 .nscores = nscores,
-						 .nparameters = count};
+						 .nparameters = count,
+						 .shape = fit_estimates_shape(options) ? 1 : options->shape,
+						 .scales = {1, 1, 1}};
 	problem->mean = ALLOCATE(double, 5 * ncolumns);
 	problem->sd = problem->mean + ncolumns;
 	problem->center = problem->sd + ncolumns;
@@ -45,7 +47,8 @@ problem_create(const FitOptions *options, const FitData *data, int nscores)
 		problem->fixed[k * data->nterms] = !options->intercept;
 
 	fit->tiny_term = -1;
-	fit->robust_f = NAN;
+	fit->robust_f = fit->pearson = fit->shape_std_err = NAN;
+	fit->shape = options->shape > 0 ? options->shape : NAN;
 	fit->nscores = nscores;
 	fit->coef = allocate_missing(count);
 	fit->std_err = allocate_missing(count);
@@ -69,6 +72,8 @@ problem_pass(const Problem *problem, PassKind kind, const double *parameters)
 	Pass pass = {.kind = kind,
 				 .family = problem->options->family,
 				 .nclasses = problem->data->nclasses,
+				 .shape = problem->shape,
+				 .expected = true,
 				 .weights_repeat_rows = problem->options->weights_repeat_rows,
 				 .weights_are_counts = problem->options->frequency_weights,
 				 .center = problem->center,
@@ -99,7 +104,10 @@ problem_total_responses(const Problem *problem)
 
 		data->source->run(data->source, &pass, &result);
 		totals.mean = result.response_sum / result.weight;
+		totals.mean_offset = result.offset_sum / result.weight;
 		totals.saturated = result.saturated_sum;
+		for (int side = 0; side < 2; side++)
+			totals.bound_weights[side] = result.bound_weights[side] / result.weight * data->weight;
 	}
 	return totals;
 }

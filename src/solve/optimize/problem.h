@@ -36,12 +36,19 @@ struct Objective
 	/* Leave a fold out from now on, or none if nfolds is 0. */
 	void (*hold_out)(Objective *objective, int fold, int nfolds);
 
-	/* The most that a step changes the score of any row that matters.  Needed only if careful. */
+	/*
+	 * The most that a step changes the score of any row that matters.  NULL where a short step
+	 * alone proves convergence: for a quadratic, whose curvature never changes, and under Firth's
+	 * penalty, which lets no margin grow without bound.
+	 */
 	double (*measure_step)(Objective *objective, const double *parameters, const double *step);
 
 	/* The loss and the weight of the fold that is left out, at the parameters last evaluated. */
 	double held_out_loss;
 	double held_out_weight;
+
+	/* Half of Pearson's statistic less the loss, if the last evaluation took that; else 0. */
+	double pearson_excess;
 
 	/* Rough nanoseconds for an evaluation, and what a Hessian adds to that. */
 	double gradient_cost;
@@ -50,6 +57,8 @@ struct Objective
 	bool careful;		  /* everything is summed in double-double; see newton.c */
 	bool quadratic;		  /* the Hessian never changes */
 	bool inexact_hessian; /* evaluate() gives only an approximation, as for Firth */
+	bool is_steep;		  /* see Link */
+	bool has_barrier;	  /* near it, a tiny change in a score can change the Hessian greatly */
 
 	/*
 	 * The scales for convergence tests.  A step of one standard error changes the loss by about
@@ -57,7 +66,19 @@ struct Objective
 	 */
 	double loss_unit;
 	double score_unit;
+	double cancelled; /* the size of the terms that cancel in the loss, which sets its rounding */
 };
+
+/*
+ * The scales of a loss, for a weight of 1.  They are all 1 for classes and for least squares.
+ * Otherwise they depend on the units of the response, and come from the null model.
+ */
+typedef struct LossScales
+{
+	double deviance; /* of a row */
+	double variance; /* a row's second derivative */
+	double score;	 /* a large change in a score */
+} LossScales;
 
 typedef struct Problem
 {
@@ -68,6 +89,9 @@ typedef struct Problem
 	int nplain; /* the terms before the first smooth one, with the constant */
 	int nscores;
 	int nparameters;
+	double shape;		  /* the family's, as far as it is known */
+	double mean_response; /* if the label is a number, and least squares does not fit it */
+	LossScales scales;
 
 	/* By term, with one more for a linear fit's response. */
 	double *mean;

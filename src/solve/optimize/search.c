@@ -69,6 +69,7 @@ static Grid
 first_grid(Newton *newton)
 {
 	const Problem *problem = newton->problem;
+	double curvature = problem->data->weight * problem->scales.variance;
 	double steepest = 0;
 	double widest = 0;
 	double narrowest = INFINITY;
@@ -94,8 +95,7 @@ first_grid(Newton *newton)
 		return (Grid){1, 1};
 	if (problem->options->search == SEARCH_L1)
 		return (Grid){steepest, 1e-4 * steepest * narrowest / widest};
-	return (Grid){1e2 * problem->data->weight * widest * widest,
-				  1e-6 * problem->data->weight * narrowest * narrowest};
+	return (Grid){1e2 * curvature * widest * widest, 1e-6 * curvature * narrowest * narrowest};
 }
 
 /* The penalty at a point of the grid, or of its continuation beyond either end. */
@@ -194,7 +194,7 @@ falling_end(const Problem *problem, const PenaltySearch *search, int best)
 	int end = (best == SEARCH_POINTS - 1) - (best == 0);
 	double fall = search->losses[best - end] - search->losses[best];
 
-	if (!problem->options->family->dispersion &&
+	if (!problem->options->family->has_dispersion &&
 		fall * problem->fit->statistics.observations < MATERIAL_LIKELIHOOD)
 		return 0;
 	return fall > MATERIAL_SHARE * search->losses[best] ? end : 0;

@@ -56,7 +56,9 @@ judge_one_score(Share *share, int row)
 {
 	const Family *family = share->local->pass.family;
 	PassResult *sums = &share->sums;
+	double score = share->rows.scores[0][row];
 	double change = share->changes[0][row];
+	double slope = 1;
 	double *uncertain = &share->uncertain[0][row];
 	int direction =
 		family->separating_direction ? family->separating_direction(share->rows.responses[row]) : 0;
@@ -67,9 +69,11 @@ judge_one_score(Share *share, int row)
 		*uncertain = 1;
 		sums->largest_margin = GREATER(sums->largest_margin, fabs(change));
 		sums->nunsettled += fabs(change) > MARGIN_AT_REST;
+		return;
 	}
-	else if (judge_margin(sums, direction * share->rows.scores[0][row], direction * change, 0,
-						  uncertain))
+	if (family->margin)
+		score = family->margin(score, share->rows.shape, &slope);
+	if (judge_margin(sums, direction * score, direction * slope * change, 0, uncertain))
 		share->weights[row] = 0;
 }
 

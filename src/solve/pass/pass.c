@@ -26,6 +26,7 @@ pass_is_valid(const Pass *pass)
 	const Family *family = pass->family;
 
 	if (!has_valid_scores(pass) || pass->every < 1 ||
+		(family->shape != SHAPE_NONE && !(pass->shape > 0 && pass->shape <= LARGEST_MAGNITUDE)) ||
 		(pass->with_moments && pass->kind != PASS_LOSS) ||
 		(pass->nfolds > 0 && pass->fold >= pass->nfolds))
 		return false;
@@ -40,6 +41,10 @@ pass_is_valid(const Pass *pass)
 			return true;
 		case PASS_FIRTH:
 			return family->takes_firth;
+		case PASS_NULL:
+			return !family_scores_each_class(family) && !pass->careful && !pass->with_hessian;
+		case PASS_SHAPE:
+			return family->shape_slopes && !pass->with_hessian;
 		case PASS_RESIDUALS:
 			return !family_scores_each_class(family) && !pass->precise && !pass->with_hessian;
 		case PASS_MEAT:
@@ -99,12 +104,8 @@ pass_result_free_vectors(PassResult *result)
 void
 pass_result_merge(PassResult *sum, PassResult *part, const Pass *pass, int nterms)
 {
-	sum->weight += part->weight;
-	sum->response_sum += part->response_sum;
-	sum->saturated_sum += part->saturated_sum;
-	sum->loss += part->loss;
-	sum->held_out_weight += part->held_out_weight;
-	sum->held_out_loss += part->held_out_loss;
+	for (int i = 0; i < PASS_TOTALS; i++)
+		sum->totals[i] += part->totals[i];
 	sum->nmoved += part->nmoved;
 	sum->nunsettled += part->nunsettled;
 	sum->largest_margin = GREATER(sum->largest_margin, part->largest_margin);

@@ -19,7 +19,7 @@
 typedef enum PassKind
 {
 	/* These describe the rows, and take no coefficients. */
-	PASS_RESPONSES, /* the weighted sums of the responses and of their saturated likelihoods */
+	PASS_RESPONSES, /* the sums that ResponseTotals needs */
 	PASS_MOMENTS,	/* each term's weighted sum, weighted sum of squares and peak magnitude */
 	PASS_DESIGN,	/* the sum of w x x'; under least squares x ends with the response */
 
@@ -27,6 +27,10 @@ typedef enum PassKind
 	PASS_LOSS,
 	PASS_STEP,	/* also measures a step, and leaves out the rows it separates; see margins.c */
 	PASS_FIRTH, /* the gradient and Hessian include Firth's penalty; see leverages.c */
+
+	/* These are cheaper, and need one score. */
+	PASS_NULL,	/* the loss and its two derivatives by the constant, with no other term */
+	PASS_SHAPE, /* the log-likelihood's two derivatives by the family's shape */
 
 	PASS_RESIDUALS, /* the sum of w r x x', for one score; see smooth/pairs.c */
 
@@ -55,6 +59,11 @@ typedef struct Pass
 	const Family *family;
 	int nclasses; /* 0 if the label is a number */
 	int nscores;  /* not counting a base class's; 1 if the pass takes no coefficients */
+
+	double shape; /* the family's, if it has one */
+
+	/* Use the expected second derivatives.  A PASS_LOSS then sums Pearson's statistic too. */
+	bool expected;
 
 	bool with_hessian;		  /* for PASS_LOSS, PASS_STEP and PASS_FIRTH */
 	bool with_moments;		  /* for PASS_LOSS: also do the job of PASS_MOMENTS */
@@ -91,14 +100,35 @@ typedef struct Outlier
 	double *terms; /* its x - center */
 } Outlier;
 
+/* How many numbers at the start of a PassResult are plain sums over the rows. */
+#define PASS_TOTALS 13
+
 /* The fields that a kind of pass does not compute are zero. */
 typedef struct PassResult
 {
-	double weight; /* of the rows that were summed */
+	union
+	{
+		double totals[PASS_TOTALS];
+		struct
+		{
+			double weight; /* of the rows that were summed */
 
-	/* From PASS_RESPONSES. */
-	double response_sum;
-	double saturated_sum;
+			/* From PASS_RESPONSES. */
+			double response_sum;
+			double offset_sum;
+			double saturated_sum;
+			double bound_weights[2];
+
+			/* From a pass that takes coefficients. */
+			double loss;
+			double pearson;
+			double held_out_weight;
+			double held_out_loss;
+
+			double variance_sum; /* from PASS_NULL */
+			ShapeSlopes shape;	 /* from PASS_SHAPE */
+		};
+	};
 
 	/* If pass_takes_moments(), by term. */
 	double *sums;
@@ -106,9 +136,6 @@ typedef struct PassResult
 	double *peaks;
 
 	/* From a pass that takes coefficients. */
-	double loss;
-	double held_out_weight;
-	double held_out_loss;
 	double *gradient;
 	double *gradient_lo; /* what the gradient lost in rounding to float8 */
 
@@ -127,6 +154,8 @@ typedef struct PassResult
 	bool has_full_leverage; /* from PASS_MEAT_HC3: one row alone determines a term */
 	int64_t nclusters;		/* from PASS_MEAT_CLUSTERS */
 } PassResult;
+
+_Static_assert(offsetof(PassResult, sums) == PASS_TOTALS * sizeof(double), "PASS_TOTALS is wrong");
 
 /* Rough costs in nanoseconds, from which a solver decides how often to take a Hessian. */
 typedef struct PassCosts

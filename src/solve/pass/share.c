@@ -8,6 +8,8 @@
  */
 #include "solve/pass/share.h"
 
+#include <float.h>
+
 #include "solve/pass/folds.h"
 #include "solve/pass/leverages.h"
 #include "solve/pass/margins.h"
@@ -57,6 +59,8 @@ share_begin(Share *share, int64_t nrows)
 	pass_result_clear(&share->sums, local->rows->nfeatures, local->pass.nscores);
 	pass_result_clear(&share->result, local->rows->nterms, local->pass.nscores);
 	share->loss = dd_from(0);
+	share->rows.shape = local->pass.shape;
+	share->rows.expected = local->pass.expected;
 	products_begin(share, nrows);
 }
 
@@ -80,15 +84,33 @@ read_responses_and_weights(Share *share)
 }
 
 static void
+add_offsets(const Share *share, double *scores)
+{
+	const RowBlock *block = share->view.span.block;
+	const double *offsets = share->view.records + block->offset_at;
+
+	for (int i = 0; block->offset_at && i < share->rows.count; i++)
+		scores[i] += offsets[(size_t) i * block->stride];
+}
+
+static void
 add_responses(Share *share)
 {
-	const Family *family = share->local->pass.family;
+	const Pass *pass = &share->local->pass;
+	const Family *family = pass->family;
 	const LossRows *rows = &share->rows;
+	PassResult *sums = &share->sums;
+	double by_direction[3] = {0};
 
-	share->sums.response_sum += kernels->dot(rows->count, share->weights, rows->responses);
-	for (int i = 0; family->saturated_log_likelihood && i < rows->count; i++)
-		share->sums.saturated_sum +=
-			share->weights[i] * family->saturated_log_likelihood(rows->responses[i]);
+	sums->response_sum += kernels->dot(rows->count, share->weights, rows->responses);
+	add_offsets(share, memset(rows->scratch, 0, sizeof(SpanVector)));
+	sums->offset_sum += kernels->dot(rows->count, share->weights, rows->scratch);
+	if (family->saturated)
+		sums->saturated_sum += family->saturated(rows, share->weights, pass->weights_repeat_rows);
+	for (int i = 0; family->separating_direction && i < rows->count; i++)
+		by_direction[1 + family->separating_direction(rows->responses[i])] += share->weights[i];
+	sums->bound_weights[0] += by_direction[0];
+	sums->bound_weights[1] += by_direction[2];
 }
 
 /* Add the span to a pass that takes no coefficients. */
@@ -159,8 +181,6 @@ static void
 score_span(Share *share)
 {
 	const Pass *pass = &share->local->pass;
-	const RowBlock *block = share->view.span.block;
-	const double *offsets = share->view.records + block->offset_at;
 
 	/* Reading the responses is quicker once scoring has brought the records into the cache. */
 	if (pass->careful)
@@ -170,8 +190,7 @@ score_span(Share *share)
 	take_scores(share, share->local->coef, share->rows.scores);
 	if (!pass->careful)
 		read_responses_and_weights(share);
-	for (int i = 0; block->offset_at && i < share->rows.count; i++)
-		share->rows.scores[0][i] += offsets[(size_t) i * block->stride];
+	add_offsets(share, share->rows.scores[0]);
 }
 
 /* Move the held-out part of each row's weight, with its loss, to the held-out sums. */
@@ -237,28 +256,75 @@ add_gradient(Share *share)
 	}
 }
 
+static void
+add_losses(Share *share)
+{
+	const LossRows *rows = &share->rows;
+
+	share->sums.weight += span_total(&share->view, share->weights);
+	share->loss =
+		dd_add(share->loss, dd_from(kernels->dot(rows->count, share->weights, rows->losses)));
+}
+
+/* A row's (y - mean)^2 over its variance is r^2 / v, for the expected second derivative v. */
+static void
+add_pearson(Share *share)
+{
+	const LossRows *rows = &share->rows;
+	const double *residuals = rows->residuals[0];
+
+	for (int i = 0; i < rows->count; i++)
+		rows->scratch[i] = residuals[i] / GREATER(rows->variances[i], DBL_MIN) * residuals[i];
+	share->sums.pearson += kernels->dot(rows->count, share->weights, rows->scratch);
+}
+
 /* Add the span's loss and gradient to a pass that takes coefficients. */
 static void
 evaluate_span(Share *share)
 {
 	const Pass *pass = &share->local->pass;
-	const LossRows *rows = &share->rows;
 
 	score_span(share);
 	if (pass->kind == PASS_STEP)
 		margins_judge_step(share);
-	pass->family->loss(rows);
+	pass->family->loss(&share->rows);
 	if (pass->nfolds > 0)
 		hold_out_fold(share);
 	if (pass->kind == PASS_FIRTH)
 		leverages_penalize(share);
 	else if (pass->kind == PASS_MEAT_HC3)
 		leverages_inflate_residuals(share);
-
-	share->sums.weight += span_total(&share->view, share->weights);
-	share->loss =
-		dd_add(share->loss, dd_from(kernels->dot(rows->count, share->weights, rows->losses)));
+	else if (pass->kind == PASS_LOSS && pass->expected && !family_has_classes(pass->family))
+		add_pearson(share);
+	add_losses(share);
 	add_gradient(share);
+}
+
+static void
+evaluate_null_span(Share *share)
+{
+	const LossRows *rows = &share->rows;
+
+	read_responses_and_weights(share);
+	for (int i = 0; i < rows->count; i++)
+		rows->scores[0][i] = share->local->coef[FEATURE_CONSTANT];
+	add_offsets(share, rows->scores[0]);
+	share->local->pass.family->loss(rows);
+	add_losses(share);
+	share->sums.gradient[FEATURE_CONSTANT] -=
+		kernels->dot(rows->count, share->weights, rows->residuals[0]);
+	share->sums.variance_sum += kernels->dot(rows->count, share->weights, rows->variances);
+}
+
+static void
+add_shape_slopes(Share *share)
+{
+	ShapeSlopes slopes;
+
+	score_span(share);
+	slopes = share->local->pass.family->shape_slopes(&share->rows, share->weights);
+	share->sums.shape.slope += slopes.slope;
+	share->sums.shape.curvature += slopes.curvature;
 }
 
 /* Add a span's rows to the share's sums.  A helper thread may call this. */
@@ -270,7 +336,11 @@ share_add_span(Share *share, const Span *span)
 	INVARIANT(span->count > 0 && span->count <= MAX_SPAN_ROWS);
 	span_view_set(&share->view, span);
 	share->rows.count = span->count;
-	if (pass_takes_coefficients(pass))
+	if (pass->kind == PASS_NULL)
+		evaluate_null_span(share);
+	else if (pass->kind == PASS_SHAPE)
+		add_shape_slopes(share);
+	else if (pass_takes_coefficients(pass))
 		evaluate_span(share);
 	else
 		describe_span(share);

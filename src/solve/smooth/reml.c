@@ -127,7 +127,7 @@ evaluate(Reml *reml)
 	working->curvature = gain - 2 * roughness_penalize(roughness, working->step, NULL);
 	working_set_dispersion(working, loss - gain / 2);
 
-	criterion = problem->options->family->dispersion
+	criterion = problem->options->family->has_dispersion
 					? working_df(working) * log(roughness->dispersion)
 					: (2 * loss - gain) / roughness->dispersion;
 	criterion += factor_log_determinant(reml->factor);
@@ -137,7 +137,7 @@ evaluate(Reml *reml)
 }
 
 /*
- * Return a part's effective degrees of freedom, given V: its free terms less the trace of V S.  This
+ * Return a part's effective degrees of freedom, given V: its free terms less the trace of V S. This
  * leaves the elements of V that the trace needs in smooth->scratch.
  */
 double
@@ -209,7 +209,7 @@ find_information(Reml *reml, int k)
 									 through_data + other->smooth->part->first) /
 					   problem->roughness->dispersion;
 
-		if (problem->options->family->dispersion)
+		if (problem->options->family->has_dispersion)
 			value -= knob->squares * other->squares / working_df(reml->working);
 		symmetric_set(&reml->information, k, j, dd_from(j < k ? value : GREATER(value, 0)));
 	}

@@ -109,8 +109,9 @@ create_roughness(Tuner *tuner)
 			smooth_set_lambdas(smooth, earlier->smooths[s].lambdas);
 	}
 
-	/* Unless the weights are counts, their scale must not matter: the rows are the evidence. */
-	roughness->dispersion = data->weight / problem->fit->statistics.observations;
+	/* The scale of sampling weights must not matter: the rows are the evidence. */
+	roughness->dispersion =
+		problem->options->sampling_weights ? data->weight / (double) data->nrows : 1;
 	working_set_dispersion(&tuner->working, tuner->working.loss);
 }
 
@@ -136,6 +137,7 @@ take_step(Tuner *tuner)
 				before * (1 + 1e-12))
 			break;
 	}
+	working->pearson_excess = objective->pearson_excess;
 	memcpy(tuner->parameters, tuner->trial, problem->nterms * sizeof(double));
 	host_progress("smoothing", ++tuner->nrounds, working->loss / problem->data->weight);
 }
@@ -183,7 +185,7 @@ tune_exactly(Tuner *tuner, double tolerance)
  * solution under that.  The plain terms must have been aliased, and the null deviance set.
  *
  * *hessian is empty, or holds the loss's Hessian in the null model.  It is left holding the Hessian
- * from one short step before the end.
+ * from one short step before the end.  A second call goes on from the lambdas of the first.
  */
 void
 tune_run(Problem *problem, Objective *objective, double *parameters, Symmetric *hessian)
@@ -201,15 +203,17 @@ tune_run(Problem *problem, Objective *objective, double *parameters, Symmetric *
 	Roughness *roughness;
 	bool has_pairs;
 
-	if (earlier)
+	if (earlier && !problem->roughness)
 		memcpy(parameters, earlier->parameters, earlier->problem->nterms * sizeof(double));
 	tuner.working.loss = objective->evaluate(objective, parameters, tuner.working.gradient,
 											 hessian->hi && !earlier ? NULL : hessian);
-	create_roughness(&tuner);
+	tuner.working.pearson_excess = objective->pearson_excess;
+	if (!problem->roughness)
+		create_roughness(&tuner);
 
 	roughness = problem->roughness;
 	has_pairs = count_singles(roughness) < roughness->count;
-	if (has_pairs && !earlier)
+	if (has_pairs && !earlier && !isfinite(roughness->smooths[0].most_precisions[0]))
 		tune_by_sweeps(&tuner, count_singles(roughness));
 	if (has_pairs)
 		protect_singles(roughness, earlier ? earlier->problem->roughness : roughness);

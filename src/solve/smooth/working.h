@@ -15,6 +15,7 @@ typedef struct Working
 	Problem *problem;
 	const double *parameters;
 	double loss;
+	double pearson_excess; /* what the loss lacks of half of Pearson's statistic */
 	double *gradient;
 	const Symmetric *hessian;
 
@@ -42,8 +43,9 @@ working_set_dispersion(Working *working, double penalized_loss)
 	const Problem *problem = working->problem;
 	double least = 1e-24 * problem->fit->statistics.null_deviance + 1e-200;
 
-	if (problem->options->family->dispersion)
-		problem->roughness->dispersion = GREATER(2 * penalized_loss, least) / working_df(working);
+	if (problem->options->family->has_dispersion)
+		problem->roughness->dispersion =
+			GREATER(2 * (penalized_loss + working->pearson_excess), least) / working_df(working);
 }
 
 #endif

@@ -5,10 +5,7 @@
 #ifndef PGFIT_SETTINGS_H
 #define PGFIT_SETTINGS_H
 
-/*
- * The most that pgfit.max_terms can be.  A model may have twice as many features as terms, and a
- * stored row numbers its features in two bytes.
- */
+/* The most that pgfit.max_terms can be.  A square matrix of this order takes 3.2 GB. */
 #define MAX_TERMS_LIMIT 20000
 
 extern int pgfit_work_mem;		   /* in kB */

@@ -22,9 +22,9 @@
 
 /* The row being encoded.  Only the pages of these that are touched take memory. */
 static double numbers[MAX_TERMS_LIMIT + 1];
-static double entry_values[MAX_FEATURES];
-static Feature valued_features[MAX_FEATURES];
-static Feature one_features[MAX_FEATURES];
+static double entry_values[MAX_ROW_VALUES];
+static Feature valued_features[MAX_ROW_VALUES];
+static Feature one_features[MAX_ROW_VALUES];
 
 /*
  * Create an encoder that has seen no rows.  It and all that it learns are allocated in "context".
@@ -139,7 +139,6 @@ add_smooth_features(Encoder *fork, int first_effect)
 		fork->feature_shifts[e] = fork->nfeatures - design->first_term[e];
 		fork->nfeatures += design->first_term[e + 1] - design->first_term[e];
 	}
-	Assert(fork->nfeatures <= MAX_FEATURES);
 }
 
 /*

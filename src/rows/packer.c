@@ -3,8 +3,8 @@
  *	  Choosing which numbers to store densely, and packing rows accordingly.
  *
  * A number that is stored densely takes eight bytes in every record.  As an entry it takes nothing
- * where it is 0, two bytes where it is 1, and ten bytes otherwise.  A value other than 0 or 1 is
- * called "valued" here.
+ * where it is 0, four bytes where it is 1, and twelve bytes otherwise.  A value other than 0 or 1
+ *is called "valued" here.
  *
  * The first block stores every number densely.  The layout of each later block is chosen from a
  * sample of the block before, so it follows the data as they change.  Any layout can hold any row,
@@ -44,11 +44,11 @@
  * Workspace for repack().  It is sized for the widest row, but pages that are never touched take no
  * memory.
  */
-static double dense_values[MAX_FEATURES + 1];
-static double entry_values[MAX_FEATURES + 1];
-static Feature valued_features[MAX_FEATURES + 1];
-static Feature one_features[MAX_FEATURES + 1];
-static uint16 nonzero_positions[MAX_FEATURES];
+static double dense_values[MAX_ROW_VALUES + 1];
+static double entry_values[MAX_ROW_VALUES + 1];
+static Feature valued_features[MAX_ROW_VALUES + 1];
+static Feature one_features[MAX_ROW_VALUES + 1];
+static uint16 nonzero_positions[MAX_ROW_VALUES];
 
 /*
  * Initialise an empty packer for rows of "nnumbers" numbers.  "has_levels" says whether the rows
@@ -57,7 +57,7 @@ static uint16 nonzero_positions[MAX_FEATURES];
 void
 packer_init(Packer *packer, Pool *pool, RecordFields fields, int nnumbers, bool has_levels)
 {
-	Assert(nnumbers >= 0 && FIRST_STORED_FEATURE + nnumbers <= MAX_FEATURES);
+	Assert(nnumbers >= 0 && FIRST_STORED_FEATURE + nnumbers <= MAX_ROW_VALUES);
 	*packer = (Packer){.nnumbers = nnumbers, .has_levels = has_levels, .ndense = nnumbers};
 	store_init(&packer->store, pool, fields);
 }
@@ -66,7 +66,7 @@ packer_init(Packer *packer, Pool *pool, RecordFields fields, int nnumbers, bool 
 static const Feature *
 all_numbers(int count)
 {
-	static Feature features[MAX_FEATURES];
+	static Feature features[MAX_ROW_VALUES];
 	static int filled;
 
 	for (; filled < count; filled++)

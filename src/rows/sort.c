@@ -126,7 +126,7 @@ create_sorter(void)
 	return (Sorter){tuplesort_begin_heap(descriptor, 1, &key, &less, &collation, &nulls_first,
 										 Max(pgfit_work_mem / 2, 64), NULL, TUPLESORT_NONE),
 					MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple),
-					palloc(sizeof(FlatRow) + MAX_FEATURES * (sizeof(double) + sizeof(Feature)))};
+					palloc(sizeof(FlatRow) + MAX_ROW_VALUES * (sizeof(double) + sizeof(Feature)))};
 }
 
 /*

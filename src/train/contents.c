@@ -194,7 +194,7 @@ merge_cell(StringInfo message, Encoder *encoder, int *const *code_of, List *feat
 	first = encoder_cell_feature(encoder, e, codes);
 	for (int i = 0; i < effect_width(&encoder->seen, effect); i++)
 		features = lappend_int(features, first + i);
-	wire_require(list_length(features) <= MAX_FEATURES, "It has too many features.");
+	wire_require(list_length(features) <= 2 * MAX_TERMS_LIMIT, "It has too many features.");
 	return features;
 }
 
@@ -241,7 +241,7 @@ merge_products(StringInfo message, Accumulator *accumulator, int *const *code_of
 	encoder_count_numbers(encoder);
 	for (int i = 0; i < FIRST_STORED_FEATURE + encoder->nnumbers; i++)
 		features = lappend_int(features, i);
-	for (int ncells = wire_get_int(message, 0, MAX_FEATURES); ncells > 0; ncells--)
+	for (int ncells = wire_get_int(message, 0, 2 * MAX_TERMS_LIMIT); ncells > 0; ncells--)
 		features = merge_cell(message, encoder, code_of, features);
 
 	order = list_length(features);

@@ -7,7 +7,7 @@
 #define BLOCK_BYTES 2048
 
 static const Feature dense_features[] = {2, 5, 3};
-static const Feature valued[] = {4, 6, MAX_FEATURES - 1};
+static const Feature valued[] = {4, 6, 2000000};
 static const Feature ones[] = {7, 8, 9, 10, 11};
 static const double numbers[] = {0, 1, 0.5, -2, 1e60, 1e-300, 3};
 

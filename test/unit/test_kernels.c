@@ -89,7 +89,7 @@ test_find_nonzero(int n)
 {
 	static const double values[] = {0.0, -0.0, 5e-324, -1};
 	double *x = ALLOCATE(double, n);
-	uint16_t *positions = ALLOCATE(uint16_t, MAX_FEATURES);
+	uint16_t *positions = ALLOCATE(uint16_t, MAX_ROW_VALUES);
 	int count, expected = 0, wrong = 0;
 
 	for (int i = 0; i < n; i++)

@@ -5,7 +5,7 @@
  * A row is a response and a vector over "features", the columns of the design in the order in
  * which the scan met them.  Each block names the features that it stores densely; the others are
  * entries, present only when not zero.  An entry of value 1, such as a level, is just its
- * two-byte feature number.
+ * four-byte feature number.
  *
  *	  header | dense feature numbers | records -->   free   <-- entries
  *
@@ -25,8 +25,8 @@
 #define FEATURE_RESPONSE 1
 #define FIRST_STORED_FEATURE 2
 
-/* A feature's number must fit in a Feature. */
-#define MAX_FEATURES UINT16_MAX
+/* The most values, dense or entries, that one row can have.  A block counts them in two bytes. */
+#define MAX_ROW_VALUES UINT16_MAX
 
 /* Free bytes kept after the last record, so that kernels may read a whole vector there. */
 #define BLOCK_SLACK 64
@@ -34,7 +34,7 @@
 /* The most fields that precede the dense values of a record. */
 #define MAX_RECORD_FIELDS 5
 
-typedef uint16_t Feature;
+typedef int32_t Feature;
 
 /* Which optional fields the records have. */
 typedef struct RecordFields
@@ -98,6 +98,7 @@ typedef struct Span
 	int first;
 	int count;
 	double position; /* of the first row, along the line that folds.c describes */
+	int64_t number;	 /* of the first row, among those that the pass reads */
 } Span;
 
 /*

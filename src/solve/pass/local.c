@@ -185,6 +185,7 @@ run_rounds(LocalSource *source, int every, int nthreads, double row_cost)
 	int round_spans = (int) LESSER(spans_in_time, source->span_capacity);
 	const RowBlock *const *batch;
 	double position = 0;
+	int64_t number = 0;
 	int nblocks;
 
 	reader->rewind(reader, every);
@@ -196,9 +197,10 @@ run_rounds(LocalSource *source, int every, int nthreads, double row_cost)
 
 			for (int first = 0; first < nrows; first += span_rows)
 			{
-				Span span = {batch[b], first, LESSER(span_rows, nrows - first), position};
+				Span span = {batch[b], first, LESSER(span_rows, nrows - first), position, number};
 
 				source->spans[source->nspans++] = span;
+				number += span.count;
 				position = folds_position_after(&source->local.pass, &span);
 				if (source->nspans == round_spans)
 					run_round(source, nthreads);

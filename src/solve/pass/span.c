@@ -74,33 +74,20 @@ entries_of(const SpanView *view, int row)
 	return record_entries(view->span.block, view->records + row * view->dense.stride);
 }
 
-/*
- * Read four feature numbers in one load.  Byte order only changes the order in which they are used.
- */
-static inline uint64_t
-four_features(const Feature *features)
-{
-	uint64_t four;
-
-	memcpy(&four, features, sizeof(four));
-	return four;
-}
-
 static inline double
 entries_dot(const Entries *entries, const double *coef)
 {
+	const Feature *ones = entries->ones;
 	double sums[2] = {0};
 	int j = 0;
 
 	for (; j + 4 <= entries->nones; j += 4)
 	{
-		uint64_t four = four_features(entries->ones + j);
-
-		sums[0] += coef[(Feature) four] + coef[(uint32_t) four >> 16];
-		sums[1] += coef[(Feature) (four >> 32)] + coef[four >> 48];
+		sums[0] += coef[ones[j]] + coef[ones[j + 1]];
+		sums[1] += coef[ones[j + 2]] + coef[ones[j + 3]];
 	}
 	for (; j < entries->nones; j++)
-		sums[0] += coef[entries->ones[j]];
+		sums[0] += coef[ones[j]];
 	for (j = 0; j < entries->nvalued; j++)
 		sums[1] += coef[entries->valued[j]] * entries->values[j];
 	return sums[0] + sums[1];
@@ -109,20 +96,10 @@ entries_dot(const Entries *entries, const double *coef)
 static inline void
 entries_add(const Entries *entries, double multiplier, double *sums)
 {
-	int j = 0;
-
-	for (; j + 4 <= entries->nones; j += 4)
-	{
-		uint64_t four = four_features(entries->ones + j);
-
-		sums[(Feature) four] += multiplier;
-		sums[(uint32_t) four >> 16] += multiplier;
-		sums[(Feature) (four >> 32)] += multiplier;
-		sums[four >> 48] += multiplier;
-	}
-	for (; j < entries->nones; j++)
+#pragma GCC unroll 4
+	for (int j = 0; j < entries->nones; j++)
 		sums[entries->ones[j]] += multiplier;
-	for (j = 0; j < entries->nvalued; j++)
+	for (int j = 0; j < entries->nvalued; j++)
 		sums[entries->valued[j]] += multiplier * entries->values[j];
 }
 

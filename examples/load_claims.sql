@@ -5,10 +5,10 @@
 \ir csv.sql
 
 CREATE TABLE freq (
-    idpol numeric, claimnb int, exposure float8, area text, vehpower int, vehage int, drivage int,
+    idpol int, claimnb int, exposure float8, area text, vehpower int, vehage int, drivage int,
     bonusmalus int, vehbrand text, vehgas text, density int, region text
 );
-CREATE TABLE sev (idpol numeric, claimamount float8);
+CREATE TABLE sev (idpol int, claimamount float8);
 
 \echo Loading freMTPL2freq.csv and freMTPL2sev.csv
 \copy freq FROM PROGRAM 'cat <"$PGFIT_FOLDER/freMTPL2freq.csv"' (FORMAT csv, HEADER)

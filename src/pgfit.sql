@@ -75,23 +75,23 @@ CREATE TYPE linreg_evaluation AS (
 	model_fields = family text,
 	transition_planning =
 	partial_aggregation =
-	coefficient_columns =
+	coefficient_columns = , ratio float8
 	statistics_columns = OUT deviance float8, OUT null_deviance float8, OUT pseudo_r2 float8,
 		OUT dispersion float8, OUT pearson float8, OUT theta float8, OUT theta_std_err float8
 	interval_of = fitted mean
 	interval_arguments = , kind text DEFAULT 'confidence'
 	interval_types = , text
-	evaluation_plots = fit or residuals
+	evaluation_plots = lift or calibration
 
 CREATE TYPE glm_evaluation AS (
 	n bigint,
 	n_skipped bigint,
+	mean_deviance float8,
+	deviance_explained float8,
 	rmse float8,
 	mae float8,
-	r2 float8,
 	label text,
-	predictor text,
-	sample float8[]
+	deciles float8[]
 );
 @end
 

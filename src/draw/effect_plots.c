@@ -443,22 +443,26 @@ plot_effects(const Model *model)
 {
 	PartTable parts = parts_with_effects(model, NULL);
 	const char *label = formula_label(&model->design.spec->formula)->name;
-	bool as_odds = family_has_classes(model_family(model));
-	EffectStyle style = {
-		model,
-		{.title = as_odds ? "Odds ratio" : "Effect", .scale = as_odds ? AXIS_RATIO : AXIS_LINEAR},
-		t_critical_value(DEFAULT_CONFIDENCE_LEVEL, model->statistics.df_test),
-		NAN};
+	const Link *link = model_family(model)->link;
+	bool as_ratios = link->ratio_phrase != NULL;
+	EffectStyle style = {model,
+						 {.title = as_ratios ? link->ratio_phrase : "Effect",
+						  .scale = as_ratios ? AXIS_RATIO : AXIS_LINEAR},
+						 t_critical_value(DEFAULT_CONFIDENCE_LEVEL, model->statistics.df_test),
+						 NAN};
 	Panel *panel = palloc0(sizeof(Panel));
 	int count = parts.nrows;
 	int nnegligible;
 
-	panel->title =
-		as_odds && model->nclasses == 2
-			? psprintf("Effects on the odds that %s is %s", label, model->classes[1])
-			: psprintf("Effects on %s%s", model_family(model)->link->score_phrase, label);
-	panel->subtitle = as_odds ? "The factor by which each variable multiplies the odds"
-							  : "What each variable adds";
+	if (model->nclasses == 2)
+		panel->title = psprintf("Effects on the odds that %s is %s", label, model->classes[1]);
+	else if (as_ratios)
+		panel->title = psprintf("Effects on the %s of %s", link->multiplied, label);
+	else
+		panel->title = psprintf("Effects on %s%s", link->score_phrase, label);
+	panel->subtitle = as_ratios ? psprintf("The factor by which each variable multiplies the %s",
+										   link->multiplied)
+								: "What each variable adds";
 	if (fit_is_exact(&model_options(model)->fit) && model_options(model)->fit.errors != ERRORS_NONE)
 		panel->subtitle = psprintf("%s, with 95%% intervals", panel->subtitle);
 

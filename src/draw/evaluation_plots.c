@@ -6,6 +6,7 @@
 
 #include "draw/plots.h"
 #include "evaluate/curve.h"
+#include "evaluate/deciles.h"
 #include "evaluate/sample.h"
 
 /* Calibration is shown by deciles of the predicted probability, as is customary. */
@@ -215,9 +216,9 @@ describe_sample(const LinearEvaluation *evaluation, const char *measures, int co
 }
 
 static const char *
-label_name(const LinearEvaluation *evaluation)
+label_name(const char *label)
 {
-	return evaluation->label ? evaluation->label : ARRAY_FORM_LABEL;
+	return label ? label : ARRAY_FORM_LABEL;
 }
 
 static void
@@ -243,13 +244,13 @@ plot_fit(const LinearEvaluation *evaluation)
 	Chart chart = {.title = "Fitted line",
 				   .subtitle = describe_sample(evaluation, measures, count),
 				   .x = {.title = evaluation->predictor},
-				   .y = {.title = label_name(evaluation)}};
+				   .y = {.title = label_name(evaluation->label)}};
 
 	if (!evaluation->predictor)
 	{
 		chart.title = "Observed against fitted";
-		chart.x.title = psprintf("Fitted %s", label_name(evaluation));
-		chart.y.title = psprintf("Observed %s", label_name(evaluation));
+		chart.x.title = psprintf("Fitted %s", label_name(evaluation->label));
+		chart.y.title = psprintf("Observed %s", label_name(evaluation->label));
 	}
 	for (int i = 0; i < count; i++)
 	{
@@ -276,12 +277,79 @@ plot_residuals(const LinearEvaluation *evaluation)
 							  describe_measure("MAE", evaluation->mae));
 	Chart chart = {.title = "Residuals",
 				   .subtitle = describe_sample(evaluation, measures, count),
-				   .x = {.title = psprintf("Fitted %s", label_name(evaluation))},
+				   .x = {.title = psprintf("Fitted %s", label_name(evaluation->label))},
 				   .y = {.title = "Observed minus fitted"}};
 
 	for (int i = 0; i < count; i++)
 		points[i] = (Position){sample[i].fitted, sample[i].observed - sample[i].fitted};
 	add_scatter(&chart, points, count);
 	chart_add_horizontal_guide(&chart, 0);
+	return chart;
+}
+
+/*
+ * Set each decile's predicted and actual rate, with its number as x, and return how many deciles
+ * have rows.
+ */
+static int
+read_decile_rates(const GlmEvaluation *evaluation, Position *predicted, Position *actual)
+{
+	int count;
+	const Decile *deciles = deciles_of(evaluation, &count);
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (deciles[i].exposure == 0)
+			continue;
+		predicted[kept] = (Position){i + 1, ratio(deciles[i].predicted, deciles[i].exposure)};
+		actual[kept++] = (Position){i + 1, ratio(deciles[i].actual, deciles[i].exposure)};
+	}
+	return kept;
+}
+
+/* Chart the actual and the predicted rate in each decile. */
+Chart
+plot_decile_lift(const GlmEvaluation *evaluation)
+{
+	Position predicted[DECILES], actual[DECILES];
+	int count = read_decile_rates(evaluation, predicted, actual);
+	Chart chart = {.title = "Lift",
+				   .subtitle = psprintf("%s; the dots are actual, and the line is predicted",
+										describe_rows(evaluation->n)),
+				   .x = {.title = "Decile of the predicted rate", .scale = AXIS_COUNT},
+				   .y = {.title = psprintf("Rate of %s", label_name(evaluation->label))}};
+
+	axis_include(&chart.y, 0);
+	chart_add(&chart, MARK_ACCENT_LINE, predicted, count);
+	chart_add(&chart, MARK_DOTS, actual, count);
+	return chart;
+}
+
+/* Chart each decile's actual rate against its predicted one. */
+Chart
+plot_decile_calibration(const GlmEvaluation *evaluation)
+{
+	Position predicted[DECILES], actual[DECILES], points[DECILES];
+	int count = read_decile_rates(evaluation, predicted, actual);
+	const char *label = label_name(evaluation->label);
+	double low = INFINITY, high = -INFINITY;
+	Chart chart = {.title = "Calibration",
+				   .subtitle =
+					   psprintf("%s on %s; by decile",
+								describe_measure("Mean deviance", evaluation->mean_deviance),
+								describe_rows(evaluation->n)),
+				   .x = {.title = psprintf("Predicted rate of %s", label)},
+				   .y = {.title = psprintf("Actual rate of %s", label)}};
+
+	for (int i = 0; i < count; i++)
+	{
+		points[i] = (Position){predicted[i].y, actual[i].y};
+		low = fmin(low, fmin(points[i].x, points[i].y));
+		high = fmax(high, fmax(points[i].x, points[i].y));
+	}
+	chart_add_segment(&chart, MARK_GUIDE, (Position){low, low}, (Position){high, high});
+	chart_add(&chart, MARK_LINE, points, count);
+	chart_add(&chart, MARK_DOTS, points, count);
 	return chart;
 }

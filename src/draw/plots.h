@@ -25,4 +25,7 @@ extern Chart plot_lift(const LogisticEvaluation *evaluation);
 extern Chart plot_fit(const LinearEvaluation *evaluation);
 extern Chart plot_residuals(const LinearEvaluation *evaluation);
 
+extern Chart plot_decile_lift(const GlmEvaluation *evaluation);
+extern Chart plot_decile_calibration(const GlmEvaluation *evaluation);
+
 #endif

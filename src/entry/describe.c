@@ -1,6 +1,6 @@
 /*
  * describe.c
- *	  The functions that describe a model of either kind.
+ *	  The functions that describe a model of any kind.
  */
 #include "postgres.h"
 
@@ -10,6 +10,7 @@
 
 #include "call/results.h"
 #include "infer/coefficients.h"
+#include "infer/dispersion.h"
 #include "infer/effects.h"
 #include "infer/odds_ratios.h"
 #include "infer/statistics.h"
@@ -22,17 +23,17 @@ PG_FUNCTION_INFO_V1(pgfit_statistics);
 PG_FUNCTION_INFO_V1(pgfit_summary);
 
 /*
- * logreg_coefficients(model, level) and linreg_coefficients(model, level): return a row for each
- * coefficient, with its test and its confidence interval.  A model that has classes gives two more
- * columns.
+ * _coefficients(model, level): return a row for each coefficient, with its test and its confidence
+ * interval.  A logreg_model adds the class and the odds ratio, and a glm_model adds the ratio.
  */
 Datum
 pgfit_coefficients(PG_FUNCTION_ARGS)
 {
 	const Model *model = model_read(PG_GETARG_DATUM(0));
 	CoefficientTable table = coefficient_table(model, PG_GETARG_FLOAT8(1));
-	const double *odds_ratios =
-		family_has_classes(model_family(model)) ? model_odds_ratios(model) : NULL;
+	const Family *family = model_family(model);
+	const double *ratios =
+		family_has_classes(family) || family->is_generalized ? model_odds_ratios(model) : NULL;
 
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < table.nrows; i++)
@@ -49,18 +50,17 @@ pgfit_coefficients(PG_FUNCTION_ARGS)
 		result_add_number(&row, coefficient->conf_low);
 		result_add_number(&row, coefficient->conf_high);
 		result_add_text(&row, coefficient->note);
-		if (odds_ratios)
-		{
+		if (family_has_classes(family))
 			result_add_text(&row, coefficient->class);
-			result_add_number(&row, odds_ratios[coefficient->position]);
-		}
+		if (ratios)
+			result_add_number(&row, ratios[coefficient->position]);
 		result_append_to_set(&row, fcinfo);
 	}
 	return (Datum) 0;
 }
 
 /*
- * logreg_effects(model [, variable]) and linreg_effects(model [, variable]): return a row for each
+ * _effects(model [, variable]): return a row for each
  * knot of a curve, level of a category and cell of a pair.
  */
 Datum
@@ -92,7 +92,7 @@ pgfit_effects(PG_FUNCTION_ARGS)
 }
 
 /*
- * logreg_importance(model) and linreg_importance(model): return a row for each part of the model,
+ * _importance(model): return a row for each part of the model,
  * the most important first.
  */
 Datum
@@ -157,13 +157,13 @@ pgfit_statistics(PG_FUNCTION_ARGS)
 	{
 		result_add_number(&row, family->has_dispersion ? pearson_dispersion(model) : 1);
 		result_add_number(&row, model->pearson);
-		result_add_number(&row, family->shape == SHAPE_THETA ? model->shape : NAN);
+		result_add_number(&row, model_theta(model));
 		result_add_number(&row, model->shape_std_err);
 	}
 	return result_as_datum(&row, result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
-/* logreg_summary(model) and linreg_summary(model): return the fit as text to read. */
+/* _summary(model): return the fit as text to read. */
 Datum
 pgfit_summary(PG_FUNCTION_ARGS)
 {

@@ -1,13 +1,13 @@
 /*
  * evaluate.c
- *	  The aggregates that evaluate a model, and the curve of an evaluation.
+ *	  The aggregates that evaluate a model, and the tables that an evaluation holds.
  *
  * The arguments of a transition function are the state and a model, and then either a row that
  * holds the label, or a label and the features.  In both forms, the last argument may also hold the
  * column of weights that the model names.
  *
  * In a parallel plan each process tallies its own rows, and sends the leader a parcel for each
- * group.  The leader merges the tallies, and sorts all the scores for the AUC.
+ * group.  The leader merges the tallies, and sorts all the scores for the AUC or the deciles.
  */
 #include "postgres.h"
 
@@ -21,6 +21,7 @@
 #include "call/calls.h"
 #include "call/results.h"
 #include "evaluate/curve.h"
+#include "evaluate/deciles.h"
 #include "evaluate/tally.h"
 #include "model/cache.h"
 
@@ -28,10 +29,13 @@ PG_FUNCTION_INFO_V1(logreg_evaluate_transition);
 PG_FUNCTION_INFO_V1(logreg_evaluate_final);
 PG_FUNCTION_INFO_V1(linreg_evaluate_transition);
 PG_FUNCTION_INFO_V1(linreg_evaluate_final);
+PG_FUNCTION_INFO_V1(glm_evaluate_transition);
+PG_FUNCTION_INFO_V1(glm_evaluate_final);
 PG_FUNCTION_INFO_V1(evaluate_serialize);
 PG_FUNCTION_INFO_V1(evaluate_deserialize);
 PG_FUNCTION_INFO_V1(evaluate_combine);
 PG_FUNCTION_INFO_V1(logreg_curve);
+PG_FUNCTION_INFO_V1(glm_deciles);
 
 #define ARG_MODEL 1
 #define ARG_LABEL 2
@@ -45,6 +49,13 @@ typedef struct EvaluateSite
 	bool sends_to_leader;	   /* this is a parallel worker, and the aggregate is partial */
 } EvaluateSite;
 
+typedef enum TallyKind
+{
+	TALLY_LOGISTIC,
+	TALLY_LINEAR,
+	TALLY_MEANS
+} TallyKind;
+
 /* The aggregates' state for one group. */
 typedef struct EvaluateState
 {
@@ -57,11 +68,12 @@ typedef struct EvaluateState
 	int64 nunseen;
 	const char *unseen_detail;
 
-	bool has_classes;
+	TallyKind kind;
 	union
 	{
 		LogisticTally *logistic;
 		LinearTally *linear;
+		MeanTally *means;
 	};
 } EvaluateState;
 
@@ -145,7 +157,7 @@ read_labelled_row(FunctionCallInfo fcinfo, EvaluateState *state)
 
 /* Return the state in argument 0, or a new one if that is NULL. */
 static EvaluateState *
-group_state(FunctionCallInfo fcinfo, bool has_classes)
+group_state(FunctionCallInfo fcinfo, TallyKind kind)
 {
 	MemoryContext context;
 	EvaluateState *state;
@@ -154,11 +166,13 @@ group_state(FunctionCallInfo fcinfo, bool has_classes)
 		return (EvaluateState *) PG_GETARG_POINTER(0);
 	context = aggregate_context(fcinfo);
 	state = MemoryContextAllocZero(context, sizeof(EvaluateState));
-	state->has_classes = has_classes;
-	if (has_classes)
+	state->kind = kind;
+	if (kind == TALLY_LOGISTIC)
 		state->logistic = logistic_tally_create(context);
-	else
+	else if (kind == TALLY_LINEAR)
 		state->linear = linear_tally_create(context);
+	else
+		state->means = mean_tally_create(context);
 	return state;
 }
 
@@ -166,7 +180,7 @@ group_state(FunctionCallInfo fcinfo, bool has_classes)
 Datum
 logreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
-	EvaluateState *state = group_state(fcinfo, true);
+	EvaluateState *state = group_state(fcinfo, TALLY_LOGISTIC);
 	Scorer *scorer = read_labelled_row(fcinfo, state);
 	int actual;
 
@@ -181,24 +195,43 @@ logreg_evaluate_transition(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(state);
 }
 
+/* As read_labelled_row(), for a label that is a number.  A row that lacks it is skipped too. */
+static inline Scorer *
+read_row_with_number(FunctionCallInfo fcinfo, EvaluateState *state)
+{
+	Scorer *scorer = read_labelled_row(fcinfo, state);
+
+	if (scorer && scorer->reader->missing[scorer->formula->ninputs])
+		return skip_row(&state->rows, scorer);
+	return scorer;
+}
+
 /* The transition function of linreg_evaluate.  A row with no score or no label is skipped. */
 Datum
 linreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
-	EvaluateState *state = group_state(fcinfo, false);
-	Scorer *scorer = read_labelled_row(fcinfo, state);
+	EvaluateState *state = group_state(fcinfo, TALLY_LINEAR);
+	Scorer *scorer = read_row_with_number(fcinfo, state);
 
-	if (!scorer)
-		PG_RETURN_POINTER(state);
-	if (scorer->reader->missing[scorer->formula->ninputs])
-		row_counts_skip(&state->rows, scorer);
-	else
+	if (scorer)
 		linear_tally_add(state->linear, scorer, PG_GETARG_DATUM(ARG_MODEL),
 						 row_counts_measure(&state->rows, scorer));
 	PG_RETURN_POINTER(state);
 }
 
-/* The serial function of both aggregates: return a parcel that holds the state. */
+/* The transition function of glm_evaluate.  A row with no score or no label is skipped. */
+Datum
+glm_evaluate_transition(PG_FUNCTION_ARGS)
+{
+	EvaluateState *state = group_state(fcinfo, TALLY_MEANS);
+	Scorer *scorer = read_row_with_number(fcinfo, state);
+
+	if (scorer)
+		mean_tally_add(state->means, scorer, row_counts_measure(&state->rows, scorer));
+	PG_RETURN_POINTER(state);
+}
+
+/* The serial function of the aggregates: return a parcel that holds the state. */
 Datum
 evaluate_serialize(PG_FUNCTION_ARGS)
 {
@@ -208,19 +241,21 @@ evaluate_serialize(PG_FUNCTION_ARGS)
 	if (!parcel)
 		parcel = fcinfo->flinfo->fn_extra =
 			parcel_writer_create(castNode(AggState, fcinfo->context)->ss.ps.state);
-	parcel_put(parcel, &state->has_classes, sizeof(bool));
+	parcel_put(parcel, &state->kind, sizeof(TallyKind));
 	parcel_put(parcel, &state->rows, sizeof(RowCounts));
 	parcel_put(parcel, &state->nunseen, sizeof(int64));
 	parcel_put_text(parcel, state->unseen_detail);
-	if (state->has_classes)
+	if (state->kind == TALLY_LOGISTIC)
 		logistic_tally_send(state->logistic, parcel);
-	else
+	else if (state->kind == TALLY_LINEAR)
 		linear_tally_send(state->linear, parcel);
+	else
+		mean_tally_send(state->means, parcel);
 	PG_RETURN_BYTEA_P(parcel_end(parcel));
 }
 
 /*
- * The deserial function of both aggregates.  Building a state only to merge it would copy its rows
+ * The deserial function of the aggregates.  Building a state only to merge it would copy its rows
  * twice, so the parcel stands for the state.
  */
 Datum
@@ -237,7 +272,7 @@ evaluate_deserialize(PG_FUNCTION_ARGS)
 }
 
 /*
- * The combine function of both aggregates: merge a parcel into the state.  The parcel is NULL if
+ * The combine function of the aggregates: merge a parcel into the state.  The parcel is NULL if
  * its process had no rows.
  */
 Datum
@@ -245,7 +280,7 @@ evaluate_combine(PG_FUNCTION_ARGS)
 {
 	ParcelReader *parcel;
 	EvaluateState *state;
-	bool has_classes;
+	TallyKind kind;
 	RowCounts rows;
 	int64 nunseen;
 	const char *unseen_detail;
@@ -256,19 +291,21 @@ evaluate_combine(PG_FUNCTION_ARGS)
 		return PG_GETARG_DATUM(0);
 	}
 	parcel = parcel_open((const bytea *) PG_GETARG_POINTER(1));
-	parcel_get(parcel, &has_classes, sizeof(has_classes));
+	parcel_get(parcel, &kind, sizeof(kind));
 	parcel_get(parcel, &rows, sizeof(rows));
 	parcel_get(parcel, &nunseen, sizeof(nunseen));
 	unseen_detail = parcel_get_text(parcel);
 
-	state = group_state(fcinfo, has_classes);
+	state = group_state(fcinfo, kind);
 	row_counts_merge(&state->rows, &rows);
 	if (notice_count(NOTICE_UNSEEN_LEVEL, nunseen))
 		notice_detail(NOTICE_UNSEEN_LEVEL, unseen_detail);
-	if (has_classes)
+	if (kind == TALLY_LOGISTIC)
 		logistic_tally_merge(state->logistic, parcel);
-	else
+	else if (kind == TALLY_LINEAR)
 		linear_tally_merge(state->linear, parcel);
+	else
+		mean_tally_merge(state->means, parcel);
 	parcel_close(parcel);
 	PG_RETURN_POINTER(state);
 }
@@ -295,6 +332,16 @@ linreg_evaluate_final(PG_FUNCTION_ARGS)
 
 	return linear_evaluation_write(&evaluation,
 								   result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
+}
+
+/* The final function of glm_evaluate.  A window may add more rows to the state afterwards. */
+Datum
+glm_evaluate_final(PG_FUNCTION_ARGS)
+{
+	EvaluateState *state = (EvaluateState *) PG_GETARG_POINTER(0);
+	GlmEvaluation evaluation = mean_tally_evaluate(state->means, row_counts_totals(&state->rows));
+
+	return glm_evaluation_write(&evaluation, result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
 /* Add a weight as a bigint if it is a number of rows, and otherwise as NULL. */
@@ -334,5 +381,32 @@ logreg_curve(PG_FUNCTION_ARGS)
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < curve.count; i++)
 		append_curve_point(&curve.points[i], curve.weights_are_counts, fcinfo);
+	return (Datum) 0;
+}
+
+/* glm_deciles(evaluation): return a row for each decile that has rows, from the lowest rate up. */
+Datum
+glm_deciles(PG_FUNCTION_ARGS)
+{
+	GlmEvaluation evaluation = glm_evaluation_read(PG_GETARG_DATUM(0));
+	int count;
+	const Decile *deciles = deciles_of(&evaluation, &count);
+
+	InitMaterializedSRF(fcinfo, 0);
+	for (int i = 0; i < count; i++)
+	{
+		const Decile *decile = &deciles[i];
+		ResultRow row = {0};
+
+		if (decile->exposure == 0)
+			continue;
+		result_add(&row, Int32GetDatum(i + 1), false);
+		result_add_number(&row, decile->exposure);
+		result_add_number(&row, decile->actual);
+		result_add_number(&row, decile->predicted);
+		result_add_number(&row, ratio(decile->actual, decile->exposure));
+		result_add_number(&row, ratio(decile->predicted, decile->exposure));
+		result_append_to_set(&row, fcinfo);
+	}
 	return (Datum) 0;
 }

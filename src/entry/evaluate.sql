@@ -22,14 +22,14 @@ COMMENT ON FUNCTION pgfit_evaluate_deserialize(bytea, internal) IS 'aggregate de
 
 @for prefix
 CREATE FUNCTION pgfit_${prefix}_evaluate_final(internal) RETURNS ${prefix}_evaluation
-	AS 'MODULE_PATHNAME', '${prefix.scoring}_evaluate_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', '${prefix}_evaluate_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION pgfit_${prefix}_evaluate_final(internal) IS 'aggregate final function';
 @end
 
 @for prefix, labelled
 CREATE FUNCTION pgfit_${prefix}_evaluate_transition(internal, ${prefix}_model, ${labelled.types})
 	RETURNS internal
-	AS 'MODULE_PATHNAME', '${prefix.scoring}_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', '${prefix}_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 COMMENT ON FUNCTION pgfit_${prefix}_evaluate_transition(internal, ${prefix}_model, ${labelled.types})
 	IS 'aggregate transition function';
 CREATE AGGREGATE ${prefix}_evaluate(model ${prefix}_model, ${labelled}) (
@@ -55,3 +55,15 @@ CREATE FUNCTION logreg_curve(evaluation logreg_evaluation) RETURNS TABLE (
 	lift float8)
 	AS 'MODULE_PATHNAME', 'logreg_curve' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE ROWS 200;
 COMMENT ON FUNCTION logreg_curve(logreg_evaluation) IS 'ROC, lift and calibration points';
+
+@since 0.2.0
+CREATE FUNCTION glm_deciles(evaluation glm_evaluation) RETURNS TABLE (
+	decile integer,
+	exposure float8,
+	actual float8,
+	predicted float8,
+	actual_rate float8,
+	predicted_rate float8)
+	AS 'MODULE_PATHNAME', 'glm_deciles' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE ROWS 10;
+COMMENT ON FUNCTION glm_deciles(glm_evaluation) IS 'actual against predicted, by decile';
+@end

@@ -11,6 +11,7 @@
 PG_FUNCTION_INFO_V1(model_plot);
 PG_FUNCTION_INFO_V1(logreg_evaluation_plot);
 PG_FUNCTION_INFO_V1(linreg_evaluation_plot);
+PG_FUNCTION_INFO_V1(glm_evaluation_plot);
 
 static NORETURN void
 report_unknown_kind(const char *kind, const char *subject)
@@ -19,7 +20,8 @@ report_unknown_kind(const char *kind, const char *subject)
 			errmsg("there is no plot \"%s\" of %s", kind, subject),
 			errhint("A model has \"effects\", \"importance\", \"coefficients\", \"loss\" and "
 					"\"cv\"; a logistic evaluation has \"roc\", \"calibration\" and \"lift\"; a "
-					"linear evaluation has \"fit\" and \"residuals\"."));
+					"linear evaluation has \"fit\" and \"residuals\"; a glm evaluation has "
+					"\"lift\" and \"calibration\"."));
 }
 
 static Datum
@@ -28,7 +30,7 @@ draw(Chart chart)
 	return CStringGetTextDatum(chart_draw(&chart));
 }
 
-/* logreg_plot(model, kind) and linreg_plot(model, kind): return the named chart as SVG. */
+/* _plot(model, kind): return the named chart as SVG. */
 Datum
 model_plot(PG_FUNCTION_ARGS)
 {
@@ -76,4 +78,18 @@ linreg_evaluation_plot(PG_FUNCTION_ARGS)
 	if (pg_strcasecmp(kind, "residuals") == 0)
 		return draw(plot_residuals(&evaluation));
 	report_unknown_kind(kind, "a linear evaluation");
+}
+
+/* glm_plot(evaluation, kind): return the named chart as SVG. */
+Datum
+glm_evaluation_plot(PG_FUNCTION_ARGS)
+{
+	GlmEvaluation evaluation = glm_evaluation_read(PG_GETARG_DATUM(0));
+	const char *kind = TextDatumGetCString(PG_GETARG_DATUM(1));
+
+	if (pg_strcasecmp(kind, "lift") == 0)
+		return draw(plot_decile_lift(&evaluation));
+	if (pg_strcasecmp(kind, "calibration") == 0)
+		return draw(plot_decile_calibration(&evaluation));
+	report_unknown_kind(kind, "a glm evaluation");
 }

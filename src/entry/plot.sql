@@ -6,6 +6,6 @@ CREATE FUNCTION ${prefix}_plot(model ${prefix}_model, kind text) RETURNS text
 COMMENT ON FUNCTION ${prefix}_plot(${prefix}_model, text) IS 'SVG plot: effects, importance, coefficients, loss or cv';
 
 CREATE FUNCTION ${prefix}_plot(evaluation ${prefix}_evaluation, kind text) RETURNS text
-	AS 'MODULE_PATHNAME', '${prefix.scoring}_evaluation_plot' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+	AS 'MODULE_PATHNAME', '${prefix}_evaluation_plot' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION ${prefix}_plot(${prefix}_evaluation, text) IS 'SVG plot: ${prefix.evaluation_plots}';
 @end

@@ -54,6 +54,17 @@ static const Field linear_fields[] = {
 	{FLOAT8ARRAYOID, offsetof(LinearEvaluation, sample)},
 };
 
+static const Field glm_fields[] = {
+	{INT8OID, offsetof(GlmEvaluation, n)},
+	{INT8OID, offsetof(GlmEvaluation, n_skipped)},
+	{FLOAT8OID, offsetof(GlmEvaluation, mean_deviance)},
+	{FLOAT8OID, offsetof(GlmEvaluation, deviance_explained)},
+	{FLOAT8OID, offsetof(GlmEvaluation, rmse)},
+	{FLOAT8OID, offsetof(GlmEvaluation, mae)},
+	{TEXTOID, offsetof(GlmEvaluation, label)},
+	{FLOAT8ARRAYOID, offsetof(GlmEvaluation, deciles)},
+};
+
 #define MAX_FIELDS lengthof(logistic_fields)
 
 /* Raise the error for an evaluation in which the named field is not valid. */
@@ -155,6 +166,13 @@ linear_evaluation_write(const LinearEvaluation *evaluation, TupleDesc descriptor
 	return write_fields(evaluation, linear_fields, lengthof(linear_fields), descriptor);
 }
 
+/* Make a glm_evaluation in the current memory context.  "descriptor" is of that type. */
+Datum
+glm_evaluation_write(const GlmEvaluation *evaluation, TupleDesc descriptor)
+{
+	return write_fields(evaluation, glm_fields, lengthof(glm_fields), descriptor);
+}
+
 /*
  * Take apart a logreg_evaluation that is not NULL.  The arrays are not checked, and may point into
  * the value.
@@ -178,6 +196,19 @@ linear_evaluation_read(Datum value)
 	LinearEvaluation evaluation;
 
 	read_fields(&evaluation, linear_fields, lengthof(linear_fields), value);
+	return evaluation;
+}
+
+/*
+ * Take apart a glm_evaluation that is not NULL.  The deciles are not checked, and may point into
+ * the value.
+ */
+GlmEvaluation
+glm_evaluation_read(Datum value)
+{
+	GlmEvaluation evaluation;
+
+	read_fields(&evaluation, glm_fields, lengthof(glm_fields), value);
 	return evaluation;
 }
 

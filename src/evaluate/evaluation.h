@@ -21,6 +21,9 @@
 /* Below this a double holds every whole number, so a sum of counts is exact. */
 #define MAX_EXACT_COUNT 0x1p53
 
+/* A sum of 2^63 weighted squares of up to this size is still below DBL_MAX. */
+#define LARGEST_SQUARE 1e280
+
 typedef struct LogisticEvaluation
 {
 	int64 n;
@@ -53,6 +56,28 @@ typedef struct LinearEvaluation
 	ArrayType *sample;	   /* of SamplePoint */
 } LinearEvaluation;
 
+typedef struct GlmEvaluation
+{
+	int64 n;
+	int64 n_skipped;
+	double mean_deviance;
+	double deviance_explained;
+	double rmse;
+	double mae;
+	const char *label;	/* the label's name */
+	ArrayType *deciles; /* of Decile */
+} GlmEvaluation;
+
+/* Raise an error if a fitted value is so large that a sum of squared errors could overflow. */
+static inline void
+check_fitted_value(double fitted, double weight)
+{
+	if (Max(weight, 1) * fitted * fitted > LARGEST_SQUARE)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("the fitted value %g is too large to evaluate", fitted),
+				errhint("Check that the row is in the units that the model was trained on."));
+}
+
 /* Divide, but return NaN, which becomes NULL in SQL, unless the denominator is positive. */
 static inline double
 ratio(double part, double whole)
@@ -61,9 +86,9 @@ ratio(double part, double whole)
 }
 
 /*
- * Add a value to a compensated sum of numbers that are not negative.  This is quicker than
- * dd_add(), because it only collects the rounding errors in "lo" and never carries them into "hi".
- * So the sum must be read with accumulated().
+ * Add a value to a compensated sum.  This is quicker than dd_add(), because it only collects the
+ * rounding errors in "lo" and never carries them into "hi".  So the sum must be read with
+ * accumulated().
  */
 static inline void
 accumulate(DD *sum, double value)
@@ -99,8 +124,10 @@ mean_of_sum(DD sum, DD weight)
 
 extern Datum logistic_evaluation_write(const LogisticEvaluation *evaluation, TupleDesc descriptor);
 extern Datum linear_evaluation_write(const LinearEvaluation *evaluation, TupleDesc descriptor);
+extern Datum glm_evaluation_write(const GlmEvaluation *evaluation, TupleDesc descriptor);
 extern LogisticEvaluation logistic_evaluation_read(Datum value);
 extern LinearEvaluation linear_evaluation_read(Datum value);
+extern GlmEvaluation glm_evaluation_read(Datum value);
 
 extern ArrayType *records_to_array(const void *records, Size size, int count);
 extern void *array_to_records(ArrayType *array, const char *field, Size size, int most, int *count);

@@ -20,9 +20,6 @@
 #include "evaluate/tally.h"
 #include "solve/linalg/kernels.h"
 
-/* A sum of 2^63 weighted squares of up to this size is still below DBL_MAX. */
-#define LARGEST_SQUARE 1e280
-
 typedef struct LinearSums
 {
 	/* These three sums are made by accumulate(). */
@@ -165,10 +162,7 @@ linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double w
 						  is_line(scorer) ? scorer->values[0] : NAN};
 	if (!(fabs(point.observed) <= LARGEST_MAGNITUDE))
 		report_out_of_range(formula_label(scorer->formula)->name, point.observed);
-	if (Max(weight, 1) * point.fitted * point.fitted > LARGEST_SQUARE)
-		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-				errmsg("the fitted value %g is too large to evaluate", point.fitted),
-				errhint("Check that the row is in the units that the model was trained on."));
+	check_fitted_value(point.fitted, weight);
 
 	if (unlikely(!tally->label))
 		start(tally, formula_label(scorer->formula)->name,

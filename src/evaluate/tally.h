@@ -16,6 +16,7 @@
 
 typedef struct LogisticTally LogisticTally;
 typedef struct LinearTally LinearTally;
+typedef struct MeanTally MeanTally;
 
 extern LogisticTally *logistic_tally_create(MemoryContext context);
 extern void logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight);
@@ -28,5 +29,11 @@ extern void linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum mod
 extern void linear_tally_send(LinearTally *tally, ParcelWriter *parcel);
 extern void linear_tally_merge(LinearTally *tally, ParcelReader *parcel);
 extern LinearEvaluation linear_tally_evaluate(LinearTally *tally, RowTotals totals);
+
+extern MeanTally *mean_tally_create(MemoryContext context);
+extern void mean_tally_add(MeanTally *tally, const Scorer *scorer, double weight);
+extern void mean_tally_send(MeanTally *tally, ParcelWriter *parcel);
+extern void mean_tally_merge(MeanTally *tally, ParcelReader *parcel);
+extern GlmEvaluation mean_tally_evaluate(MeanTally *tally, RowTotals totals);
 
 #endif

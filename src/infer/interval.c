@@ -7,7 +7,7 @@
  * q sqrt(v) to each side of s, where q is a quantile of the t or normal distribution.  A prediction
  * interval adds the residual variance to v.  For a linear model, these are the intervals of R's
  * predict.lm().  A model with smooth terms has a Bayesian covariance, which is used in the same
- *way.
+ * way.
  */
 #include "postgres.h"
 
@@ -198,6 +198,18 @@ noise_variance(const Model *model)
 }
 
 /*
+ * Under the inverse link the mean falls as the score rises, and has a pole at 0.  An interval that
+ * reaches the pole has no upper bound, and a score beyond it has no valid mean to bound.
+ */
+static Bounds
+reciprocal_bounds(double fit, double score, double margin)
+{
+	if (score <= 0)
+		return (Bounds){fit, NAN, NAN};
+	return (Bounds){fit, 1 / (score + margin), score > margin ? 1 / (score - margin) : INFINITY};
+}
+
+/*
  * Return the prediction for the row last read, and its interval at this confidence level.  The
  * model must have been read whole, have one score, and pass check_supports_intervals().  The
  * interval is symmetric about the score, and the inverse link then takes it to the response's
@@ -221,5 +233,7 @@ row_interval(const Scorer *scorer, double level, IntervalKind kind)
 	Assert(model->nscores == 1 && (kind == INTERVAL_CONFIDENCE || family->least_squares));
 	if (isnan(margin))
 		return (Bounds){fit, NAN, NAN};
+	if (family->link->is_reciprocal)
+		return reciprocal_bounds(fit, score, margin);
 	return (Bounds){fit, family_mean(family, score - margin), family_mean(family, score + margin)};
 }

@@ -1,6 +1,6 @@
 /*
  * odds_ratios.c
- *	  The odds ratios of a logistic model's terms.
+ *	  The odds ratios of a model's terms, or the ratios that its link has in their place.
  *
  * Without a penalty, reference levels and the base class have no coefficients, so the others are
  * already measured from them.  A penalised model has a coefficient for every level and class, and
@@ -270,8 +270,8 @@ restate_against_references(const Model *model, double *coef)
 
 /*
  * Return a palloc'd array of the odds ratio of each coefficient, indexed like Model.coef, with NaN
- * where there is no estimate.  The model's label must have classes.  A multinomial model's ratios
- * are for the odds of each class against the first.  Those of smooth terms are not restated.
+ * where there is no estimate.  They are all NaN if the link has no ratios.  A multinomial model's
+ * ratios are for the odds of each class against the first.  Those of smooth terms are not restated.
  */
 double *
 model_odds_ratios(const Model *model)
@@ -279,18 +279,18 @@ model_odds_ratios(const Model *model)
 	int nterms = model->design.nterms;
 	Size count = (Size) model->nscores * nterms;
 	bool penalized = fit_is_penalized(&model_options(model)->fit);
+	bool has_ratios = model_family(model)->link->ratio_phrase != NULL;
 	bool from_first_class = penalized && family_scores_each_class(model_family(model));
 	double *coef = memcpy(palloc(count * sizeof(double)), model->coef, count * sizeof(double));
 	double *ratios = palloc(count * sizeof(double));
 
-	Assert(family_has_classes(model_family(model)));
 	if (penalized)
 		restate_against_references(model, coef);
 	for (Size i = 0; i < count; i++)
 	{
 		double base = from_first_class ? coef[i % nterms] : 0;
 
-		ratios[i] = isnan(model->coef[i]) ? NAN : exp(coef[i] - base);
+		ratios[i] = !has_ratios || isnan(model->coef[i]) ? NAN : exp(coef[i] - base);
 	}
 	return ratios;
 }

@@ -77,10 +77,38 @@ diagnose_underdetermined(const Model *model)
 					   "set the option \"l2\"")};
 }
 
+/* Say what the labels of separated rows are, in a family whose label is a number. */
+static const char *
+describe_bound(const Family *family)
+{
+	if (family->separating_direction && family->separating_direction(1) > 0)
+		return "always 0, or always 1";
+	return family_accepts_response(family, -1) ? "never above 0" : "always 0";
+}
+
+/* A fit whose labels are all at one end of their range stops at the null model. */
+bool
+labels_are_at_bound(const Model *model)
+{
+	return !family_has_classes(model_family(model)) && model->status == FIT_SEPARATED &&
+		   model->iterations == 0 && model->statistics.deviance == model->statistics.null_deviance;
+}
+
+static Diagnosis
+diagnose_bound_labels(const Model *model)
+{
+	return (Diagnosis){
+		psprintf(
+			"Label \"%s\" is %s, so the intercept has no finite estimate and the other terms have no effect.",
+			formula_label(&model->design.spec->formula)->name, describe_bound(model_family(model))),
+		"Scoring works, and gives every row nearly that limit. For estimates, train on rows whose labels differ."};
+}
+
 static Diagnosis
 diagnose_separated(const Model *model, bool sharded)
 {
 	const FitOptions *options = &model_options(model)->fit;
+	bool has_classes = family_has_classes(options->family);
 	int count = list_length(model->separated);
 	StringInfoData cause;
 	const char *remedy;
@@ -93,10 +121,17 @@ diagnose_separated(const Model *model, bool sharded)
 	if (count > NAMED_TERMS)
 		appendStringInfo(&cause, " and %d more", count - NAMED_TERMS);
 	appendStringInfoChar(&cause, '.');
+	if (!has_classes)
+		appendStringInfo(&cause, " %s out rows in which \"%s\" is %s.",
+						 count == 1 ? "It singles" : "They single",
+						 formula_label(&model->design.spec->formula)->name,
+						 describe_bound(options->family));
 
-	remedy = psprintf(
-		"Scoring works, but check that no column gives the label away. For finite estimates, %s",
-		model->design.spec->formula.ncategorical > 0 ? "merge rare levels" : "use fewer terms");
+	remedy = psprintf("Scoring works, but %s. For finite estimates, %s",
+					  has_classes ? "check that no column gives the label away"
+								  : "takes such rows' labels as certain",
+					  model->design.spec->formula.ncategorical > 0 ? "merge rare levels"
+																   : "use fewer terms");
 	return (Diagnosis){cause.data, penalty_advice(options, remedy,
 												  !options->family->takes_firth || sharded
 													  ? "set the option \"l2\""
@@ -163,7 +198,8 @@ diagnose_status(const Model *model, bool sharded)
 		case FIT_UNDERDETERMINED:
 			return diagnose_underdetermined(model);
 		case FIT_SEPARATED:
-			return diagnose_separated(model, sharded);
+			return labels_are_at_bound(model) ? diagnose_bound_labels(model)
+											  : diagnose_separated(model, sharded);
 		case FIT_ITERATION_LIMIT:
 			return diagnose_iteration_limit(options);
 		case FIT_STALLED:

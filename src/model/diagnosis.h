@@ -16,5 +16,6 @@ typedef struct Diagnosis
 
 extern Diagnosis diagnose_status(const Model *model, bool sharded);
 extern Diagnosis diagnose_key_column(const Model *model);
+extern bool labels_are_at_bound(const Model *model);
 
 #endif

@@ -365,6 +365,25 @@ sum_products(const double *values, const double *multipliers, int count)
 	return a[0] + a[1];
 }
 
+static pg_attribute_always_inline double
+sum_terms(const Scorer *scorer, int score)
+{
+	Assert(scorer->can_score && score >= 0 && score < scorer->model->nscores);
+	return sum_products(scorer->values, scorer->multipliers + (Size) score * scorer->nvalues,
+						scorer->nvalues) +
+		   scorer->intercepts[score];
+}
+
+/*
+ * Return what scorer_score() adds the offsets to.  Subtracting them from its result would round,
+ * and so part rows that differ only in their offsets.  This does not check for overflow.
+ */
+double
+scorer_score_before_offsets(const Scorer *scorer, int score)
+{
+	return sum_terms(scorer, score);
+}
+
 /*
  * Return score number "score" of the row last read, for which scorer_read() must have returned
  * true.  The result is finite: an input that is not finite, or a sum that overflows, is an error.
@@ -372,12 +391,8 @@ sum_products(const double *values, const double *multipliers, int count)
 double
 scorer_score(const Scorer *scorer, int score)
 {
-	double sum;
+	double sum = sum_terms(scorer, score) + row_offset(scorer->formula, scorer->reader);
 
-	Assert(scorer->can_score && score >= 0 && score < scorer->model->nscores);
-	sum = sum_products(scorer->values, scorer->multipliers + (Size) score * scorer->nvalues,
-					   scorer->nvalues);
-	sum = sum + scorer->intercepts[score] + row_offset(scorer->formula, scorer->reader);
 	if (unlikely(!isfinite(sum)))
 	{
 		/* If one of the inputs is itself infinite or NaN, this reports it by name. */

@@ -53,6 +53,7 @@ typedef struct Scorer
 extern Scorer *scorer_create(const Model *model, const Input *input, const Scorer *sibling);
 extern bool scorer_read(Scorer *scorer, Datum x);
 extern double scorer_score(const Scorer *scorer, int score);
+extern double scorer_score_before_offsets(const Scorer *scorer, int score);
 extern void scorer_term_values(const Scorer *scorer, double *by_term);
 extern double cell_coefficient(const Model *model, int score, int effect, int *levels, int value);
 

@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 
 #include "infer/coefficients.h"
+#include "infer/dispersion.h"
 #include "infer/importance.h"
 #include "infer/statistics.h"
 #include "model/diagnosis.h"
@@ -39,6 +40,17 @@ append_fact(StringInfo out, const char *name, const char *value)
 	appendStringInfoChar(out, '\n');
 }
 
+static void
+append_family(StringInfo out, const Model *model)
+{
+	const Family *family = model_family(model);
+
+	appendStringInfo(out, "Family: %s", family->name);
+	if (family->shape == SHAPE_POWER)
+		appendStringInfo(out, " of power %g", model->shape);
+	appendStringInfo(out, ", with the %s link\n", family->link->name);
+}
+
 /* Append the lines that say what was fitted, and to which rows. */
 static void
 append_subject(StringInfo out, const Model *model)
@@ -47,6 +59,8 @@ append_subject(StringInfo out, const Model *model)
 
 	append_fact(out, model_family(model)->title,
 				spec->array_form ? "label ~ array of features" : spec->text);
+	if (model_family(model)->is_generalized)
+		append_family(out, model);
 	if (model_has_base_class(model))
 		append_fact(out, "Base class", model->classes[0]);
 	else if (family_has_positive_class(model_family(model)) && model->nclasses == 2)
@@ -350,19 +364,50 @@ append_deviance_statistics(StringInfo out, const Model *model, const Goodness *g
 	end_statistics_line(out, NAN);
 }
 
+/* Append the lines that say how widely a glm_model's labels vary about their means. */
+static void
+append_dispersion(StringInfo out, const Model *model)
+{
+	const Family *family = model_family(model);
+	double pearson = pearson_dispersion(model);
+
+	if (family->has_dispersion)
+		append_statistic(out, "Dispersion", pearson, 4);
+	else
+	{
+		appendStringInfoString(out, "Dispersion: taken as 1");
+		append_statistic(out, "Pearson's estimate", pearson, 4);
+	}
+	end_statistics_line(out, NAN);
+	if (theta_is_infinite(model))
+		append_fact(out, "Theta", "infinite");
+	else if (family->shape == SHAPE_THETA && !fit_estimates_shape(&model_options(model)->fit))
+		append_fact(out, "Theta", psprintf("%g, as given", model->shape));
+	else
+	{
+		append_statistic(out, "Theta", model_theta(model), 4);
+		append_statistic(out, "Std. Error", model->shape_std_err, 4);
+		end_statistics_line(out, NAN);
+	}
+}
+
 static void
 append_statistics(StringInfo out, const Model *model)
 {
 	Goodness goodness = model_goodness(model);
 
 	appendStringInfoChar(out, '\n');
-	if (model_family(model)->least_squares)
+	if (model_family(model)->is_generalized)
+		append_dispersion(out, model);
+	if (model_family(model)->least_squares && !model_family(model)->is_generalized)
 		append_squares_statistics(out, model, &goodness);
 	else
 		append_deviance_statistics(out, model, &goodness);
 	append_statistic(out, "Log-likelihood", model->statistics.log_likelihood, 7);
 	append_statistic(out, "AIC", goodness.aic, 7);
 	append_statistic(out, "BIC", goodness.bic, 7);
+	end_statistics_line(out, NAN);
+	append_diagnosis(out, diagnose_dispersion(model));
 }
 
 /* Return a palloc'd summary of the model, with no final newline.  It must have been read whole. */

@@ -157,7 +157,7 @@ hash_row(const Formula *formula, const Coder *coder)
 }
 
 /* Raise the error for a numeric label that is out of range, or that the family does not accept. */
-static NORETURN void
+void
 report_bad_response(const Spec *spec, const Reader *reader)
 {
 	const Family *family = spec->options.fit.family;

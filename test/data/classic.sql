@@ -161,3 +161,40 @@ SELECT agrees('sleepstudy: fixed effects', (model).coef[1:2], '{251.405105, 10.4
        equals('sleepstudy: that SD in the summary', linreg_summary(model) ~ '\(subject\).* 37\.12', true)
 FROM (SELECT linreg_fit(t.*, 'reaction ~ days + (1 | subject)') AS model FROM sleepstudy t) fit,
      linreg_statistics(model);
+
+-- Baxter; MASS.  The figures here and below are from R's glm and glm.nb.
+CREATE TABLE insurance (district int, "group" text, age text, holders int, claims int);
+\copy insurance FROM PROGRAM 'cat <"$PGFIT_FOLDER/insurance.csv"' (FORMAT csv, HEADER)
+
+-- R has the levels in their natural order, so its intercept is this row's score.
+SELECT agrees('insurance: the reference cell',
+              ln(glm_predict(model, '{"district": 1, "group": "<1l", "age": "<25", "holders": 1}')), -1.821739918),
+       agrees('insurance: deviance and AIC', ARRAY[deviance, aic], '{51.42003275, 388.741554}')
+FROM (SELECT glm_fit(t.*, 'Claims ~ factor(District) + Group + Age + offset(log(Holders))',
+                     '{"family": "poisson"}') AS model FROM insurance t) fit,
+     glm_statistics(model);
+
+-- Quine; MASS
+CREATE TABLE quine (eth text, sex text, age text, lrn text, days int);
+\copy quine FROM PROGRAM 'cat <"$PGFIT_FOLDER/quine.csv"' (FORMAT csv, HEADER)
+
+SELECT agrees('quine: intercept', (model).coef[1], 2.89457999, 1e-8),
+       agrees('quine: its error', (model).std_err[1], 0.2284246, :r_errors),
+       agrees('quine: theta', theta, 1.274892645, 1e-8)
+FROM (SELECT glm_fit(t.*, 'Days ~ .', '{"family": "negative_binomial"}') AS model FROM quine t) fit,
+     glm_statistics(model);
+
+-- Mroz 1987; Wooldridge
+CREATE TABLE mroz (
+    inlf int, hours int, kidslt6 int, kidsge6 int, age int, educ int, wage float8, repwage float8,
+    hushrs int, husage int, huseduc int, huswage float8, faminc float8, mtr float8, motheduc int,
+    fatheduc int, unem float8, city int, exper int, nwifeinc float8, lwage float8, expersq int
+);
+\copy mroz FROM PROGRAM 'cat <"$PGFIT_FOLDER/mroz.csv"' (FORMAT csv, HEADER match)
+
+SELECT agrees('mroz: the probit coefficient of educ', estimate, 0.1309047),
+       agrees('mroz: its error', std_err, 0.0253995, :r_errors)
+FROM (SELECT glm_fit(t.*, 'inlf ~ nwifeinc + educ + exper + I(exper^2) + age + kidslt6 + kidsge6',
+                     '{"family": "binomial", "link": "probit"}') AS model FROM mroz t) fit,
+     glm_coefficients(model)
+WHERE term = 'educ';

@@ -206,7 +206,8 @@ saturated(const LossRows *rows, const double *weights, bool weights_repeat_rows)
 						 .separating_direction = separating_direction
 #define BINOMIAL_MEMBERS \
 	.name = "binomial", .title = "Binomial regression", .label_phrase = "a binomial label", \
-	PROPORTION_MEMBERS, .log_likelihood = likelihood_from_saturated, .saturated = saturated
+	PROPORTION_MEMBERS, .log_likelihood = likelihood_from_saturated, .saturated = saturated, \
+	.if_overdispersed = "\"quasibinomial\""
 #define QUASIBINOMIAL_MEMBERS \
 	.name = "quasibinomial", .title = "Quasi-binomial regression", \
 	.label_phrase = "a quasi-binomial label", PROPORTION_MEMBERS, .has_dispersion = true

@@ -178,6 +178,9 @@ struct Family
 	/* The covariance is scaled by a dispersion, which is estimated from Pearson's statistic. */
 	bool has_dispersion;
 
+	/* The families to advise if labels vary more than this one allows; NULL if they cannot. */
+	const char *if_overdispersed;
+
 	/*
 	 * For classes: replace a row's scores, at the start of "values", by each class's probability.
 	 * As for Link.mean(), the bits must be the same on every machine.

@@ -52,7 +52,9 @@ log_slope(double score, double *bend)
 
 const Link link_log = {.name = "log",
 					   .score_phrase = "the log of ",
-					   .ratio_phrase = "ratio of means",
+					   .ratio_phrase = "Ratio of means",
+					   .multiplied = "mean",
+					   .offset_is_exposure = true,
 					   .score = log,
 					   .mean = exponential,
 					   .mean_sql = EXP_SQL("%s"),
@@ -77,7 +79,8 @@ logit_slope(double score, double *bend)
 
 const Link link_logit = {.name = "logit",
 						 .score_phrase = "the log odds of ",
-						 .ratio_phrase = "odds ratio",
+						 .ratio_phrase = "Odds ratio",
+						 .multiplied = "odds",
 						 .score = logit,
 						 .mean = sigmoid,
 						 .mean_sql = "(1 / (1 + " EXP_SQL("(-%s)") "))",
@@ -137,7 +140,8 @@ cloglog_slope(double score, double *bend)
 /* With t = tanh(x / 2), 1 - exp(-x) is 2 - 2 / (1 + t), or without cancelling, 2 / (1 + 1 / t). */
 const Link link_cloglog = {.name = "cloglog",
 						   .score_phrase = "the complementary log-log of ",
-						   .ratio_phrase = "hazard ratio",
+						   .ratio_phrase = "Hazard ratio",
+						   .multiplied = "hazard",
 						   .score = cloglog,
 						   .mean = cloglog_mean,
 						   .mean_sql = "(2 / (1 + 1 / pg_catalog.tanh(pg_catalog.exp(" LIMITED_SQL(
@@ -158,10 +162,11 @@ inverse_slope(double score, double *bend)
 	return -1 / (score * score);
 }
 
+/* In SQL, a tiny addend keeps a score of 0 from raising an error.  Any real score absorbs it. */
 const Link link_inverse = {.name = "inverse",
 						   .score_phrase = "the reciprocal of ",
 						   .score = reciprocal,
 						   .mean = reciprocal,
-						   .mean_sql = "(1 / %s)",
+						   .mean_sql = "(1 / (%s + 1e-300))",
 						   .slope = inverse_slope,
 						   .is_reciprocal = true};

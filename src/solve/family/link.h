@@ -11,7 +11,13 @@ typedef struct Link
 {
 	const char *name;		  /* the value of the option "link" */
 	const char *score_phrase; /* put before the label's name, this says what a score measures */
-	const char *ratio_phrase; /* what the exponential of an effect is; NULL if it has no meaning */
+
+	/* What the exponential of an effect is, as a title, and what it multiplies; or NULL. */
+	const char *ratio_phrase;
+	const char *multiplied;
+
+	/* The mean is in proportion to the exponential of the offset. */
+	bool offset_is_exposure;
 
 	/* The score that gives a mean.  It is not finite if there is none. */
 	double (*score)(double mean);

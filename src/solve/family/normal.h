@@ -31,17 +31,20 @@
 
 /*
  * SQL for normal_probability(z), for a z of at most 37 in magnitude.  The server has no error
- * function before version 16.  The subquery lets the expression for z appear only once.
+ * function before version 16.  The subquery lets the expression for z appear only once.  Underflow
+ * would raise an error, so z is kept from 0, and the high powers of a t near 0 are left out.
  */
 /* clang-format off */
 #define NORMAL_PROBABILITY_SQL(z) \
 	"(SELECT CASE WHEN z < 0 THEN tail ELSE 1 - tail END\n" \
 	"FROM (SELECT " z " OFFSET 0) score (z),\n" \
-	"  LATERAL (SELECT " EXPANDED_AS_TEXT(NORMAL_PEAK) " * pg_catalog.exp(-z * z / 2)\n" \
+	"  LATERAL (SELECT " EXPANDED_AS_TEXT(NORMAL_PEAK) "\n" \
+	"    * pg_catalog.exp(-((pg_catalog.abs(z) + 1e-100) ^ 2) / 2)\n" \
 	"    * pg_catalog.sum(c * (1 - 12 / (pg_catalog.abs(z) + 6)) ^ (k - 1))\n" \
 	"    / (pg_catalog.abs(z) + 6)\n" \
 	"  FROM pg_catalog.unnest('{" EXPANDED_AS_TEXT(MILLS_COEFFICIENTS) "}'::float8[])\n" \
-	"    WITH ORDINALITY series (c, k)) beyond (tail))"
+	"    WITH ORDINALITY series (c, k)\n" \
+	"  WHERE k <= 8 OR pg_catalog.abs(pg_catalog.abs(z) - 6) > 1e-6) beyond (tail))"
 /* clang-format on */
 
 /* Mills's ratio, for a finite z >= 0. */

@@ -49,6 +49,7 @@ const Family family_poisson = {
 	.loss = loss,
 	.log_likelihood = likelihood_from_saturated,
 	.saturated = saturated,
+	.if_overdispersed = "\"quasipoisson\" or \"negative_binomial\"",
 };
 
 const Family family_quasipoisson = {

@@ -175,9 +175,6 @@ struct Family
 	/* Under SHAPE_THETA: the derivatives, summed over the rows.  The scores must be set. */
 	ShapeSlopes (*shape_slopes)(const LossRows *rows, const double *weights);
 
-	/* The covariance is scaled by a dispersion, which is estimated from Pearson's statistic. */
-	bool has_dispersion;
-
 	/* The families to advise if labels vary more than this one allows; NULL if they cannot. */
 	const char *if_overdispersed;
 
@@ -198,6 +195,9 @@ struct Family
 	 * refused.
 	 */
 	ErrorKind robust_errors;
+
+	/* The covariance is scaled by a dispersion, which is estimated from Pearson's statistic. */
+	bool has_dispersion;
 
 	bool takes_offsets;
 	bool takes_firth; /* leverages.c has Firth's penalty for the logit link only */

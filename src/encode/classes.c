@@ -36,19 +36,26 @@ known_partner(const char *spelling, bool *is_positive)
 }
 
 /*
+ * With one class there is usually nothing to fit, since the intercept runs to infinity.  But a
+ * model without an intercept, as for paired comparisons, or with Firth's penalty has an estimate.
+ */
+static bool
+can_fit_lone_class(const Options *options)
+{
+	return options->fit.firth || !options->fit.intercept;
+}
+
+/*
  * Complete *classes when a binary label had only one class.  "named" is 0 if the option "positive"
  * names that class, and otherwise -1.  If it can be told whether the class is the positive one,
  * name the absent class where possible, and put the two in order.
- *
- * Usually there is then nothing to fit, since the intercept runs to infinity.  But a model without
- * an intercept, as for paired comparisons, or with Firth's penalty has an estimate.
  */
 static void
 settle_lone_class(const Coder *coder, int label, Classes *classes, int named)
 {
 	const Options *options = coder->options;
 	const char *seen = classes->names[0];
-	bool has_estimate = options->fit.firth || !options->fit.intercept;
+	bool has_estimate = can_fit_lone_class(options);
 	bool is_positive;
 	const char *partner = known_partner(seen, &is_positive);
 
@@ -148,4 +155,28 @@ classes_settle(Classes *classes, const Coder *coder, int label)
 	}
 	if (binary && count == 1)
 		settle_lone_class(coder, label, classes, named);
+}
+
+/* Fill in *classes with the two that are named after the arguments of cbind(), still unweighed. */
+void
+classes_of_counts(Classes *classes, const Formula *formula)
+{
+	*classes = (Classes){.count = 2,
+						 .names = palloc(2 * sizeof(char *)),
+						 .weights = palloc0(2 * sizeof(double)),
+						 .nfitted = 2,
+						 .certainty = NAN};
+	classes->names[0] = formula_failures(formula)->name;
+	classes->names[1] = formula_label(formula)->name;
+}
+
+/* Give those classes their weights, and note if that leaves nothing to fit. */
+void
+classes_weigh_counts(Classes *classes, const double *weights, const Options *options)
+{
+	memcpy(classes->weights, weights, 2 * sizeof(double));
+	if ((weights[0] == 0) == (weights[1] == 0) || can_fit_lone_class(options))
+		return;
+	classes->nfitted = 1;
+	classes->certainty = weights[1] > 0;
 }

@@ -5,6 +5,7 @@
 #ifndef PGFIT_CLASSES_H
 #define PGFIT_CLASSES_H
 
+#include "formula/formula.h"
 #include "transform/transform.h"
 
 typedef struct Classes
@@ -12,7 +13,7 @@ typedef struct Classes
 	int count;
 	const char **names; /* in order; a positive class is last */
 	double *weights;	/* the sum of each class's rows' weights */
-	int *class_of;		/* by code, the class's place in that order */
+	int *class_of;		/* by code, the class's place in that order; NULL under cbind() */
 
 	/*
 	 * If only one class occurred, "names" includes the other where it can be inferred.  Where that
@@ -24,5 +25,7 @@ typedef struct Classes
 } Classes;
 
 extern void classes_settle(Classes *classes, const Coder *coder, int label);
+extern void classes_of_counts(Classes *classes, const Formula *formula);
+extern void classes_weigh_counts(Classes *classes, const double *weights, const Options *options);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/settings.h"
 #include "encode/encoder.h"
+#include "encode/labels.h"
 #include "encode/limits.h"
 #include "encode/redesign.h"
 #include "encode/smooth.h"
@@ -79,10 +80,7 @@ encoder_learn_label(Encoder *encoder, Coder *coder, double weight)
 	if (!coder->variables[label].categorical)
 		return;
 	if (unlikely(class->form == CATEGORY_REAL))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("label \"%s\" contains %s, which is not a whole number",
-					   coder->variables[label].name, double_to_shortest_decimal(class->real)),
-				errhint("Compare it with a threshold in a subquery, or use linreg_fit."));
+		report_fractional_class(&coder->variables[label], class->real);
 	category_learn(coder, label, weight);
 	if (category_is_binary(class))
 		encoder->binary_labels[class->integer] = coder->spellings[label];

@@ -11,6 +11,7 @@
 
 #include "base/notices.h"
 #include "base/settings.h"
+#include "encode/labels.h"
 #include "encode/limits.h"
 #include "encode/smooth.h"
 #include "encode/terms.h"
@@ -191,20 +192,8 @@ check_classes(const Design *seen, const Dictionary *dictionary)
 	const Spec *spec = seen->spec;
 	const List *classes = dictionary->levels[spec->formula.ninputs];
 
-	if (list_length(classes) <= 2 || family_scores_each_class(spec->options.fit.family))
-		return;
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("label \"%s\" has more than two classes", formula_label(&spec->formula)->name),
-			errdetail("They include \"%s\", \"%s\" and \"%s\".",
-					  ((Level *) linitial(classes))->spellings->text,
-					  ((Level *) lsecond(classes))->spellings->text,
-					  ((Level *) lthird(classes))->spellings->text),
-			errhint("Make a label of two classes in a subquery%s.",
-					spec->options.fit.firth || spec->options.positive ||
-							fit_has_robust_errors(&spec->options.fit) ||
-							spec->formula.ninputs > spec->formula.npredictors
-						? ""
-						: ", or set the option \"multinomial\""));
+	if (list_length(classes) > 2 && !family_scores_each_class(spec->options.fit.family))
+		report_third_class(spec, classes);
 }
 
 /* Raise an error if the rows so far have too many classes, levels or terms. */

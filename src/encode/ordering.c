@@ -80,4 +80,6 @@ ordering_settle(Ordering *ordering, Encoder *encoder, bool gives_notices)
 	ordering->term_of = map_features(encoder, &ordering->design);
 	if (formula_label(formula)->categorical)
 		classes_settle(&ordering->classes, &coder, formula->ninputs);
+	else if (family_has_classes(encoder->seen.spec->options.fit.family))
+		classes_of_counts(&ordering->classes, formula);
 }

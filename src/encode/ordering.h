@@ -12,7 +12,7 @@ typedef struct Ordering
 {
 	Design design;	 /* concluded, with its terms laid out */
 	int *term_of;	 /* by feature; -1 for none */
-	Classes classes; /* set only if the label is a category */
+	Classes classes; /* set only if the family has classes */
 } Ordering;
 
 extern void ordering_settle(Ordering *ordering, Encoder *encoder, bool gives_notices);

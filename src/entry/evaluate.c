@@ -176,6 +176,25 @@ group_state(FunctionCallInfo fcinfo, TallyKind kind)
 	return state;
 }
 
+/* Add the failures and the successes of the row that the scorer has read, each to its class. */
+static void
+tally_counts(EvaluateState *state, Scorer *scorer)
+{
+	Counts counts = scorer->counts;
+	double each;
+
+	if (scorer->reader->missing[scorer->formula->ninputs])
+	{
+		row_counts_skip(&state->rows, scorer);
+		return;
+	}
+	each = row_counts_measure(&state->rows, scorer) / counts_trials(counts);
+	if (counts.failures > 0)
+		logistic_tally_add(state->logistic, scorer, 0, each * counts.failures);
+	if (counts.successes > 0)
+		logistic_tally_add(state->logistic, scorer, 1, each * counts.successes);
+}
+
 /* The transition function of logreg_evaluate.  A row with no score or no label is skipped. */
 Datum
 logreg_evaluate_transition(PG_FUNCTION_ARGS)
@@ -186,6 +205,11 @@ logreg_evaluate_transition(PG_FUNCTION_ARGS)
 
 	if (!scorer)
 		PG_RETURN_POINTER(state);
+	if (scorer->reads_counts)
+	{
+		tally_counts(state, scorer);
+		PG_RETURN_POINTER(state);
+	}
 	actual = scorer_find_class(scorer);
 	if (actual < 0)
 		row_counts_skip(&state->rows, scorer);

@@ -13,12 +13,12 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "encode/labels.h"
 #include "evaluate/deciles.h"
 #include "evaluate/tally.h"
 #include "solve/family/table.h"
 #include "solve/fit/null_model.h"
 #include "solve/pass/local.h"
-#include "train/accumulator.h"
 
 /* A null deviance must be this many times its estimated rounding error to be taken as real. */
 #define ROUNDING_MARGIN 100

@@ -9,12 +9,17 @@
 #include "evaluate/evaluation.h"
 #include "evaluate/row_counts.h"
 
-/* Does a row of this weight stand for that many equal rows? */
+/* Does a row of this weight stand for that many equal rows?  So do the trials of two classes. */
 static bool
 is_count(const Scorer *scorer, double weight)
 {
-	return weight == 1 || (model_options(scorer->model)->fit.frequency_weights && weight > 1 &&
-						   weight < MAX_EXACT_COUNT && weight == floor(weight));
+	const FitOptions *fit = &model_options(scorer->model)->fit;
+	bool weights_count = scorer->reads_counts
+							 ? family_has_classes(fit->family) && !fit->sampling_weights
+							 : fit->frequency_weights;
+
+	return weight == 1 ||
+		   (weights_count && weight > 1 && weight < MAX_EXACT_COUNT && weight == floor(weight));
 }
 
 /*
@@ -24,7 +29,7 @@ is_count(const Scorer *scorer, double weight)
 static void
 check_weights(const RowCounts *counts)
 {
-	if (counts->some_lack_weight && counts->weighted > 0)
+	if (counts->some_lack_weight && counts->some_have_weight)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("only some of the rows have the column of weights \"%s\"",
 					   NameStr(counts->weight_column)),
@@ -33,8 +38,8 @@ check_weights(const RowCounts *counts)
 
 /*
  * Add up and return the weight of the row that the scorer has read, for a model that was trained
- * with weights.  A row without the column of weights weighs 1, and it is an error to mix such rows
- * with others.  This is the slow path of row_counts_measure().
+ * with weights or counts.  A row without the column of weights weighs 1, and it is an error to mix
+ * such rows with others.  This is the slow path of row_counts_measure().
  */
 double
 row_counts_weigh(RowCounts *counts, const Scorer *scorer)
@@ -46,11 +51,10 @@ row_counts_weigh(RowCounts *counts, const Scorer *scorer)
 	{
 		weight = reader_weight(reader);
 		Assert(weight > 0);
-		counts->weighted++;
-		counts->weight = dd_add(counts->weight, dd_from(weight));
+		counts->some_have_weight = true;
 		counts->not_counts |= !is_count(scorer, weight);
 	}
-	else if (!counts->some_lack_weight)
+	else if (reader->weight_is_optional && !counts->some_lack_weight)
 	{
 		const char *name = model_options(scorer->model)->weights;
 
@@ -59,6 +63,19 @@ row_counts_weigh(RowCounts *counts, const Scorer *scorer)
 		counts->some_lack_weight = true;
 	}
 	check_weights(counts);
+	if (scorer->reads_counts)
+	{
+		Counts row = scorer->counts;
+
+		counts->not_counts |=
+			!is_count(scorer, counts_trials(row)) || row.successes != floor(row.successes);
+		weight *= counts_trials(row);
+	}
+	if (reader->has_weight || scorer->reads_counts)
+	{
+		counts->weighted++;
+		counts->weight = dd_add(counts->weight, dd_from(weight));
+	}
 	return weight;
 }
 
@@ -72,12 +89,14 @@ row_counts_skip(RowCounts *counts, const Scorer *scorer)
 {
 	double weight;
 
-	if (!scorer || !scorer->reader->has_weight)
+	if (!scorer)
 	{
 		counts->skipped++;
 		return;
 	}
-	weight = scorer->reader->numbers[scorer->reader->weight];
+	weight = scorer->reader->has_weight ? scorer->reader->numbers[scorer->reader->weight] : 1;
+	if (scorer->reads_counts && !isnan(counts_trials(scorer->counts)))
+		weight *= counts_trials(scorer->counts);
 	counts->skipped += weight != 0;
 	if (is_count(scorer, weight))
 		counts->skipped_copies += weight - 1;
@@ -93,6 +112,7 @@ row_counts_merge(RowCounts *counts, const RowCounts *other)
 	counts->weight = dd_add(counts->weight, other->weight);
 	counts->skipped_copies += other->skipped_copies;
 	counts->not_counts |= other->not_counts;
+	counts->some_have_weight |= other->some_have_weight;
 	if (other->some_lack_weight)
 	{
 		counts->some_lack_weight = true;

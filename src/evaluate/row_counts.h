@@ -19,11 +19,12 @@ typedef struct RowCounts
 	int64 measured;
 	int64 skipped;
 
-	int64 weighted;			/* the measured rows that have a weight */
+	int64 weighted;			/* the measured rows that have a weight or counts */
 	DD weight;				/* the sum of their weights */
 	double skipped_copies;	/* the sum of weight - 1 over skipped rows whose weights are counts */
 	bool not_counts;		/* some weight is not a number of repeated rows */
-	bool some_lack_weight;	/* some row lacked its model's column of weights */
+	bool some_have_weight;	/* some row had its model's column of weights */
+	bool some_lack_weight;	/* some row lacked it */
 	NameData weight_column; /* if so, that column's name */
 } RowCounts;
 
@@ -46,7 +47,9 @@ static inline double
 row_counts_measure(RowCounts *counts, const Scorer *scorer)
 {
 	counts->measured++;
-	return scorer->reader->weight_is_optional ? row_counts_weigh(counts, scorer) : 1;
+	return scorer->reader->weight_is_optional || scorer->reads_counts
+			   ? row_counts_weigh(counts, scorer)
+			   : 1;
 }
 
 #endif

@@ -71,6 +71,8 @@ add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *par
 	const Column *column = &columns->items[mention->column];
 
 	check_not_label(variable, &parsed->label.variable);
+	if (parsed->has_counts)
+		check_not_label(variable, &parsed->failures.variable);
 	if (variable->smooth && is_array(column))
 		report_wrong_type(
 			column, "in s()",
@@ -185,7 +187,11 @@ add_number(Formula *formula, const Columns *columns, Mention mention, const char
 static void
 add_label(Formula *formula, const Columns *columns, Mention label, const Family *family)
 {
-	if (!family_has_classes(family))
+	if (family->takes_counts && kind_is_text(label.variable.kind))
+		report_wrong_kind(
+			columns, &label, family->label_phrase,
+			"For classes use logreg_train, or make the label a boolean in a subquery.");
+	else if (!family_has_classes(family))
 		add_number(formula, columns, label, family->label_phrase);
 	else if (label.variable.kind <= KIND_BOOLEAN || kind_is_text(label.variable.kind))
 		add_variable(formula, columns, &label, true);
@@ -294,9 +300,9 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 	parse_formula(&parsed, text, columns, cluster >= 0 ? lappend_int(reserved, cluster) : reserved);
 	*formula = (Formula){.intercept = parsed.intercept && options->fit.intercept};
 
-	/* Besides the mentions and the offsets, there may be a label, a weight and a cluster. */
+	/* Besides the mentions and the offsets, there may be two counts, a weight and a cluster. */
 	formula->variables =
-		palloc((parsed.nmentions + list_length(parsed.offsets) + 3) * sizeof(Variable));
+		palloc((parsed.nmentions + list_length(parsed.offsets) + 4) * sizeof(Variable));
 	add_effects(formula, columns, &parsed);
 	choose_coding(formula, fit_is_penalized(&options->fit));
 	foreach (cell, options->reference_columns)
@@ -315,7 +321,14 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 		add_number(formula, columns, *(Mention *) lfirst(cell), "an offset");
 	formula->ninputs = formula->nvariables;
 
-	add_label(formula, columns, parsed.label, options->fit.family);
+	formula->has_counts = parsed.has_counts;
+	if (parsed.has_counts)
+	{
+		add_number(formula, columns, parsed.label, "a count");
+		add_number(formula, columns, parsed.failures, "a count");
+	}
+	else
+		add_label(formula, columns, parsed.label, options->fit.family);
 	formula->weight = formula->cluster = -1;
 	if (weight >= 0)
 		formula->weight =
@@ -379,7 +392,7 @@ formula_derive(Formula *formula, const Options *options)
 	formula->steps = transform_steps(formula->variables, formula->npredictors, options);
 	formula->has_plain_rows = (formula->numbers_are_scalars || formula->numbers_are_array) &&
 							  formula->nnumeric_effects == formula->neffects &&
-							  formula->ninputs == formula->npredictors;
+							  formula->ninputs == formula->npredictors && !formula->has_counts;
 	foreach (cell, formula->steps)
 	{
 		const Transform *transform = ((const Step *) lfirst(cell))->transform;
@@ -395,7 +408,7 @@ formula_equal(const Formula *a, const Formula *b)
 {
 	if (a->intercept != b->intercept || a->npredictors != b->npredictors ||
 		a->ninputs != b->ninputs || a->nvariables != b->nvariables || a->weight != b->weight ||
-		a->neffects != b->neffects ||
+		a->has_counts != b->has_counts || a->neffects != b->neffects ||
 		memcmp(a->effects, b->effects, a->neffects * sizeof(Effect)) != 0)
 		return false;
 	for (int v = 0; v < a->nvariables; v++)

@@ -27,8 +27,10 @@ typedef struct Formula
 
 	/*
 	 * The variables are the predictors and then the offsets, which together are the inputs; then
-	 * the label; then the weight and the cluster, if the options name them.
+	 * the label; then the weight and the cluster, if the options name them.  Under cbind(), the
+	 * label is the successes, and the failures follow it at once; see counts.h.
 	 */
+	bool has_counts;
 	int npredictors;
 	int ninputs;
 	int nvariables;
@@ -73,6 +75,20 @@ static inline const Variable *
 formula_label(const Formula *formula)
 {
 	return &formula->variables[formula->ninputs];
+}
+
+static inline const Variable *
+formula_failures(const Formula *formula)
+{
+	Assert(formula->has_counts);
+	return &formula->variables[formula->ninputs + 1];
+}
+
+/* May a row's weight be other than 1? */
+static inline bool
+formula_weighs_rows(const Formula *formula)
+{
+	return formula->weight >= 0 || formula->has_counts;
 }
 
 extern void formula_build(Formula *formula, const char *text, const Columns *columns,

@@ -449,12 +449,22 @@ parse_sum(Parser *parser, bool negated)
 static void
 parse_label(Parser *parser)
 {
-	if (lexer_accept_call(parser->lexer, "cbind"))
-		refuse(
-			"cbind() is not supported",
-			"Give each outcome a row of its own, with its count in the column that the option \"weights\" names.");
-	parser->parsed->label = mention_parse_value(parser->lexer);
-	keep_outside_dot(parser, &parser->parsed->label);
+	const char *usage = "cbind() takes two arguments, as in cbind(wins, games - wins).";
+	Lexer *lexer = parser->lexer;
+	ParsedFormula *parsed = parser->parsed;
+
+	parsed->has_counts = lexer_accept_call(lexer, "cbind");
+	parsed->label = parsed->has_counts ? mention_parse_argument(lexer) : mention_parse_value(lexer);
+	keep_outside_dot(parser, &parsed->label);
+	if (!parsed->has_counts)
+		return;
+	if (!lexer_accept(lexer, ','))
+		lexer_error(lexer, usage);
+	parsed->failures = mention_parse_argument(lexer);
+	keep_outside_dot(parser, &parsed->failures);
+	if (lexer_peek(lexer) == ',')
+		lexer_error(lexer, usage);
+	lexer_expect_close(lexer);
 }
 
 /* Parse the formula from its start.  A label alone is short for "label ~ .". */

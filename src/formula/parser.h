@@ -11,6 +11,8 @@
 typedef struct ParsedFormula
 {
 	Mention label;
+	bool has_counts; /* the label is cbind(), and "label" is its first argument */
+	Mention failures;
 	bool intercept;
 	int nmentions;
 	Mention *mentions;

@@ -6,6 +6,7 @@
 
 #include "utils/datum.h"
 
+#include "formula/counts.h"
 #include "formula/spec.h"
 
 /*
@@ -27,6 +28,7 @@ spec_create(const Family *family, const char *text, const Jsonb *given, Columns 
 	if (spec->array_form && columns.count > 2)
 		spec->options.weights = ARRAY_FORM_WEIGHT;
 	formula_build(&spec->formula, spec->text, &columns, &spec->options);
+	counts_adapt_options(&spec->formula, &spec->options);
 	spec->options.fit.intercept = spec->formula.intercept;
 	if (spec->options.weights && spec->options.weight_type == WEIGHTS_UNSTATED)
 		spec->as_sampling =

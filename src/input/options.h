@@ -79,6 +79,9 @@ extern void options_parse(Options *options, Jsonb *object, const Family *family,
 extern Jsonb *options_with_sampling_weights(const Jsonb *object);
 extern const char *options_needing_rows(const Options *options);
 extern bool options_may_need_rows(Jsonb *object);
+
+/* In clashes.c. */
+extern char *describe_fit(const char *preposition, const Family *family);
 extern char *describe_fits_without_robust_errors(void);
 
 #endif

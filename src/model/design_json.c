@@ -13,6 +13,7 @@
 #include "base/datums.h"
 #include "base/settings.h"
 #include "encode/smooth.h"
+#include "formula/counts.h"
 #include "input/members.h"
 #include "model/model.h"
 #include "model/variable_json.h"
@@ -102,6 +103,11 @@ design_to_json(const Design *design)
 	}
 	json_key(&json, "label");
 	variable_write(&json, formula_label(formula));
+	if (formula->has_counts)
+	{
+		json_key(&json, "failures");
+		variable_write(&json, formula_failures(formula));
+	}
 
 	appendStringInfoString(&json, ",\"predictors\":[");
 	for (int v = 0; v < formula->npredictors; v++)
@@ -271,6 +277,22 @@ read_options(Spec *spec, JsonbContainer *root, const Family *family)
 	spec->options.fit.intercept = spec->formula.intercept = member_flag(root, "intercept");
 }
 
+static void
+read_label(Spec *spec, JsonbContainer *root)
+{
+	Formula *formula = &spec->formula;
+	Variable *label = &formula->variables[formula->ninputs];
+	bool is_class = family_has_classes(spec->options.fit.family) && !formula->has_counts;
+
+	*label = variable_read(as_object(member_find(root, "label"), "label"),
+						   is_class ? KIND_ENUM : KIND_BOOLEAN);
+	label->categorical = is_class;
+	if (formula->has_counts)
+		label[1] =
+			variable_read(as_object(member_find(root, "failures"), "failures"), KIND_BOOLEAN);
+	counts_adapt_options(formula, &spec->options);
+}
+
 /* Refuse a design that training could not have made, before memory is allocated for its terms. */
 static void
 check_size(const Design *design)
@@ -281,7 +303,7 @@ check_size(const Design *design)
 		terms_count_values(design, spec->formula.neffects) > MAX_ROW_VALUES)
 		report_malformed_model("It has too many terms.");
 	if (spec->array_form && (spec->formula.ninputs != 1 || !spec->formula.numbers_are_array ||
-							 formula_label(&spec->formula)->expression))
+							 formula_label(&spec->formula)->expression || spec->formula.has_counts))
 		report_malformed_model("It has no formula, yet is not a model of one array.");
 }
 
@@ -293,7 +315,6 @@ check_size(const Design *design)
 void
 design_from_json(Design *design, Jsonb *json, const Family *type_family)
 {
-	bool has_classes = family_has_classes(type_family);
 	JsonbContainer *root = &json->root;
 	JsonbContainer *predictors = as_array(member_find(root, "predictors"), "predictors");
 	JsonbContainer *offsets = as_array(member_find(root, "offsets"), "offsets");
@@ -304,7 +325,8 @@ design_from_json(Design *design, Jsonb *json, const Family *type_family)
 	read_options(spec, root, read_family(root, type_family));
 	formula->npredictors = (int) JsonContainerSize(predictors);
 	formula->ninputs = formula->npredictors + (int) JsonContainerSize(offsets);
-	formula->nvariables = formula->ninputs + 1;
+	formula->has_counts = member_find(root, "failures") != NULL;
+	formula->nvariables = formula->ninputs + 1 + formula->has_counts;
 	formula->neffects = (int) JsonContainerSize(effects);
 	formula->weight = formula->cluster = -1;
 	if (Max(formula->ninputs, formula->neffects) > MAX_TERMS_LIMIT)
@@ -320,9 +342,7 @@ design_from_json(Design *design, Jsonb *json, const Family *type_family)
 		formula->variables[v] = variable_read(
 			as_object(getIthJsonbValueFromContainer(offsets, v - formula->npredictors), "offsets"),
 			KIND_BOOLEAN);
-	formula->variables[formula->ninputs] = variable_read(
-		as_object(member_find(root, "label"), "label"), has_classes ? KIND_ENUM : KIND_BOOLEAN);
-	formula->variables[formula->ninputs].categorical = has_classes;
+	read_label(spec, root);
 	for (int e = 0; e < formula->neffects; e++)
 		read_effect(&formula->effects[e], getIthJsonbValueFromContainer(effects, e), formula);
 	check_smooth_effects(formula);

@@ -149,6 +149,11 @@ diagnose_one_class(const Model *model)
 				"Label \"%s\" is always \"%s\". Scores are NULL, since that might be either class.",
 				label, model->classes[0]),
 			"Name the positive class with the option \"positive\", or train on rows of both classes."};
+	if (model->design.spec->formula.has_counts)
+		return (Diagnosis){
+			psprintf("The count \"%s\" is always 0, so every row gets the other class.",
+					 model->classes[model->certainty == 0]),
+			"Train on rows that have both successes and failures."};
 	return (Diagnosis){psprintf("Label \"%s\" is always \"%s\", so every row gets that class.",
 								label,
 								model->classes[model->certainty > 0 ? model->nclasses - 1 : 0]),

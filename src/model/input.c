@@ -77,8 +77,14 @@ input_create_coder(const Input *input, const Spec *spec)
 	/* A stored formula ends with the label, so the weight is added after it. */
 	memcpy(variables, formula->variables, formula->nvariables * sizeof(Variable));
 	variables[formula->nvariables] = (Variable){.name = spec->options.weights, .kind = KIND_NUMBER};
+
+	/* A class that is passed as an argument is a name, even if the model was trained on counts. */
+	if (formula->has_counts && !input->with_label && family_has_classes(spec->options.fit.family))
+		variables[formula->ninputs] = (Variable){
+			.name = formula_label(formula)->name, .kind = KIND_TEXT, .categorical = true};
 	coder = coder_create(variables, formula->nvariables + weighted, &spec->options);
-	reader_limit(coder->reader, formula->ninputs + (input->with_label && !spec->array_form));
+	reader_limit(coder->reader,
+				 input->with_label && !spec->array_form ? formula->nvariables : formula->ninputs);
 	coder->reader->weight = weighted ? formula->nvariables : -1;
 	coder->reader->weight_is_optional = weighted;
 	bind_input(input, spec->array_form, coder->reader);

@@ -146,6 +146,7 @@ prepare_reading(Scorer *scorer)
 	Coder *coder = scorer->coder = input_create_coder(scorer->input, design->spec);
 
 	scorer->reader = coder->reader;
+	scorer->reads_counts = formula->has_counts && scorer->input->with_label;
 	scorer->nvalues = (int) terms_count_values(design, formula->neffects);
 	scorer->nnumbers = (int) terms_count_values(design, formula->nnumeric_effects);
 	scorer->buffer = palloc((scorer->nvalues + 1) * sizeof(double));
@@ -206,6 +207,29 @@ row_has_weight(const Scorer *scorer)
 	if (reader->missing[weight] && model_options(scorer->model)->nulls == NULLS_ERROR)
 		report_missing(reader, weight);
 	return !reader->missing[weight] && reader->numbers[weight] != 0;
+}
+
+/*
+ * Keep the counts just read, and replace the reader's label by their proportion, or mark it missing
+ * if either is.  Returns false if the row has no trials, since that is like a weight of 0.
+ */
+static pg_noinline bool
+take_counts(Scorer *scorer)
+{
+	Reader *reader = scorer->reader;
+	int label = scorer->formula->ninputs;
+
+	if (reader->missing[label] || reader->missing[label + 1])
+	{
+		scorer->counts = (Counts){NAN, NAN};
+		reader_set_missing(reader, label);
+		return true;
+	}
+	scorer->counts = counts_read(scorer->formula, reader);
+	if (counts_trials(scorer->counts) == 0)
+		return false;
+	reader->numbers[label] = counts_proportion(scorer->counts);
+	return true;
 }
 
 /* Return the multiplier of a smooth effect.  SQL export repeats these operations in this order. */
@@ -283,6 +307,8 @@ read_any_input(Scorer *scorer, Datum x)
 	ListCell *cell;
 
 	input_read(scorer->input, scorer->model->design.spec, reader, x);
+	if (unlikely(scorer->reads_counts) && !take_counts(scorer))
+		return false;
 	if (!scorer->can_score || (reader->has_weight && !row_has_weight(scorer)))
 		return false;
 	if (formula->ncategorical > 0)

@@ -14,6 +14,7 @@
 #ifndef PGFIT_SCORER_H
 #define PGFIT_SCORER_H
 
+#include "formula/counts.h"
 #include "model/input.h"
 #include "model/model.h"
 
@@ -47,6 +48,10 @@ typedef struct Scorer
 	double **level_multipliers; /* for effects that are one category: by effect, level, score */
 	double *buffer;				/* room for values that have to be computed */
 	double *probabilities;		/* by class */
+
+	/* The input has the columns in cbind().  The reader's label is then the proportion of these. */
+	bool reads_counts;
+	Counts counts;
 } Scorer;
 
 /* In scorer.c. */

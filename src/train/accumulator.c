@@ -11,6 +11,7 @@
 #include "utils/memutils.h"
 
 #include "base/mix.h"
+#include "encode/labels.h"
 #include "input/stencil.h"
 #include "rows/sort.h"
 #include "solve/data/sums.h"
@@ -135,7 +136,8 @@ static uint64
 hash_row(const Formula *formula, const Coder *coder)
 {
 	const Reader *reader = coder->reader;
-	uint64 hash = mix_bytes(0, reader->numbers, (formula->ninputs + 1) * sizeof(double));
+	uint64 hash = mix_bytes(0, reader->numbers,
+							(formula->ninputs + 1 + formula->has_counts) * sizeof(double));
 
 	for (int i = 0; i < formula->narrays; i++)
 	{
@@ -156,20 +158,6 @@ hash_row(const Formula *formula, const Coder *coder)
 	return mix_word(hash, 0);
 }
 
-/* Raise the error for a numeric label that is out of range, or that the family does not accept. */
-void
-report_bad_response(const Spec *spec, const Reader *reader)
-{
-	const Family *family = spec->options.fit.family;
-
-	reader_check_range(reader, LARGEST_MAGNITUDE);
-	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-			errmsg("label \"%s\" contains %g", formula_label(&spec->formula)->name,
-				   reader->numbers[spec->formula.ninputs]),
-			errdetail("In a %s fit it must be %s.", family->name, family->response_phrase),
-			errhint("Filter such rows out."));
-}
-
 /*
  * Return the coder's row with all but its features: the response, weight, offset and key.  The key
  * identifies the row's cluster or, for cross-validation, is its hash.  Rows that have keys are
@@ -186,11 +174,13 @@ begin_row(Accumulator *accumulator, const Coder *coder, double weight)
 
 	if (formula->variables[label].categorical)
 		row.response = coder->spellings[label]->code;
+	else if (formula->has_counts)
+		row.response = counts_proportion(counts_read(formula, reader));
 	else
 		row.response = reader->numbers[label] - (spec_stores_offsets(spec) ? 0 : row.offset);
 	if (unlikely(!(fabs(row.response) + fabs(row.offset) <= LARGEST_MAGNITUDE)))
 		reader_check_range(reader, LARGEST_MAGNITUDE);
-	if (!formula->variables[label].categorical &&
+	if (!formula->variables[label].categorical && !formula->has_counts &&
 		unlikely(!family_accepts_response(spec->options.fit.family, reader->numbers[label])))
 		report_bad_response(spec, reader);
 
@@ -210,7 +200,7 @@ begin_storing(Accumulator *accumulator)
 {
 	const Spec *spec = accumulator->spec;
 	const Formula *formula = &spec->formula;
-	RecordFields fields = {.weight = formula->weight >= 0,
+	RecordFields fields = {.weight = formula_weighs_rows(formula),
 						   .offset = spec_stores_offsets(spec),
 						   .key = formula->cluster >= 0 || spec->options.fit.search != SEARCH_NONE};
 
@@ -231,6 +221,23 @@ store_row(Accumulator *accumulator, const Coder *coder, Row *row)
 		condense_if_room(accumulator);
 	encoder_encode(accumulator->encoder, coder, row);
 	packer_append(&accumulator->rows, row);
+}
+
+/* The weight that the option "weights" gives the reader's row. */
+static inline double
+given_weight(const Formula *formula, const Reader *reader)
+{
+	return formula->weight < 0 ? 1 : reader_weight(reader);
+}
+
+/* The weight with which the reader's row is stored.  Under cbind() that includes its trials. */
+static inline double
+row_weight(const Formula *formula, const Reader *reader)
+{
+	double weight = given_weight(formula, reader);
+
+	return formula->has_counts && weight > 0 ? weight * counts_trials(counts_read(formula, reader))
+											 : weight;
 }
 
 /*
@@ -255,7 +262,7 @@ admit_row(Accumulator *accumulator, Coder *coder)
 		totals_skip_row(&accumulator->totals, accumulator->encoder, reader);
 		return 0;
 	}
-	return formula->weight < 0 ? 1 : reader_weight(reader);
+	return row_weight(formula, reader);
 }
 
 /*
@@ -321,6 +328,8 @@ add_to_backlog(Accumulator *accumulator, const Coder *coder, bool is_learned)
 static void
 take_row(Accumulator *accumulator, Coder *coder)
 {
+	const Formula *formula = &accumulator->spec->formula;
+	const FitOptions *options = &accumulator->spec->options.fit;
 	double weight;
 
 	store_close_inlet(&accumulator->rows.store);
@@ -328,10 +337,14 @@ take_row(Accumulator *accumulator, Coder *coder)
 	weight = admit_row(accumulator, coder);
 	if (weight == 0)
 		return;
-	totals_add_row(&accumulator->totals, weight, &accumulator->spec->options.fit);
+	if (formula->has_counts)
+		totals_add_counts(&accumulator->totals, counts_read(formula, coder->reader),
+						  given_weight(formula, coder->reader), options->family);
+	else
+		totals_add_row(&accumulator->totals, weight, options);
 	learn_row(accumulator->encoder, coder, weight);
 
-	if (accumulator->spec->formula.needs_all_rows)
+	if (formula->needs_all_rows)
 	{
 		reader_check_range(coder->reader, LARGEST_MAGNITUDE);
 		add_to_backlog(accumulator, coder, true);
@@ -590,8 +603,7 @@ encode_backlog(const Accumulator *learned)
 	rows = backlog_open(learned->backlog, coder);
 	while (backlog_next(rows))
 	{
-		Row row =
-			begin_row(accumulator, coder, formula->weight < 0 ? 1 : reader_weight(coder->reader));
+		Row row = begin_row(accumulator, coder, row_weight(formula, coder->reader));
 
 		apply_steps(steps, coder);
 		store_row(accumulator, coder, &row);

@@ -65,7 +65,6 @@ typedef struct Accumulator
 	Holding holding;		 /* the memory that cannot spill */
 } Accumulator;
 
-extern NORETURN void report_bad_response(const Spec *spec, const Reader *reader);
 
 extern void accumulator_init(Accumulator *accumulator, MemoryContext context, TimestampTz started);
 extern Accumulator *accumulator_create(MemoryContext context, TimestampTz started);

@@ -285,6 +285,19 @@ merge_missing(StringInfo message, int format, Accumulator *accumulator, int nvar
 				  wire_get_count(message));
 }
 
+static void
+merge_counts(StringInfo message, Totals *totals)
+{
+	for (int k = 0; k < 2; k++)
+	{
+		double weight = wire_get_double(message);
+
+		wire_require(weight >= 0 && weight < LARGEST_PRODUCT, "A weight in it is out of range.");
+		totals->class_weights[k] += weight;
+	}
+	totals->saturated_excess += wire_get_double(message);
+}
+
 /* Append the contents of a complete accumulator, with or without its cross-products. */
 void
 contents_write(StringInfo message, Accumulator *accumulator, bool with_products)
@@ -300,6 +313,11 @@ contents_write(StringInfo message, Accumulator *accumulator, bool with_products)
 	pq_sendfloat8(message, totals->log_weights);
 	pq_sendint64(message, totals->checksum);
 	pq_sendint32(message, totals->has_fractional_weights);
+	if (accumulator->spec->formula.has_counts)
+	{
+		wire_put_doubles(message, totals->class_weights, 2);
+		pq_sendfloat8(message, totals->saturated_excess);
+	}
 	contents_write_levels(message, accumulator->encoder);
 	if (with_products)
 		write_products(message, accumulator);
@@ -331,6 +349,8 @@ contents_merge(StringInfo message, int format, Accumulator *accumulator, bool ha
 	totals->log_weights += wire_get_double(message);
 	totals->checksum += wire_get_bits(message);
 	totals->has_fractional_weights |= format > 1 && wire_get_int(message, 0, 1);
+	if (accumulator->spec->formula.has_counts)
+		merge_counts(message, totals);
 	code_of = contents_merge_levels(message, accumulator->encoder);
 	if (with_products)
 		merge_products(message, accumulator, code_of, weight);

@@ -20,6 +20,8 @@ order_for_solving(Ordering *ordering, Accumulator *accumulator, bool gives_notic
 	Spec *sampled;
 
 	ordering_settle(ordering, accumulator->encoder, gives_notices);
+	if (spec->formula.has_counts && ordering->classes.count > 0)
+		classes_weigh_counts(&ordering->classes, accumulator->totals.class_weights, &spec->options);
 	if (!spec->as_sampling || !accumulator->totals.has_fractional_weights)
 		return;
 	if (gives_notices && fit_is_exact(&spec->options.fit) &&
@@ -92,6 +94,7 @@ solve_design(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
 					  .nrows = accumulator->totals.nrows,
 					  .weight = accumulator->totals.weight,
 					  .log_weights = accumulator->totals.log_weights,
+					  .saturated_excess = accumulator->totals.saturated_excess,
 					  .nclasses = ordering->classes.count,
 					  .class_weights = ordering->classes.weights,
 					  .nparts = parts.count,

@@ -7,6 +7,27 @@
 #include "base/notices.h"
 #include "train/totals.h"
 
+/*
+ * As totals_add_row(), for a row of counts that has some trials.  "weight" is the row's own, which
+ * does not include those.
+ *
+ * The solver sees only the product of the two, and takes it for the number of trials.  But the
+ * log-likelihood is the weight times that of the true counts, so the difference is totalled here.
+ */
+void
+totals_add_counts(Totals *totals, Counts counts, double weight, const Family *family)
+{
+	totals->nrows++;
+	totals->weight += weight * counts_trials(counts);
+	totals->class_weights[0] += weight * counts.failures;
+	totals->class_weights[1] += weight * counts.successes;
+	totals->has_fractional_weights |= weight != rint(weight);
+	if (weight != 1 && family->saturated_counts)
+		totals->saturated_excess +=
+			weight * family->saturated_counts(counts.successes, counts.failures) -
+			family->saturated_counts(weight * counts.successes, weight * counts.failures);
+}
+
 /* Return totals->nmissing, allocating it as zeros in the encoder's dictionary on first use. */
 int64 *
 totals_missing(Totals *totals, Encoder *encoder)

@@ -6,6 +6,7 @@
 #define PGFIT_TOTALS_H
 
 #include "encode/encoder.h"
+#include "formula/counts.h"
 
 /* Initialise this to zeros. */
 typedef struct Totals
@@ -15,6 +16,10 @@ typedef struct Totals
 	double log_weights; /* the sum of their weights' logarithms; 0 if the weights are counts */
 	bool has_fractional_weights;
 	uint64 checksum; /* if Accumulator.keeps_checksum, the sum of their hashes */
+
+	/* Under cbind(); see totals_add_counts(). */
+	double class_weights[2]; /* of the failures, and of the successes */
+	double saturated_excess;
 
 	int64 nskipped;	 /* the rows that are left out for a missing value */
 	int64 *nmissing; /* by variable, how many of those it was missing in; NULL if none */
@@ -34,6 +39,7 @@ totals_add_row(Totals *totals, double weight, const FitOptions *options)
 		totals->log_weights += log(weight);
 }
 
+extern void totals_add_counts(Totals *totals, Counts counts, double weight, const Family *family);
 extern int64 *totals_missing(Totals *totals, Encoder *encoder);
 extern void totals_skip_row(Totals *totals, Encoder *encoder, const Reader *reader);
 extern void totals_report_skipped(const Totals *totals, const Spec *spec);

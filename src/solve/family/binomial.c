@@ -10,8 +10,8 @@
  *
  * Neither probability is ever found as 1 less a number near 1.
  */
+#include "solve/family/binomial.h"
 #include "solve/family/normal.h"
-#include "solve/family/numbers.h"
 #include "solve/family/table.h"
 
 /* Beyond these scores, the smaller probability is about exp(-EXPONENT_LIMIT). */
@@ -50,8 +50,8 @@ combine_outcomes(const LossRows *rows, const Outcome *success, const Outcome *fa
 
 /* Here a = q and b = p.  The logistic kernel gives the likelier outcome's loss and the other's p.
  */
-static void
-logit_loss(const LossRows *rows)
+void
+binomial_logit_loss(const LossRows *rows)
 {
 	const double *scores = rows->scores[0];
 	SpanVector is_likely, losses, rest;
@@ -149,8 +149,9 @@ cloglog_loss(const LossRows *rows)
 	extend_losses(rows, scores);
 }
 
-static int
-separating_direction(double response)
+/* A Family's separating_direction(). */
+int
+binomial_direction(double response)
 {
 	return (response == 1) - (response == 0);
 }
@@ -171,8 +172,8 @@ cloglog_margin(double score, double shape, double *slope)
 }
 
 /* The log-likelihood of so many successes and failures at their own proportion. */
-static double
-binomial_saturated(double successes, double failures)
+double
+binomial_saturated_counts(double successes, double failures)
 {
 	double trials = successes + failures;
 
@@ -183,8 +184,8 @@ binomial_saturated(double successes, double failures)
 }
 
 /* If weights are counts, each row is that many single trials, whose order then matters. */
-static double
-saturated(const LossRows *rows, const double *weights, bool weights_repeat_rows)
+double
+binomial_saturated(const LossRows *rows, const double *weights, bool weights_repeat_rows)
 {
 	double sum = 0;
 
@@ -194,8 +195,9 @@ saturated(const LossRows *rows, const double *weights, bool weights_repeat_rows)
 
 		if (y == 0 || y == 1)
 			continue;
-		sum += weights_repeat_rows ? weights[i] * (y * log(y) + (1 - y) * log1p(-y))
-								   : binomial_saturated(weights[i] * y, weights[i] * (1 - y));
+		sum += weights_repeat_rows
+				   ? weights[i] * (y * log(y) + (1 - y) * log1p(-y))
+				   : binomial_saturated_counts(weights[i] * y, weights[i] * (1 - y));
 	}
 	return sum;
 }
@@ -203,16 +205,15 @@ saturated(const LossRows *rows, const double *weights, bool weights_repeat_rows)
 #define PROPORTION_MEMBERS \
 	GENERALIZED_MEMBERS, .least_response = 0, .greatest_response = 1, \
 						 .response_phrase = "a proportion from 0 to 1", \
-						 .separating_direction = separating_direction
+						 .separating_direction = binomial_direction, .takes_counts = true
 #define BINOMIAL_MEMBERS \
 	.name = "binomial", .title = "Binomial regression", .label_phrase = "a binomial label", \
-	PROPORTION_MEMBERS, .log_likelihood = likelihood_from_saturated, .saturated = saturated, \
-	.if_overdispersed = "\"quasibinomial\""
+	PROPORTION_MEMBERS, BINOMIAL_LIKELIHOOD_MEMBERS, .if_overdispersed = "\"quasibinomial\""
 #define QUASIBINOMIAL_MEMBERS \
 	.name = "quasibinomial", .title = "Quasi-binomial regression", \
 	.label_phrase = "a quasi-binomial label", PROPORTION_MEMBERS, .has_dispersion = true
 
-#define LOGIT_MEMBERS .link = &link_logit, .loss = logit_loss
+#define LOGIT_MEMBERS .link = &link_logit, .loss = binomial_logit_loss
 #define PROBIT_MEMBERS \
 	.link = &link_probit, .loss = probit_loss, .curvature = CURVATURE_OBSERVED, \
 	.margin = probit_margin, .margin_unit = 1.0 / 4

@@ -125,6 +125,17 @@ struct Family
 	const Family *for_many_classes;
 
 	/*
+	 * The label may be cbind(successes, failures), which makes each response a proportion, even if
+	 * there are classes.  If it may not, "for_counts" is any family that then takes this one's
+	 * place.
+	 */
+	bool takes_counts;
+	const Family *for_counts;
+
+	/* The log-likelihood of such counts at their own proportion.  NULL if the family has none. */
+	double (*saturated_counts)(double successes, double failures);
+
+	/*
 	 * The loss is (y - s)^2 / 2.  So the rows' cross-products determine the fit, which needs no
 	 * passes, and an offset is subtracted from the response instead of being stored.
 	 */
@@ -137,7 +148,7 @@ struct Family
 	/*
 	 * For classes: set each of the nscores intercepts to its value in the model that has no other
 	 * terms and no offsets, or leave it 0 if "intercept" is false.  The solver starts there.
-	 * Returns that model's deviance.
+	 * Returns that model's deviance, or NaN if that takes a pass.
 	 */
 	double (*null_model)(const ResponseTotals *totals, bool intercept, int nscores,
 						 double *intercepts);
@@ -207,6 +218,13 @@ static inline bool
 family_has_classes(const Family *family)
 {
 	return family->label != LABEL_NUMBER;
+}
+
+/* Is each response the number of a class, rather than a quantity or a proportion? */
+static inline bool
+family_responses_are_classes(const Family *family)
+{
+	return family_has_classes(family) && !family->takes_counts;
 }
 
 static inline bool

@@ -13,7 +13,7 @@ extern const Family family_quasipoisson, family_negative_binomial, family_gamma_
 
 /*
  * Partials and requests to shards hold a family's position here, so add new ones at the end.  Those
- * that have one name must stand together, with the default link first.
+ * of glm_fit that have one name must stand together, with the default link first.
  */
 static const Family *const families[] = {
 	&family_linear,
@@ -33,6 +33,7 @@ static const Family *const families[] = {
 	&family_quasibinomial_cloglog,
 	&family_gaussian_identity,
 	&family_gaussian_log,
+	&family_logistic_counts,
 };
 
 /* Families are numbered from 0 to one less than this. */

@@ -10,6 +10,7 @@
 /* Only a SQL function that stands for one of these may name it. */
 extern const Family family_linear;
 extern const Family family_logistic;
+extern const Family family_logistic_counts;
 extern const Family family_multinomial;
 extern const Family family_poisson; /* stands for glm_fit, whose options must name its family */
 

@@ -113,6 +113,8 @@ fit_to_classes(NullObjective *null, const ResponseTotals *totals, double *interc
 		model.deviance = deviance_at(null, 0);
 	else if (!classes_lack_rows(totals))
 		model.deviance = minimize(null, intercepts);
+	if (isnan(model.deviance))
+		model.deviance = deviance_at(null, *intercepts);
 	return model;
 }
 

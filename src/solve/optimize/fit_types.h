@@ -53,8 +53,9 @@ typedef struct FitData
 	int nterms; /* the constant included */
 	int64_t nrows;
 	double weight;
-	double log_weights; /* the sum of the weights' logarithms */
-	int nclasses;		/* 0 if the label is a number */
+	double log_weights;		 /* the sum of the weights' logarithms */
+	double saturated_excess; /* what to add to the sum of Family.saturated() over the rows */
+	int nclasses;			 /* 0 if the label is a number */
 	const double *class_weights;
 
 	/*

@@ -159,7 +159,7 @@ objective_set_scales(Objective *objective, const Problem *problem, int every)
 
 	objective->loss_unit = scales.deviance * every * data->weight / (double) data->nrows;
 	objective->score_unit = scales.score * (family->margin ? family->margin_unit : 1);
-	objective->cancelled = family_has_classes(family)
+	objective->cancelled = family_responses_are_classes(family)
 							   ? 0
 							   : data->weight * scales.variance * scales.score * scales.score;
 	objective->inexact_hessian = family->curvature == CURVATURE_EXPECTED;

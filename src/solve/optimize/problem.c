@@ -97,7 +97,7 @@ problem_total_responses(const Problem *problem)
 							 .nclasses = data->nclasses,
 							 .class_weights = data->class_weights};
 
-	if (!family_has_classes(options->family) && !options->family->least_squares)
+	if (!family_responses_are_classes(options->family) && !options->family->least_squares)
 	{
 		Pass pass = problem_pass(problem, PASS_RESPONSES, NULL);
 		PassResult result;
@@ -105,7 +105,7 @@ problem_total_responses(const Problem *problem)
 		data->source->run(data->source, &pass, &result);
 		totals.mean = result.response_sum / result.weight;
 		totals.mean_offset = result.offset_sum / result.weight;
-		totals.saturated = result.saturated_sum;
+		totals.saturated = result.saturated_sum + data->saturated_excess;
 		for (int side = 0; side < 2; side++)
 			totals.bound_weights[side] = result.bound_weights[side] / result.weight * data->weight;
 	}

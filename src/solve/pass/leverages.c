@@ -84,7 +84,7 @@ static void
 consider_holding(Share *share, int row, double variance)
 {
 	Outlier *best = &share->sums.outlier;
-	double sign = share->rows.responses[row] ? 1 : -1;
+	double sign = share->local->pass.family->separating_direction(share->rows.responses[row]);
 	double weight = share->weights[row];
 	double excess = sign * share->rows.scores[0][row] - log(3);
 	double gain;

@@ -11,19 +11,19 @@ CREATE FUNCTION grouped(terms text, options jsonb DEFAULT NULL) RETURNS logreg_m
 LANGUAGE sql AS $$SELECT logreg_train(t.*, 'cbind(won, played - won) ~ ' || terms, options) FROM games t$$;
 
 -- The estimates are those of the single trials.
-SELECT terms, options, (m).status, near((m).coef, (single).coef, 1e-6) AS coef,
+SELECT sum AS terms, options, (m).status, near((m).coef, (single).coef, 1e-6) AS coef,
        near((m).std_err, (single).std_err, 1e-6) AS std_err
 FROM (VALUES ('a + g', '{}'::jsonb), ('a * g + offset(b / 9)', '{"weights": "w"}'), ('a - 1', '{}'),
              ('a + g', '{"firth": true}'), ('a + b + g', '{"l2": 3}'), ('a + b + g', '{"l1": 3}'),
              ('a + g', '{"cluster": "site"}'), ('a + (1 | site)', '{}'),
-             ('a', '{"solver": "gd", "max_iter": 5, "tol": 0}')) f (terms, options),
-     grouped(terms, options) m, LATERAL (SELECT logreg_train(t.*, 'z ~ ' || terms, options) AS single FROM trials t) s;
+             ('a', '{"solver": "gd", "max_iter": 5, "tol": 0}')) f (sum, options),
+     grouped(sum, options) m, LATERAL (SELECT logreg_train(t.*, 'z ~ ' || sum, options) AS single FROM trials t) s;
 
 -- Both aggregates fit the same model, also with curves and cross-validation.
-SELECT terms, options, (m).status, near((m).coef, (other).coef, 1e-4) AS coef, near((m).loss, (other).loss, 1e-6) AS loss
-FROM (VALUES ('a + g', '{}'::jsonb), ('s(a) + g', '{}'), ('ns(a, 3)', '{}'), ('a + b + g', '{"l2": "cv"}')) f (terms, options),
-     grouped(terms, options) m,
-     LATERAL (SELECT glm_fit(t.*, 'cbind(won, played - won) ~ ' || terms, options || '{"family": "binomial"}') AS other
+SELECT sum AS terms, options, (m).status, near((m).coef, (other).coef, 1e-4) AS coef, near((m).loss, (other).loss, 1e-6) AS loss
+FROM (VALUES ('a + g', '{}'::jsonb), ('s(a) + g', '{}'), ('ns(a, 3)', '{}'), ('a + b + g', '{"l2": "cv"}')) f (sum, options),
+     grouped(sum, options) m,
+     LATERAL (SELECT glm_fit(t.*, 'cbind(won, played - won) ~ ' || sum, options || '{"family": "binomial"}') AS other
               FROM games t) s;
 
 -- The arguments name the classes, "." leaves their columns out, and a row without trials is not counted.
@@ -45,6 +45,10 @@ SELECT (e).n, (e).n_skipped
 FROM (SELECT logreg_evaluate(m, '{"a": 1, "b": 1, "g": "red"}'::jsonb || x::jsonb) AS e
       FROM fit, unnest(ARRAY['{"won": 2, "played": 5}', '{"won": 2, "played": null}', '{"won": 0, "played": 0}']) x) e;
 
+SELECT (e).n = (m).n AS n, near((e).mean_deviance * (SELECT sum(w * played) FROM games), deviance) AS deviance
+FROM (SELECT glm_fit(t.*, 'cbind(won, played - won) ~ a', '{"family": "binomial", "weights": "w"}') AS m FROM games t) s,
+     glm_statistics(m), LATERAL (SELECT glm_evaluate(m, t.*) AS e FROM games t) e;
+
 -- Many groups, and windows that grow and slide.
 SELECT count(*), bool_and(same_fit(m, (SELECT logreg_train(t.*, 'cbind(won, played - won) ~ a + g') FROM games t WHERE t.site = s.site)))
 FROM (SELECT site, logreg_train(t.*, 'cbind(won, played - won) ~ a + g') AS m FROM games t GROUP BY site) s;
@@ -53,6 +57,13 @@ SELECT count(*), bool_and(near((growing).statistics[:7], (SELECT (logreg_train(t
 FROM (SELECT id, logreg_train(t.*, 'cbind(won, played - won) ~ a', '{"weights": "w"}') OVER (ORDER BY id) AS growing,
              logreg_train(t.*, 'cbind(won, played - won) ~ a') OVER (ORDER BY id ROWS 50 PRECEDING) AS sliding FROM games t) s
 WHERE id % 60 = 0;
+
+-- Where the fit node cannot run, the row node supplies the columns of both arguments.
+EXPLAIN (COSTS OFF)
+SELECT glm_fit(t.*, 'cbind(won, played - won) ~ a', '{"family": "binomial"}') FROM games t JOIN d USING (id);
+SELECT same_fit(glm_fit(t.*, 'cbind(won, played - won) ~ a', '{"family": "binomial"}'),
+                (SELECT glm_fit(t.*, 'cbind(won, played - won) ~ a', '{"family": "binomial"}') FROM games t WHERE id <= 60))
+FROM games t JOIN d USING (id);
 
 -- No successes, no failures, no trials, a missing count, and separation.
 SELECT name, (m).status, (m).n, (m).n_skipped, round(logreg_predict(m, '{"x": 1}'::jsonb)::numeric, 3) AS p
@@ -86,7 +97,7 @@ SELECT logreg_train(y, ARRAY[1]) FROM (VALUES (0.25)) t (y);
 SELECT logreg_train(y, ARRAY[1]) FROM (VALUES (120.5)) t (y);
 
 -- A boolean is a proportion.
-SELECT same_fit.* FROM (SELECT glm_fit(d.*, 'z ~ a + g', '{"family": "binomial"}') AS m FROM d) s, logistic('z ~ a + g') other,
-     LATERAL (SELECT near((m).coef, other.coef, 1e-7) AS coef, near((m).std_err, other.std_err, 1e-7) AS std_err) same_fit;
+SELECT same.* FROM (SELECT glm_fit(d.*, 'z ~ a + g', '{"family": "binomial"}') AS m FROM d) s, logistic('z ~ a + g') other,
+     LATERAL (SELECT near((m).coef, other.coef, 1e-7) AS coef, near((m).std_err, other.std_err, 1e-7) AS std_err) same;
 
 DROP SCHEMA checks CASCADE;

@@ -522,5 +522,28 @@ FROM generate_series(1, 60) seed,
 SELECT count(*), count(*) FILTER (WHERE report ~ 'workers [1-3]') > 15 AS many_had_workers FROM drawn;
 SELECT * FROM drawn WHERE report !~ '^rows [1-9]\d*, workers \d$';
 
+-- Every family of glm_fit, and cbind(), for all the rows and by group.
+CREATE TABLE outcomes WITH (parallel_workers = 3) AS
+SELECT id / 500 AS part, a, g, w, site, y, exp(y / 9) AS amount, (w * z::int + 9 * (y > 12)::int) AS visits FROM sample(6000);
+ANALYZE outcomes;
+SELECT label, options, compare(format('SELECT %s FROM outcomes t', call), '{0, 3}') AS whole,
+       compare(format('SELECT %s FROM outcomes t GROUP BY part', call), '{3}') AS grouped
+FROM (VALUES ('visits', '{"family": "poisson"}'::jsonb), ('visits', '{"family": "quasipoisson", "errors": "hc3"}'),
+             ('visits', '{"family": "negative_binomial"}'), ('visits', '{"family": "tweedie", "cluster": "site"}'),
+             ('amount', '{"family": "gamma", "weights": "w"}'), ('y', '{"family": "gaussian"}'),
+             ('amount', '{"family": "gaussian", "link": "log"}'),
+             ('cbind(visits, site)', '{"family": "binomial", "link": "probit", "weights": "w"}'),
+             ('cbind(visits, 13 - visits)', '{"weights": "w"}'), ('cbind(visits, site)', '{"cluster": "site"}')) f (label, options),
+     format('%s(t.*, %L, %L)', CASE WHEN options ? 'family' THEN 'glm_fit' ELSE 'logreg_train' END,
+            label || ' ~ a + g + offset(a / 9)', options) call;
+
+-- A gaussian fit is the linear one, in the node and out of it.
+SELECT scan, workers, options, outcome.result
+FROM (VALUES (false, 0), (true, 0), (true, 3)) p (scan, workers),
+     unnest('{"{}", "{\"weights\": \"w\", \"errors\": \"hc1\"}", "{\"l2\": 50}"}'::jsonb[]) options,
+     outcome(format($$SELECT near((m).coef, (l).coef, 1e-8) AND near((m).std_err, (l).std_err, 1e-8) AS same
+                      FROM (SELECT glm_fit(t.*, %L, %L) AS m, linreg_fit(t.*, %1$L, %3$L) AS l FROM outcomes t) s$$,
+                    'y ~ a + g + offset(site)', options || '{"family": "gaussian"}', options), scan, workers);
+
 DROP SCHEMA checks CASCADE;
 DROP ROLE regress_pgfit_analyst;

@@ -32,12 +32,15 @@ FROM partials JOIN linear USING (name),
                           ELSE (SELECT linreg_accumulate(y, v) FROM inputs WHERE id > 12) END) r (rest)
 ORDER BY name;
 
--- The same for format 2, which has functions and s().
+-- The same for format 2, which has functions, s(), cbind() and glm_model.
 \set ECHO none
 \i test/stored/format_2.sql
 \set ECHO all
 SELECT family, count(*), array_agg(name) FILTER (WHERE scores.scores IS DISTINCT FROM bits.scores) AS changed
-FROM bits FULL JOIN scores USING (family, name) GROUP BY family ORDER BY family;
+FROM bits FULL JOIN (TABLE scores UNION ALL TABLE generalized_scores) scores USING (family, name)
+GROUP BY family ORDER BY family;
+SELECT name, (model).family, (model).status, strpos(glm_summary(model), (model).status) > 0 AS summarized
+FROM generalized ORDER BY name;
 SELECT name, strpos(linreg_summary(l.model), (l.model).status) > 0 AND
              strpos(logreg_summary(c.model), (c.model).status) > 0 AS summarized,
        jsonb_path_exists((l.model).design, '$.effects[*].bins') AS has_pair

@@ -50,7 +50,7 @@ report_fractional_class(const Variable *label, double value)
 			value < 0 ? "linreg_fit"
 			: value < 1
 				? "glm_fit with the family \"binomial\" for proportions"
-				: "linreg_fit, or glm_fit with the family \"gamma\" or \"tweedie\" for amounts"));
+				: "glm_fit with the family \"gamma\" or \"tweedie\" for amounts, or else linreg_fit"));
 }
 
 /* Raise the error for a label that should have two classes, given a list of three or more Level. */

@@ -140,7 +140,8 @@ check_no_changes(Oid table)
 				errmsg(
 					"cannot train on the shards of table \"%s\" in a transaction that has changed it",
 					get_rel_name(table)),
-				errhint("Commit first, or use logreg_train or linreg_fit, which fetch the rows."));
+				errhint(
+					"Commit first, or use logreg_train, linreg_fit or glm_fit, which fetch the rows."));
 		relation_close(relation, NoLock);
 	}
 }

@@ -186,7 +186,7 @@ partitions_find(const ShardQuery *query)
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("cannot apply the row-level security of table \"%s\" to its foreign partitions",
 				   get_rel_name(query->table)),
-			errhint("Use logreg_train or linreg_fit, which fetch the rows."));
+			errhint("Use logreg_train, linreg_fit or glm_fit, which fetch the rows."));
 
 	install_planner_hook();
 	foreach (cell, tables)

@@ -36,9 +36,11 @@ static void
 require(bool valid)
 {
 	if (!valid)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("invalid arguments for pgfit_row"),
-				errhint("It is for the use of logreg_train_sharded and linreg_fit_sharded."));
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid arguments for pgfit_row"),
+			errhint(
+				"It is for the use of logreg_train_sharded, linreg_fit_sharded and glm_fit_sharded."));
 }
 
 static HeapTupleHeader

@@ -198,3 +198,13 @@ FROM (SELECT glm_fit(t.*, 'inlf ~ nwifeinc + educ + exper + I(exper^2) + age + k
                      '{"family": "binomial", "link": "probit"}') AS model FROM mroz t) fit,
      glm_coefficients(model)
 WHERE term = 'educ';
+
+-- Breslow and Day; the figures are from R's glm.
+CREATE TABLE esoph (agegp text, alcgp text, tobgp text, ncases int, ncontrols int);
+\copy esoph FROM PROGRAM 'cat <"$PGFIT_FOLDER/esoph.csv"' (FORMAT csv, HEADER match)
+
+SELECT agrees('esoph: logreg_train', ARRAY[(model).coef[1], deviance, aic], '{-6.895415174, 82.33687247, 221.3917929}')
+FROM (SELECT logreg_train(t.*, 'cbind(ncases, ncontrols) ~ .') AS model FROM esoph t) fit, logreg_statistics(model);
+SELECT agrees('esoph: glm_fit', ARRAY[(model).coef[1], deviance, aic], '{-6.895415174, 82.33687247, 221.3917929}')
+FROM (SELECT glm_fit(t.*, 'cbind(ncases, ncontrols) ~ .', '{"family": "binomial"}') AS model FROM esoph t) fit,
+     glm_statistics(model);

@@ -73,11 +73,12 @@ sub fuzz
 
 my @formulas = rows('SELECT formula FROM fits');
 my @options = (rows('SELECT options FROM fits'), '{"multinomial": true}', '{"firth": true, "positive": true}');
+my @families = map { [ split /\|/ ] } rows('SELECT label, choice FROM families');
 my @columns = qw(a b flag g h v empty day at span w k host);
 my @words = (
 	(map { ("+ $_", ": $_", "* $_", "- $_", "$_ +", "$_ :", $_, "+ factor($_)", "+ s($_)") } @columns),
 	(map { ("+ abs($_)", "* abs($_)", "+ ns($_, 2)", "- $_", "/ $_") } qw(a b flag y)),
-	split(' ', '^ / , | = == > 2 0.5 1e300 Inf log( I( cut( c( poly( ns( s( knots df'),
+	split(' ', '^ / , | = == > 2 0.5 1e300 Inf log( I( cut( c( poly( ns( s( cbind( knots df'),
 	split(' ', '+ - : * ( ) ~ . " "" 0 1 -1 offset( factor( A'), "\xc3\xa9" x 40);
 my @objects = rows('SELECT to_jsonb(d) FROM d LIMIT 6');
 
@@ -86,6 +87,14 @@ fuzz formulas => 1000, sub {
 	  pick('linreg_summary(linreg_fit(d.*, $1)) FROM d',
 		'linreg_predict(m, d.*) FROM (SELECT linreg_fit(d.*, $1) AS m FROM d) s, d',
 		q{logreg_train(d.*, $1, '{"multinomial": true, "l2": 1, "max_iter": 1}') FROM d});
+};
+
+fuzz labels => 400, sub {
+	my ($label, $choice) = @{ pick(@families) };
+
+	literal(mutate_text("$label ~ a + g", @words)) . '::text',
+	  "glm_summary(m), glm_evaluate(m, d.*) FROM (SELECT glm_fit(d.*, \$1, '$choice') AS m FROM d) s, d GROUP BY m",
+	  'logreg_summary(m), logreg_evaluate(m, d.*) FROM (SELECT logreg_train(d.*, $1) AS m FROM d) s, d GROUP BY m';
 };
 
 # Arithmetic with up to so many levels of operations.
@@ -112,14 +121,18 @@ sub term
 
 # Mutants seldom get past the parser with a new expression, so these formulas follow its grammar.
 fuzz functions => 600, sub {
-	my ($fit, $prefix, $label) =
-	  @{ pick([ 'linreg_fit', 'linreg', pick('w', 'log(w)') ], [ 'logreg_train', 'logreg', 'z' ]) };
-	my $options = pick('{}', '{"nulls": "impute"}');
+	my $counts = 'cbind(abs(' . arithmetic(2) . '), w)';
+	my ($fit, $prefix, $label, $choice) = @{
+		pick([ 'linreg_fit', 'linreg', pick('w', 'log(w)'), '{}' ],
+			[ 'logreg_train', 'logreg', pick('z', $counts), '{}' ],
+			[ 'glm_fit', 'glm', @{ pick(@families) } ])
+	};
+	my $options = "'$choice'::jsonb || " . pick(q{'{}'}, q{'{"nulls": "impute"}'});
 	my $rows = pick('true', 'true', 'a < 1', 'b IS NULL');
 
 	literal("$label ~ " . term() . pick('', map { $_ . term() } qw(+ + * /))) . '::text',
 	  "${prefix}_summary(m), ${prefix}_to_sql(m), ${prefix}_plot(m, 'effects'), ${prefix}_explain(m, d.*)"
-	  . " FROM (SELECT $fit(d.*, \$1, '$options') AS m FROM d WHERE $rows) s, d LIMIT 3";
+	  . " FROM (SELECT $fit(d.*, \$1, $options) AS m FROM d WHERE $rows) s, d LIMIT 3";
 };
 
 fuzz options => 500, sub {
@@ -130,11 +143,20 @@ fuzz options => 500, sub {
 	  pick('logreg_train(k, v, $1, w) FROM d', q{logreg_train_sharded('d', 'z ~ g', $1)});
 };
 
-for my $prefix (qw(linreg logreg))
+fuzz 'glm options' => 500, sub {
+	my ($label, $choice) = @{ pick(@families) };
+
+	literal(pick('{}', pick(@options))) . '::jsonb || ' . literal(mutate_json($choice, pick(@families)->[1])),
+	  "glm_summary(glm_fit(d.*, '$label ~ b + g', \$1)) FROM d",
+	  pick("glm_fit(d.*, '$label ~ s(day)', \$1) FROM d", 'glm_fit(w, v, $1, w) FROM d',
+		"glm_fit_sharded('d', '$label ~ g', \$1)");
+};
+
+for my $prefix (qw(linreg logreg glm))
 {
 	my @models = rows("SELECT to_jsonb(m) FROM $prefix ORDER BY 1");
 	my @evaluations = rows("SELECT to_jsonb(e) FROM ${prefix}_evaluations ORDER BY 1");
-	my $label = $prefix eq 'linreg' ? 'y' : 'z';
+	my $label = { linreg => 'y', logreg => 'z', glm => 'w' }->{$prefix};
 
 	fuzz "$prefix models" => 1200, sub {
 		my $model = pick(@models);
@@ -152,8 +174,8 @@ for my $prefix (qw(linreg logreg))
 			(map { "plot(\$1, '$_')" } qw(loss coefficients cv effects importance)),
 			(map { "$_(\$1, $x) FROM d LIMIT 6" } qw(predict interval explain)),
 			'evaluate($1, ' . ($x =~ /d/ ? $x : "$label, $x") . ') FROM d'),
-		  $prefix eq 'linreg' ? () : 'logreg_to_sql($1, ($1).classes[1])',
-		  $prefix eq 'linreg' ? () : map { "logreg_$_ FROM d LIMIT 6" } "classify(\$1, $x)",
+		  $prefix ne 'logreg' ? () : 'logreg_to_sql($1, ($1).classes[1])',
+		  $prefix ne 'logreg' ? () : map { "logreg_$_ FROM d LIMIT 6" } "classify(\$1, $x)",
 		  "predict(\$1, $x, (\$1).classes[1])", "explain(\$1, $x, (\$1).classes[1])";
 	};
 
@@ -161,8 +183,8 @@ for my $prefix (qw(linreg logreg))
 		my $evaluation = literal(mutate_json(pick(@evaluations), pick(@evaluations)));
 
 		"jsonb_populate_record(NULL::${prefix}_evaluation, $evaluation)",
-		  $prefix eq 'linreg'
-		  ? map { "linreg_plot(\$1, '$_')" } qw(fit residuals)
+		  $prefix ne 'logreg'
+		  ? map { "${prefix}_plot(\$1, '$_')" } qw(fit residuals calibration lift)
 		  : ('logreg_curve($1)', map { "logreg_plot(\$1, '$_')" } qw(roc calibration lift));
 	};
 }
@@ -187,29 +209,40 @@ fuzz partials => 2000, sub {
 sub levels { return pack('N', scalar @_) . join '', map { pack 'd> N/a q> d> N', 0, $_, 1, 1, 0 } @_; }
 
 # The kinds of pass that a shard makes, numbered as in PassKind.
-my ($RESPONSES, $MOMENTS, $DESIGN, $LOSS, $STEP, $FIRTH, $RESIDUALS, $MEAT, $MEAT_HC3) = 0 .. 8;
+my ($RESPONSES, $MOMENTS, $DESIGN, $LOSS, $STEP, $FIRTH, $NULL, $SHAPE, $RESIDUALS, $MEAT, $MEAT_HC3) = 0 .. 10;
+
+# Some families, numbered as in their table.
+my ($LOGISTIC, $MULTINOMIAL, $POISSON, $NEGATIVE_BINOMIAL, $TWEEDIE, $PROBIT) = (1, 2, 3, 5, 8, 10);
 
 # For one pass over "label ~ v + g", which has five terms.
 sub pass_request
 {
-	my ($kind, @classes) = @_;
-	my $family = @classes > 2 ? 2 : 1;
-	my $scores = $kind >= $LOSS ? @classes - 1 : 1;
+	my ($family, $kind, $nclasses, @classes) = @_;
+	my $scores = $kind >= $LOSS && $nclasses > 2 ? $nclasses - 1 : 1;
+	my $fast = $kind == $NULL || $kind == $RESIDUALS;
 	my $hessian = $kind >= $LOSS && $kind <= $FIRTH ? 1 : 0;
 	my $numbers = 5 * $scores * (($kind >= $LOSS) + ($kind == $STEP));
 
 	$numbers += 25 if $kind == $FIRTH || $kind == $MEAT_HC3;
 	return seal(
 			pack('a6 N5', 'pgfitQ', 2, 1, $family, 65536, 5000) . pack('N', 2)
-		  . levels(qw(red green blue)) . levels(@classes)
-		  . pack('N13', $kind, 5, scalar @classes, $scores, $hessian, 0, 1, 1, 1, 1, 1, 0, 0)
+		  . levels(qw(red green blue)) . (@classes ? levels(@classes) : '')
+		  . pack('N14 d>', $kind, 5, $nclasses, $scores, $hessian, 0, ($fast ? 0 : 1) x 2, 1, 1, 1, 0, 0, 1, 1.5)
 		  . pack('d>*', (0) x 5, (0.5) x $numbers));
 }
 
 my @requests = (
 	([ q{'y ~ v + g', '{}'}, seal(pack 'a6 N5', 'pgfitQ', 2, 0, 0, 65536, 5000) ]) x 2,
-	(map { [ q{'z ~ v + g', '{}'}, pass_request($_, qw(false true)) ] } $RESPONSES .. $MEAT_HC3),
-	(map { [ q{'k ~ v + g', '{"multinomial": true}'}, pass_request($_, qw(k0 k1 k4)) ] }
+	(map { [ q{'z ~ v + g', '{}'}, pass_request($LOGISTIC, $_, 2, qw(false true)) ] } $RESPONSES .. $MEAT_HC3),
+	(map { [ q{'cbind(w, z) ~ v + g', '{}'}, pass_request($LOGISTIC, $_, 2) ] } $RESPONSES .. $NULL),
+	(map { [ q{'w ~ v + g', '{"family": "negative_binomial"}'}, pass_request($NEGATIVE_BINOMIAL, $_, 0) ] }
+		  $RESPONSES .. $MEAT_HC3),
+	(map {
+		[ q{'w ~ v + g', '{"family": "poisson"}'}, pass_request($POISSON, $_, 0) ],
+		[ q{'w ~ v + g', '{"family": "tweedie"}'}, pass_request($TWEEDIE, $_, 0) ],
+		[ q{'cbind(w, z) ~ v + g', '{"family": "binomial", "link": "probit"}'}, pass_request($PROBIT, $_, 0) ]
+	} $RESPONSES, $LOSS, $STEP),
+	(map { [ q{'k ~ v + g', '{"multinomial": true}'}, pass_request($MULTINOMIAL, $_, 3, qw(k0 k1 k4)) ] }
 		  $MOMENTS .. $STEP));
 
 fuzz 'shard requests' => 1500, sub {

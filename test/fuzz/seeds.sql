@@ -33,11 +33,28 @@ UNION ALL SELECT linreg_fit(d.*, 'b ~ g + v') FROM d WHERE b IS NULL;
 CREATE TABLE logreg AS
 SELECT logreg_train(d.*, 'z ~ ' || formula, options) AS m FROM d, fits GROUP BY formula, options
 UNION ALL SELECT logreg_train(z, v, '{"firth": true}') FROM d
+UNION ALL SELECT logreg_train(d.*, 'cbind(w, 4 - w) ~ a + g', '{"weights": "w"}') FROM d
+UNION ALL SELECT logreg_train(d.*, 'cbind(flag, b) ~ s(a)') FROM d
 UNION ALL SELECT logreg_train(a > 2, ARRAY[a, y]) FROM d
 UNION ALL SELECT logreg_train(d.*, 'z ~ a + g') FROM d WHERE z
 UNION ALL SELECT logreg_train(d.*, 'k ~ a + g', '{"multinomial": true}') FROM d
 UNION ALL SELECT logreg_train(d.*, 'k ~ g', '{"multinomial": true}') FROM d WHERE k = 'k1'
 UNION ALL SELECT logreg_train(k, v, '{"multinomial": true, "l2": 1}') FROM d;
+
+CREATE TABLE families (label text, choice jsonb);
+INSERT INTO families VALUES
+    ('w', '{"family": "poisson"}'), ('w', '{"family": "quasipoisson", "link": "log"}'),
+    ('I(w^3)', '{"family": "negative_binomial"}'), ('w', '{"family": "negative_binomial", "theta": 2}'),
+    ('w', '{"family": "gamma"}'), ('w', '{"family": "gamma", "link": "inverse"}'),
+    ('I(w - 1)', '{"family": "tweedie", "power": 1.2}'), ('y', '{"family": "gaussian"}'),
+    ('w', '{"family": "gaussian", "link": "log"}'), ('z', '{"family": "binomial", "link": "probit"}'),
+    ('cbind(w, 4 - w)', '{"family": "binomial"}'), ('cbind(w, z)', '{"family": "quasibinomial", "link": "cloglog"}');
+
+CREATE TABLE glm AS
+SELECT glm_fit(d.*, label || ' ~ ' || formula, choice || options) AS m
+FROM d, families, fits WHERE formula ~ '^(a |s\(log)' GROUP BY label, choice, formula, options
+UNION ALL SELECT glm_fit(w, v, '{"family": "poisson", "l1": "cv", "folds": 2}') FROM d
+UNION ALL SELECT glm_fit(d.*, 'I(w * flag) ~ flag', '{"family": "poisson"}') FROM d;
 
 CREATE TABLE partials AS
 SELECT linreg_accumulate(t.*, 'y ~ ' || formula, '{"weights": "w"}') AS p
@@ -47,6 +64,8 @@ UNION ALL SELECT linreg_accumulate(y, v, '{"l1": 0.1, "names": ["p", "q"]}', w) 
 
 CREATE VIEW linreg_evaluations AS
 SELECT linreg_evaluate(m, d.*) AS e FROM linreg, d WHERE (m).design ? 'formula' GROUP BY (m).design;
+CREATE VIEW glm_evaluations AS
+SELECT glm_evaluate(m, d.*) AS e FROM glm, d WHERE (m).design ? 'formula' GROUP BY (m).design;
 CREATE VIEW logreg_evaluations AS
 SELECT logreg_evaluate(m, d.*) AS e FROM logreg, d
 WHERE (m).design ? 'formula' AND cardinality((m).classes) > 1 GROUP BY (m).design;

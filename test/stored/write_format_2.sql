@@ -6,6 +6,7 @@ SET client_min_messages = error;
 BEGIN;
 \ir format_1.sql
 \ir scores.sql
+\ir generalized.sql
 TRUNCATE linear, logistic, partials;
 \set add_column 'ALTER TABLE inputs ADD clock time; UPDATE inputs SET clock = time ''08:00'' + id % 3 * interval ''1 h'''
 :add_column;
@@ -30,6 +31,19 @@ INSERT INTO linear
 SELECT name, linreg_fit(t.*, CASE name WHEN 'logarithms' THEN 'log(y) ~ ' ELSE 'y ~ ' END || terms, options)
 FROM training t, fits GROUP BY name;
 INSERT INTO logistic SELECT name, logreg_train(t.*, 'z ~ ' || terms, options) FROM training t, fits GROUP BY name;
+INSERT INTO logistic SELECT 'counts', logreg_train(t.*, 'cbind(w, 5 - w) ~ a + g') FROM training t;
+INSERT INTO generalized
+SELECT name, glm_fit(t.*, label || ' ~ a + g + offset(flag / 100)', options)
+FROM training t,
+     (VALUES ('log', 'w', '{"family": "poisson"}'::jsonb),
+             ('theta', 'I(w^3)', '{"family": "negative_binomial"}'),
+             ('power', 'I(w - 1)', '{"family": "tweedie", "power": 1.25}'),
+             ('inverse', 'w', '{"family": "gamma", "link": "inverse"}'),
+             ('identity', 'y', '{"family": "gaussian"}'),
+             ('logit', 'cbind(w, 5 - w)', '{"family": "binomial"}'),
+             ('probit', 'z', '{"family": "binomial", "link": "probit"}'),
+             ('cloglog', 'cbind(w, z)', '{"family": "quasibinomial", "link": "cloglog"}')) f (name, label, options)
+GROUP BY name;
 INSERT INTO partials
 SELECT name, linreg_accumulate(t.*, (model).design ->> 'formula')
 FROM training t, linear WHERE name IN ('logarithms', 'comparisons') GROUP BY name;
@@ -39,13 +53,16 @@ FROM training t, linear WHERE name IN ('logarithms', 'comparisons') GROUP BY nam
 \qecho '-- They take the place of those in format_1.sql, which must be loaded first.'
 \qecho 'TRUNCATE linear, logistic, partials, bits;'
 \qecho :add_column';'
+\qecho '\\ir generalized.sql'
 \qecho '\nCOPY linear FROM stdin;'
 COPY (TABLE linear ORDER BY name) TO stdout;
 \qecho '\\.\n\nCOPY logistic FROM stdin;'
 COPY (TABLE logistic ORDER BY name) TO stdout;
+\qecho '\\.\n\nCOPY generalized FROM stdin;'
+COPY (TABLE generalized ORDER BY name) TO stdout;
 \qecho '\\.\n\nCOPY partials FROM stdin;'
 COPY (TABLE partials ORDER BY name) TO stdout;
 \qecho '\\.\n\nCOPY bits FROM stdin;'
-COPY (TABLE scores ORDER BY family, name) TO stdout;
+COPY (TABLE scores UNION ALL TABLE generalized_scores ORDER BY family, name) TO stdout;
 \qecho '\\.'
 ROLLBACK;

@@ -51,6 +51,10 @@ sub load_rows
 
 my $well_posed = q{sold ~ x + "it''s 100%s" + at};
 
+# Labels for glm_fit, from columns that the other fits use too.
+my $count = 'I(w * (y > 0) + 9 * (y > 1.5))';
+my $outcomes = 'cbind(w * (y > 0), shard + sold)';
+
 sub check_models
 {
 	my ($node) = @_;
@@ -69,25 +73,47 @@ sub check_models
 		[ 'logreg_train', 'sold ~ x', '{"solver": "gd", "max_iter": 3, "tol": 0}', 'iteration_limit' ],
 		[ 'logreg_train', 'grade ~ x + "re""gion"', '{"multinomial": true}', 'converged' ],
 		[ 'linreg_fit', 'y ~ . - unused + x:"re""gion" + shard:factor(shard)', '{"weights": "w"}', 'converged' ],
-		[ 'linreg_fit', 'y ~ x + at', '{"l1": 3}', 'converged' ]);
+		[ 'linreg_fit', 'y ~ x + at', '{"l1": 3}', 'converged' ],
+		[ 'logreg_train', "$outcomes ~ x + tier", '{}', 'converged' ],
+		[ 'logreg_train', "$outcomes ~ x + offset(o)", '{"weights": "w", "errors": "hc0"}', 'converged' ],
+		[ 'glm_fit', 'I(w * (y > 0) * (shard != 1)) ~ x + tier', '{"family": "poisson"}', 'separated' ],
+		[ 'glm_fit', "$count ~ x + tier", '{"family": "poisson", "l1": 30}', 'converged' ]);
+
+	for my $family (
+		[ $count, '"poisson"' ], [ $count, '"quasipoisson"' ], [ $count, '"negative_binomial"' ],
+		[ $count, '"negative_binomial", "theta": 2' ], [ $count, '"tweedie", "power": 1.3' ],
+		[ 'exp(y)', '"gamma"' ], [ 'exp(y)', '"gamma", "link": "inverse"' ],
+		[ 'y', '"gaussian"' ], [ 'exp(y)', '"gaussian", "link": "log"' ],
+		[ 'sold', '"binomial", "link": "probit"' ], [ $outcomes, '"binomial"' ],
+		[ $outcomes, '"quasibinomial", "link": "cloglog"' ])
+	{
+		my ($label, $name) = @$family;
+
+		push @cases, [ 'glm_fit', "$label ~ x + tier", qq({"family": $name}), 'converged' ],
+		  [ 'glm_fit', "$label ~ x + offset(o / 9)", qq({"family": $name, "weights": "w", "errors": "hc1"}), 'converged' ];
+	}
 
 	for my $case (@cases)
 	{
 		my ($fit, $formula, $options, $status) = @$case;
+		my $measures = q{'{pearson, theta, theta_std_err}'::text[]};
 
 		# A separated term has no estimate to agree on.
 		is( $node->safe_psql(
 				'postgres', qq{
 				SET client_min_messages = error;
-				SELECT a.status, (a.status, a.n, a.n_skipped, a.terms, a.design, a.extra) =
-				       ((b).status, (b).n, (b).n_skipped, (b).terms, (b).design, (b).extra),
+				SELECT a.status, (a.status, a.n, a.n_skipped, a.terms, a.design, a.extra - $measures) =
+				       ((b).status, (b).n, (b).n_skipped, (b).terms, (b).design, (b).extra - $measures),
+				       (SELECT bool_and(s1 IS NOT DISTINCT FROM s2 OR (abs(s1 - s2) <= 1e-7 * abs(s2)) IS TRUE)
+				        FROM (SELECT * FROM unnest(a.statistics[:7], (b).statistics[:7]) UNION ALL
+				              SELECT (a.extra -> key)::float8, ((b).extra -> key)::float8 FROM unnest($measures) key) u (s1, s2)),
 				       (SELECT bool_and((c1 IS NULL) = (c2 IS NULL) AND (e1 IS NULL) = (e2 IS NULL)
 				               AND (a.status = 'separated' AND e1 IS NULL OR abs(c1 - c2) <= 1e-8 * abs(c2)) IS NOT FALSE
 				               AND (abs(e1 - e2) <= 1e-8 * e2) IS NOT FALSE)
 				        FROM unnest(a.coef, (b).coef, a.std_err, (b).std_err) u (c1, c2, e1, e2))
 				FROM ${fit}_sharded('sharded', '$formula', '$options') a,
 				     (SELECT $fit(t.*, '$formula', '$options') AS b FROM whole t) s}),
-			"$status|t|t",
+			"$status|t|t|t",
 			"$fit $formula $options");
 	}
 	return;

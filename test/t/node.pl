@@ -85,7 +85,8 @@ my %ways = (
 
 for my $call (
 	q{logreg_train(t.*, 'z ~ a')}, 'logreg_train(z, ARRAY[a], NULL, 1)',
-	q{linreg_fit(t.*, 'y ~ a', '{}')}, 'linreg_accumulate(y, ARRAY[a])')
+	q{linreg_fit(t.*, 'y ~ a', '{}')}, 'linreg_accumulate(y, ARRAY[a])',
+	q{glm_fit(t.*, 'site ~ a', '{"family": "poisson"}')}, q{glm_fit(y, ARRAY[a], '{"family": "gaussian"}')})
 {
 	like(sql("EXPLAIN ANALYZE SELECT $call FROM t"), qr/^Custom Scan \(pgfit\).*Workers Launched: 3\n/s,
 		"a session's first query has the node for $call");

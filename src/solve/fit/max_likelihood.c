@@ -190,11 +190,27 @@ move_to_null_model(Newton *newton, const NullModel *null, Symmetric *design, boo
 	symmetric_scale(&newton->hessian, null->variance);
 }
 
+/*
+ * Are there too few rows for errors?  Counts have a known variance, so a term for each row, as in
+ * a two-by-two table, still leaves them classical ones.
+ */
+static bool
+is_underdetermined(const Problem *problem)
+{
+	const FitOptions *options = problem->options;
+	bool needs_residuals = options->family->has_dispersion ||
+						   family_responses_are_classes(options->family) ||
+						   fit_estimates_shape(options) || fit_has_robust_errors(options);
+	double df = problem->fit->statistics.df_residual;
+
+	return needs_residuals ? df <= 0 : df < 0;
+}
+
 static bool
 wants_errors(const Problem *problem)
 {
 	return fit_is_exact(problem->options) && problem->options->errors != ERRORS_NONE &&
-		   problem->fit->statistics.df_residual > 0;
+		   !is_underdetermined(problem);
 }
 
 /* Do the errors need another kind of Hessian than the steps take? */
@@ -586,7 +602,7 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 	if (symmetric)
 		balance_intercepts(problem);
 	parts_report(problem);
-	if (statistics->df_residual <= 0)
+	if (is_underdetermined(problem))
 		fit->status = FIT_UNDERDETERMINED;
 	return fit;
 }

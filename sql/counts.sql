@@ -19,12 +19,16 @@ FROM (VALUES ('a + g', '{}'::jsonb), ('a * g + offset(b / 9)', '{"weights": "w"}
              ('a', '{"solver": "gd", "max_iter": 5, "tol": 0}')) f (sum, options),
      grouped(sum, options) m, LATERAL (SELECT logreg_train(t.*, 'z ~ ' || sum, options) AS single FROM trials t) s;
 
--- Both aggregates fit the same model, also with curves and cross-validation.
+-- Both aggregates fit the same model, also with curves.
 SELECT sum AS terms, options, (m).status, near((m).coef, (other).coef, 1e-4) AS coef, near((m).loss, (other).loss, 1e-6) AS loss
-FROM (VALUES ('a + g', '{}'::jsonb), ('s(a) + g', '{}'), ('ns(a, 3)', '{}'), ('a + b + g', '{"l2": "cv"}')) f (sum, options),
+FROM (VALUES ('a + g', '{}'::jsonb), ('s(a) + g', '{}'), ('ns(a, 3)', '{}')) f (sum, options),
      grouped(sum, options) m,
      LATERAL (SELECT glm_fit(t.*, 'cbind(won, played - won) ~ ' || sum, options || '{"family": "binomial"}') AS other
               FROM games t) s;
+
+-- Cross-validation ends with the single trials' fit at the penalty that it chose.
+SELECT near((m).coef, (logreg_train(t.*, 'z ~ a + b + g', jsonb_build_object('l2', (m).extra #> '{cv, chosen}'))).coef, 1e-6)
+FROM (SELECT grouped('a + b + g', '{"l2": "cv"}') AS m OFFSET 0) s, trials t GROUP BY m;
 
 -- The arguments name the classes, "." leaves their columns out, and a row without trials is not counted.
 CREATE TABLE fit AS SELECT grouped('. - id - w - site') AS m, (SELECT logreg_train(t.*, 'z ~ a + b + g') FROM trials t) AS single;

@@ -524,7 +524,7 @@ SELECT * FROM drawn WHERE report !~ '^rows [1-9]\d*, workers \d$';
 
 -- Every family of glm_fit, and cbind(), for all the rows and by group.
 CREATE TABLE outcomes WITH (parallel_workers = 3) AS
-SELECT id / 500 AS part, a, g, w, site, y, exp(y / 9) AS amount, (w * z::int + 9 * (y > 12)::int) AS visits FROM sample(6000);
+SELECT id / 151 AS part, a, g, w, site, y, exp(y / 9) AS amount, (w * z::int + 9 * (y > 12)::int) AS visits FROM sample(6000);
 ANALYZE outcomes;
 SELECT label, options, compare(format('SELECT %s FROM outcomes t', call), '{0, 3}') AS whole,
        compare(format('SELECT %s FROM outcomes t GROUP BY part', call), '{3}') AS grouped

@@ -48,7 +48,7 @@ partial_require_options(const Spec *spec, const char *function)
 					? errmsg("%s() cannot be used in %s", option, function)
 					: errmsg("option \"%s\" cannot be used this way in %s", option, function),
 				errdetail("It needs all the rows in one place."),
-				errhint("Use logreg_train or linreg_fit."));
+				errhint("Use logreg_train, linreg_fit or glm_fit."));
 }
 
 static void

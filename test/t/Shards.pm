@@ -89,8 +89,11 @@ sub check_models
 	{
 		my ($label, $name) = @$family;
 
+		# Like a linear fit, this one makes no passes on the shards, and so has no robust errors.
+		my $errors = $name eq '"gaussian"' ? 'classical' : 'hc1';
+
 		push @cases, [ 'glm_fit', "$label ~ x + tier", qq({"family": $name}), 'converged' ],
-		  [ 'glm_fit', "$label ~ x + offset(o / 9)", qq({"family": $name, "weights": "w", "errors": "hc1"}), 'converged' ];
+		  [ 'glm_fit', "$label ~ x + offset(o / 9)", qq({"family": $name, "weights": "w", "errors": "$errors"}), 'converged' ];
 	}
 
 	for my $case (@cases)

@@ -184,7 +184,7 @@ for my $prefix (qw(linreg logreg glm))
 
 		"jsonb_populate_record(NULL::${prefix}_evaluation, $evaluation)",
 		  $prefix ne 'logreg'
-		  ? map { "${prefix}_plot(\$1, '$_')" } qw(fit residuals calibration lift)
+		  ? map { "${prefix}_plot(\$1, '$_')" } $prefix eq 'glm' ? qw(calibration lift) : qw(fit residuals)
 		  : ('logreg_curve($1)', map { "logreg_plot(\$1, '$_')" } qw(roc calibration lift));
 	};
 }

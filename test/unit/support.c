@@ -312,6 +312,17 @@ table_reader(const Table *table, Storage storage)
 	return &reader->base;
 }
 
+/* The family with this name and link, which must exist. */
+const Family *
+family_with_link(const char *name, const Link *link)
+{
+	int number = family_number(family_named(name));
+
+	while (family_numbered(number)->link != link)
+		number++;
+	return family_numbered(number);
+}
+
 /* The column of each feature: its term, with the response last or left out. */
 int *
 table_columns(const Table *table, bool with_response)
@@ -330,17 +341,18 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 {
 	static const int class_of[MAX_CLASSES] = {0, 1, 2, 3, 4, 5, 6, 7};
 	bool linear = options->family->least_squares;
+	bool has_classes = family_has_classes(options->family);
 	LocalRows rows = {.reader = table_reader(table, storage),
 					  .nfeatures = table->nterms + 1,
 					  .nterms = table->nterms,
 					  .term_of = table_columns(table, false),
-					  .class_of = linear ? NULL : class_of};
+					  .class_of = has_classes ? class_of : NULL};
 	double *class_weights = ALLOCATE(double, MAX_CLASSES);
 	double *peaks = ALLOCATE(double, table->nterms + 1);
 	Symmetric products = symmetric_create(table->nterms + 1, true);
 	FitData data = {.nterms = table->nterms,
 					.nrows = table->nrows,
-					.nclasses = linear ? 0 : 2,
+					.nclasses = has_classes ? 2 : 0,
 					.class_weights = class_weights,
 					.source = local_source(&rows)};
 
@@ -349,7 +361,7 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 	{
 		data.weight += table->weights[i];
 		data.log_weights += log(table->weights[i]);
-		if (linear)
+		if (!has_classes)
 			continue;
 		class_weights[(int) table->y[i]] += table->weights[i];
 		data.nclasses = GREATER(data.nclasses, (int) table->y[i] + 1);

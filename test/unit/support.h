@@ -64,6 +64,7 @@ extern const char *const storage_names[];
 extern Table table_create(int nrows, int nterms);
 extern Table table_random(int nrows, int nterms);
 extern BlockReader *table_reader(const Table *table, Storage storage);
+extern const Family *family_with_link(const char *name, const Link *link);
 extern int *table_columns(const Table *table, bool with_response);
 extern Fit *table_fit(const Table *table, const FitOptions *options, Storage storage, int nthreads);
 

@@ -3,7 +3,8 @@
  *	  On hard data, neither row order nor the choice of terms changes a fit.
  *
  * Each seed makes a table with heavy tails, huge codes for missing values, near-duplicate columns
- * and rare levels.  To try other seeds, give the first and the last as arguments.
+ * and rare levels.  The families of glm_fit also get responses of every size, constant ones and
+ * ones without noise.  To try other seeds, give the first and the last as arguments.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,8 +23,11 @@
 typedef struct Kind
 {
 	const char *name;
-	int nclasses; /* a linear fit's response is the number of the class */
+	int nclasses; /* a linear fit's response is the number of the class; 2 for glm_fit */
 	FitOptions options;
+
+	/* For glm_fit: draws a response, given its mean and its weight. */
+	double (*draw)(double mean, double weight);
 } Kind;
 
 /* The terms are the constant, some numbers, and then each level but the first. */
@@ -106,6 +110,73 @@ draw_classes(Table *table, int nclasses, const double *scores)
 	}
 }
 
+/* Near enough to Poisson's distribution. */
+static double
+draw_count(double mean, double weight)
+{
+	double count = 0;
+
+	if (mean > 30)
+		return fmax(round(mean + sqrt(mean) * normal()), 0);
+	while ((mean += log(chance())) > 0)
+		count++;
+	return count;
+}
+
+static double
+draw_amount(double mean, double weight)
+{
+	return -mean * log(chance());
+}
+
+static double
+draw_spread_count(double mean, double weight)
+{
+	return draw_count(draw_amount(mean, weight), weight);
+}
+
+static double
+draw_claim(double mean, double weight)
+{
+	return pick(3) ? 0 : draw_amount(3 * mean, weight);
+}
+
+static double
+draw_measurement(double mean, double weight)
+{
+	return mean * (1 + normal());
+}
+
+static double
+draw_proportion(double mean, double weight)
+{
+	double rarer = fmin(draw_count(fmin(mean, 1 - mean) * weight, 1) / weight, 1);
+
+	return mean < 0.5 ? rarer : 1 - rarer;
+}
+
+/* Means follow the second class's scores.  A few tables have no noise, or one response. */
+static void
+draw_responses(Table *table, const Kind *kind, const double *scores)
+{
+	const Family *family = kind->options.family;
+	bool is_proportion = family->greatest_response == 1;
+	bool is_count = kind->draw == draw_count || kind->draw == draw_spread_count;
+	double size = pow(10, pick(2) ? 0 : is_count || is_proportion ? pick(13) : pick(22) - 9);
+	int style = pick(16);
+
+	for (int i = 0; i < table->nrows; i++)
+	{
+		double score = style == 0 ? 0 : fmax(fmin(scores[2 * i + 1], 6), -6);
+		double mean = is_proportion ? family_mean(family, score) : size * exp(score);
+
+		table->weights[i] *= is_proportion ? size : 1;
+		table->y[i] = style < 3 ? mean : kind->draw(mean, table->weights[i]);
+		if (style == 3 && family_accepts_response(family, 0))
+			table->y[i] = i < pick(3) ? mean : 0;
+	}
+}
+
 /* Overwrite a few rows' values, or most rows', with a code in each of these terms. */
 static void
 hide_values(Table *table, int first_term, int last_term, int most_digits)
@@ -123,8 +194,9 @@ hide_values(Table *table, int first_term, int last_term, int most_digits)
 }
 
 static HardTable
-draw_table(int nclasses, int code_digits)
+draw_table(const Kind *kind, int code_digits)
 {
+	int nclasses = kind->nclasses;
 	static const int sizes[] = {25, 60, 150, 300, 300, 1000};
 	int nnumbers = 1 + pick(MAX_NUMBERS);
 	int nrows = sizes[pick(COUNT(sizes))];
@@ -157,6 +229,8 @@ draw_table(int nclasses, int code_digits)
 		hide_values(table, 1, nnumbers, SHARED_CODE_DIGITS);
 	for (int i = 0, weighted = !pick(4); weighted && i < nrows; i++)
 		table->weights[i] = ceil(exp(2 * normal()));
+	if (kind->draw)
+		draw_responses(table, kind, scores);
 	return hard;
 }
 
@@ -211,7 +285,7 @@ reparameterize(HardTable *hard, const Kind *kind)
 	bool penalized = fit_is_penalized(&kind->options);
 	double factor = kind->options.standardize ? -ldexp(1, pick(41) - 20) : -1;
 
-	if (!penalized)
+	if (!penalized && kind->options.intercept)
 		change_reference(hard);
 	for (int i = 0; i < table->nrows; i++)
 	{
@@ -219,7 +293,8 @@ reparameterize(HardTable *hard, const Kind *kind)
 			X(table, i, hard->twin) -= X(table, i, hard->twin - 1);
 		X(table, i, 1) *= factor;
 		swap(&X(table, i, 1), &X(table, i, hard->nnumbers));
-		table->y[i] = ((int) table->y[i] + 1) % kind->nclasses;
+		if (!kind->draw)
+			table->y[i] = ((int) table->y[i] + 1) % kind->nclasses;
 	}
 	return log(fabs(factor));
 }
@@ -236,20 +311,50 @@ most_code_digits(const Kind *kind)
 	return fit_is_penalized(&kind->options) ? 59 : 12;
 }
 
-static bool
-is_invariant(const Kind *kind, int seed)
+/*
+ * What a fit minimises, for a weight of 1.  If the label is a number, the loss has its units, so it
+ * is taken relative to the null model's.  That in turn may be only rounding.
+ */
+static double
+comparable_loss(const Kind *kind, const Table *table, const Fit *fit)
 {
-	FitOptions options = kind->options;
+	const FitStatistics *statistics = &fit->statistics;
+	double weight = statistics->observations;
+	double size = 1;
+
+	if (!kind->draw)
+		return fit->loss;
+	if (fit_estimates_shape(&kind->options))
+		return -statistics->log_likelihood / weight;
+	if (kind->options.family->greatest_response > 1)
+	{
+		for (int i = 0; i < table->nrows; i++)
+			size = fmax(size, pow(fabs(table->y[i]), kind->draw == draw_measurement ? 2 : 1));
+	}
+	return fit->loss / fmax(statistics->null_deviance / weight, 1e-8 * size);
+}
+
+static bool
+is_invariant(const Kind *given, int seed)
+{
+	Kind copy = *given;
+	const Kind *kind = &copy;
+	FitOptions options;
 	HardTable hard;
 	const Fit *fits[3];
 	double losses[3];
 	double shift;
 	bool right = true;
 
-	options.intercept = options.frequency_weights = true;
+	/* Without an intercept, no coefficients need give every row the positive score that it needs.
+	 */
+	copy.options.intercept =
+		!kind->draw || seed % 5 > 0 || kind->options.family->link->is_reciprocal;
+	options = copy.options;
+	options.frequency_weights = true;
 	options.max_iter = 200;
 	seed_uniform(seed);
-	hard = draw_table(kind->nclasses, most_code_digits(kind));
+	hard = draw_table(kind, most_code_digits(kind));
 
 	fits[0] = table_fit(&hard.table, &options, STORE_DENSE, 1);
 	shuffle(&hard.table);
@@ -260,7 +365,7 @@ is_invariant(const Kind *kind, int seed)
 	for (int i = 0; i < COUNT(fits); i++)
 	{
 		/* Firth's penalty is the log of a determinant, which has the terms' units. */
-		losses[i] = fits[i]->loss +
+		losses[i] = comparable_loss(kind, &hard.table, fits[i]) +
 					(i == 2 && options.firth ? shift / fits[i]->statistics.observations : 0);
 		right &= fits[i]->status == fits[0]->status && fits[i]->status != FIT_ITERATION_LIMIT &&
 				 fabs(losses[i] - losses[0]) <= LOSS_TOLERANCE;
@@ -275,7 +380,11 @@ is_invariant(const Kind *kind, int seed)
 int
 main(int argc, char **argv)
 {
-	static const Kind kinds[] = {
+	const Family *binomial = family_named("binomial");
+	const Family *gamma = family_named("gamma");
+	const Family *negative_binomial = family_named("negative_binomial");
+	const Family *tweedie = family_named("tweedie");
+	const Kind kinds[] = {
 		{"binary", 2, {&family_logistic, .standardize = true}},
 		{"ridge", 2, {&family_logistic, .standardize = true, .l2 = 0.01}},
 		{"raw ridge", 2, {&family_logistic, .l2 = 1}},
@@ -285,7 +394,34 @@ main(int argc, char **argv)
 		{"raw multinomial ridge", 4, {&family_multinomial, .l2 = 1}},
 		{"multinomial lasso", 3, {&family_multinomial, .standardize = true, .l1 = 0.1}},
 		{"Firth", 2, {&family_logistic, .standardize = true, .firth = true}},
-		{"linear lasso", 2, {&family_linear, .standardize = true, .l1 = 1e-6}}};
+		{"linear lasso", 2, {&family_linear, .standardize = true, .l1 = 1e-6}},
+		{"Poisson", 2, {&family_poisson, .standardize = true}, draw_count},
+		{"Poisson ridge", 2, {&family_poisson, .standardize = true, .l2 = 0.01}, draw_count},
+		{"Poisson lasso", 2, {&family_poisson, .standardize = true, .l1 = 0.01}, draw_count},
+		{"quasi-Poisson", 2, {family_named("quasipoisson"), .standardize = true}, draw_claim},
+		{"tiny theta", 2, {negative_binomial, 1e-3, .standardize = true}, draw_spread_count},
+		{"estimated theta", 2, {negative_binomial, .standardize = true}, draw_spread_count},
+		{"infinite theta", 2, {negative_binomial, .standardize = true}, draw_count},
+		{"gamma", 2, {gamma, .standardize = true}, draw_amount},
+		{"inverse gamma",
+		 2,
+		 {family_with_link("gamma", &link_inverse), .standardize = true},
+		 draw_amount},
+		{"Tweedie 1.1", 2, {tweedie, 1.1, .standardize = true}, draw_claim},
+		{"Tweedie 1.9", 2, {tweedie, 1.9, .standardize = true}, draw_claim},
+		{"logit", 2, {binomial, .standardize = true}, draw_proportion},
+		{"probit",
+		 2,
+		 {family_with_link("binomial", &link_probit), .standardize = true},
+		 draw_proportion},
+		{"cloglog",
+		 2,
+		 {family_with_link("binomial", &link_cloglog), .standardize = true},
+		 draw_proportion},
+		{"gaussian log",
+		 2,
+		 {family_with_link("gaussian", &link_log), .standardize = true},
+		 draw_measurement}};
 
 	/* These need parts of the line search and of the lasso that few tables do. */
 	static const int rare_seeds[] = {10548, 12447, 13494, 20656, 22776, 23958};

@@ -34,7 +34,7 @@ typedef enum Curvature
 {
 	CURVATURE_CANONICAL, /* the two are the same */
 	CURVATURE_OBSERVED,	 /* they differ */
-	CURVATURE_EXPECTED	 /* only the expected one is given, since the other can be negative */
+	CURVATURE_RAISED	 /* they differ, and the first is raised where it could be negative */
 } Curvature;
 
 /* A family may have one more number that its loss depends on, which an option can set. */
@@ -167,9 +167,15 @@ struct Family
 	int (*separating_direction)(double response);
 
 	/*
-	 * Such a row's loss must fall as exp(-margin) in the end; see pass/margins.c.  If the score
-	 * itself will not do as the margin, this returns one that will, and sets its derivative by the
-	 * score.  "margin_unit" is then a change in the score that may change the margin by 1.
+	 * A loss that has a minimum may still level off as the score falls.  Then other rows can take
+	 * the row with them to their limit.  Is this score that far out?  NULL if none is.
+	 */
+	bool (*has_levelled_off)(double response, double score);
+
+	/*
+	 * A separated row's loss must fall as exp(-margin) in the end; see pass/margins.c.  If the
+	 * score itself will not do as the margin, this returns one that will, and sets its derivative
+	 * by the score.  "margin_unit" is then a change in the score that may change the margin by 1.
 	 */
 	double (*margin)(double score, double shape, double *slope);
 	double margin_unit;

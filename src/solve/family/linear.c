@@ -5,10 +5,18 @@
  *	  identity link	  L = (y - s)^2 / 2,   -dL/ds = y - s,       d2L/ds2 = 1
  *	  log link		  L = (y - m)^2 / 2,   -dL/ds = (y - m) m,   for m = exp(s)
  *
- * The second loss is not convex.  Its expected second derivative is m^2.
+ * The second loss is not convex: d2L/ds2 = (2 m - y) m, of which m^2 is expected.  Steps take the
+ * true value where that is not too small.  The expected one alone would make them huge where a
+ * response is below 0 and its mean is near 0.
  */
 #include "solve/family/numbers.h"
 #include "solve/family/table.h"
+
+/* Steps take at least this share of the expected second derivative. */
+#define LEAST_CURVATURE 0.5
+
+/* A mean below this share of its response hardly affects the row's loss. */
+#define NEGLIGIBLE_MEAN 1e-4
 
 static void
 loss(const LossRows *rows)
@@ -36,9 +44,17 @@ log_loss(const LossRows *rows)
 
 		rows->losses[i] = error * error / 2;
 		rows->residuals[0][i] = error * means[i];
-		rows->variances[i] = means[i] * means[i];
+		rows->variances[i] =
+			means[i] *
+			(rows->expected ? means[i] : GREATER(means[i] - error, LEAST_CURVATURE * means[i]));
 	}
 	extend_losses(rows, limited);
+}
+
+static bool
+has_levelled_off(double response, double score)
+{
+	return score < log(NEGLIGIBLE_MEAN * response);
 }
 
 /* As R's logLik() does, this takes the variance at its maximum-likelihood value, deviance / n. */
@@ -74,6 +90,9 @@ const Family family_linear = {
 
 const Family family_gaussian_identity = {GAUSSIAN_MEMBERS, .link = &link_identity,
 										 .least_squares = true, .loss = loss};
-const Family family_gaussian_log = {GAUSSIAN_MEMBERS, .link = &link_log, .loss = log_loss,
-									.curvature = CURVATURE_EXPECTED,
-									.separating_direction = falls_unless_positive};
+const Family family_gaussian_log = {GAUSSIAN_MEMBERS,
+									.link = &link_log,
+									.loss = log_loss,
+									.curvature = CURVATURE_RAISED,
+									.separating_direction = falls_unless_positive,
+									.has_levelled_off = has_levelled_off};

@@ -162,7 +162,7 @@ objective_set_scales(Objective *objective, const Problem *problem, int every)
 	objective->cancelled = family_responses_are_classes(family)
 							   ? 0
 							   : data->weight * scales.variance * scales.score * scales.score;
-	objective->inexact_hessian = family->curvature == CURVATURE_EXPECTED;
+	objective->inexact_hessian = family->curvature == CURVATURE_RAISED;
 	objective->is_steep = family->link->is_steep;
 	objective->has_barrier = family->link->is_reciprocal;
 }

@@ -88,6 +88,10 @@ next_fraction(const Line *line, LinePoint near, LinePoint far)
 	if (line->has_exponential_walls && further > 0 && further < part)
 		part = further;
 
+	/* Beyond a barrier the loss is a steep parabola, and its tangents never lead back inside. */
+	if (line->has_barrier)
+		part = LESSER(part, 0.5);
+
 	/* Firth's objective may be infinite, and is not convex, so its tangents may cross anywhere. */
 	if (!(far.slope > 0) || !(part > -BRACKET_EDGE && part < 1 + BRACKET_EDGE))
 		part = 0.1;

@@ -25,6 +25,7 @@ struct Line
 	double noise;		/* a rise in the value that may be only rounding */
 	double steep_slope; /* try longer steps if the whole one leaves this fraction of the slope */
 	bool has_exponential_walls; /* beyond its foot, a wall's slope goes on growing */
+	bool has_barrier;			/* see Objective */
 
 	/* Kept by the search. */
 	int nprobes;

@@ -465,7 +465,8 @@ take_step(Newton *newton, const Step *step, bool with_hessian)
 					.noise = 1e-13 * (loss_scale(newton) + objective->cancelled) +
 							 newton->rounding * sensitivity * objective->loss_unit,
 					.steep_slope = steep_slope(newton, step),
-					.has_exponential_walls = objective->is_steep},
+					.has_exponential_walls = objective->is_steep,
+					.has_barrier = objective->has_barrier},
 				   newton,
 				   with_hessian};
 	LinePoint point = line_search(&probe.line);

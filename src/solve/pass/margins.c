@@ -63,6 +63,14 @@ judge_one_score(Share *share, int row)
 	int direction =
 		family->separating_direction ? family->separating_direction(share->rows.responses[row]) : 0;
 
+	if (direction == 0 && family->has_levelled_off &&
+		family->has_levelled_off(share->rows.responses[row], score))
+		direction = -1;
+
+	/* Such a score has the units of the response, so only its relative change means anything. */
+	if (family->link->is_reciprocal)
+		change /= score;
+
 	/* A row whose loss has a minimum cannot be separated, so it has to come to rest. */
 	if (direction == 0)
 	{

@@ -40,6 +40,9 @@ $(UPGRADES): %: src/expand-sql.awk $(TEMPLATES) src/upgrade/%
 # Before PostgreSQL 16 a module exports every name, and ours could clash with another's.
 $(filter-out src/pgfit.o src/entry/%,$(OBJS)): override CFLAGS += -fvisibility=hidden
 
+# The solver's loops over rows are not vectorised without these.  Neither changes any result.
+$(filter src/solve/%,$(OBJS)): override CFLAGS += -fstrict-aliasing -fno-trapping-math
+
 # Ubuntu's flag would prefer the stand-ins in src/pgfit.c to the server's own functions.
 comma = ,
 override LDFLAGS := $(filter-out -Wl$(comma)-Bsymbolic-functions,$(LDFLAGS))

@@ -46,8 +46,12 @@ void
 limit_log_scores(const LossRows *rows, double *limited)
 {
 	for (int i = 0; i < padded(rows->count); i++)
-		limited[i] = GREATER(LESSER(rows->scores[0][i], MOST_LOG_SCORE),
-							 rows->responses[i] > 0 ? -EXPONENT_LIMIT : -INFINITY);
+	{
+		double least = rows->responses[i] > 0 ? -EXPONENT_LIMIT : -INFINITY;
+		double score = LESSER(rows->scores[0][i], MOST_LOG_SCORE);
+
+		limited[i] = GREATER(score, least);
+	}
 }
 
 /* Take the losses from the limited scores to the true ones, along their tangents if those rise. */

@@ -94,6 +94,10 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 
 	if (hessian)
 		symmetric_free(hessian);
+
+	/* A fit that wants errors ends with a Hessian, so let that pass give Pearson's statistic too.
+	 */
+	pass.expected |= hessian && pass.family->curvature == CURVATURE_CANONICAL;
 	pass.with_moments = likelihood->wants_moments && pass.every == 1;
 	source->run(source, &pass, &result);
 	if (pass.with_moments)

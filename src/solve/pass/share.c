@@ -15,6 +15,9 @@
 #include "solve/pass/margins.h"
 #include "solve/pass/products.h"
 
+/* Far enough ahead to hide the wait for memory. */
+#define PREFETCH_ROWS 64
+
 /* A share that serves every later pass in "local".  Those must have one family and its classes. */
 Share *
 share_create(const LocalPass *local)
@@ -78,6 +81,8 @@ read_responses_and_weights(Share *share)
 
 	for (int i = 0; i < count; i++, record += stride)
 	{
+		/* A pass that takes no scores meets each record here first. */
+		__builtin_prefetch(record + PREFETCH_ROWS * stride);
 		responses[i] = class_of ? class_of[(int) record[0]] : record[0];
 		weights[i] = weight_at ? record[weight_at] : 1;
 	}
@@ -294,7 +299,8 @@ evaluate_span(Share *share)
 		leverages_penalize(share);
 	else if (pass->kind == PASS_MEAT_HC3)
 		leverages_inflate_residuals(share);
-	else if (pass->kind == PASS_LOSS && pass->expected && !family_has_classes(pass->family))
+	else if ((pass->kind == PASS_LOSS || pass->kind == PASS_RESIDUALS) && pass->expected &&
+			 !family_has_classes(pass->family))
 		add_pearson(share);
 	add_losses(share);
 	add_gradient(share);

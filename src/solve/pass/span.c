@@ -255,7 +255,7 @@ span_add_squares(const SpanView *view, const double *weights, double *squares, d
 
 	for (int j = 0; j < view->nuncentered; j++)
 		view->entry_weight[view->uncentered[j]] = 0;
-	for (int i = 0; i < view->span.count; i++)
+	for (int i = 0; (block->entries_at || view->nuncentered > 0) && i < view->span.count; i++)
 	{
 		Entries entries = entries_of(view, i);
 

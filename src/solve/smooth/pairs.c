@@ -29,7 +29,20 @@ struct Residuals
 {
 	const Tuned *tuned;
 	Symmetric products;
+	double dispersion;
 };
+
+/*
+ * Counts often vary more than their family allows, if only because a pair is still missing.  That
+ * would pass for evidence for every pair, so it is allowed for.
+ */
+static double
+choose_dispersion(const Problem *problem, double pearson)
+{
+	if (problem->options->family->has_dispersion)
+		return problem->roughness->dispersion;
+	return fmax(pearson / problem->fit->statistics.observations, 1);
+}
 
 /* Make the pass.  The rough fit must have a source, and outlast the result. */
 Residuals *
@@ -41,7 +54,8 @@ residuals_take(const Tuned *tuned)
 	PassResult result;
 
 	source->run(source, &pass, &result);
-	*residuals = (Residuals){tuned, result.products};
+	*residuals =
+		(Residuals){tuned, result.products, choose_dispersion(tuned->problem, result.pearson)};
 	return residuals;
 }
 
@@ -81,7 +95,7 @@ sum_by_cell(const Symmetric *products, PairSide earlier, PairSide later, double 
 double
 residuals_evidence(const Residuals *residuals, PairSide earlier, PairSide later)
 {
-	double dispersion = residuals->tuned->problem->roughness->dispersion;
+	double dispersion = residuals->dispersion;
 	int ncells = earlier.nbins * later.nbins;
 	double *sums = ALLOCATE(double, 2 * ncells);
 	double *weights = sums + ncells;

@@ -4,8 +4,8 @@
     make bench ARGS='headline/logistic wide'     the workloads whose names begin so
     make bench ARGS='--scale 0.02 scoring'       a quick look, on fewer rows
 
-PGFIT_DATA names the folder that holds census/, adult/ and classic/; without it, the workloads on
-those files are skipped.
+PGFIT_DATA names the folder that holds census/, adult/, claims/ and classic/; without it, the
+workloads on those files are skipped.
 PGFIT_KEEP=folder keeps the loaded tables for the next run, and for profiling a query that
 --verbose has shown:  PGFIT_KEEP=folder scripts/with-server perf record -a psql -c ...
 """
@@ -23,6 +23,7 @@ from .problem import MismatchError
 from .sections import (
     cancel,
     evaluation,
+    families,
     flexible,
     functions,
     gradient,
@@ -40,6 +41,7 @@ from .sections import (
 WITH_GOALS = {
     "headline": headline.WORKLOADS,
     "flexible": flexible.WORKLOADS,
+    "families": families.WORKLOADS,
     "gradient": gradient.WORKLOADS,
     "scoring": scoring.WORKLOADS,
     "one-row": one_row.WORKLOADS,

@@ -3,6 +3,7 @@
 # Usage: Rscript bench/bam.R FOLDER FAMILY THREADS
 #
 # FOLDER has train.csv and test.csv, whose label is y and whose categories' names begin with g.
+# A column "exposure" is not a term: its logarithm is an offset.
 # "result" gets raw doubles: the seconds, then the prediction for each test row.
 suppressPackageStartupMessages(library(mgcv))
 
@@ -13,8 +14,8 @@ setwd(arguments[1])
 train <- read.csv("train.csv", na.strings = "")
 test <- read.csv("test.csv", na.strings = "")
 
-terms <- character()
-for (name in setdiff(names(train), "y")) {
+terms <- if ("exposure" %in% names(train)) "offset(log(exposure))"
+for (name in setdiff(names(train), c("y", "exposure"))) {
     if (startsWith(name, "g")) {
         levels <- union(train[[name]], test[[name]])
         train[[name]] <- factor(train[[name]], levels)

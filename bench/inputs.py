@@ -74,14 +74,18 @@ def draw(shape: Shape) -> tuple[Array, dict[str, Array]]:
     return x, labels
 
 
-def from_frame(table: str, frame: pd.DataFrame, labels: Columns, terms: str) -> Data:
+def from_frame(
+    table: str, frame: pd.DataFrame, labels: Columns, terms: str, drop_first: bool = False
+) -> Data:
+    """A fit without a penalty has no term for a category's first level."""
     blocks = [
-        pd.get_dummies(column, sparse=True, dtype=float).sparse.to_coo()
+        pd.get_dummies(column, sparse=True, dtype=float, drop_first=drop_first).sparse.to_coo()
         if column.dtype == "category"
         else sparse.coo_matrix(column.to_numpy(float)[:, None])
         for _, column in frame.items()
     ]
-    return Data(table, sparse.hstack(blocks, "csr"), labels, terms, tabmat.from_df(frame))
+    categorical = tabmat.from_df(frame, drop_first=drop_first)
+    return Data(table, sparse.hstack(blocks, "csr"), labels, terms, categorical)
 
 
 class Inputs:
@@ -136,15 +140,15 @@ class Inputs:
             labels,
         )
 
-    def load_example(self, table: str, subfolder: str) -> None:
-        """Run examples/load_TABLE.sql on a folder of PGFIT_DATA, unless the table is there."""
-        if not self.db.has(table):
+    def load_example(self, name: str, subfolder: str, table: str | None = None) -> None:
+        """Run examples/load_NAME.sql on a folder of PGFIT_DATA, unless its table is there."""
+        if not self.db.has(table or name):
             folder = Path(os.environ.get("PGFIT_DATA", ""), subfolder)
             if not folder.is_dir():
                 raise NoDataError(f"set PGFIT_DATA to a folder that holds {subfolder}/")
             with tempfile.TemporaryDirectory() as files:
                 subprocess.run(["scripts/unpack", folder, files], check=True)
-                psql("-1", "-v", f"data={files}", "-f", f"examples/load_{table}.sql")
+                psql("-1", "-v", f"data={files}", "-f", f"examples/load_{name}.sql")
 
     def census_table(self, table: str) -> str:
         """A share of the table that examples/load_TABLE.sql makes."""

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from scipy import sparse
 from sklearn import linear_model
 
 from .database import Array
-from .problem import Problem
+from .problem import POWERS, Problem
 from .timing import once
 
 FOLDS = 5
@@ -35,9 +36,11 @@ class Peer:
     overhead: float = 0
 
 
-def estimator(name: str, x: Any, y: Array, build: Callable[[float, Grid], Any]) -> Peer:
+def estimator(
+    name: str, x: Any, y: Array, build: Callable[[float, Grid], Any], weights: Array | None = None
+) -> Peer:
     def fit(tolerance: float, grid: Grid) -> tuple[float, Array]:
-        seconds, model = once(lambda: build(tolerance, grid).fit(x, y))
+        seconds, model = once(lambda: build(tolerance, grid).fit(x, y, sample_weight=weights))
         return seconds, np.c_[np.ravel(model.intercept_), np.atleast_2d(model.coef_)]
 
     return Peer(name, fit)
@@ -49,10 +52,12 @@ def l1_ratio(problem: Problem) -> float:
 
 def glum_peers(problem: Problem) -> Iterator[Peer]:
     n = len(problem.y)
+    y, weights = problem.rates
+    names = {"logistic": "binomial", "linear": "normal", "tweedie": "tweedie (1.5)"}
 
     def build(tolerance: float, grid: Grid) -> Any:
         shared = {
-            "family": "binomial" if problem.family == "logistic" else "normal",
+            "family": names.get(problem.family, problem.family),
             "l1_ratio": l1_ratio(problem),
             "gradient_tol": tolerance,
         }
@@ -61,11 +66,11 @@ def glum_peers(problem: Problem) -> Iterator[Peer]:
         return glum.GeneralizedLinearRegressor(alpha=(problem.l1 + problem.l2) / n, **shared)
 
     if problem.data.categorical is not None and not problem.standardize:
-        yield estimator("glum, categorical", problem.data.categorical, problem.y, build)
+        yield estimator("glum, categorical", problem.data.categorical, y, build, weights)
     if sparse.issparse(problem.x):
-        yield estimator("glum, sparse", tabmat.from_csc(problem.x.tocsc()), problem.y, build)
+        yield estimator("glum, sparse", tabmat.from_csc(problem.x.tocsc()), y, build, weights)
     else:
-        yield estimator("glum", np.asfortranarray(problem.x), problem.y, build)
+        yield estimator("glum", np.asfortranarray(problem.x), y, build, weights)
 
 
 def logistic_regression(problem: Problem, solver: str) -> Peer:
@@ -85,6 +90,21 @@ def logistic_regression(problem: Problem, solver: str) -> Peer:
         return linear_model.LogisticRegression(C=c, l1_ratio=l1_ratio(problem), **shared)
 
     return estimator(f"scikit-learn {solver}", problem.x, problem.y, build)
+
+
+def tweedie_regressor(problem: Problem, solver: str) -> Peer:
+    """Poisson and gamma have classes of their own, with quicker losses."""
+    own = {"poisson": linear_model.PoissonRegressor, "gamma": linear_model.GammaRegressor}
+    general = partial(linear_model.TweedieRegressor, power=POWERS[problem.family], link="log")
+    kind = own.get(problem.family, general)
+    y, weights = problem.rates
+    return estimator(
+        f"scikit-learn {solver}",
+        problem.x,
+        y,
+        lambda tolerance, _: kind(alpha=0, solver=solver, tol=tolerance, max_iter=5000),
+        weights,
+    )
 
 
 def ridge(problem: Problem, solver: str = "cholesky") -> Peer:
@@ -152,6 +172,10 @@ def python_peers(problem: Problem) -> Iterator[Peer]:
         yield from glum_peers(problem)
         if sparse.issparse(problem.x) and not problem.l1:
             yield ridge(problem, "sparse_cg")
+    elif problem.family in POWERS:
+        yield from glum_peers(problem)
+        for solver in ("newton-cholesky", "lbfgs"):
+            yield tweedie_regressor(problem, solver)
     elif problem.l1:
         yield from glum_peers(problem)
         yield logistic_regression(problem, "liblinear")

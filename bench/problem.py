@@ -7,14 +7,19 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logsumexp
+from scipy.special import logsumexp, xlogy
 
 from .database import Array
 from .inputs import Data
 
-Family = Literal["logistic", "linear", "multinomial"]
+Family = Literal["logistic", "linear", "multinomial", "poisson", "gamma", "tweedie"]
 
-LABELS = {"logistic": "label", "linear": "target", "multinomial": "kind"}
+# The families of glm_fit, each with the power of its mean that its variance is.
+POWERS = {"poisson": 1.0, "gamma": 2.0, "tweedie": 1.5}
+
+LABELS = {"logistic": "label", "linear": "target", "multinomial": "kind"} | dict.fromkeys(
+    POWERS, "y"
+)
 
 # Two objectives this close, relatively, are the same.
 SAME = 1e-8
@@ -30,6 +35,15 @@ def require_same(what: str, ours: Any, theirs: Any, tolerance: float = SAME) -> 
         raise MismatchError(f"{what} differs by {gap:.1e}")
 
 
+def half_deviances(y: Array, mean: Array, power: float) -> Any:
+    if power == 1:
+        return xlogy(y, y / mean) - y + mean
+    if power == 2:
+        return y / mean - 1 - np.log(y / mean)
+    p, q = 1 - power, 2 - power
+    return y**q / (p * q) - y * mean**p / p + mean**q / q
+
+
 @dataclass(frozen=True)
 class Problem:
     data: Data
@@ -37,9 +51,14 @@ class Problem:
     l2: float = 0
     l1: float = 0
     standardize: bool = False
+    # A column of weights, or one whose logarithm is an offset.  Either is among the data's labels.
+    weights: str | None = None
+    exposure: str | None = None
 
     @property
     def prefix(self) -> str:
+        if self.family in POWERS:
+            return "glm"
         return "linreg" if self.family == "linear" else "logreg"
 
     def describe(self) -> str:
@@ -57,11 +76,17 @@ class Problem:
             options = self.penalties | {"standardize": self.standardize} | options
         if self.family == "multinomial":
             options["multinomial"] = True
+        if self.family in POWERS:
+            options["family"] = self.family
+        if self.weights:
+            options["weights"] = self.weights
         label, terms = LABELS[self.family], self.data.terms
+        if self.exposure:
+            terms = f"{terms} + offset(log({self.exposure}))"
         arguments = f"t.*, '{label} ~ {terms}'" if terms else f"{label}, x"
         if options:
             arguments += f", '{json.dumps(options)}'"
-        return f"{'linreg_fit' if self.family == 'linear' else 'logreg_train'}({arguments})"
+        return f"{self.prefix}_{'train' if self.prefix == 'logreg' else 'fit'}({arguments})"
 
     def query(self, field: str = "loss", **options: Any) -> str:
         return f"SELECT ({self.call(**options)}).{field} FROM {self.data.table} t"
@@ -98,6 +123,13 @@ class Problem:
     def y(self) -> Array:
         return self.data.labels[LABELS[self.family]].astype(float)
 
+    @cached_property
+    def rates(self) -> tuple[Array, Array | None]:
+        """Responses and weights that need no offset.  Poisson's loss is the same for a rate."""
+        column = self.exposure or self.weights
+        weights = self.data.labels[column] if column else None
+        return self.y / weights if self.exposure else self.y, weights
+
     def objective(self, coef: Array) -> float:
         """What pgfit calls loss.  coef has a row per class, or one, with the intercept first."""
         slopes = coef[:, 1:]
@@ -106,7 +138,12 @@ class Problem:
             losses = logsumexp(eta, axis=1) - eta[np.arange(len(eta)), self.y.astype(int)]
         elif self.family == "logistic":
             losses = np.logaddexp(0, eta[:, 0]) - self.y * eta[:, 0]
+        elif self.family in POWERS:
+            y, weights = self.rates
+            losses = half_deviances(y, np.exp(eta[:, 0]), POWERS[self.family])
+            losses *= 1 if weights is None else weights
         else:
             losses = (self.y - eta[:, 0]) ** 2 / 2
         penalty = self.l2 / 2 * (slopes**2).sum() + self.l1 * np.abs(slopes).sum()
-        return float((losses.sum() + penalty) / len(eta))
+        weight = self.data.labels[self.weights].sum() if self.weights else len(eta)
+        return float((losses.sum() + penalty) / weight)

@@ -106,11 +106,10 @@ def boost(split: Split, train: pd.DataFrame, test: pd.DataFrame) -> tuple[Timing
     return Timing("LightGBM", seconds), np.asarray(model.booster_.predict(test.drop(columns="y")))
 
 
-def bam(split: Split, train: pd.DataFrame, test: pd.DataFrame) -> tuple[Timing, Array]:
+def bam(family: str, train: pd.DataFrame, test: pd.DataFrame) -> tuple[Timing, Array]:
     with tempfile.TemporaryDirectory() as folder:
         train.to_csv(Path(folder, "train.csv"), index=False)
         test.to_csv(Path(folder, "test.csv"), index=False)
-        family = "binomial" if split.logistic else "gaussian"
         run_r("bench/bam.R", folder, family, str(len(os.sched_getaffinity(0))))
         result = np.fromfile(Path(folder, "result"))
     return Timing("mgcv bam", result[0]), result[1:]
@@ -137,7 +136,8 @@ def our_measures(db: Database, split: Split, options: str) -> dict[str, float]:
 def compare(source: Callable[[Inputs], Split], inputs: Inputs) -> Rows:
     db, split = inputs.db, source(inputs)
     train, test = frames(db, split)
-    peers = [fit(split, train, test) for fit in (boost, bam)]
+    family = "binomial" if split.logistic else "gaussian"
+    peers = [boost(split, train, test), bam(family, train, test)]
 
     def time(options: str = "{}", table: str | None = None) -> float:
         return db.time(f"SELECT (m).loss FROM ({split.fit(options, table)}) fit")[0]

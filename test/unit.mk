@@ -4,7 +4,7 @@ MAINS = $(wildcard test/unit/test_*.c)
 SHARED = $(filter-out $(MAINS),$(wildcard test/unit/*.c src/solve/*/*.c))
 
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-CFLAGS = -O1 -g -ffp-contract=off -pthread $(SANITIZE)
+CFLAGS = -O1 -g -ffp-contract=off -fstrict-aliasing -pthread $(SANITIZE)
 CPPFLAGS := -Isrc -DCHECK_INVARIANTS -MMD -MP $(shell pkg-config --cflags openblas)
 LDLIBS := $(shell pkg-config --libs openblas) -lm
 

@@ -60,7 +60,7 @@ static void
 test_family(const Family *family, double shape)
 {
 	static const double responses[] = {-2, 0, 1e-3, 0.3, 1, 7, 150};
-	static const double scores[] = {-9, -2.5, -0.4, 0.05, 0.7, 2, 4.5};
+	static const double scores[] = {-40, -9, -2.5, -0.4, 0.05, 0.7, 2, 4.5, 9};
 	double derivatives = 0, at_mean = 0;
 
 	for (int i = 0; i < COUNT(scores); i++)
@@ -72,8 +72,8 @@ test_family(const Family *family, double shape)
 		if (family->link->is_reciprocal && score < 0)
 			continue;
 		perfect = evaluate(family, shape, mean, score, false);
-		track_error(&at_mean, perfect.loss, 0, 1);
-		track_error(&at_mean, perfect.residual, 0, 1);
+		track_error(&at_mean, perfect.loss, 0, 1 + perfect.variance);
+		track_error(&at_mean, perfect.residual, 0, 1 + perfect.variance);
 		for (int j = 0; j < COUNT(responses); j++)
 		{
 			double y = responses[j];
@@ -124,6 +124,22 @@ test_wild_scores(const Family *family, double shape)
 	check(finite, "%s, %s, shape %g: finite at any score", family->name, family->link->name, shape);
 }
 
+/* An outlier can lie far out at the solution, so the loss must still be the true one there. */
+static void
+test_far_tails(void)
+{
+	const Family *probit = family_with_link("binomial", &link_probit);
+	const Family *cloglog = family_with_link("binomial", &link_cloglog);
+	double worst = 0;
+
+	/* R's -pnorm(-100, log.p = TRUE); then exp(s), and exp(q s) / q. */
+	track_error(&worst, evaluate(probit, 0, 1, -100, false).loss, 5005.5242086942, 5005);
+	track_error(&worst, evaluate(cloglog, 0, 0, 12, false).loss, exp(12), exp(12));
+	track_error(&worst, evaluate(family_named("tweedie"), 1.99, 0, 900, false).loss, 100 * exp(9),
+				100 * exp(9));
+	check_error(worst, 1e-12, "the losses far out in the tails");
+}
+
 static void
 test_link(const Link *link)
 {
@@ -164,5 +180,6 @@ main(void)
 	}
 	for (int i = 0; i < COUNT(links); i++)
 		test_link(links[i]);
+	test_far_tails();
 	return done_testing();
 }

@@ -324,7 +324,9 @@ comparable_loss(const Kind *kind, const Table *table, const Fit *fit)
 
 	if (!kind->draw)
 		return fit->loss;
-	if (fit_estimates_shape(&kind->options))
+
+	/* Theta changes the deviance's scale.  Counts that are all 0 have no rank and no likelihood. */
+	if (fit_estimates_shape(&kind->options) && !isnan(statistics->rank))
 		return -statistics->log_likelihood / weight;
 	if (kind->options.family->greatest_response > 1)
 	{
@@ -423,8 +425,8 @@ main(int argc, char **argv)
 		 {family_with_link("gaussian", &link_log), .standardize = true},
 		 draw_measurement}};
 
-	/* These need parts of the line search and of the lasso that few tables do. */
-	static const int rare_seeds[] = {10548, 12447, 13494, 20656, 22776, 23958};
+	/* These need parts of the line search, the lasso and the losses that few tables do. */
+	static const int rare_seeds[] = {95, 104, 255, 460, 10548, 12447, 13494, 20656, 22776, 23958};
 	int first = argc > 2 ? (int) strtol(argv[1], NULL, 10) : 1;
 	int last = argc > 2 ? (int) strtol(argv[2], NULL, 10) : SEEDS;
 

@@ -14,9 +14,15 @@
 #include "solve/family/normal.h"
 #include "solve/family/table.h"
 
-/* Beyond these scores, the smaller probability is about exp(-EXPONENT_LIMIT). */
+/*
+ * Beyond these scores, the smaller probability is about exp(-EXPONENT_LIMIT).  An outlier on the
+ * wrong side can lie there at the solution, so its logarithm stays exact.
+ */
 #define MOST_PROBIT 24
 #define MOST_CLOGLOG 5.7
+
+/* Beyond this, a probit's second derivative would be lost in rounding. */
+#define MOST_EXACT_PROBIT 1e6
 
 /* What a link gives for each row and one outcome: log(p), a and -a'; or log(q), b and b'. */
 typedef struct Outcome
@@ -79,7 +85,7 @@ probit_loss(const LossRows *rows)
 	SpanVector scores, densities, ratios, log_tails, bodies, minus_tails, log_bodies;
 	Outcome success, failure;
 
-	limit_scores(rows, -MOST_PROBIT, MOST_PROBIT, scores);
+	limit_scores(rows, -MOST_EXACT_PROBIT, MOST_EXACT_PROBIT, scores);
 	for (int i = 0; i < count; i++)
 	{
 		densities[i] = -scores[i] * scores[i] / 2;
@@ -89,9 +95,9 @@ probit_loss(const LossRows *rows)
 	for (int i = 0; i < count; i++)
 	{
 		densities[i] *= NORMAL_PEAK;
-		log_tails[i] = densities[i] * ratios[i];
-		minus_tails[i] = -log_tails[i];
-		bodies[i] = 1 - log_tails[i];
+		log_tails[i] = NORMAL_PEAK * ratios[i];
+		minus_tails[i] = -densities[i] * ratios[i];
+		bodies[i] = 1 + minus_tails[i];
 	}
 	kernels->logarithms(count, log_tails, log_tails);
 	log_ratios(count, bodies, minus_tails, log_bodies);
@@ -101,6 +107,7 @@ probit_loss(const LossRows *rows)
 		double in_body = densities[i] / bodies[i];
 		double in_tail = 1 / ratios[i];
 
+		log_tails[i] -= scores[i] * scores[i] / 2;
 		success.logs[i] = is_likely ? log_bodies[i] : log_tails[i];
 		failure.logs[i] = is_likely ? log_tails[i] : log_bodies[i];
 		success.slopes[i] = is_likely ? in_body : in_tail;
@@ -125,7 +132,7 @@ cloglog_loss(const LossRows *rows)
 	Outcome success, failure;
 
 	x = failure.slopes;
-	limit_scores(rows, -EXPONENT_LIMIT, MOST_CLOGLOG, scores);
+	limit_scores(rows, -EXPONENT_LIMIT, MOST_LOG_SCORE, scores);
 	kernels->exponentials(count, scores, x);
 	for (int i = 0; i < count; i++)
 		failure.logs[i] = -x[i];
@@ -141,8 +148,9 @@ cloglog_loss(const LossRows *rows)
 	log_ratios(count, p, minus_q, success.logs);
 	for (int i = 0; i < count; i++)
 	{
-		success.slopes[i] = x[i] * q[i] / p[i];
-		success.curvatures[i] = success.slopes[i] * rest[i] / p[i];
+		/* q has stopped falling by the limit, so its multipliers must stop rising. */
+		success.slopes[i] = LESSER(x[i], EXPONENT_LIMIT) * q[i] / p[i];
+		success.curvatures[i] = success.slopes[i] * LESSER(rest[i], EXPONENT_LIMIT) / p[i];
 		failure.curvatures[i] = x[i];
 	}
 	combine_outcomes(rows, &success, &failure);

@@ -29,7 +29,7 @@ log_loss(const LossRows *rows)
 {
 	SpanVector limited, means, ratios;
 
-	limit_log_scores(rows, limited);
+	limit_log_scores(rows, MOST_LOG_SCORE, limited);
 	divide_by_means(rows, limited, means, ratios);
 	set_losses(rows, ratios);
 	for (int i = 0; i < padded(rows->count); i++)

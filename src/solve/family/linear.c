@@ -36,7 +36,7 @@ log_loss(const LossRows *rows)
 {
 	SpanVector limited, means;
 
-	limit_log_scores(rows, limited);
+	limit_log_scores(rows, MOST_LOG_SCORE, limited);
 	kernels->exponentials(rows->count, limited, means);
 	for (int i = 0; i < padded(rows->count); i++)
 	{

@@ -28,7 +28,7 @@ typedef struct Ratios
 static void
 take_ratios(const LossRows *rows, Ratios *a)
 {
-	limit_log_scores(rows, a->limited);
+	limit_log_scores(rows, MOST_LOG_SCORE, a->limited);
 	kernels->exponentials(rows->count, a->limited, a->means);
 	for (int i = 0; i < padded(rows->count); i++)
 	{

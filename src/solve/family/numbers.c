@@ -10,9 +10,6 @@
  */
 #include "solve/family/numbers.h"
 
-/* Its exponential is above any response, and far from overflow when it is squared. */
-#define MOST_LOG_SCORE 150
-
 /* Whole numbers below this are tallied, so that a function of them is taken once for each span. */
 #define TALLIED_COUNTS 64
 
@@ -41,14 +38,15 @@ limit_scores(const LossRows *rows, double least, double most, double *limited)
 		limited[i] = GREATER(LESSER(rows->scores[0][i], most), least);
 }
 
-/* The same for the log link.  A row whose response is 0 is free to go on towards its limit. */
+/* The same for the log link, up to "most".  A row whose response is 0 is free to go on towards its
+ * limit. */
 void
-limit_log_scores(const LossRows *rows, double *limited)
+limit_log_scores(const LossRows *rows, double most, double *limited)
 {
 	for (int i = 0; i < padded(rows->count); i++)
 	{
 		double least = rows->responses[i] > 0 ? -EXPONENT_LIMIT : -INFINITY;
-		double score = LESSER(rows->scores[0][i], MOST_LOG_SCORE);
+		double score = LESSER(rows->scores[0][i], most);
 
 		limited[i] = GREATER(score, least);
 	}

@@ -7,6 +7,9 @@
 
 #include "solve/family/family.h"
 
+/* Its exponential is above any response, and far from overflow when it is squared. */
+#define MOST_LOG_SCORE 150
+
 /* The members that all these families give the same values.  Weights are R's prior weights. */
 #define GENERALIZED_MEMBERS \
 	.is_generalized = true, .label = LABEL_NUMBER, .takes_precisions = true, \
@@ -24,7 +27,7 @@ extern int falls_unless_positive(double response);
 extern double likelihood_from_saturated(const ResponseTotals *totals, double deviance);
 
 extern void limit_scores(const LossRows *rows, double least, double most, double *limited);
-extern void limit_log_scores(const LossRows *rows, double *limited);
+extern void limit_log_scores(const LossRows *rows, double most, double *limited);
 extern void extend_losses(const LossRows *rows, const double *limited);
 extern void divide_by_means(const LossRows *rows, const double *limited, double *means,
 							double *ratios);

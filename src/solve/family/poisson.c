@@ -15,7 +15,7 @@ loss(const LossRows *rows)
 	SpanVector limited, ratios, logs;
 	double *means = rows->variances;
 
-	limit_log_scores(rows, limited);
+	limit_log_scores(rows, MOST_LOG_SCORE, limited);
 	divide_by_means(rows, limited, means, ratios);
 	kernels->logarithms(rows->count, ratios, logs);
 	for (int i = 0; i < padded(rows->count); i++)

@@ -20,19 +20,21 @@ loss(const LossRows *rows)
 	double over_rest = 1 / (1 - q);
 	SpanVector limited, expected, ratios, powers;
 
-	limit_log_scores(rows, limited);
-	divide_by_means(rows, limited, expected, ratios);
-	kernels->logarithms(rows->count, ratios, powers);
+	/* For a power near 2 the loss rises so slowly that m itself may overflow at the solution. */
+	limit_log_scores(rows, MOST_LOG_SCORE * over_q, limited);
+	kernels->logarithms(rows->count, rows->responses, powers);
 	for (int i = 0; i < padded(rows->count); i++)
 	{
 		expected[i] = q * limited[i];
-		powers[i] *= q;
+		ratios[i] = LESSER(-limited[i], EXPONENT_LIMIT);
+		powers[i] = q * (powers[i] + ratios[i]);
 	}
+	kernels->exponentials(rows->count, ratios, ratios);
 	kernels->exponentials(rows->count, expected, expected);
 	kernels->exponentials(rows->count, powers, powers);
 	for (int i = 0; i < padded(rows->count); i++)
 	{
-		double u = ratios[i];
+		double u = rows->responses[i] * ratios[i];
 
 		rows->losses[i] =
 			expected[i] * ((u - (u > 0 ? powers[i] * over_q : 0)) * over_rest + over_q);

@@ -149,9 +149,8 @@ tune(Newton *newton, Likelihood *likelihood)
 
 /* End a fit whose responses are all at one end of their range, such as counts that are all 0. */
 static Fit *
-end_at_bound(Problem *problem, const ResponseTotals *totals, const NullModel *null)
+end_at_bound(Problem *problem, const NullModel *null)
 {
-	const Family *family = problem->options->family;
 	Fit *fit = problem->fit;
 
 	memset(fit->coef, 0, problem->nterms * sizeof(double));
@@ -159,9 +158,7 @@ end_at_bound(Problem *problem, const ResponseTotals *totals, const NullModel *nu
 	fit->separated[0] = true;
 	fit->status = FIT_SEPARATED;
 	fit->statistics.deviance = fit->statistics.null_deviance = null->deviance;
-	if (family->log_likelihood)
-		fit->statistics.log_likelihood = family->log_likelihood(totals, null->deviance);
-	fit->shape = family->shape == SHAPE_NONE ? NAN : problem->shape;
+	fit->shape = problem->options->family->shape == SHAPE_NONE ? NAN : problem->shape;
 	problem_record_loss(problem, null->deviance / 2);
 	for (int p = 0; p < problem->data->nparts; p++)
 		fit->parts[p] = (PartFit){0, 0, NAN};
@@ -208,7 +205,7 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 	double loss;
 
 	if (null.is_at_bound)
-		return end_at_bound(problem, &totals, &null);
+		return end_at_bound(problem, &null);
 	ill_conditioned = rank_settle(problem, every, &design);
 	if (fit->tiny_term >= 0)
 	{

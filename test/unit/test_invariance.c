@@ -426,7 +426,8 @@ main(int argc, char **argv)
 		 draw_measurement}};
 
 	/* These need parts of the line search, the lasso and the losses that few tables do. */
-	static const int rare_seeds[] = {95, 104, 255, 460, 10548, 12447, 13494, 20656, 22776, 23958};
+	static const int rare_seeds[] = {95,	104,   255,	  460,	 572,  10548,
+									 12447, 13494, 20656, 22776, 23958};
 	int first = argc > 2 ? (int) strtol(argv[1], NULL, 10) : 1;
 	int last = argc > 2 ? (int) strtol(argv[2], NULL, 10) : SEEDS;
 

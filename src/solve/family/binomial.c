@@ -175,8 +175,10 @@ probit_margin(double score, double shape, double *slope)
 static double
 cloglog_margin(double score, double shape, double *slope)
 {
-	*slope = exp(GREATER(LESSER(score, MOST_CLOGLOG + 1), 0));
-	return score > 0 ? *slope - 1 : score;
+	double limited = GREATER(LESSER(score, MOST_CLOGLOG + 1), 0);
+
+	*slope = exp(limited);
+	return *slope * (1 + (score - limited)) - 1;
 }
 
 /* The log-likelihood of so many successes and failures at their own proportion. */

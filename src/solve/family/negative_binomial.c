@@ -103,8 +103,11 @@ trigamma_remainder(double x)
 	double sum = 0;
 	double r;
 
-	for (; raised < DIGAMMA_SERIES_FROM; raised++)
+	while (raised < DIGAMMA_SERIES_FROM)
+	{
 		sum += 1 / (raised * raised);
+		raised++;
+	}
 	r = 1 / (raised * raised);
 	sum += r * (0.5 +
 				(1.0 / 6 - r * (1.0 / 30 - r * (1.0 / 42 - r * (1.0 / 30 - r * 5 / 66)))) / raised);

@@ -104,7 +104,8 @@ fit_to_classes(NullObjective *null, const ResponseTotals *totals, double *interc
 	const Family *family = problem->options->family;
 	bool intercept = problem->options->intercept;
 	NullModel model = {intercepts,
-					   family->null_model(totals, intercept, problem->nscores, intercepts), NAN};
+					   family->null_model(totals, intercept, problem->nscores, intercepts),
+					   .variance = NAN};
 
 	/* If a class has no rows, the deviance tends to 0 whatever the offsets. */
 	if (!problem->data->source->has_offsets)
@@ -147,7 +148,8 @@ fit_to_numbers(NullObjective *null, const ResponseTotals *totals, double *interc
 	if (problem->options->intercept)
 		return model;
 	*intercepts = 0;
-	return (NullModel){intercepts, link->is_reciprocal ? NAN : deviance_at(null, 0), NAN};
+	return (NullModel){intercepts, link->is_reciprocal ? NAN : deviance_at(null, 0),
+					   .variance = NAN};
 }
 
 /*

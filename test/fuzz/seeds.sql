@@ -51,7 +51,7 @@ INSERT INTO families VALUES
     ('cbind(w, 4 - w)', '{"family": "binomial"}'), ('cbind(w, z)', '{"family": "quasibinomial", "link": "cloglog"}');
 
 CREATE TABLE glm AS
-SELECT glm_fit(d.*, label || ' ~ ' || formula, choice || options) AS m
+SELECT glm_fit(d.*, label || ' ~ ' || formula, choice || (options - 'weight_type')) AS m
 FROM d, families, fits WHERE formula ~ '^(a |s\(log)' GROUP BY label, choice, formula, options
 UNION ALL SELECT glm_fit(w, v, '{"family": "poisson", "l1": "cv", "folds": 2}') FROM d
 UNION ALL SELECT glm_fit(d.*, 'I(w * flag) ~ flag', '{"family": "poisson"}') FROM d;

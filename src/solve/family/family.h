@@ -124,12 +124,7 @@ struct Family
 	/* The family that the option "multinomial" puts in this one's place, if it has classes. */
 	const Family *for_many_classes;
 
-	/*
-	 * The label may be cbind(successes, failures), which makes each response a proportion, even if
-	 * there are classes.  If it may not, "for_counts" is any family that then takes this one's
-	 * place.
-	 */
-	bool takes_counts;
+	/* Likewise under cbind(successes, failures), if this family does not take that itself. */
 	const Family *for_counts;
 
 	/* The log-likelihood of such counts at their own proportion.  NULL if the family has none. */
@@ -215,6 +210,9 @@ struct Family
 
 	/* The covariance is scaled by a dispersion, which is estimated from Pearson's statistic. */
 	bool has_dispersion;
+
+	/* The label may be cbind(), so that each response is a proportion, even with classes. */
+	bool takes_counts;
 
 	bool takes_offsets;
 	bool takes_firth; /* leverages.c has Firth's penalty for the logit link only */

@@ -146,7 +146,9 @@ fuzz options => 500, sub {
 fuzz 'glm options' => 500, sub {
 	my ($label, $choice) = @{ pick(@families) };
 
-	literal(pick('{}', pick(@options))) . '::jsonb || ' . literal(mutate_json($choice, pick(@families)->[1])),
+	# Most mutants of a family's options lose the family, so they are laid over the original.
+	join(' || ', map { literal($_) . '::jsonb' }
+		  $choice, pick('{}', pick(@options)), mutate_json(pick($choice, pick(@options)), pick(@families)->[1])),
 	  "glm_summary(glm_fit(d.*, '$label ~ b + g', \$1)) FROM d",
 	  pick("glm_fit(d.*, '$label ~ s(day)', \$1) FROM d", 'glm_fit(w, v, $1, w) FROM d',
 		"glm_fit_sharded('d', '$label ~ g', \$1)");

@@ -110,7 +110,7 @@ END $$;
 SELECT name, is_split(format('linreg_fit(t.*, %L, %L)', 'y ~ ' || terms, options)), same_fit(l, in_parallel(terms, options))
 FROM usual;
 SELECT call, is_split(call)
-FROM unnest(ARRAY[$$linreg_fit(y, dense, '{"l2": 1}', w)$$, $$linreg_fit(y, dense, '{"errors": "hc1"}', w)$$,
+FROM unnest(ARRAY[$$linreg_fit(y, dense, '{}', w)$$, $$linreg_fit(y, dense, '{"l2": 1}', w)$$, $$linreg_fit(y, dense, '{"errors": "hc1"}', w)$$,
                   $$linreg_fit(y, dense, jsonb_build_object('l2', w / w))$$,
                   $$linreg_fit(y, dense), linreg_fit(y, dense, '{"l1": "cv"}')$$]) call;
 SET max_parallel_workers_per_gather = 0;

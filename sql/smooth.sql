@@ -66,10 +66,12 @@ SELECT same_curves(linreg_fit(s.*, 'y ~ s(.)'), fit('y ~ s(b)'))
 FROM (SELECT y, b, 'k' || id AS key, md5(id::text)::uuid AS uuid, repeat(md5(id::text), 1000) AS essay,
              CASE WHEN id % 2 = 0 THEN id || '@example.org' END AS email FROM t) s;
 SET pgfit.max_terms = 100;
+SET pgfit.max_sparse_terms = 100;
 SELECT same_curves(linreg_fit(s.*, 'y ~ s(.)'), fit('y ~ s(b)'))
 FROM (SELECT y, b, CASE WHEN id % 2 = 0 THEN 'k' || id END AS key FROM t) s;
 SELECT linreg_fit(s.*, 'y ~ s(.)') FROM (SELECT y, b, 'k' || id % 500 AS town FROM t) s;
 RESET pgfit.max_terms;
+RESET pgfit.max_sparse_terms;
 SELECT linreg_fit(s.*, 'y ~ s(.)') FROM (SELECT y, repeat(md5((id % 100)::text), 1000) AS essay FROM t) s;
 SELECT (m).terms, near((m).coef[1], (SELECT avg(y) FROM t)) FROM fit('y ~ (1 | id)') m;
 

@@ -14,6 +14,7 @@
 
 int pgfit_work_mem = 256 * 1024;
 int pgfit_max_terms = 5000;
+int pgfit_max_sparse_terms = 2000000;
 int pgfit_progress_interval = 5000;
 int pgfit_max_threads = 0;
 bool pgfit_enable_scan = true;
@@ -69,9 +70,14 @@ settings_define(void)
 	DefineCustomIntVariable(
 		"pgfit.thread_limit", "Caps the threads of one fit, whatever a user sets.", NULL,
 		&pgfit_thread_limit, pgfit_thread_limit, 1, MAX_THREADS, PGC_SUSET, 0, NULL, NULL, NULL);
-	DefineCustomIntVariable("pgfit.max_terms", "Sets the most terms, times classes, in one model.",
+	DefineCustomIntVariable("pgfit.max_terms",
+							"Sets the most terms, times classes, that may need a square matrix.",
 							NULL, &pgfit_max_terms, pgfit_max_terms, 1, MAX_TERMS_LIMIT, PGC_SUSET,
 							0, NULL, NULL, NULL);
+	DefineCustomIntVariable("pgfit.max_sparse_terms",
+							"Sets the most terms, times classes, in one model.", NULL,
+							&pgfit_max_sparse_terms, pgfit_max_sparse_terms, 1,
+							MAX_SPARSE_TERMS_LIMIT, PGC_SUSET, 0, NULL, NULL, NULL);
 	DefineCustomIntVariable("pgfit.progress_interval",
 							"Sets the time between progress notices of a long fit.",
 							"0 turns them off.", &pgfit_progress_interval, pgfit_progress_interval,

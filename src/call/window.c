@@ -73,10 +73,13 @@ begin_frame(Window *window, const Accumulator *accumulator, FrameInput input)
  * spec.  "coder" is the one that will read its rows.
  */
 void
-window_begin_rows(Window *window, const Accumulator *accumulator, Coder *coder)
+window_begin_rows(Window *window, Accumulator *accumulator, Coder *coder)
 {
 	const Spec *spec = accumulator->spec;
 
+	/* Only sums let each of a window's fits take the same time, however many rows it has. */
+	if (spec_can_condense(spec))
+		accumulator_require_products(accumulator);
 	if (!window->is_moving)
 		return;
 	if (!window->merger)

@@ -37,7 +37,7 @@ window_admit_row(Window *window)
 
 extern Window *window_create(FunctionCallInfo fcinfo);
 extern Window *window_begin_state(Window *window);
-extern void window_begin_rows(Window *window, const Accumulator *accumulator, Coder *coder);
+extern void window_begin_rows(Window *window, Accumulator *accumulator, Coder *coder);
 extern void window_begin_partials(Window *window, const Accumulator *accumulator, Merger *merger);
 extern bool window_remove_row(Window *window);
 extern Accumulator *window_accumulator(Window *window, Accumulator *accumulator);

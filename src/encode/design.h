@@ -31,6 +31,9 @@ typedef struct Design
 	Learned *learned; /* by predictor */
 	Grid *grids;	  /* by effect, and set only for pairs; NULL if there are none */
 
+	/* In training: the rows become cross-products whatever the fit, as they do in a partial. */
+	bool needs_products;
+
 	/* Set by terms_lay_out().  Term 0 is the constant, whether or not the model uses it. */
 	int nterms;
 	int *first_term; /* by effect; one more element holds nterms */

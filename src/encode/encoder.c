@@ -17,7 +17,7 @@
 /*
  * Features need a limit of their own, since the cells of reference levels are features but not
  * terms, and cross-products grow with the square of the number of features.  The limit is twice
- * pgfit.max_terms, but at least this many.
+ * pgfit.max_terms, but at least this many, besides the terms that need no square matrix.
  */
 #define LEAST_FEATURE_LIMIT 4096
 
@@ -211,11 +211,12 @@ add_cell(Encoder *encoder, Dictionary *index, int effect_number, const int *code
 {
 	const Effect *effect = &encoder->seen.spec->formula.effects[effect_number];
 	double width = effect_width(&encoder->seen, effect);
+	double excess = encoder->nfeatures + width - Max(2 * pgfit_max_terms, LEAST_FEATURE_LIMIT);
 	MemoryContext caller;
 	Cell *cell;
 
-	if (encoder->nfeatures + width > Max(2 * pgfit_max_terms, LEAST_FEATURE_LIMIT))
-		report_too_many_terms(&encoder->seen, &encoder->dictionary);
+	if (excess > 0 && excess > terms_count(&encoder->seen) - terms_count_square(&encoder->seen))
+		report_too_many_terms(&encoder->seen, &encoder->dictionary, true);
 	cell = dictionary_allocate(index, sizeof(Cell) + effect->ncategorical * sizeof(int));
 	cell->effect = effect_number;
 	cell->first_feature = encoder->nfeatures;

@@ -146,14 +146,62 @@ advise_fewer_terms(const Spec *spec, int variable)
 					spec->formula.variables[variable].categorical ? ", or group its values" : "");
 }
 
-/*
- * Raise the error for a model that has grown past pgfit.max_terms.  It names the variable with the
- * most levels or elements.
- */
-void
-report_too_many_terms(const Design *seen, const Dictionary *dictionary)
+/* Return a sentence on the fits that could take all of a variable's terms, or an empty string. */
+static const char *
+advise_sparse_fit(const Design *seen, int v)
+{
+	const Variable *variable = &seen->spec->formula.variables[v];
+	const char *name = variable->expression ? variable->name : quote_identifier(variable->name);
+
+	if (seen->needs_products)
+		return " Partials, shards and the windows of a linear fit have this limit even with a penalty.";
+	if (variable->smooth || v >= seen->spec->formula.npredictors)
+		return "";
+	if (!variable->categorical)
+		return " To keep it, set the option \"l2\" or \"l1\".";
+	return psprintf(
+		" To keep it, set the option \"l2\" or \"l1\", absorb it with \"| %s\", shrink it with \"(1 | %s)\", or merge rare levels with the option \"min_count\".",
+		name, name);
+}
+
+/* Return the number of a predictor's levels, positions or elements. */
+static int
+predictor_size(const Design *seen, int v)
+{
+	const Variable *variable = &seen->spec->formula.variables[v];
+
+	if (variable->smooth)
+		return count_positions(seen, v);
+	return Max(seen->learned[v].nlevels, Max(seen->learned[v].width, variable->width));
+}
+
+/* Return the s() category with the most levels, or -1 if there is none. */
+static int
+find_largest_shrunk(const Design *seen)
 {
 	const Formula *formula = &seen->spec->formula;
+	int largest = -1;
+
+	for (int i = 0; i < formula->ncategorical; i++)
+	{
+		int v = formula->categorical[i];
+
+		if (formula->variables[v].smooth &&
+			(largest < 0 || predictor_size(seen, v) > predictor_size(seen, largest)))
+			largest = v;
+	}
+	return largest;
+}
+
+/*
+ * Raise the error for a model that has grown past pgfit.max_terms, if "is_square" is set, or else
+ * past pgfit.max_sparse_terms.  It names the variable that counts most against that limit.
+ */
+void
+report_too_many_terms(const Design *seen, const Dictionary *dictionary, bool is_square)
+{
+	const Formula *formula = &seen->spec->formula;
+	int exempt = is_square ? find_largest_shrunk(seen) : -1;
 	int largest = formula->ninputs;
 
 	/* Any label may have two classes, so only those beyond two count against it. */
@@ -161,14 +209,9 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary)
 
 	for (int v = 0; v < formula->npredictors; v++)
 	{
-		int size = formula->variables[v].smooth
-					   ? count_positions(seen, v)
-					   : Max(seen->learned[v].nlevels,
-							 Max(seen->learned[v].width, formula->variables[v].width));
-
-		if (size > most)
+		if (v != exempt && predictor_size(seen, v) > most)
 		{
-			most = size;
+			most = predictor_size(seen, v);
 			largest = v;
 		}
 	}
@@ -176,13 +219,14 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary)
 		refuse_numbers_as_text(&formula->variables[largest], dictionary->levels[largest]);
 	else
 		most += 2;
-	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("column \"%s\" gives the model more than %d terms",
-				   formula->variables[largest].name, pgfit_max_terms),
-			formula->variables[largest].categorical ? errdetail("It has at least %d levels.", most)
-													: 0,
-			errhint("%s. A superuser can raise pgfit.max_terms.",
-					advise_fewer_terms(seen->spec, largest)));
+	ereport(
+		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		errmsg("column \"%s\" gives the model more than %d terms", formula->variables[largest].name,
+			   is_square ? pgfit_max_terms : pgfit_max_sparse_terms),
+		formula->variables[largest].categorical ? errdetail("It has at least %d levels.", most) : 0,
+		errhint("%s.%s A superuser can raise %s.", advise_fewer_terms(seen->spec, largest),
+				is_square ? advise_sparse_fit(seen, largest) : "",
+				is_square ? "pgfit.max_terms" : "pgfit.max_sparse_terms"));
 }
 
 /* Raise an error if the label has a third class, unless the family takes any number. */
@@ -201,20 +245,27 @@ void
 check_limits(const Design *seen, const Dictionary *dictionary)
 {
 	const Spec *spec = seen->spec;
-	double count = terms_count(seen);
+	int nscores = 1;
+	double nsquare = terms_count_square(seen);
+	bool is_square = !options_allow_sparse(&spec->options) || seen->needs_products;
 
 	check_classes(seen, dictionary);
 	if (family_scores_each_class(spec->options.fit.family))
-		count = Max(count, 1) * Max(list_length(dictionary->levels[spec->formula.ninputs]), 1);
-	if (count > pgfit_max_terms)
-		report_too_many_terms(seen, dictionary);
+		nscores = Max(list_length(dictionary->levels[spec->formula.ninputs]), 1);
+
+	/* Even a sparse fit has work for each pair of classes. */
+	if (Max(nsquare, 1) * nscores > pgfit_max_terms)
+		report_too_many_terms(seen, dictionary, true);
+	if (terms_count(seen) * nscores > pgfit_max_sparse_terms)
+		report_too_many_terms(seen, dictionary, false);
 
 	/* Levels can pile up without making terms, as in an interaction with a single level. */
 	for (int i = 0; i < spec->formula.ncategorical; i++)
 	{
 		int v = spec->formula.categorical[i];
 
-		if (!spec->formula.variables[v].smooth && seen->learned[v].nlevels > pgfit_max_terms + 1)
-			report_too_many_terms(seen, dictionary);
+		if (!spec->formula.variables[v].smooth &&
+			seen->learned[v].nlevels > (is_square ? pgfit_max_terms : pgfit_max_sparse_terms) + 1)
+			report_too_many_terms(seen, dictionary, is_square);
 	}
 }

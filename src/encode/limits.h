@@ -10,6 +10,7 @@
 extern void check_limits(const Design *seen, const Dictionary *dictionary);
 extern void check_numbers_as_text(const Design *seen, const Dictionary *dictionary, int variable,
 								  bool gives_notices);
-extern NORETURN void report_too_many_terms(const Design *seen, const Dictionary *dictionary);
+extern NORETURN void report_too_many_terms(const Design *seen, const Dictionary *dictionary,
+										   bool is_square);
 
 #endif

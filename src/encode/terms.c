@@ -168,6 +168,29 @@ terms_count(const Design *design)
 	return count;
 }
 
+/*
+ * Return how many of the terms_count() need a square matrix, and so count against pgfit.max_terms.
+ * A penalized fit can do without one.  Any other eliminates its largest s() category, whose block
+ * of the matrix is diagonal.
+ */
+double
+terms_count_square(const Design *design)
+{
+	const Formula *formula = &design->spec->formula;
+	double largest = 0;
+
+	if (options_allow_sparse(&design->spec->options) && !design->needs_products)
+		return 0;
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		const Effect *effect = &formula->effects[e];
+
+		if (effect->smooth && effect->order == 1 && effect->ncategorical == 1)
+			largest = Max(largest, count_effect_terms(design, e));
+	}
+	return terms_count(design) - largest;
+}
+
 /* Return the total width of the first "neffects" effects in Formula.effect_order. */
 double
 terms_count_values(const Design *design, int neffects)
@@ -190,7 +213,7 @@ terms_lay_out(Design *design)
 {
 	const Formula *formula = &design->spec->formula;
 
-	Assert(terms_count(design) <= MAX_TERMS_LIMIT);
+	Assert(terms_count(design) <= MAX_SPARSE_TERMS_LIMIT);
 	design->first_term = palloc((formula->neffects + 1) * sizeof(int));
 	design->first_term[0] = 1;
 	for (int e = 0; e < formula->neffects; e++)
@@ -379,7 +402,7 @@ terms_names(const Design *design)
 			else
 				names[term] = term_name(design, effect, number, &name);
 			total += name.len;
-			check_name_bytes(total, &formula->variables[effect->variables[0]]);
+			check_name_bytes(total, term, &formula->variables[effect->variables[0]]);
 		}
 	}
 	return names;

@@ -29,6 +29,7 @@
 typedef void (*CellVisitor)(int first, double share, void *argument);
 
 extern double terms_count(const Design *design);
+extern double terms_count_square(const Design *design);
 extern double terms_count_values(const Design *design, int neffects);
 extern void terms_lay_out(Design *design);
 extern const char **terms_names(const Design *design);

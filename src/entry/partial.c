@@ -39,6 +39,7 @@ static void
 start_accumulating(Training *training, FunctionCallInfo fcinfo pg_attribute_unused())
 {
 	require_cross_products(training->accumulator.spec, "linreg_accumulate");
+	accumulator_require_products(&training->accumulator);
 }
 
 /* The transition function of linreg_accumulate(row, formula [, options]). */

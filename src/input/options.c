@@ -275,8 +275,15 @@ options_needing_rows(const Options *options)
 	return options->fit.firth ? option_names[KEY_FIRTH] : NULL;
 }
 
+/* Can a fit with these options do without a square matrix, if it has its rows? */
+bool
+options_allow_sparse(const Options *options)
+{
+	return fit_is_penalized(&options->fit) && options->fit.solver == SOLVER_AUTO;
+}
+
 /*
- * Would linreg_fit with these options, as given, keep its rows and not just their cross-products?
+ * Might linreg_fit with these options, as given, keep its rows and not just their cross-products?
  * This is for the planner, which has no spec.  An unknown option or an invalid value is an error.
  */
 bool
@@ -288,5 +295,6 @@ options_may_need_rows(Jsonb *object)
 	given_collect(given, object);
 	parse_fit(&options, given, &family_linear);
 	parse_input(&options, given);
-	return !options.fit.family->least_squares || options_needing_rows(&options) != NULL;
+	return !options.fit.family->least_squares || options_needing_rows(&options) != NULL ||
+		   options_allow_sparse(&options);
 }

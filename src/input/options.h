@@ -78,6 +78,7 @@ extern const char *const error_kind_names[];
 extern void options_parse(Options *options, Jsonb *object, const Family *family, bool array_form);
 extern Jsonb *options_with_sampling_weights(const Jsonb *object);
 extern const char *options_needing_rows(const Options *options);
+extern bool options_allow_sparse(const Options *options);
 extern bool options_may_need_rows(Jsonb *object);
 
 /* In clashes.c. */

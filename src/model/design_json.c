@@ -299,7 +299,8 @@ check_size(const Design *design)
 {
 	const Spec *spec = design->spec;
 
-	if (terms_count(design) > MAX_TERMS_LIMIT ||
+	if (terms_count(design) > MAX_SPARSE_TERMS_LIMIT ||
+		terms_count_square(design) > MAX_TERMS_LIMIT ||
 		terms_count_values(design, spec->formula.neffects) > MAX_ROW_VALUES)
 		report_malformed_model("It has too many terms.");
 	if (spec->array_form && (spec->formula.ninputs != 1 || !spec->formula.numbers_are_array ||

@@ -146,7 +146,8 @@ read_classes(Model *model, ArrayType *classes)
 	model->classes = array_to_texts(classes);
 	if (!binary)
 		model->nscores = model->nclasses;
-	if (model->nscores * terms_count(&model->design) > MAX_TERMS_LIMIT ||
+	if (model->nscores * terms_count(&model->design) > MAX_SPARSE_TERMS_LIMIT ||
+		model->nscores * terms_count_square(&model->design) > MAX_TERMS_LIMIT ||
 		model->nscores * terms_count_values(&model->design, model->design.spec->formula.neffects) >
 			MAX_MULTIPLIERS)
 		report_malformed_model("It has too many terms.");

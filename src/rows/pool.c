@@ -24,7 +24,8 @@
 
 /*
  * Pinned memory may take three quarters of the budget, which leaves some room for rows.  However
- * small the budget, it may take this much, which is enough for the levels of any one model.
+ * small the budget, it may take this much, which is enough for the levels of any model within
+ * pgfit.max_terms.
  */
 #define LEAST_PINNED_LIMIT ((Size) 40 * 1024 * 1024)
 
@@ -127,8 +128,9 @@ pool_charge(Pool *pool, int64 bytes)
 	bytes_in_all_pools += bytes;
 }
 
-static Size
-pinned_limit(void)
+/* Return the most bytes that all the pools of this process may pin. */
+Size
+budget_pinned_limit(void)
 {
 	return Max(budget_limit() / 4 * 3, LEAST_PINNED_LIMIT);
 }
@@ -149,13 +151,14 @@ pool_hold(Pool *pool, Holding *holding, Size bytes, Size pinned, const char *col
 	pool->pinned_bytes += newly_pinned;
 	pinned_in_all_pools += newly_pinned;
 	*holding = (Holding){bytes, pinned};
-	if (newly_pinned <= 0 || pinned_in_all_pools <= pinned_limit())
+	if (newly_pinned <= 0 || pinned_in_all_pools <= budget_pinned_limit())
 		return;
 	ereport(
 		ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
 		column ? errmsg("the levels of column \"%s\" do not fit in pgfit.work_mem", column)
 			   : errmsg("the sums of the groups do not fit in pgfit.work_mem"),
-		errdetail("What cannot go to a temporary file may take %zu MB.", pinned_limit() >> 20),
+		errdetail("What cannot go to a temporary file may take %zu MB.",
+				  budget_pinned_limit() >> 20),
 		errhint("%sRaise pgfit.work_mem, or set enable_hashagg to off to fit one group at a time.",
 				column ? "If the column is a key or free text, leave it out. " : ""));
 }
@@ -167,7 +170,7 @@ pool_hold(Pool *pool, Holding *holding, Size bytes, Size pinned, const char *col
 bool
 budget_can_pin(Size bytes)
 {
-	return pinned_in_all_pools + bytes <= pinned_limit() / 3;
+	return pinned_in_all_pools + bytes <= budget_pinned_limit() / 3;
 }
 
 static void *

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "access/tupmacs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
@@ -15,6 +16,7 @@
 
 #include "host/progress.h"
 #include "scan/feed.h"
+#include "scan/joint.h"
 #include "scan/table.h"
 
 /* Reading the clock for a progress notice takes as long as several rows. */
@@ -38,7 +40,8 @@ typedef struct Feed
 {
 	const Job *job;
 	Groups *groups;
-	Relay *relay; /* if set, it gets the rows in place of the accumulators */
+	Relay *relay;	   /* if set, it gets the rows in place of the accumulators */
+	const Work *joint; /* set in a worker whose rows are for joint fits */
 	FitFeed *fits;
 	MemoryContext per_page;
 
@@ -254,8 +257,10 @@ feed_page(PageRows *page, void *argument)
 	Feed *feed = argument;
 	MemoryContext caller;
 
-	/* The scan is going to start again with fewer groups. */
-	if (groups_overflowed(feed->groups))
+	/* The scan is going to start again with fewer groups, or in the leader. */
+	if (groups_overflowed(feed->groups) ||
+		(feed->joint && feed->nrows > 0 &&
+		 joint_is_outgrown(feed->joint, groups_only(feed->groups))))
 		return;
 	caller = MemoryContextSwitchTo(feed->per_page);
 	if (!is_readable_in_place(feed, page))
@@ -286,6 +291,8 @@ feed_groups(const Work *work, Groups *groups, Relay *relay)
 	Feed feed = {.job = job,
 				 .groups = groups,
 				 .relay = relay,
+				 .joint =
+					 work->team && IsParallelWorker() && !relay && !job_has_keys(job) ? work : NULL,
 				 .fits = palloc(job->nfits * sizeof(FitFeed)),
 				 .group_values = palloc0(job->ngroup_targets * sizeof(Datum)),
 				 .group_nulls = palloc0(job->ngroup_targets * sizeof(bool)),

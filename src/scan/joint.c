@@ -7,6 +7,11 @@
  * that every process arrives at the same terms.  Then the solver runs in the leader, and each
  * process makes each of its passes over its own rows.  An empty message tells the workers that the
  * fits are done.
+ *
+ * A penalized fit may turn out to have so many terms that the sparse solver should make it, and
+ * that needs all the rows in one process.  So for such a fit the processes first pool their levels.
+ * If those are too many, the workers drop what they have read, and the leader reads their pages
+ *too.
  */
 #include "postgres.h"
 
@@ -14,6 +19,7 @@
 
 #include "host/cores.h"
 #include "scan/joint.h"
+#include "scan/table.h"
 #include "train/contents.h"
 #include "train/pass_message.h"
 
@@ -22,6 +28,9 @@
  */
 #define ROUND_COST 100e3
 #define PRODUCT_COST 3
+
+/* With more terms than this, times classes, a penalized fit is not made jointly. */
+#define MOST_JOINT_PENALIZED_TERMS 1000
 
 /* How many cross-products go in one message.  Several such messages fit in a queue. */
 #define PRODUCTS_AT_ONCE 4096
@@ -56,6 +65,124 @@ static bool
 sends_products(const Spec *spec)
 {
 	return spec->options.fit.family->least_squares;
+}
+
+static bool
+has_too_many_terms(const Encoder *encoder)
+{
+	const Spec *spec = encoder->seen.spec;
+	int nclasses = list_length(encoder->dictionary.levels[spec->formula.ninputs]);
+
+	return terms_count(&encoder->seen) * family_count_scores(spec->options.fit.family, nclasses) >
+		   Min(MOST_JOINT_PENALIZED_TERMS, pgfit_max_terms);
+}
+
+/* Do this process's rows alone give some fit too many terms to be made jointly? */
+bool
+joint_is_outgrown(const Work *work, const FitGroup *group)
+{
+	for (int fit = 0; fit < work->job->nfits; fit++)
+	{
+		const Accumulator *accumulator = &group->accumulators[fit];
+
+		if (accumulator->spec && options_allow_sparse(&accumulator->spec->options) &&
+			has_too_many_terms(accumulator->encoder))
+			return true;
+	}
+	return false;
+}
+
+static bool
+may_outgrow(const Work *work)
+{
+	for (int fit = 0; fit < work->job->nfits; fit++)
+	{
+		if (options_allow_sparse(&work->specs[fit]->options))
+			return true;
+	}
+	return false;
+}
+
+/* Append whether the rows have outgrown a joint fit and, if not, each penalized fit's levels. */
+static void
+write_sizes(StringInfo message, const Work *work, FitGroup *group)
+{
+	bool is_outgrown = joint_is_outgrown(work, group);
+
+	pq_sendint32(message, is_outgrown);
+	for (int fit = 0; fit < work->job->nfits && !is_outgrown; fit++)
+	{
+		Accumulator *accumulator = accumulator_complete(&group->accumulators[fit]);
+		bool has_levels =
+			accumulator->totals.nrows > 0 && options_allow_sparse(&accumulator->spec->options);
+
+		pq_sendint32(message, has_levels);
+		if (has_levels)
+			contents_write_levels(message, accumulator->encoder);
+	}
+}
+
+/* Add what write_sizes() wrote to an encoder for each fit.  Returns false if one is too large. */
+static bool
+merge_sizes(StringInfo message, Encoder **encoders, int nfits)
+{
+	if (wire_get_int(message, 0, 1))
+		return false;
+	for (int fit = 0; fit < nfits; fit++)
+	{
+		if (!wire_get_int(message, 0, 1))
+			continue;
+		contents_merge_levels(message, encoders[fit]);
+		if (has_too_many_terms(encoders[fit]))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * In the leader, once it has read its own rows, decide whether the fits can be made jointly, and
+ * tell the workers.  If not, they expect nothing more, and the leader must read their rows itself.
+ */
+bool
+joint_agree(const Work *work, FitGroup *group)
+{
+	int nfits = work->job->nfits;
+	StringInfoData message;
+	Encoder **encoders;
+	bool is_joint;
+
+	if (team_size(work->team) == 0 || !may_outgrow(work))
+		return true;
+	encoders = palloc(nfits * sizeof(Encoder *));
+	for (int fit = 0; fit < nfits; fit++)
+		encoders[fit] = encoder_create(work->specs[fit], CurrentMemoryContext);
+	initStringInfo(&message);
+	write_sizes(&message, work, group);
+	is_joint = merge_sizes(&message, encoders, nfits);
+	for (int member = 0; member < team_size(work->team); member++)
+	{
+		team_receive(work->team, member, &message);
+		is_joint = is_joint && merge_sizes(&message, encoders, nfits);
+	}
+	initStringInfo(&message);
+	pq_sendint32(&message, is_joint);
+	team_broadcast(work->team, &message);
+	return is_joint;
+}
+
+/* A worker's side of joint_agree(). */
+static bool
+await_agreement(const Work *work, FitGroup *group)
+{
+	StringInfoData message;
+
+	if (!may_outgrow(work))
+		return true;
+	initStringInfo(&message);
+	write_sizes(&message, work, group);
+	team_send(work->team, 0, &message);
+	team_receive(work->team, 0, &message);
+	return wire_get_int(&message, 0, 1);
 }
 
 /* All the processes multiply their last rows at the same time, before any waits for another. */
@@ -293,6 +420,15 @@ joint_serve(const Work *work, FitGroup *group)
 	MemoryContext caller;
 	Served served = {0};
 
+	if (!await_agreement(work, group))
+	{
+		ListCell *cell;
+
+		/* The leader counts these rows when it reads them. */
+		foreach (cell, work->tables)
+			((Table *) lfirst(cell))->nvisible = ((Table *) lfirst(cell))->npassed = 0;
+		return;
+	}
 	finish_reading(work, group);
 	initStringInfo(&reply);
 	for (int fit = 0; fit < work->job->nfits; fit++)

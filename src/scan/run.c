@@ -165,21 +165,41 @@ receive_groups(const Work *work, Output *output)
 	}
 }
 
+/* In the leader, read the pages that were the workers' part.  They have rows, if its own had none.
+ */
+static void
+read_workers_pages(Work *work, Groups *groups)
+{
+	for (int i = 0; i < work->job->nfits; i++)
+	{
+		if (work->job->fits[i].filter < 0)
+			group_start_fit(work->job, groups_only(groups), i, work->specs[i]);
+	}
+	work->from = work->to;
+	work->to = 1;
+	feed_groups(work, groups, NULL);
+}
+
 static void
 lead_single_group(Work *work, Output *output, bool relays)
 {
 	Groups *groups = groups_create(work->job, NIL, (Slice){0, PG_UINT32_MAX});
+	bool is_joint = !relays;
 
 	if (relays)
 		relay_receive(work, groups_only(groups));
 	else
 	{
 		feed_groups(work, groups, NULL);
-		joint_gather(work, groups_only(groups));
+		is_joint = joint_agree(work, groups_only(groups));
+		if (is_joint)
+			joint_gather(work, groups_only(groups));
+		else
+			read_workers_pages(work, groups);
 	}
 	cores_lent = 0;
-	output_group(output, work, groups_only(groups), relays ? NULL : work->team);
-	if (!relays && joint_makes_passes(work))
+	output_group(output, work, groups_only(groups), is_joint ? work->team : NULL);
+	if (is_joint && joint_makes_passes(work))
 		team_broadcast(work->team, NULL);
 	groups_free(groups);
 }

@@ -103,6 +103,7 @@ start_answer(Training *training, FunctionCallInfo fcinfo)
 
 	partial_require_options(accumulator->spec, "a sharded fit");
 	open_request(&message, fcinfo);
+	accumulator_require_products(accumulator);
 	accumulator->condenses = answer->kind != REQUEST_PASS;
 	accumulator->keeps_checksum = !family->least_squares;
 	if (answer->kind == REQUEST_PASS)

@@ -12,6 +12,7 @@
 
 #include "base/mix.h"
 #include "encode/labels.h"
+#include "encode/limits.h"
 #include "input/stencil.h"
 #include "rows/sort.h"
 #include "solve/data/sums.h"
@@ -72,10 +73,31 @@ accumulator_set_spec(Accumulator *accumulator, const Spec *spec)
 	Assert(!accumulator->spec);
 	accumulator->spec = spec;
 	accumulator->encoder = encoder_create(spec, accumulator->context);
-	accumulator->condenses = spec_can_condense(spec);
+
+	/* Cross-products cannot become rows again, should later levels call for a sparse fit. */
+	accumulator->condenses =
+		spec_can_condense(spec) && !(options_allow_sparse(&spec->options) &&
+									 spec->formula.nnumeric_effects < spec->formula.neffects);
 	accumulator->waits =
 		!accumulator->is_early &&
 		(spec->formula.ncategorical > 0 || family_scores_each_class(spec->options.fit.family));
+}
+
+/*
+ * Say that the accumulator, which has its spec, must yield cross-products whatever its penalty.
+ * All its terms then count against pgfit.max_terms, and it is an error if they are already more.
+ */
+void
+accumulator_require_products(Accumulator *accumulator)
+{
+	Encoder *encoder = accumulator->encoder;
+
+	if (encoder->seen.needs_products)
+		return;
+	encoder->seen.needs_products = true;
+	accumulator->condenses = spec_can_condense(accumulator->spec);
+	if (encoder->nfeatures > 0)
+		check_limits(&encoder->seen, &encoder->dictionary);
 }
 
 /*
@@ -205,6 +227,8 @@ begin_storing(Accumulator *accumulator)
 						   .key = formula->cluster >= 0 || spec->options.fit.search != SEARCH_NONE};
 
 	encoder_count_numbers(accumulator->encoder);
+	if (terms_count(&accumulator->encoder->seen) > pgfit_max_terms)
+		accumulator->condenses = false;
 	packer_init(&accumulator->rows, accumulator->pool, fields, accumulator->encoder->nnumbers,
 				formula->nnumeric_effects < formula->neffects);
 }
@@ -473,6 +497,8 @@ end_wait(const Accumulator *waiting)
 
 	Assert(waiting->waits && waiting->totals.nrows == 0);
 	accumulator_set_spec(accumulator, waiting->spec);
+	if (waiting->encoder->seen.needs_products)
+		accumulator_require_products(accumulator);
 	accumulator->waits = false;
 	accumulator->start = waiting->start;
 	accumulator->totals.nskipped = waiting->totals.nskipped;

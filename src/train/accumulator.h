@@ -65,10 +65,10 @@ typedef struct Accumulator
 	Holding holding;		 /* the memory that cannot spill */
 } Accumulator;
 
-
 extern void accumulator_init(Accumulator *accumulator, MemoryContext context, TimestampTz started);
 extern Accumulator *accumulator_create(MemoryContext context, TimestampTz started);
 extern void accumulator_set_spec(Accumulator *accumulator, const Spec *spec);
+extern void accumulator_require_products(Accumulator *accumulator);
 extern void accumulator_add_general_row(Accumulator *accumulator, Coder *coder);
 extern int accumulator_add_alike_rows(Accumulator *accumulator, Batch batch, int row);
 extern void accumulator_make_room(Accumulator *accumulator);

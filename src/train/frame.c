@@ -162,6 +162,8 @@ start_sum(Frame *frame)
 	accumulator = accumulator_create(frame->scratch, frame->input.started);
 	if (frame->input.spec)
 		accumulator_set_spec(accumulator, frame->input.spec);
+	if (frame->input.spec && frame->input.condenses)
+		accumulator_require_products(accumulator);
 	return accumulator;
 }
 

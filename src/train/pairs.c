@@ -196,10 +196,10 @@ static int
 count_room(const Design *design)
 {
 	int with_covariance = design_covariance_terms(design);
+	int room = Min(pgfit_max_terms - (int) terms_count_square(design),
+				   pgfit_max_sparse_terms - design->nterms);
 
-	return (design->nterms < with_covariance ? Min(with_covariance, pgfit_max_terms)
-											 : pgfit_max_terms) -
-		   design->nterms;
+	return design->nterms < with_covariance ? Min(with_covariance - design->nterms, room) : room;
 }
 
 /* Add up to "most" pairs, as far as there is room, and return their number. */

@@ -163,6 +163,8 @@ partial_write(Accumulator *accumulator, bool is_result)
 
 	wire_begin(&message, WIRE_PARTIAL);
 	MemoryContextSwitchTo(scratch);
+	if (accumulator->spec)
+		accumulator_require_products(accumulator);
 	accumulator = accumulator_complete(accumulator);
 	if (is_result)
 		totals_report_skipped(&accumulator->totals, accumulator->spec);
@@ -197,6 +199,8 @@ partial_merge(Merger *merger, Accumulator *accumulator, const bytea *partial)
 		accumulator_set_spec(accumulator, spec);
 	else if (spec && spec != accumulator->spec)
 		check_same_spec(accumulator->spec, spec);
+	if (spec)
+		accumulator_require_products(accumulator);
 	contents_merge(&message, format, accumulator, spec != NULL, true);
 	wire_close(&message);
 }

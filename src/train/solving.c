@@ -101,6 +101,12 @@ solve_design(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
 					  .parts = parts.items,
 					  .is_rough = is_rough,
 					  .earlier = earlier};
+	if ((double) (design->nterms - design_first_shown(design)) *
+			family_count_scores(options->family, data->nclasses) >
+		pgfit_max_terms)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("no solver takes this model with more than %d terms", pgfit_max_terms),
+				errhint("A superuser can raise pgfit.max_terms."));
 	if (options->family->least_squares || (remote && remote->is_sharded))
 		take_products(accumulator, ordering, data);
 	if (is_rough || fit_makes_passes(options))

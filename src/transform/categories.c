@@ -48,7 +48,7 @@ category_learn_spelling(Coder *coder, int variable, const Category *category, co
 
 	coder->learned[variable].nlevels = list_length(coder->dictionary->levels[variable]);
 	coder->grown = &coder->variables[variable];
-	check_name_bytes(coder->dictionary->text_bytes, coder->grown);
+	check_name_bytes(coder->dictionary->text_bytes, coder->dictionary->nspellings, coder->grown);
 	return entry;
 }
 
@@ -69,7 +69,7 @@ category_learn_new(Coder *coder, int variable)
 	/* A text may be as long as a gigabyte, so check before making any copy. */
 	if (category->form == CATEGORY_TEXT)
 		check_name_bytes(coder->dictionary->text_bytes + category->length,
-						 &coder->variables[variable]);
+						 coder->dictionary->nspellings, &coder->variables[variable]);
 	spelling = category_spelling(category, &coder->variables[variable], &order);
 	return category_learn_spelling(coder, variable, category, spelling, order);
 }
@@ -390,7 +390,7 @@ category_read(JsonbContainer *object, const Options *options, Learned *learned)
 	JsonbContainer *levels = as_array(member_find(object, "levels"), "levels");
 
 	learned->nlevels = (int) JsonContainerSize(levels);
-	if (learned->nlevels > MAX_TERMS_LIMIT + 1)
+	if (learned->nlevels > MAX_SPARSE_TERMS_LIMIT + 1)
 		report_malformed_model("It has too many levels.");
 	learned->levels = palloc(learned->nlevels * sizeof(char *));
 	for (int i = 0; i < learned->nlevels; i++)

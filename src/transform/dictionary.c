@@ -38,10 +38,10 @@ typedef struct Key
 #define KEY_INLINE_BYTES 32
 
 /*
- * The limit on the total length of all spellings, and on that of all terms' names.  A model holds
- * each level's text several times, and this keeps it well below the 1 GB limit on a value.
+ * The limit on the total length of all spellings, and on that of all terms' names, before
+ * BYTES_PER_NAME is added for each.  The levels must fit in a jsonb, which holds 256 MB.
  */
-#define MAX_NAME_BYTES (32 << 20)
+#define LEAST_NAME_BYTES ((Size) 32 << 20)
 
 /*
  * A table with fewer buckets than this is kept at most a third full, so that most lookups take one
@@ -361,15 +361,17 @@ dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes
 }
 
 /*
- * Raise an error if "bytes", a running total of the lengths of spellings or of terms' names, is
- * over the limit.  The message names the variable that added to it last.
+ * Raise an error if "bytes", the total length of "count" spellings or terms' names, is over the
+ * limit.  The message names the variable that added to it last.
  */
 void
-check_name_bytes(Size bytes, const Variable *variable)
+check_name_bytes(Size bytes, int count, const Variable *variable)
 {
-	if (bytes > MAX_NAME_BYTES)
+	Size limit = LEAST_NAME_BYTES + (Size) Min(count, MAX_SPARSE_TERMS_LIMIT) * BYTES_PER_NAME;
+
+	if (bytes > limit)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("the names of the terms take more than %d MB", MAX_NAME_BYTES >> 20),
+				errmsg("the names of the terms take more than %zu MB", limit >> 20),
 				errdetail("The last is for column \"%s\".", variable->name),
 				errhint("Shorten the levels, or leave the column out."));
 }

@@ -16,6 +16,9 @@
 /* The most levels in one cell.  That many codes fit within a hash key, so they need no copy. */
 #define MAX_CELL_LEVELS 8
 
+/* Each name adds this much to a limit on the total length of names, so that many short ones fit. */
+#define BYTES_PER_NAME 48
+
 typedef struct Spelling Spelling;
 
 typedef struct Level
@@ -63,6 +66,6 @@ extern Level *dictionary_add_level(Dictionary *dictionary, int variable, const c
 extern Spelling *dictionary_add(Dictionary *dictionary, int variable, const Category *category,
 								const char *spelling, double order);
 extern int *dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes);
-extern void check_name_bytes(Size bytes, const Variable *variable);
+extern void check_name_bytes(Size bytes, int count, const Variable *variable);
 
 #endif

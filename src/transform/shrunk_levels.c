@@ -16,14 +16,15 @@
 #include "lib/hyperloglog.h"
 
 #include "base/notices.h"
+#include "rows/pool.h"
 #include "transform/categories.h"
 
 /* A category with more levels for each row than this cannot tell anything about other rows. */
 #define IDLE_LEVELS_PER_ROW 0.9
 
 /*
- * The most that one category's spellings may take.  It is well below the limit for all of them, so
- * that a table can have several columns of free text.
+ * The most that one category's spellings may take, besides BYTES_PER_NAME for each level.  It is
+ * well below the limit for all of them, so that a table can have several columns of free text.
  */
 #define MAX_SPELLINGS_MB 2
 
@@ -62,7 +63,22 @@ begin_sketch(Dictionary *dictionary, int v)
 static bool
 has_long_spellings(const Learned *learned)
 {
-	return learned->spelling_bytes > (Size) MAX_SPELLINGS_MB << 20;
+	return learned->spelling_bytes >
+		   ((Size) MAX_SPELLINGS_MB << 20) + (Size) learned->nlevels * BYTES_PER_NAME;
+}
+
+/*
+ * May the dictionary take another level of this category?  One that looks like a key so far must
+ * leave half of the memory for levels to the other columns.
+ */
+static bool
+has_room_for_level(const Coder *coder, const Learned *learned)
+{
+	if (learned->nlevels > pgfit_max_sparse_terms || has_long_spellings(learned))
+		return false;
+	return learned->nlevels <= pgfit_max_terms ||
+		   learned->nlevels <= IDLE_LEVELS_PER_ROW * (double) learned->nvalues ||
+		   coder->dictionary->bytes <= budget_pinned_limit() / 2;
 }
 
 /* Learn from a row whose category is missing or has a spelling that the dictionary lacks. */
@@ -82,7 +98,7 @@ learn_unfamiliar(Coder *coder, int v, double weight)
 	if (!learned->sketch)
 	{
 		learned->spelling_bytes += category->form == CATEGORY_TEXT ? category->length : 0;
-		if (learned->nlevels <= pgfit_max_terms && !has_long_spellings(learned))
+		if (has_room_for_level(coder, learned))
 		{
 			category_learn(coder, v, weight);
 			return;
@@ -149,6 +165,14 @@ report_long_spellings(const Variable *variable)
 			errhint("%s, or shorten its levels.", advise_leaving_out(variable)));
 }
 
+static NORETURN void
+report_lost_levels(const Variable *variable)
+{
+	ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+			errmsg("the levels of column \"%s\" do not fit in pgfit.work_mem", variable->name),
+			errhint("%s, or raise pgfit.work_mem.", advise_leaving_out(variable)));
+}
+
 static void
 conclude(Coder *coder, const Step *step)
 {
@@ -171,6 +195,8 @@ conclude(Coder *coder, const Step *step)
 		}
 		if (has_long_spellings(learned))
 			report_long_spellings(&coder->variables[v]);
+		if (learned->sketch && learned->nlevels <= pgfit_max_sparse_terms)
+			report_lost_levels(&coder->variables[v]);
 		category_conclude(coder, v);
 		count_rows_at_levels(learned, coder->dictionary->levels[v],
 							 coder->options->fit.weights_repeat_rows);

@@ -21,8 +21,9 @@ typedef enum PartKind
 typedef struct Part
 {
 	PartKind kind;
-	int first; /* its first term */
-	int count; /* at least 1 */
+	int first;		  /* its first term */
+	int count;		  /* at least 1 */
+	bool is_unscaled; /* its terms are never standardised, as a set's are not */
 
 	/* For a curve.  The anchor is the position of the median row; see roughness.c. */
 	int nknots;

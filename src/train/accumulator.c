@@ -676,22 +676,30 @@ accumulator_add_products(Accumulator *accumulator, const int *column_of, Symmetr
 }
 
 /*
- * Return a source that makes passes over the stored rows of a complete accumulator, which must have
- * some.  The source is in the current memory context.  If the rows have keys, it reads a copy that
- * is sorted by them.
+ * Return the stored rows of a complete accumulator, which must have some, for the solver.  Their
+ * reader is in the current memory context.  If the rows have keys, it reads a copy that is sorted
+ * by them.
  */
-Source *
-accumulator_source(Accumulator *accumulator, const Ordering *ordering)
+LocalRows
+accumulator_rows(Accumulator *accumulator, const Ordering *ordering)
 {
 	RowStore *store = &accumulator->rows.store;
-	LocalRows rows = {
+
+	Assert(store->nrows > 0);
+	return (LocalRows){
 		.reader = store_reader(store->fields.key ? rows_sorted_by_key(&accumulator->rows) : store),
 		.has_offsets = store->fields.offset,
 		.nfeatures = accumulator->encoder->nfeatures,
 		.nterms = ordering->design.nterms,
 		.term_of = ordering->term_of,
 		.class_of = ordering->classes.class_of};
+}
 
-	Assert(store->nrows > 0);
+/* Return a source, in the current memory context, that makes passes over those rows. */
+Source *
+accumulator_source(Accumulator *accumulator, const Ordering *ordering)
+{
+	LocalRows rows = accumulator_rows(accumulator, ordering);
+
 	return local_source(&rows);
 }

@@ -14,7 +14,7 @@
 #include "encode/terms.h"
 #include "rows/packer.h"
 #include "solve/linalg/kernels.h"
-#include "solve/pass/pass.h"
+#include "solve/pass/local_pass.h"
 #include "train/clusters.h"
 #include "train/condensed.h"
 #include "train/totals.h"
@@ -76,6 +76,7 @@ extern void accumulator_condense(Accumulator *accumulator);
 extern Accumulator *accumulator_complete(Accumulator *accumulator);
 extern void accumulator_add_products(Accumulator *accumulator, const int *column_of,
 									 Symmetric *products, double *peaks);
+extern LocalRows accumulator_rows(Accumulator *accumulator, const Ordering *ordering);
 extern Source *accumulator_source(Accumulator *accumulator, const Ordering *ordering);
 
 /* In pairs_added.c. */

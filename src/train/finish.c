@@ -52,7 +52,7 @@ adopt_fit(Model *model, const Fit *fit)
 	model->nhistory = fit->nhistory;
 	model->history = fit->history;
 	model->statistics = fit->statistics;
-	model->center = fit->center;
+	model->center = fit->neliminated == 0 ? fit->center : NULL;
 	model->covariance_root = fit->covariance_root;
 	model->nfree = fit->nfree;
 	model->free_directions = fit->free_directions;

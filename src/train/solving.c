@@ -6,6 +6,8 @@
 
 #include "base/notices.h"
 #include "encode/parts.h"
+#include "solve/absorb/absorb.h"
+#include "train/elimination.h"
 #include "train/solving.h"
 #include "train/warm_start.h"
 
@@ -73,6 +75,20 @@ open_source(Accumulator *accumulator, const Ordering *ordering, Remote *remote)
 	return &remote->source;
 }
 
+/* Give the data the products and the source that its options need, and fit it. */
+static Fit *
+fit_all_terms(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
+			  const FitOptions *options, FitData *data)
+{
+	if (options->family->least_squares || (remote && remote->is_sharded))
+		take_products(accumulator, ordering, data);
+	if (data->is_rough || fit_makes_passes(options))
+		data->source = open_source(accumulator, ordering, remote);
+	return accumulator->start && !data->is_rough
+			   ? warm_start_run(accumulator->start, ordering->design.spec, options, data)
+			   : fit_run(options, data);
+}
+
 /*
  * Fit the ordering's design, in the current memory context.  "remote" is NULL if all the rows are
  * the accumulator's own.  The last two arguments are described at FitData.
@@ -85,11 +101,12 @@ solve_design(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
 	FitOptions *options = palloc(sizeof(FitOptions));
 	FitData *data = palloc(sizeof(FitData));
 	Parts parts = design_parts(design);
+	int neliminated = elimination_choose(design, parts);
 	Fit *fit;
 
 	*options = design->spec->options.fit;
-	options->covariance =
-		design->nterms - design_first_shown(design) <= design_covariance_terms(design);
+	options->covariance = design->nterms - neliminated - design_first_shown(design) <=
+						  design_covariance_terms(design);
 	*data = (FitData){.nterms = design->nterms,
 					  .nrows = accumulator->totals.nrows,
 					  .weight = accumulator->totals.weight,
@@ -101,20 +118,16 @@ solve_design(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
 					  .parts = parts.items,
 					  .is_rough = is_rough,
 					  .earlier = earlier};
-	if ((double) (design->nterms - design_first_shown(design)) *
+	if ((double) (design->nterms - neliminated - design_first_shown(design)) *
 			family_count_scores(options->family, data->nclasses) >
 		pgfit_max_terms)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("no solver takes this model with more than %d terms", pgfit_max_terms),
 				errhint("A superuser can raise pgfit.max_terms."));
-	if (options->family->least_squares || (remote && remote->is_sharded))
-		take_products(accumulator, ordering, data);
-	if (is_rough || fit_makes_passes(options))
-		data->source = open_source(accumulator, ordering, remote);
-
-	fit = accumulator->start && !is_rough
-			  ? warm_start_run(accumulator->start, design->spec, options, data)
-			  : fit_run(options, data);
+	Assert(neliminated == 0 || accumulator->rows.store.nrows == data->nrows);
+	fit = neliminated > 0
+			  ? absorb_fit(options, data, accumulator_rows(accumulator, ordering), budget_limit())
+			  : fit_all_terms(accumulator, ordering, remote, options, data);
 	if (fit->tiny_term >= 0)
 		report_too_small(fit->tiny_term < design->nterms
 							 ? terms_names(design)[fit->tiny_term]

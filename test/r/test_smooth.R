@@ -188,6 +188,28 @@ for (seed in 1:24)
                          ranef(want)[[name]], 1e-4, floor = 1)
     })
 
+for (formula in c("y ~ x + between + (1 | a)", "y ~ x + offset(o) + (1 | b) + (1 | a)"))
+    test(paste(formula, "is as in lmer when the levels of a are eliminated"), {
+        d <- draw_crossed(12000, c(4000, 12), c(0.7, 0.3 * grepl("| b", formula, fixed = TRUE)))
+        want <- lmer(as.formula(formula), d, weights = w,
+                     control = lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10), calc.derivs = FALSE))
+        got <- smooth_fit(d, formula, weights = "w", covariance = FALSE)
+        expect_close("fixed effects", got$plain$estimate, fixef(want), 1e-4, floor = 0.1)
+        expect_close("their errors", got$plain$std_err, sqrt(diag(as.matrix(vcov(want)))), 1e-4)
+        expect_close("the effects", got$effects$effect[got$effects$variable == "s(a)"], ranef(want)$a, 1e-4, floor = 1)
+    })
+
+test("eliminating levels changes neither a count model nor robust errors", {
+    d <- draw_crossed(6000, 1800, 0.7)
+    d <- transform(d, count = rpois(6000, exp((y - 10) / 4)), site = a %% 40)
+    for (call in c("glm_fit(t.*, 'count ~ x + (1 | a)', '{\"family\": \"quasipoisson\", \"covariance\": %s}')",
+                   "linreg_fit(t.*, 'y ~ x + (1 | a)', '{\"cluster\": \"site\", \"covariance\": %s}')")) {
+        fit <- function(covariance)
+            ask(d, sprintf(call, covariance), "SELECT (model).coef, (model).std_err[1:2] FROM fit")
+        expect_close(call, fit("false"), fit("true"), 1e-3, floor = 0.01)
+    }
+})
+
 test("importance is the SD of each part's contribution, with or without a penalty or a sample", {
     for (logistic in c(FALSE, TRUE))
         for (case in list(list(n = 500, "ns(a, 3) + b * h + g"), list(n = 500, "a + b * h + g", l2 = 5),

@@ -219,7 +219,8 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 		problem_pass(problem, options->clustered ? PASS_MEAT_CLUSTERS : unclustered, parameters);
 	double nunits =
 		options->weights_repeat_rows ? problem->data->weight : (double) problem->data->nrows;
-	double rank = problem->roughness ? problem->fit->effective_rank : statistics->rank;
+	double rank = (problem->roughness ? problem->fit->effective_rank : statistics->rank) +
+				  problem->data->absorbed_df - problem->data->nested_df;
 	PassResult result;
 	double *bread = *root;
 	double *meat, *whitened;
@@ -284,6 +285,11 @@ covariance_report(Problem *problem, const double *parameters, const Factor *hess
 		scale = sqrt(fit->pearson / fit->statistics.df_residual);
 	if (isnan(scale))
 		return;
+
+	/* This is fixest's convention.  For least squares it is what dividing by the df has done. */
+	if (problem->data->absorbed_df > 0 && !family->least_squares &&
+		!fit_has_robust_errors(problem->options))
+		scale *= sqrt((fit->statistics.observations - 1) / fit->statistics.df_residual);
 
 	for (int i = count - 1; i >= 0; i--)
 	{

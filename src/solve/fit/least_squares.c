@@ -227,7 +227,7 @@ solve_iteratively(Problem *problem, Solution *v)
 static double
 total_squares(const Problem *problem)
 {
-	const Symmetric *products = problem->data->products;
+	const Symmetric *products = fit_describing_products(problem->data);
 	DD squares = symmetric_get(products, problem->nterms, problem->nterms);
 	DD sum = symmetric_get(products, problem->nterms, 0);
 
@@ -277,7 +277,7 @@ fit_least_squares(const FitOptions *options, const FitData *data)
 		problem_fix_constants(problem);
 	problem_set_penalty(problem, options->l1, options->l2);
 	statistics->null_deviance = total_squares(problem);
-	parts_keep_products(problem, data->products);
+	parts_keep_products(problem, fit_describing_products(data));
 	if (problem_is_smooth(problem))
 		tune(problem);
 	if (data->is_rough)

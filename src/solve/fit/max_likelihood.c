@@ -214,7 +214,7 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 	}
 
 	if (data->products)
-		parts_keep_products(problem, data->products);
+		parts_keep_products(problem, fit_describing_products(data));
 	likelihood->wants_moments = every > 1 && fit_is_exact(options) && !data->products;
 	likelihood_configure(likelihood, 1, false);
 	move_to_null_model(newton, &null, &design, ill_conditioned);

@@ -80,6 +80,8 @@ factor_rows_at_rest(const Problem *problem, Symmetric *hessian, double *norms)
 
 		norms[i] = sqrt(symmetric_get(hessian, i, i).hi);
 		norms[i] += fabs(problem->center[term]) * norms[i - term];
+		norms[i] =
+			GREATER(norms[i], sqrt(problem->scales.variance) * problem_least_norm(problem, term));
 	}
 	factor_precise(factor, &input, norms, DEPENDENCE_TOLERANCE);
 	symmetric_free(hessian);

@@ -73,6 +73,14 @@ typedef struct FitData
 	const double *peaks;
 
 	/*
+	 * If solve/absorb has eliminated some levels, the source and the products are those of what the
+	 * levels leave of the terms.  These are then the products of the terms themselves; else NULL.
+	 */
+	const Symmetric *whole_products;
+	double absorbed_df; /* the degrees of freedom that absorbed levels take */
+	double nested_df;	/* those of them that lie within clusters */
+
+	/*
 	 * Unless NULL, the Fit.coef of a fit to similar rows.  A fit may start from them where that can
 	 * change nothing but its rounding and its history.
 	 */
@@ -145,8 +153,9 @@ typedef struct Fit
 
 	/*
 	 * If kept, the variance of a prediction at x is |U'(x - center)|^2, where the root U is
-	 * upper triangular and row-major.
+	 * upper triangular and row-major.  They cover all the terms but the last "neliminated".
 	 */
+	int neliminated;
 	double *center;
 	double *covariance_root;
 
@@ -174,10 +183,26 @@ typedef struct Fit
 	FitStatistics statistics;
 	PenaltySearch *search;
 
+	/*
+	 * With absorbed effects: the rows that were left out because they were alone in a level, or
+	 * because a level's effect would be infinite.  Such levels' coefficients are NaN.  For least
+	 * squares, the deviance of the effects without any other term; else NaN.
+	 */
+	int64_t nsingletons;
+	int64_t nperfect_rows;
+	double absorbed_deviance;
+
 	PartFit *parts;
 	double effective_rank; /* what AIC counts; in a smooth fit, the rank has only the plain terms */
 	struct Tuned *tuned;
 } Fit;
+
+/* The products from which the terms' means and SDs follow, or NULL if the fit is given none. */
+static inline const Symmetric *
+fit_describing_products(const FitData *data)
+{
+	return data->whole_products ? data->whole_products : data->products;
+}
 
 static inline bool
 fit_is_penalized(const FitOptions *options)

@@ -11,6 +11,7 @@ typedef enum PartKind
 {
 	PART_EXCLUSIVE, /* no row has more than one of its terms */
 	PART_SHARED,	/* a row may have several, as in a polynomial */
+	PART_ABSORBED,	/* fixed effects: every row has one term.  Such parts follow all the others */
 
 	/* These are smooth: they have penalties that tune themselves, and follow all the others. */
 	PART_CURVE,	 /* a term for each knot, and perhaps one more for a missing value */
@@ -24,6 +25,9 @@ typedef struct Part
 	int first;		  /* its first term */
 	int count;		  /* at least 1 */
 	bool is_unscaled; /* its terms are never standardised, as a set's are not */
+
+	/* It is left out of every square matrix; see solve/absorb.  So is any part that is absorbed. */
+	bool is_eliminated;
 
 	/* For a curve.  The anchor is the position of the median row; see roughness.c. */
 	int nknots;

@@ -14,6 +14,9 @@
  */
 #define CONSTANT_SPREAD 1e-14
 
+/* With DEPENDENCE_TOLERANCE, this aliases a term of which eliminated levels leave under 1e-7. */
+#define ELIMINATION_BLUR 1e5
+
 /*
  * A problem with no penalty, and its Fit with no estimates yet.  The options and the data must
  * outlast it.  One of the problem_describe functions must come before any solving.
@@ -47,7 +50,7 @@ problem_create(const FitOptions *options, const FitData *data, int nscores)
 		problem->fixed[k * data->nterms] = !options->intercept;
 
 	fit->tiny_term = -1;
-	fit->robust_f = fit->pearson = fit->shape_std_err = NAN;
+	fit->absorbed_deviance = fit->robust_f = fit->pearson = fit->shape_std_err = NAN;
 	fit->shape = options->shape > 0 ? options->shape : NAN;
 	fit->nscores = nscores;
 	fit->coef = allocate_missing(count);
@@ -136,18 +139,31 @@ describe_term(Problem *problem, int term, double mean, double variance, double p
 }
 
 /*
+ * The norm against which a term is to be judged dependent, if its own is less.  What eliminated
+ * levels leave of a term is found by iteration, so it has fewer good digits than the data have.
+ */
+double
+problem_least_norm(const Problem *problem, int term)
+{
+	return problem->data->whole_products
+			   ? ELIMINATION_BLUR * sqrt(problem->data->weight) * problem->sd[term]
+			   : 0;
+}
+
+/*
  * Take the terms' scales from the data's cross-products, and then centre those products in place.
  */
 void
 problem_describe_products(Problem *problem)
 {
 	const FitData *data = problem->data;
-	DD weight = symmetric_get(data->products, 0, 0);
+	const Symmetric *products = fit_describing_products(data);
+	DD weight = symmetric_get(products, 0, 0);
 
 	for (int term = 0; term < data->products->order; term++)
 	{
-		DD mean = dd_div(symmetric_get(data->products, term, 0), weight);
-		DD square = dd_div(symmetric_get(data->products, term, term), weight);
+		DD mean = dd_div(symmetric_get(products, term, 0), weight);
+		DD square = dd_div(symmetric_get(products, term, term), weight);
 
 		/*
 		 * Each peak was multiplied by the root of its row's weight.  The constant term is 1 in
@@ -163,6 +179,8 @@ problem_describe_products(Problem *problem)
 		if (problem->center[term] != 0)
 			problem->reach[term] =
 				LESSER(problem->reach[term], problem->sd[term] * sqrt((double) data->nrows));
+		if (term < problem->nterms)
+			problem->norms[term] = GREATER(problem->norms[term], problem_least_norm(problem, term));
 	}
 	symmetric_center(data->products, problem->center);
 }
@@ -305,7 +323,8 @@ problem_fix_dependent(Problem *problem, const Factor *factor)
 			fix_term(problem, factor->kept[i]);
 	}
 	statistics->rank = factor->rank * problem->nscores;
-	statistics->df_residual = statistics->observations * problem->nscores - statistics->rank;
+	statistics->df_residual =
+		statistics->observations * problem->nscores - statistics->rank - problem->data->absorbed_df;
 }
 
 /* The unit in which the penalty and the gradient solvers see a term. */

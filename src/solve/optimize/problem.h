@@ -121,6 +121,7 @@ problem_is_smooth(const Problem *problem)
 extern Problem *problem_create(const FitOptions *options, const FitData *data, int nscores);
 extern Pass problem_pass(const Problem *problem, PassKind kind, const double *parameters);
 extern ResponseTotals problem_total_responses(const Problem *problem);
+extern double problem_least_norm(const Problem *problem, int term);
 extern void problem_describe_products(Problem *problem);
 extern void problem_describe_rows(Problem *problem, int every);
 extern void problem_take_moments(Problem *problem, const PassResult *result);

@@ -9,6 +9,7 @@
 #include "solve/pass/local.h"
 
 #include "solve/linalg/kernels.h"
+#include "solve/pass/border.h"
 #include "solve/pass/folds.h"
 #include "solve/pass/share.h"
 #include "solve/runtime/threads.h"
@@ -98,6 +99,10 @@ translate_pass(LocalSource *source, const Pass *pass)
 		to_features(rows, pass->nscores, pass->coef, local->coef);
 	if (pass->kind == PASS_STEP)
 		to_features(rows, pass->nscores, pass->step, local->step);
+	if (rows->border && pass_takes_coefficients(pass))
+		kernels->axpy(rows->nfeatures, 1, rows->border->effects, local->coef);
+	if (rows->border && pass->kind == PASS_STEP)
+		kernels->axpy(rows->nfeatures, 1, rows->border->step, local->step);
 
 	local->ncentered = 0;
 	for (int feature = 0; feature < rows->nfeatures; feature++)
@@ -126,6 +131,8 @@ pass_row_cost(const LocalSource *source, const Pass *pass)
 
 	if (pass_takes_products(pass))
 		cost += products_per_row(pass) * gram_row_cost(&source->local.plan);
+	if (pass_takes_products(pass) && source->rows.border)
+		cost += source->row_cost * source->rows.border->width / 2;
 	if (pass_takes_leverages(pass))
 		cost += source->row_cost * source->rows.nterms / 2;
 	return cost;
@@ -149,6 +156,8 @@ count_threads(const LocalSource *source, const Pass *pass, double row_cost, doub
 	 * product_bytes allows 12 bytes an element: a packed triangle, and the square that gram.c
 	 * fills.
 	 */
+	if (product_bytes > 0 && source->rows.border)
+		product_bytes += sizeof(double) * source->rows.nfeatures * source->rows.border->width;
 	if (product_bytes > 0)
 		count = LESSER(count, THREAD_PRODUCT_BYTES / product_bytes);
 	return (int) GREATER(count, 1);
@@ -228,13 +237,17 @@ run_pass(Source *base, const Pass *pass, PassResult *result)
 		if (!source->shares[i])
 			source->shares[i] = share_create(&source->local);
 		share_begin(source->shares[i], nrows);
+		border_begin(source->shares[i], i == 0);
 	}
 
 	run_rounds(source, pass->every, nthreads, row_cost);
 
 	*result = *share_end(source->shares[0]);
 	for (int i = 1; i < nthreads; i++)
+	{
 		pass_result_merge(result, share_end(source->shares[i]), pass, base->nterms);
+		border_end(source->shares[i]);
+	}
 }
 
 /* Set the cost of a gradient, in nanoseconds for each row, and with it the size of a span. */
@@ -261,8 +274,8 @@ estimate_costs(LocalSource *source)
  * Add a feature for each term that has none, such as a level that only another process has met.  No
  * row stores it, so it is 0 throughout.  But once it is centred, it counts in every score and sum.
  */
-static void
-add_absent_features(LocalRows *rows)
+void
+local_add_absent_features(LocalRows *rows)
 {
 	int *term_of = ALLOCATE(int, (size_t) rows->nfeatures + rows->nterms);
 	bool *has_feature = ALLOCATE(bool, rows->nterms);
@@ -298,7 +311,7 @@ local_source(const LocalRows *rows)
 							  .can_sample = true,
 							  .run = run_pass};
 	source->rows = *rows;
-	add_absent_features(&source->rows);
+	local_add_absent_features(&source->rows);
 	nfeatures = source->rows.nfeatures;
 	source->local.rows = &source->rows;
 	source->local.center = ALLOCATE(double, nfeatures);

@@ -7,6 +7,7 @@
 
 #include "solve/pass/local_pass.h"
 
+extern void local_add_absent_features(LocalRows *rows);
 extern Source *local_source(const LocalRows *rows);
 
 #endif

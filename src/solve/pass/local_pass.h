@@ -8,14 +8,46 @@
 #include "solve/data/gram.h"
 #include "solve/pass/pass.h"
 
+/* What a pass that takes products does with the levels of a border; see border.c. */
+typedef enum BorderTask
+{
+	BORDER_SUM,		/* take the terms' products, and their sums within each level */
+	BORDER_PROJECT, /* take the products of the terms less the input of the row's levels */
+	BORDER_MULTIPLY /* multiply the input by the levels' own products, and take no others */
+} BorderTask;
+
+/*
+ * Levels that have features but no terms, because they are too many for a square matrix.  A row has
+ * an entry of 1 for one level of each of their categories.  The arrays here are by feature, and the
+ * owner may change them between passes.
+ */
+typedef struct Border
+{
+	const uint8_t *category_of; /* counted from 1; 0 if the feature is not such a level */
+	const bool *is_dropped;		/* its rows have no weight; NULL if there is no such level */
+	double *effects;			/* added to the scores */
+	double *step;				/* the effects' part of the step of a PASS_STEP */
+
+	/* These two matrices have a row for each feature. */
+	BorderTask task;
+	int width;
+	const double *input;
+	double *sums;
+
+	/* Unless NULL, BORDER_SUM puts row i's multiplier in multipliers[places[i]]. */
+	double *multipliers;
+	const uint32_t *places;
+} Border;
+
 typedef struct LocalRows
 {
 	BlockReader *reader;
 	bool has_offsets;
 	int nfeatures;
 	int nterms;
-	const int *term_of;	 /* by feature; negative if it has no term, as for the response */
-	const int *class_of; /* by stored response; NULL if the label is a number */
+	const int *term_of;	  /* by feature; negative if it has no term, as for the response */
+	const int *class_of;  /* by stored response; NULL if the label is a number */
+	const Border *border; /* NULL unless some levels are eliminated, as solve/absorb does */
 } LocalRows;
 
 /* A pass, translated from terms to features.  All threads read it, and none writes to it. */

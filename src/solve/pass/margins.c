@@ -114,6 +114,8 @@ margins_judge_step(Share *share)
 
 	for (int row = 0; row < share->rows.count; row++)
 	{
+		if (share->weights[row] == 0)
+			continue;
 		if (each_class)
 			judge_each_class(share, row);
 		else

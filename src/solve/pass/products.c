@@ -12,6 +12,8 @@
  */
 #include "solve/pass/products.h"
 
+#include "solve/pass/border.h"
+
 /* Allocate the products, if any, for a pass that will read about nrows rows. */
 void
 products_begin(Share *share, int64_t nrows)
@@ -37,7 +39,7 @@ add_hessian(Share *share)
 		multipliers[i] = share->weights[i] * rows->variances[i];
 	for (int i = 0; skips_certain && i < rows->count; i++)
 		multipliers[i] *= share->uncertain[0][i];
-	gram_add_span(share->grams[0], &share->view.span, multipliers);
+	border_add_span(share, multipliers);
 }
 
 static void
@@ -72,7 +74,7 @@ add_meat(Share *share)
 
 	for (int i = 0; i < share->rows.count; i++)
 		multipliers[i] = weights[i] * residuals[i] * residuals[i] * (repeated ? 1 : weights[i]);
-	gram_add_span(share->grams[0], &share->view.span, multipliers);
+	border_add_span(share, multipliers);
 }
 
 /* A Gram takes no negative multiplier, so the rows with negative residuals have their own. */
@@ -110,14 +112,15 @@ add_meat_by_clusters(Share *share)
 	{
 		uint64_t key = record_key(block, share->view.records + (size_t) i * block->stride);
 
+		if (share->weights[i] == 0)
+			continue;
 		if (share->sums.nclusters == 0 || key != share->cluster)
 		{
 			end_cluster(share);
 			share->cluster = key;
 			share->sums.nclusters++;
 		}
-		span_add_row(&share->view, i, share->weights[i] * share->rows.residuals[0][i],
-					 share->by_term);
+		border_add_row(share, i, share->weights[i] * share->rows.residuals[0][i], share->by_term);
 	}
 }
 
@@ -129,7 +132,7 @@ products_add_span(Share *share)
 
 	INVARIANT(pass_takes_products(pass));
 	if (pass->kind == PASS_DESIGN)
-		gram_add_span(share->grams[0], &share->view.span, share->weights);
+		border_add_span(share, share->weights);
 	else if (pass->kind == PASS_RESIDUALS)
 		add_residuals(share);
 	else if (pass->kind == PASS_MEAT_CLUSTERS)

@@ -10,6 +10,7 @@
 
 #include <float.h>
 
+#include "solve/pass/border.h"
 #include "solve/pass/folds.h"
 #include "solve/pass/leverages.h"
 #include "solve/pass/margins.h"
@@ -48,7 +49,7 @@ share_create(const LocalPass *local)
 	share->sums.outlier.terms = share->result.outlier.terms;
 	share->products = ALLOCATE(Symmetric, triangle((int) nscores) + 1);
 	share->grams = ALLOCATE(Gram *, triangle((int) nscores) + 1);
-	share->by_term = ALLOCATE(double, nterms);
+	share->by_term = ALLOCATE(double, local->rows->border ? local->rows->border->width : nterms);
 	share->whitened = ALLOCATE(double, nterms);
 	return share;
 }
@@ -86,6 +87,7 @@ read_responses_and_weights(Share *share)
 		responses[i] = class_of ? class_of[(int) record[0]] : record[0];
 		weights[i] = weight_at ? record[weight_at] : 1;
 	}
+	border_drop_rows(share);
 }
 
 static void

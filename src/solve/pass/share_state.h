@@ -33,6 +33,8 @@ typedef struct Share
 	Symmetric *products;
 	Gram **grams;
 
+	double *border_sums; /* see border.c */
+
 	double *by_term;  /* one row, or the gradient of the current cluster; else all zero */
 	double *whitened; /* one row, multiplied by the pass's leverage_root */
 	uint64_t cluster; /* the key of the current cluster */

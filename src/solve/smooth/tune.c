@@ -203,6 +203,9 @@ tune_run(Problem *problem, Objective *objective, double *parameters, Symmetric *
 	Roughness *roughness;
 	bool has_pairs;
 
+	/* Eliminated levels fill the bands that the sweeps rely on. */
+	bool is_profiled = problem->data->whole_products != NULL;
+
 	if (earlier && !problem->roughness)
 		memcpy(parameters, earlier->parameters, earlier->problem->nterms * sizeof(double));
 	tuner.working.loss = objective->evaluate(objective, parameters, tuner.working.gradient,
@@ -213,14 +216,17 @@ tune_run(Problem *problem, Objective *objective, double *parameters, Symmetric *
 
 	roughness = problem->roughness;
 	has_pairs = count_singles(roughness) < roughness->count;
-	if (has_pairs && !earlier && !isfinite(roughness->smooths[0].most_precisions[0]))
+	if (has_pairs && !is_profiled && !earlier &&
+		!isfinite(roughness->smooths[0].most_precisions[0]))
 		tune_by_sweeps(&tuner, count_singles(roughness));
-	if (has_pairs)
+	if (has_pairs && !is_profiled)
 		protect_singles(roughness, earlier ? earlier->problem->roughness : roughness);
-	tune_by_sweeps(&tuner, roughness->count);
+	if (!is_profiled)
+		tune_by_sweeps(&tuner, roughness->count);
 	if (!problem->data->is_rough && has_only_levels(roughness))
 		tune_exactly(&tuner, LEVELS_TOLERANCE);
-	else if (!problem->data->is_rough && !has_pairs && problem->nterms <= FEW_SMOOTH_TERMS)
+	else if (!problem->data->is_rough &&
+			 (is_profiled || (!has_pairs && problem->nterms <= FEW_SMOOTH_TERMS)))
 		tune_exactly(&tuner, CURVES_TOLERANCE);
 	for (int term = 0; term < problem->nterms; term++)
 		parameters[term] += tuner.working.step[term];

@@ -32,8 +32,8 @@
 #define AMPLE_ITERATIONS 200
 
 /* The lambdas are chosen again if the logarithm of an estimated shape then changes by this much. */
-#define RETUNING_CHANGE 0.1
-#define MOST_TUNINGS 4
+#define RETUNING_CHANGE 0.02
+#define MOST_TUNINGS 10
 
 /*
  * The sample takes one row in this many; 1 means that there is no sample.  One of more than a third

@@ -39,6 +39,9 @@
 #define DEAR_FRESH_DRIFT 2e-5
 #define DEAR_HESSIAN 5e6
 
+/* Such a fit's last passes would each gain a digit that its errors are far too rough to show. */
+#define DEAR_PRECISION 1e-7
+
 /*
  * If only rows with certain margins determine a term, its pivot is about exp(-MARGIN_CERTAIN) of
  * its sum of squares.  Within ten thousand times that, a careful run must look for separation.
@@ -226,6 +229,8 @@ newton_fit(Newton *newton, Likelihood *likelihood, int every, bool ill_condition
 		search_penalty(newton);
 	if (wants_errors(problem) || is_ridge(options))
 		goal.fresh_drift = choose_fresh_drift(newton);
+	if (wants_expected_hessian(problem) && newton->objective->hessian_cost > DEAR_HESSIAN)
+		goal.precision = DEAR_PRECISION;
 
 	if (options->firth)
 	{

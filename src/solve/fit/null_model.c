@@ -15,6 +15,13 @@
 
 #define NULL_ITERATIONS 100
 
+/* With offsets, a large fit first takes a few steps on about so many rows. */
+#define SAMPLED_ROWS 32768
+#define SAMPLED_ITERATIONS 3
+
+/* Only the deviance is reported, and this much for each row leaves it about ten digits. */
+#define ROW_PRECISION 1e-9
+
 /*
  * A response that is constant, or nearly so, still needs a scale for its loss.  It gets at least
  * that of an error in the score of the root of this.
@@ -26,6 +33,7 @@ typedef struct NullObjective
 	Objective objective;
 	Problem *problem;
 	double *coef;	   /* by term of the whole problem */
+	int every;		   /* read about one row in this many */
 	double least_loss; /* so far; the scales are taken where it was found */
 } NullObjective;
 
@@ -51,6 +59,7 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 	PassResult result;
 
 	pass.expected = false;
+	pass.every = null->every;
 	null->coef[0] = parameters[0];
 	source->run(source, &pass, &result);
 	gradient[0] = result.gradient[0];
@@ -73,6 +82,7 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 static double
 minimize(NullObjective *null, double *intercept)
 {
+	const Source *source = null->problem->data->source;
 	FitOptions options = {.family = null->problem->options->family, .intercept = true};
 	FitData data = {
 		.nterms = 1, .nrows = null->problem->data->nrows, .weight = null->problem->data->weight};
@@ -81,7 +91,16 @@ minimize(NullObjective *null, double *intercept)
 
 	problem->reach[0] = 1;
 	newton->parameters[0] = *intercept;
-	newton_run(newton, &(NewtonGoal){.precision = NEWTON_ROUGH * NEWTON_ROUGH,
+	if (source->has_offsets && source->can_sample && data.nrows > 4 * SAMPLED_ROWS)
+	{
+		null->every = (int) LESSER(data.nrows / SAMPLED_ROWS, 32);
+		newton_run(newton, &(NewtonGoal){.precision = 1, .max_iter = SAMPLED_ITERATIONS});
+		symmetric_free(&newton->hessian);
+		null->every = 1;
+		null->least_loss = INFINITY;
+	}
+	newton_run(newton, &(NewtonGoal){.precision = GREATER(NEWTON_ROUGH * NEWTON_ROUGH,
+														  ROW_PRECISION * data.nrows),
 									 .max_iter = NULL_ITERATIONS});
 	*intercept = newton->parameters[0];
 	return 2 * GREATER(newton->value, 0);
@@ -162,6 +181,7 @@ null_model_fit(Problem *problem, const ResponseTotals *totals)
 	NullObjective null = {.objective = {.evaluate = evaluate},
 						  .problem = problem,
 						  .coef = ALLOCATE(double, problem->nterms),
+						  .every = 1,
 						  .least_loss = INFINITY};
 	double *intercepts = ALLOCATE(double, problem->nscores);
 

@@ -358,6 +358,8 @@ open_joint(Remote *remote, Accumulator *accumulator, const Ordering *ordering)
 		source->costs.products +=
 			wire_get_double(&reply) + PRODUCT_COST * (double) triangle(source->nterms);
 	}
+	if (joint->members == NIL)
+		source->local = joint->own->local;
 }
 
 /*

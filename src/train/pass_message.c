@@ -46,7 +46,7 @@ pass_write(StringInfo message, const Pass *pass, int nterms)
 	wire_put_doubles(message, pass->center, pass_count_columns(pass, nterms));
 	if (pass_takes_coefficients(pass))
 		wire_put_doubles(message, pass->coef, nparameters);
-	if (pass->kind == PASS_STEP)
+	if (pass_takes_step(pass))
 		wire_put_doubles(message, pass->step, nparameters);
 	if (pass_takes_leverages(pass))
 		wire_put_doubles(message, pass->leverage_root, (Size) nterms * nterms);
@@ -86,7 +86,7 @@ pass_read(StringInfo message, const Family *family, int nclasses, int nterms)
 	wire_require(pass.center[0] == 0, "It centres the constant.");
 	if (pass_takes_coefficients(&pass))
 		pass.coef = wire_get_any_doubles(message, nparameters);
-	if (pass.kind == PASS_STEP)
+	if (pass_takes_step(&pass))
 		pass.step = wire_get_any_doubles(message, nparameters);
 	if (pass_takes_leverages(&pass))
 		pass.leverage_root = wire_get_any_doubles(message, (Size) nterms * nterms);

@@ -5,8 +5,10 @@
 #include "postgres.h"
 
 #include "base/notices.h"
+#include "base/settings.h"
 #include "encode/parts.h"
 #include "solve/absorb/absorb.h"
+#include "solve/sparse/sparse.h"
 #include "train/elimination.h"
 #include "train/solving.h"
 #include "train/warm_start.h"
@@ -75,14 +77,42 @@ open_source(Accumulator *accumulator, const Ordering *ordering, Remote *remote)
 	return &remote->source;
 }
 
-/* Give the data the products and the source that its options need, and fit it. */
+/* Refuse a model whose terms, apart from the eliminated ones, are too many for a square matrix. */
+static void
+check_square(const Design *design, const FitData *data, int neliminated)
+{
+	if ((double) (design->nterms - neliminated - design_first_shown(design)) *
+			family_count_scores(design->spec->options.fit.family, data->nclasses) >
+		pgfit_max_terms)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("no solver takes this model with more than %d terms", pgfit_max_terms),
+				errhint("A superuser can raise pgfit.max_terms."));
+}
+
+/*
+ * Choose between the sparse solver and the others, give the data what that one needs, and fit it.
+ * Least squares can be sparse only if no rows have been condensed, here or in another process.
+ */
 static Fit *
 fit_all_terms(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
 			  const FitOptions *options, FitData *data)
 {
-	if (options->family->least_squares || (remote && remote->is_sharded))
+	bool is_sharded = remote && remote->is_sharded;
+	bool has_all_rows = accumulator->rows.store.nrows == data->nrows;
+	bool needs_source = data->is_rough || fit_makes_passes(options);
+
+	if (!is_sharded && (has_all_rows || !options->family->least_squares) &&
+		sparse_may_be_faster(options, data, pgfit_max_terms))
+	{
+		data->source = open_source(accumulator, ordering, needs_source ? remote : NULL);
+		data->is_sparse = sparse_is_faster(options, data, pgfit_max_terms);
+		data->spare_bytes = budget_limit() - Min(budget_used(), budget_limit());
+	}
+	if (!data->is_sparse)
+		check_square(&ordering->design, data, 0);
+	if (!data->is_sparse && (options->family->least_squares || is_sharded))
 		take_products(accumulator, ordering, data);
-	if (data->is_rough || fit_makes_passes(options))
+	if (needs_source && !data->source)
 		data->source = open_source(accumulator, ordering, remote);
 	return accumulator->start && !data->is_rough
 			   ? warm_start_run(accumulator->start, ordering->design.spec, options, data)
@@ -118,12 +148,8 @@ solve_design(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
 					  .parts = parts.items,
 					  .is_rough = is_rough,
 					  .earlier = earlier};
-	if ((double) (design->nterms - neliminated - design_first_shown(design)) *
-			family_count_scores(options->family, data->nclasses) >
-		pgfit_max_terms)
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("no solver takes this model with more than %d terms", pgfit_max_terms),
-				errhint("A superuser can raise pgfit.max_terms."));
+	if (neliminated > 0)
+		check_square(design, data, neliminated);
 	Assert(neliminated == 0 || accumulator->rows.store.nrows == data->nrows);
 	fit = neliminated > 0
 			  ? absorb_fit(options, data, accumulator_rows(accumulator, ordering), budget_limit())

@@ -335,9 +335,9 @@ table_columns(const Table *table, bool with_response)
 	return column_of;
 }
 
-/* The response of a logistic fit is the number of the class. */
-Fit *
-table_fit(const Table *table, const FitOptions *options, Storage storage, int nthreads)
+/* All that a fit needs.  The response of a logistic fit is the number of the class. */
+FitData
+table_data(const Table *table, const FitOptions *options, Storage storage)
 {
 	static const int class_of[MAX_CLASSES] = {0, 1, 2, 3, 4, 5, 6, 7};
 	bool linear = options->family->least_squares;
@@ -349,14 +349,13 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 					  .class_of = has_classes ? class_of : NULL};
 	double *class_weights = ALLOCATE(double, MAX_CLASSES);
 	double *peaks = ALLOCATE(double, table->nterms + 1);
-	Symmetric products = symmetric_create(table->nterms + 1, true);
+	Symmetric *products = ALLOCATE(Symmetric, 1);
 	FitData data = {.nterms = table->nterms,
 					.nrows = table->nrows,
 					.nclasses = has_classes ? 2 : 0,
 					.class_weights = class_weights,
 					.source = local_source(&rows)};
 
-	thread_limit = nthreads;
 	for (int i = 0; i < table->nrows; i++)
 	{
 		data.weight += table->weights[i];
@@ -367,11 +366,22 @@ table_fit(const Table *table, const FitOptions *options, Storage storage, int nt
 		data.nclasses = GREATER(data.nclasses, (int) table->y[i] + 1);
 	}
 	if (!linear)
-		return fit_run(options, &data);
+		return data;
 
-	sums_add_rows(rows.reader, rows.nfeatures, table_columns(table, true), &products, peaks,
-				  &(Precision){.allowance = ALLOCATE(double, products.order)});
-	data.products = &products;
+	*products = symmetric_create(table->nterms + 1, true);
+	sums_add_rows(rows.reader, rows.nfeatures, table_columns(table, true), products, peaks,
+				  &(Precision){.allowance = ALLOCATE(double, products->order)});
+	data.products = products;
 	data.peaks = peaks;
+	return data;
+}
+
+Fit *
+table_fit(const Table *table, const FitOptions *options, Storage storage, int nthreads)
+{
+	FitData data;
+
+	thread_limit = nthreads;
+	data = table_data(table, options, storage);
 	return fit_run(options, &data);
 }

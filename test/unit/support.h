@@ -66,6 +66,7 @@ extern Table table_random(int nrows, int nterms);
 extern BlockReader *table_reader(const Table *table, Storage storage);
 extern const Family *family_with_link(const char *name, const Link *link);
 extern int *table_columns(const Table *table, bool with_response);
+extern FitData table_data(const Table *table, const FitOptions *options, Storage storage);
 extern Fit *table_fit(const Table *table, const FitOptions *options, Storage storage, int nthreads);
 
 #endif

@@ -16,6 +16,6 @@ fit_run(const FitOptions *options, const FitData *data)
 {
 	INVARIANT(data->nrows > 0 && data->weight > 0);
 	INVARIANT(family_has_classes(options->family) ? data->nclasses >= 2 : data->nclasses == 0);
-	return options->family->least_squares ? fit_least_squares(options, data)
-										  : fit_max_likelihood(options, data);
+	return options->family->least_squares && !data->is_sparse ? fit_least_squares(options, data)
+															  : fit_max_likelihood(options, data);
 }

@@ -20,6 +20,7 @@
 #include "solve/fit/shape.h"
 #include "solve/optimize/descent.h"
 #include "solve/smooth/tune.h"
+#include "solve/sparse/sparse.h"
 
 /*
  * A sample has at least SAMPLE_ROWS rows, and SAMPLE_ROWS_PER_TERM of the rarest class for each
@@ -46,7 +47,7 @@ sample_spacing(const Problem *problem, const ResponseTotals *totals)
 	double rarest = data->weight - GREATER(totals->bound_weights[0], totals->bound_weights[1]);
 	double spacing;
 
-	if (!data->source->can_sample || problem->options->solver != SOLVER_AUTO ||
+	if (!data->source->can_sample || data->is_sparse || problem->options->solver != SOLVER_AUTO ||
 		problem->options->search != SEARCH_NONE || problem_is_smooth(problem))
 		return 1;
 	for (int k = 0; k < data->nclasses; k++)
@@ -196,12 +197,12 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 	Fit *fit = problem->fit;
 	FitStatistics *statistics = &fit->statistics;
 	Likelihood *likelihood = likelihood_create(problem);
-	Newton *newton = newton_create(problem, &likelihood->objective);
 	ResponseTotals totals = problem_total_responses(problem);
 	NullModel null = null_model_fit(problem, &totals);
 	int every = sample_spacing(problem, &totals);
 	bool ill_conditioned;
 	Symmetric design = {0};
+	Newton *newton;
 	double loss;
 
 	if (null.is_at_bound)
@@ -217,6 +218,8 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 		parts_keep_products(problem, fit_describing_products(data));
 	likelihood->wants_moments = every > 1 && fit_is_exact(options) && !data->products;
 	likelihood_configure(likelihood, 1, false);
+	newton = data->is_sparse ? sparse_newton_create(likelihood)
+							 : newton_create(problem, &likelihood->objective);
 	move_to_null_model(newton, &null, &design, ill_conditioned);
 	if (fit_estimates_shape(options))
 		shape_improve(problem, newton->parameters);
@@ -260,9 +263,9 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 }
 
 /*
- * fit_run() for a family that least squares does not solve.  data->source is required.  Every class
- * must have some weight, except that one of two may have none if the fit has Firth's penalty or no
- * intercept.
+ * fit_run() for a fit that is not solved from cross-products.  data->source is required.  Every
+ * class must have some weight, except that one of two may have none if the fit has Firth's penalty
+ * or no intercept.
  */
 Fit *
 fit_max_likelihood(const FitOptions *options, const FitData *data)

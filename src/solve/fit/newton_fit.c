@@ -184,12 +184,6 @@ solve_as_firth(Newton *newton, Likelihood *likelihood, int every, bool ill_condi
 	return firth_search(newton, likelihood);
 }
 
-static bool
-is_ridge(const FitOptions *options)
-{
-	return fit_is_penalized(options) && options->l1 == 0 && options->search != SEARCH_L1;
-}
-
 /*
  * How near to the solution must the last Hessian be taken?  Returns 0 if whichever the run ends
  * with will do.  That is so where a new one is dear and would change only the effective degrees of
@@ -205,7 +199,7 @@ choose_fresh_drift(const Newton *newton)
 	if (wants_expected_hessian(problem))
 		return 0;
 	if (problem->roughness ? problem->nterms > FEW_SMOOTH_TERMS
-						   : is_dear && is_ridge(problem->options))
+						   : is_dear && fit_is_ridge(problem->options))
 		return 0;
 	return is_dear ? DEAR_FRESH_DRIFT : FRESH_DRIFT;
 }
@@ -227,7 +221,7 @@ newton_fit(Newton *newton, Likelihood *likelihood, int every, bool ill_condition
 
 	if (options->search != SEARCH_NONE)
 		search_penalty(newton);
-	if (wants_errors(problem) || is_ridge(options))
+	if (wants_errors(problem) || fit_is_ridge(options))
 		goal.fresh_drift = choose_fresh_drift(newton);
 	if (wants_expected_hessian(problem) && newton->objective->hessian_cost > DEAR_HESSIAN)
 		goal.precision = DEAR_PRECISION;
@@ -255,7 +249,7 @@ newton_fit(Newton *newton, Likelihood *likelihood, int every, bool ill_condition
 		fit->status = FIT_ITERATION_LIMIT;
 	else if (wants_errors(problem))
 		covariance_report(problem, newton->parameters, factor);
-	if (is_ridge(options))
+	if (fit_is_ridge(options) && !problem->data->is_sparse)
 		parts_count_ridge_df(problem, factor);
 	return GREATER(loss, 0);
 }

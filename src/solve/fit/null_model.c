@@ -44,6 +44,8 @@ take_scales(NullObjective *null, const PassResult *result, double intercept)
 	LossScales *scales = &null->problem->scales;
 
 	scales->score = null->problem->options->family->link->is_reciprocal ? fabs(intercept) : 1;
+	if (null->problem->options->family->least_squares && result->loss > 0)
+		scales->score = sqrt(2 * result->loss / result->weight);
 	scales->variance = result->variance_sum / result->weight;
 	scales->deviance =
 		GREATER(2 * result->loss / result->weight,

@@ -4,7 +4,7 @@
  *
  * A part's importance is the standard deviation, over the weighted rows, of what it adds to the
  * score.  If no row has two of its terms, that follows from the terms' own means and variances.
- * Otherwise it needs their cross-products too.
+ * Otherwise it needs their cross-products too or, in a sparse fit, a pass of its own.
  *
  * With a penalty S and the inverse V of H + S, a part's effective degrees of freedom are its number
  * of free terms less its share of the trace of V S.  They lie between 0 and that number.
@@ -68,7 +68,7 @@ take_products_if_needed(Problem *problem)
 {
 	const FitData *data = problem->data;
 
-	for (int p = 0; p < data->nparts && !problem->covariances; p++)
+	for (int p = 0; p < data->nparts && !problem->covariances && !data->is_sparse; p++)
 	{
 		Pass pass;
 		PassResult result;
@@ -82,6 +82,26 @@ take_products_if_needed(Problem *problem)
 	}
 }
 
+/* As part_variance(), by a pass. */
+static double
+measure_variance(const Problem *problem, const Part *part, const double *coef)
+{
+	Source *source = problem->data->source;
+	double weight = problem->data->weight;
+	double *own = ALLOCATE(double, problem->nterms);
+	Pass pass = problem_pass(problem, PASS_DESIGN_TIMES, own);
+	PassResult result;
+
+	for (int term = part->first; term < part->first + part->count; term++)
+	{
+		own[term] = coef[term];
+		own[0] -= coef[term] * (problem->mean[term] - problem->center[term]);
+	}
+	source->run(source, &pass, &result);
+	host_free(own);
+	return 2 * result.loss / weight;
+}
+
 /* The variance of what part number p adds to a score that has these coefficients. */
 static double
 part_variance(const Problem *problem, int p, const double *coef)
@@ -90,6 +110,8 @@ part_variance(const Problem *problem, int p, const double *coef)
 	double earlier_mean = 0;
 	double variance = 0;
 
+	if (needs_products(part) && problem->data->is_sparse)
+		return measure_variance(problem, part, coef);
 	for (int i = 0, term = part->first; i < part->count; i++, term++)
 	{
 		if (isnan(coef[term]))
@@ -260,6 +282,9 @@ parts_report(Problem *problem)
 {
 	Fit *fit = problem->fit;
 
+	/* A ridge's degrees of freedom would take the inverse of a square matrix. */
+	bool knows_df = !(problem->data->is_sparse && fit_is_ridge(problem->options));
+
 	take_products_if_needed(problem);
 	for (int s = 0; problem->roughness && s < problem->roughness->count; s++)
 		report_smooth(problem, &problem->roughness->smooths[s]);
@@ -270,9 +295,9 @@ parts_report(Problem *problem)
 		for (int first = 0; first < problem->nparameters; first += problem->nterms)
 			variance = fmax(variance, part_variance(problem, p, fit->coef + first));
 		fit->parts[p].importance = sqrt(variance);
-		if (isnan(fit->parts[p].df))
+		if (knows_df && isnan(fit->parts[p].df))
 			fit->parts[p].df = count_terms(problem, &problem->data->parts[p]);
 	}
-	if (isnan(fit->effective_rank))
+	if (knows_df && isnan(fit->effective_rank))
 		fit->effective_rank = fit->statistics.rank;
 }

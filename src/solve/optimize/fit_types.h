@@ -86,6 +86,14 @@ typedef struct FitData
 	 */
 	const double *start;
 
+	/*
+	 * A sparse fit is one that solve/sparse makes, as sparse_is_faster() advises.  It needs a
+	 * source and no products.  It may keep a copy of the rows if that takes no more than
+	 * spare_bytes.
+	 */
+	bool is_sparse;
+	size_t spare_bytes;
+
 	/* Every term but the constant is in one part.  A fit that is not smooth may do without them. */
 	int nparts;
 	const Part *parts;
@@ -208,6 +216,18 @@ static inline bool
 fit_is_penalized(const FitOptions *options)
 {
 	return options->l1 > 0 || options->l2 > 0 || options->search != SEARCH_NONE;
+}
+
+static inline bool
+fit_has_l1(const FitOptions *options)
+{
+	return options->l1 > 0 || options->search == SEARCH_L1;
+}
+
+static inline bool
+fit_is_ridge(const FitOptions *options)
+{
+	return fit_is_penalized(options) && !fit_has_l1(options);
 }
 
 /* Only these fits alias terms, look for separation and have standard errors. */

@@ -42,6 +42,9 @@
 #define DAMPING 1e-11
 #define PRECISE_DAMPING 1e-22
 
+/* Two terms are equal if their squares and their product agree to this fraction. */
+#define EQUAL_TERMS 1e-14
+
 struct Lasso
 {
 	const Problem *problem;
@@ -49,6 +52,7 @@ struct Lasso
 	const Symmetric *hessian;
 	double *square; /* the Hessian in full, with the L2 penalty and damping */
 	double *ridge;	/* what those two add to the diagonal */
+	bool *is_copy;	/* the term equals an earlier one, and is not to leave zero */
 
 	Factor *factor;
 	bool *inactive; /* what the factor leaves out */
@@ -76,6 +80,7 @@ lasso_create(const Problem *problem, Factor *factor)
 	lasso->factor = factor;
 	lasso->square = ALLOCATE(double, (count * count));
 	lasso->inactive = ALLOCATE(bool, count);
+	lasso->is_copy = ALLOCATE(bool, count);
 	lasso->ridge = ALLOCATE(double, 6 * count);
 	lasso->point = lasso->ridge + count;
 	lasso->slope = lasso->point + count;
@@ -89,6 +94,30 @@ static inline double *
 row_of(const Lasso *lasso, int i)
 {
 	return lasso->square + (size_t) i * lasso->count;
+}
+
+/*
+ * Without an L2 penalty, equal terms could share their effect in any way.  Giving it all to the
+ * first makes the fit the same from any start, and the same as that of solve/sparse.
+ */
+static bool
+is_copy(const Lasso *lasso, int i)
+{
+	const Problem *problem = lasso->problem;
+	const double *hessian = lasso->hessian->hi;
+	const double *row = hessian + triangle(i);
+	double tolerance = EQUAL_TERMS * row[i];
+
+	if (problem->l2[i] > 0 || lasso->hessian->lo)
+		return false;
+	for (int j = i - i % problem->nterms + 1; j < i; j++)
+	{
+		if (fabs(row[j] - row[i]) <= tolerance &&
+			fabs(hessian[triangle(j) + j] - row[i]) <= tolerance && !problem->fixed[j] &&
+			fabs(problem->l1[j] - problem->l1[i]) <= EQUAL_TERMS * problem->l1[i])
+			return true;
+	}
+	return false;
 }
 
 /*
@@ -110,6 +139,7 @@ lasso_set_hessian(Lasso *lasso, const Symmetric *hessian)
 		lasso->ridge[i] =
 			lasso->problem->l2[i] + (hessian->lo ? PRECISE_DAMPING : DAMPING) * packed[i];
 		row_of(lasso, i)[i] += lasso->ridge[i];
+		lasso->is_copy[i] = is_copy(lasso, i);
 	}
 }
 
@@ -130,7 +160,7 @@ sweep(Lasso *lasso, bool *signs_changed)
 		double old = lasso->point[i];
 		double pull, updated;
 
-		if (problem->fixed[i] || curvature <= 0)
+		if (problem->fixed[i] || curvature <= 0 || (old == 0 && lasso->is_copy[i]))
 			continue;
 		pull = curvature * old - lasso->slope[i];
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A pass over the rows that the likelihood now reads, with the arithmetic that it now uses. */
-static Pass
+Pass
 likelihood_pass(const Likelihood *likelihood, PassKind kind, const double *parameters,
 				bool with_hessian)
 {

@@ -30,6 +30,8 @@ typedef struct Likelihood
 
 extern Likelihood *likelihood_create(Problem *problem);
 extern void likelihood_configure(Likelihood *likelihood, int every, bool firth);
+extern Pass likelihood_pass(const Likelihood *likelihood, PassKind kind, const double *parameters,
+							bool with_hessian);
 extern void objective_set_scales(Objective *objective, const Problem *problem, int every);
 extern Factor *likelihood_factor_at(Likelihood *likelihood, const double *parameters, bool precise,
 									double *loss);

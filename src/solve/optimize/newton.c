@@ -82,6 +82,8 @@ typedef struct Step
 	double rate;	  /* length, over that of the step before */
 } Step;
 
+static NewtonOutcome run_with_hessian(Newton *newton, const NewtonGoal *goal);
+
 /* The state for minimising an objective with the problem's penalty, starting from zero. */
 Newton *
 newton_create(Problem *problem, Objective *objective)
@@ -91,6 +93,7 @@ newton_create(Problem *problem, Objective *objective)
 
 	newton->problem = problem;
 	newton->objective = objective;
+	newton->run = run_with_hessian;
 	newton->parameters = ALLOCATE(double, 7 * count);
 	newton->gradient = newton->parameters + count;
 	newton->step = newton->gradient + count;
@@ -288,14 +291,7 @@ find_step(Newton *newton, const Step *previous)
 		double by = newton->step[i];
 		double since = from - newton->hessian_taken_at[i];
 
-		/*
-		 * The L1 penalty grows by |from + by| - |from|.  For a tiny step that subtraction loses
-		 * every digit, so avoid it while the sign stays the same.
-		 */
-		double growth =
-			from * (from + by) > 0 ? copysign(1, from) * by : fabs(from + by) - fabs(from);
-
-		step.gain -= newton->gradient[i] * by + problem->l1[i] * growth;
+		step.gain -= newton->gradient[i] * by + problem->l1[i] * l1_growth(from, by);
 		step.drift += (by * reach) * (by * reach);
 		step.staleness += (since * reach) * (since * reach);
 	}
@@ -332,19 +328,20 @@ is_last_step(const Newton *newton, const NewtonGoal *goal, const Step *step)
 		   step->drift <= 1e4 * goal->precision;
 }
 
-/* Would the step lower the loss per unit of weight by no more than the option "tol"? */
-static bool
-meets_user_tolerance(const Newton *newton, const NewtonGoal *goal, const Step *step)
+/* Would a step of this gain lower the loss per unit of weight by no more than the option "tol"? */
+bool
+newton_meets_user_tolerance(const Newton *newton, const NewtonGoal *goal, double gain)
 {
 	const Problem *problem = newton->problem;
 
-	return goal->recorded && step->gain / 2 <= problem->options->tol * problem->data->weight;
+	return goal->recorded && gain / 2 <= problem->options->tol * problem->data->weight;
 }
 
 static bool
 is_flat(const Newton *newton, const NewtonGoal *goal, const Step *step)
 {
-	return newton_is_flat(newton, step->gain) || meets_user_tolerance(newton, goal, step);
+	return newton_is_flat(newton, step->gain) ||
+		   newton_meets_user_tolerance(newton, goal, step->gain);
 }
 
 /* The time for a new Hessian and its factor, as a multiple of the time for a step without them. */
@@ -422,14 +419,9 @@ probe_step(Line *line, double fraction)
 		newton->trial[i] = newton->parameters[i] + fraction * newton->step[i];
 	point.value = evaluate(newton, newton->trial, newton->trial_gradient, probe->with_hessian);
 
-	/* At the L1 penalty's corner, this is the slope on the way in. */
 	for (int i = 0; i < problem->nparameters; i++)
-	{
-		double side = newton->trial[i] != 0 ? newton->trial[i] : -newton->step[i];
-
 		point.slope +=
-			(newton->trial_gradient[i] + copysign(problem->l1[i], side)) * newton->step[i];
-	}
+			l1_slope(newton->trial[i], newton->trial_gradient[i], problem->l1[i], newton->step[i]);
 
 	/* Only the whole step is likely enough to be kept to be worth a Hessian. */
 	probe->with_hessian = false;
@@ -519,8 +511,9 @@ take_last_step(Newton *newton, const Step *step)
 	}
 }
 
-static void
-record(Newton *newton, const NewtonGoal *goal, int iteration)
+/* Report newton->value at the start of a run, or after an iteration. */
+void
+newton_record(Newton *newton, const NewtonGoal *goal, int iteration)
 {
 	if (goal->recorded)
 		problem_record_loss(newton->problem, newton->value);
@@ -572,11 +565,11 @@ ends_fast_run(Newton *newton, const NewtonGoal *goal, const Step *step)
 		measure_drift(newton) <= HARMLESS_NOISE)
 		return true;
 	if (!goal->flattened)
-		return meets_user_tolerance(newton, goal, step);
+		return newton_meets_user_tolerance(newton, goal, step->gain);
 	if (!hessian_is_current(newton) || !is_flat(newton, goal, step))
 		return false;
 	if (step->drift < MARGIN_AT_REST)
-		return meets_user_tolerance(newton, goal, step);
+		return newton_meets_user_tolerance(newton, goal, step->gain);
 	return step->drift > SETTLED_DRIFT && goal->flattened(newton, goal->argument);
 }
 
@@ -596,15 +589,11 @@ ends_careful_run(Newton *newton, const NewtonGoal *goal, Step *step)
 		return step->drift > SETTLED_DRIFT && goal->flattened &&
 			   goal->flattened(newton, goal->argument);
 	return step->length <= goal->precision + newton->rounding ||
-		   meets_user_tolerance(newton, goal, step);
+		   newton_meets_user_tolerance(newton, goal, step->gain);
 }
 
-/*
- * Minimise the objective and its penalty, starting from newton->parameters.  The answer is left
- * there, and its objective in newton->value.  A recorded run continues the fit's history.
- */
-NewtonOutcome
-newton_run(Newton *newton, const NewtonGoal *goal)
+static NewtonOutcome
+run_with_hessian(Newton *newton, const NewtonGoal *goal)
 {
 	const Objective *objective = newton->objective;
 	const Fit *fit = newton->problem->fit;
@@ -616,7 +605,7 @@ newton_run(Newton *newton, const NewtonGoal *goal)
 	restart_here(newton, !newton->hessian.hi || objective->quadratic || objective->careful);
 	newton->held_out_at_start = objective->held_out_loss;
 	if (!goal->recorded || fit->nhistory == 0)
-		record(newton, goal, 0);
+		newton_record(newton, goal, 0);
 	if (!isfinite(newton->value))
 		return NEWTON_IN_DOUBT;
 
@@ -632,7 +621,7 @@ newton_run(Newton *newton, const NewtonGoal *goal)
 							   : ends_fast_run(newton, goal, &step))
 		{
 			take_last_step(newton, &step);
-			record(newton, goal, iteration);
+			newton_record(newton, goal, iteration);
 			return NEWTON_CONVERGED;
 		}
 
@@ -650,7 +639,7 @@ newton_run(Newton *newton, const NewtonGoal *goal)
 			if (is_exact && !was_corrected)
 				return NEWTON_IN_DOUBT;
 		}
-		record(newton, goal, iteration);
+		newton_record(newton, goal, iteration);
 	}
 	return NEWTON_OUT_OF_STEPS;
 }

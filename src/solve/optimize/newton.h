@@ -46,6 +46,7 @@ struct Newton
 {
 	Problem *problem;
 	Objective *objective;
+	NewtonOutcome (*run)(Newton *newton, const NewtonGoal *goal); /* solve/sparse has another */
 	double *parameters;
 	double *gradient;
 	double *step;
@@ -73,7 +74,18 @@ struct Newton
 };
 
 extern Newton *newton_create(Problem *problem, Objective *objective);
-extern NewtonOutcome newton_run(Newton *newton, const NewtonGoal *goal);
+extern void newton_record(Newton *newton, const NewtonGoal *goal, int iteration);
+extern bool newton_meets_user_tolerance(const Newton *newton, const NewtonGoal *goal, double gain);
 extern bool newton_is_flat(const Newton *newton, double gain);
+
+/*
+ * Minimise the objective and its penalty, starting from newton->parameters.  The answer is left
+ * there, and its objective in newton->value.  A recorded run continues the fit's history.
+ */
+static inline NewtonOutcome
+newton_run(Newton *newton, const NewtonGoal *goal)
+{
+	return newton->run(newton, goal);
+}
 
 #endif

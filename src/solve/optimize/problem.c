@@ -43,6 +43,7 @@ problem_create(const FitOptions *options, const FitData *data, int nscores)
 	problem->center = problem->sd + ncolumns;
 	problem->reach = problem->center + ncolumns;
 	problem->norms = problem->reach + ncolumns;
+	problem->is_unscaled = ALLOCATE(bool, ncolumns);
 	problem->fixed = ALLOCATE(bool, count);
 	problem->l1 = ALLOCATE(double, count);
 	problem->l2 = ALLOCATE(double, count);
@@ -62,6 +63,8 @@ problem_create(const FitOptions *options, const FitData *data, int nscores)
 	for (int p = data->nparts - 1; p >= 0; p--)
 	{
 		fit->parts[p] = (PartFit){NAN, NAN, NAN};
+		memset(problem->is_unscaled + data->parts[p].first, data->parts[p].is_unscaled,
+			   data->parts[p].count);
 		if (part_is_smooth(&data->parts[p]))
 			problem->nplain = data->parts[p].first;
 	}
@@ -84,7 +87,7 @@ problem_pass(const Problem *problem, PassKind kind, const double *parameters)
 				 .every = 1};
 
 	INVARIANT(pass_takes_coefficients(&pass) == (parameters != NULL));
-	pass.nscores = pass_takes_coefficients(&pass) ? problem->nscores : 1;
+	pass.nscores = pass_has_all_scores(&pass) ? problem->nscores : 1;
 	return pass;
 }
 
@@ -100,7 +103,8 @@ problem_total_responses(const Problem *problem)
 							 .nclasses = data->nclasses,
 							 .class_weights = data->class_weights};
 
-	if (!family_responses_are_classes(options->family) && !options->family->least_squares)
+	if (!family_responses_are_classes(options->family) &&
+		(!options->family->least_squares || data->is_sparse))
 	{
 		Pass pass = problem_pass(problem, PASS_RESPONSES, NULL);
 		PassResult result;
@@ -331,7 +335,7 @@ problem_fix_dependent(Problem *problem, const Factor *factor)
 double
 problem_scale(const Problem *problem, int term)
 {
-	if (!problem->options->standardize || term == 0)
+	if (!problem->options->standardize || term == 0 || problem->is_unscaled[term])
 		return 1;
 	if (problem->sd[term] > 0)
 		return problem->sd[term];
@@ -346,13 +350,15 @@ void
 problem_set_penalty(Problem *problem, double l1, double l2)
 {
 	problem->has_l1 = l1 > 0;
-	for (int i = 0; i < problem->nparameters; i++)
+	for (int term = 1; term < problem->nterms; term++)
 	{
-		int term = i % problem->nterms;
-		double scale = term == 0 ? 0 : problem_scale(problem, term);
+		double scale = problem_scale(problem, term);
 
-		problem->l1[i] = l1 * scale;
-		problem->l2[i] = l2 * scale * scale;
+		for (int i = term; i < problem->nparameters; i += problem->nterms)
+		{
+			problem->l1[i] = l1 * scale;
+			problem->l2[i] = l2 * scale * scale;
+		}
 	}
 }
 

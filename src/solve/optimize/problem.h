@@ -97,8 +97,9 @@ typedef struct Problem
 	double *mean;
 	double *sd; /* exactly 0 for a constant */
 	double *center;
-	double *reach; /* about the largest |x - center| */
-	double *norms; /* the root of the weighted sum of squares, uncentred */
+	double *reach;	   /* about the largest |x - center| */
+	double *norms;	   /* the root of the weighted sum of squares, uncentred */
+	bool *is_unscaled; /* see Part */
 
 	/* By parameter. */
 	bool *fixed; /* held at zero, because it is aliased or is an intercept that is not wanted */

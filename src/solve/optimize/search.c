@@ -113,9 +113,9 @@ grid_point(Grid grid, int point)
 	return ldexp((float) mantissa, exponent);
 }
 
-/* Fit each penalty in turn, keeping the parameters and the held-out loss. */
+/* Fit each penalty in turn, keeping its held-out loss, and the parameters at one point. */
 static void
-follow_path(Newton *newton, const double *penalties, double *path, double *losses)
+follow_path(Newton *newton, const double *penalties, double *losses, int kept_point, double *kept)
 {
 	Objective *objective = newton->objective;
 	size_t count = newton->problem->nparameters;
@@ -134,7 +134,8 @@ follow_path(Newton *newton, const double *penalties, double *path, double *losse
 	{
 		set_searched_penalty(newton->problem, penalties[i]);
 		newton_run(newton, &goal);
-		memcpy(path + i * count, newton->parameters, count * sizeof(double));
+		if (i == kept_point)
+			memcpy(kept, newton->parameters, count * sizeof(double));
 
 		/* A run does not evaluate its last step, but the next begins by doing so. */
 		if (i > 0)
@@ -144,12 +145,27 @@ follow_path(Newton *newton, const double *penalties, double *path, double *losse
 	losses[SEARCH_POINTS - 1] = objective->held_out_loss;
 }
 
+/* Of points that tie, the best is the one with the greatest penalty. */
+static int
+best_point(const PenaltySearch *search)
+{
+	int best = 0;
+
+	for (int i = 0; i < SEARCH_POINTS; i++)
+	{
+		if (search->losses[i] < search->losses[best] * (1 - 1e-12))
+			best = i;
+	}
+	return best;
+}
+
 /*
  * Fill in the search's curve for its penalties, and return the best point.  Each fold starts from
- * the parameters "start".  The last one's solutions are left in "path".
+ * the parameters "start".  "kept" gets the last one's solution for the penalty that the others
+ * found best.
  */
 static int
-cross_validate(Newton *newton, PenaltySearch *search, const double *start, double *path)
+cross_validate(Newton *newton, PenaltySearch *search, const double *start, double *kept)
 {
 	const Problem *problem = newton->problem;
 	Objective *objective = newton->objective;
@@ -163,7 +179,7 @@ cross_validate(Newton *newton, PenaltySearch *search, const double *start, doubl
 
 		objective->hold_out(objective, fold, nfolds);
 		memcpy(newton->parameters, start, problem->nparameters * sizeof(double));
-		follow_path(newton, search->penalties, path, losses);
+		follow_path(newton, search->penalties, losses, best, kept);
 
 		/* West's update of a weighted mean and sum of squares.  Rounding can leave a fold empty. */
 		for (int i = 0; i < SEARCH_POINTS && objective->held_out_weight > 0; i++)
@@ -175,15 +191,12 @@ cross_validate(Newton *newton, PenaltySearch *search, const double *start, doubl
 			search->std_errs[i] += weight * share * difference * difference;
 		}
 		weight += objective->held_out_weight;
+		best = best_point(search);
 	}
 	objective->hold_out(objective, 0, 0);
 
 	for (int i = 0; i < SEARCH_POINTS && nfolds > 1; i++)
-	{
 		search->std_errs[i] = sqrt(search->std_errs[i] / weight / (nfolds - 1));
-		if (search->losses[i] < search->losses[best] * (1 - 1e-12))
-			best = i;
-	}
 	return best;
 }
 
@@ -211,7 +224,7 @@ search_penalty(Newton *newton)
 	PenaltySearch *search = ALLOCATE(PenaltySearch, 1);
 	size_t count = problem->nparameters;
 	double *start = ALLOCATE(double, count);
-	double *path = ALLOCATE(double, (count * SEARCH_POINTS));
+	double *kept = ALLOCATE(double, count);
 	Grid grid = first_grid(newton);
 	int first_point = 0;
 	int best;
@@ -224,7 +237,7 @@ search_penalty(Newton *newton)
 		*search = (PenaltySearch){0};
 		for (int i = 0; i < SEARCH_POINTS; i++)
 			search->penalties[i] = grid_point(grid, first_point + i);
-		best = cross_validate(newton, search, start, path);
+		best = cross_validate(newton, search, start, kept);
 		end = falling_end(problem, search, best);
 
 		/*
@@ -241,6 +254,6 @@ search_penalty(Newton *newton)
 	search->chosen = search->penalties[best];
 	problem->fit->search = search;
 	set_searched_penalty(problem, search->chosen);
-	memcpy(newton->parameters, path + best * count, count * sizeof(double));
+	memcpy(newton->parameters, kept, count * sizeof(double));
 	symmetric_free(&newton->hessian);
 }

@@ -97,7 +97,7 @@ translate_pass(LocalSource *source, const Pass *pass)
 	to_features(rows, 1, pass->center, local->center);
 	if (pass_takes_coefficients(pass))
 		to_features(rows, pass->nscores, pass->coef, local->coef);
-	if (pass->kind == PASS_STEP)
+	if (pass_takes_step(pass))
 		to_features(rows, pass->nscores, pass->step, local->step);
 	if (rows->border && pass_takes_coefficients(pass))
 		kernels->axpy(rows->nfeatures, 1, rows->border->effects, local->coef);
@@ -313,7 +313,7 @@ local_source(const LocalRows *rows)
 	source->rows = *rows;
 	local_add_absent_features(&source->rows);
 	nfeatures = source->rows.nfeatures;
-	source->local.rows = &source->rows;
+	source->source.local = source->local.rows = &source->rows;
 	source->local.center = ALLOCATE(double, nfeatures);
 	source->local.centered = ALLOCATE(int, nfeatures);
 	source->column_of = ALLOCATE(int, nfeatures);

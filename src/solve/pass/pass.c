@@ -14,7 +14,7 @@ has_valid_scores(const Pass *pass)
 {
 	int most = family_count_scores(pass->family, pass->nclasses);
 
-	if (!pass_takes_coefficients(pass))
+	if (!pass_has_all_scores(pass))
 		return pass->nscores == 1;
 	return pass->nscores >= 1 && (pass->nscores == most || pass->nscores == most - 1);
 }
@@ -45,6 +45,10 @@ pass_is_valid(const Pass *pass)
 			return !family_scores_each_class(family) && !pass->careful && !pass->with_hessian;
 		case PASS_SHAPE:
 			return family->shape_slopes && !pass->with_hessian;
+		case PASS_DESIGN_TIMES:
+		case PASS_HESSIAN_TIMES:
+		case PASS_DIAGONAL:
+			return !pass->careful && !pass->with_hessian;
 		case PASS_RESIDUALS:
 			return !family_scores_each_class(family) && !pass->precise && !pass->with_hessian;
 		case PASS_MEAT:

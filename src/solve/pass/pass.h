@@ -32,6 +32,11 @@ typedef enum PassKind
 	PASS_NULL,	/* the loss and its two derivatives by the constant, with no other term */
 	PASS_SHAPE, /* the log-likelihood's two derivatives by the family's shape */
 
+	/* These do without a square matrix; see curvature.c.  A product is left in the gradient. */
+	PASS_DESIGN_TIMES,	/* the sum of w x x' times the coefficients of one score */
+	PASS_HESSIAN_TIMES, /* the Hessian times the step */
+	PASS_DIAGONAL,		/* as PASS_MOMENTS, with each w times the row's second derivative */
+
 	PASS_RESIDUALS, /* the sum of w r x x', for one score; see smooth/pairs.c */
 
 	/* These give the middle, or "meat", of a sandwich covariance.  They need one score. */
@@ -58,7 +63,7 @@ typedef struct Pass
 	PassKind kind;
 	const Family *family;
 	int nclasses; /* 0 if the label is a number */
-	int nscores;  /* not counting a base class's; 1 if the pass takes no coefficients */
+	int nscores;  /* not counting a base class's; 1 unless pass_has_all_scores() */
 
 	double shape; /* the family's, if it has one */
 
@@ -84,7 +89,7 @@ typedef struct Pass
 
 	const double *center; /* by term, and one more for the response of a PASS_DESIGN */
 	const double *coef;	  /* by parameter, if pass_takes_coefficients() */
-	const double *step;	  /* by parameter, for PASS_STEP */
+	const double *step;	  /* by parameter, if pass_takes_step() */
 
 	/*
 	 * If pass_takes_leverages(): a square, upper triangular U such that U U' inverts the Hessian.
@@ -174,6 +179,9 @@ struct Source
 	bool can_sample; /* a pass over a sample is cheaper than one over all the rows */
 	PassCosts costs; /* of a pass over all the rows, for one score */
 
+	/* If a pass does nothing but read these rows, a solver may copy them; else NULL. */
+	const struct LocalRows *local;
+
 	/* The result's vectors belong to the source, and last until its next pass. */
 	void (*run)(Source *source, const Pass *pass, PassResult *result);
 };
@@ -187,7 +195,19 @@ pass_takes_coefficients(const Pass *pass)
 static inline bool
 pass_takes_moments(const Pass *pass)
 {
-	return pass->kind == PASS_MOMENTS || pass->with_moments;
+	return pass->kind == PASS_MOMENTS || pass->kind == PASS_DIAGONAL || pass->with_moments;
+}
+
+static inline bool
+pass_takes_step(const Pass *pass)
+{
+	return pass->kind == PASS_STEP || pass->kind == PASS_HESSIAN_TIMES;
+}
+
+static inline bool
+pass_has_all_scores(const Pass *pass)
+{
+	return pass_takes_coefficients(pass) && pass->kind != PASS_DESIGN_TIMES;
 }
 
 static inline bool

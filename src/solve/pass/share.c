@@ -11,6 +11,7 @@
 #include <float.h>
 
 #include "solve/pass/border.h"
+#include "solve/pass/curvature.h"
 #include "solve/pass/folds.h"
 #include "solve/pass/leverages.h"
 #include "solve/pass/margins.h"
@@ -192,7 +193,7 @@ score_span(Share *share)
 	/* Reading the responses is quicker once scoring has brought the records into the cache. */
 	if (pass->careful)
 		read_responses_and_weights(share);
-	if (pass->kind == PASS_STEP)
+	if (pass_takes_step(pass))
 		take_scores(share, share->local->step, share->changes);
 	take_scores(share, share->local->coef, share->rows.scores);
 	if (!pass->careful)
@@ -299,13 +300,35 @@ evaluate_span(Share *share)
 		hold_out_fold(share);
 	if (pass->kind == PASS_FIRTH)
 		leverages_penalize(share);
+	else if (pass->kind == PASS_HESSIAN_TIMES)
+		curvature_replace_residuals(share);
 	else if (pass->kind == PASS_MEAT_HC3)
 		leverages_inflate_residuals(share);
 	else if ((pass->kind == PASS_LOSS || pass->kind == PASS_RESIDUALS) && pass->expected &&
 			 !family_has_classes(pass->family))
 		add_pearson(share);
 	add_losses(share);
-	add_gradient(share);
+	if (pass->kind == PASS_DIAGONAL)
+		curvature_scale_weights(share);
+	else
+		add_gradient(share);
+}
+
+/* The loss is half the weighted sum of the scores' squares, which has the product as its gradient.
+ */
+static void
+add_design_product(Share *share)
+{
+	double *scores = share->rows.scores[0];
+	double *multipliers = share->rows.scratch;
+
+	span_scores(&share->view, share->local->coef, scores);
+	read_responses_and_weights(share);
+	for (int i = 0; i < share->rows.count; i++)
+		multipliers[i] = share->weights[i] * scores[i];
+	share->loss =
+		dd_add(share->loss, dd_from(kernels->dot(share->rows.count, multipliers, scores) / 2));
+	span_add_sums(&share->view, multipliers, share->sums.gradient);
 }
 
 static void
@@ -348,6 +371,8 @@ share_add_span(Share *share, const Span *span)
 		evaluate_null_span(share);
 	else if (pass->kind == PASS_SHAPE)
 		add_shape_slopes(share);
+	else if (pass->kind == PASS_DESIGN_TIMES)
+		add_design_product(share);
 	else if (pass_takes_coefficients(pass))
 		evaluate_span(share);
 	else

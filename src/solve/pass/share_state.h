@@ -19,7 +19,7 @@ typedef struct Share
 	LossRows rows;
 	double *weights;
 
-	/* For PASS_STEP.  The first two have as many vectors as rows.scores. */
+	/* For a pass that takes a step.  The first two have as many vectors as rows.scores. */
 	SpanVector *changes;   /* what the step adds to the scores */
 	SpanVector *uncertain; /* 0 if the margin is beyond MARGIN_CERTAIN, and otherwise 1 */
 	double *score_sizes;   /* what subtract_own_score() took off, in magnitude; else 0 */

@@ -78,7 +78,7 @@ window_begin_rows(Window *window, Accumulator *accumulator, Coder *coder)
 	const Spec *spec = accumulator->spec;
 
 	/* Only sums let each of a window's fits take the same time, however many rows it has. */
-	if (spec_can_condense(spec))
+	if (spec_can_condense(spec) && spec->formula.nsets == 0)
 		accumulator_require_products(accumulator);
 	if (!window->is_moving)
 		return;

@@ -42,7 +42,8 @@ encoder_create(const Spec *spec, MemoryContext context)
 		MemoryContextAllocZero(context, (formula->ninputs + 1) * sizeof(Learned));
 	for (int v = 0; v < formula->npredictors; v++)
 		encoder->seen.learned[v].width = formula->variables[v].kind == KIND_ARRAY ? 0 : 1;
-	dictionary_init(&encoder->dictionary, formula->ninputs + 1, &spec->options.text, context);
+	dictionary_init(&encoder->dictionary, formula->variables, formula->ninputs + 1,
+					&spec->options.text, context);
 	return encoder;
 }
 
@@ -162,10 +163,10 @@ encoder_fork(const Encoder *encoder, Coder *coder)
 	add_smooth_features(fork, 0);
 
 	fork->cell_index = palloc(sizeof(Dictionary));
-	dictionary_init(fork->cell_index, 0, NULL, CurrentMemoryContext);
-	for (int i = 0; i < formula->ncategorical; i++)
+	dictionary_init(fork->cell_index, NULL, 0, NULL, CurrentMemoryContext);
+	for (int v = 0; v < formula->npredictors; v++)
 	{
-		foreach (cell, fork->dictionary.levels[formula->categorical[i]])
+		foreach (cell, fork->dictionary.levels[v])
 			((Level *) lfirst(cell))->feature = 0;
 	}
 	encoder_attach(fork, coder);
@@ -293,6 +294,41 @@ encode_interaction(Encoder *encoder, const Coder *coder, int e, Entries *entries
 	}
 }
 
+/*
+ * Add the entry of a category's main effect, which has the single value 1.  The Level caches the
+ * cell's feature, which saves a second hash lookup for each row.
+ */
+static inline void
+encode_level(Encoder *encoder, int e, Level *level, Entries *entries)
+{
+	if (unlikely(level->feature == 0))
+		level->feature = encoder_cell_feature(encoder, e, &level->code);
+	one_features[entries->nones++] = (Feature) level->feature;
+}
+
+/*
+ * Add an entry for each member of a set.  The row's other effects, which have at most two entries
+ * for each of their values, must still fit.
+ */
+static void
+encode_set(Encoder *encoder, const Coder *coder, int e, Entries *entries)
+{
+	const Formula *formula = &encoder->seen.spec->formula;
+	int v = formula->effects[e].variables[0];
+	Members members = coder->members[v];
+	int room = MAX_ROW_VALUES - FIRST_STORED_FEATURE - entries->nones - entries->nvalued -
+			   2 * (int) terms_count_values(&encoder->seen, formula->neffects);
+
+	if (members.count > room)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("set \"%s\" has too many different elements in one row",
+					   formula->variables[v].name),
+				errdetail("It has %d, and there is room for %d.", members.count, Max(room, 0)),
+				errhint("Shorten it in a subquery, or filter the row out."));
+	for (int i = 0; i < members.count; i++)
+		encode_level(encoder, e, members.spellings[i]->level, entries);
+}
+
 /* Add the entries of a smooth effect.  A row between two knots has one for each, in order. */
 static inline void
 encode_smooth(const Encoder *encoder, const Coder *coder, int e, Entries *entries)
@@ -330,26 +366,15 @@ encoder_encode(Encoder *encoder, const Coder *coder, Row *row)
 	for (int i = formula->nnumeric_effects; i < formula->neffects; i++)
 	{
 		int e = formula->effect_order[i];
-		Level *level;
+		int v = formula->effects[e].variables[0];
 
 		if (formula->effects[e].smooth)
-		{
 			encode_smooth(encoder, coder, e, &row->entries);
-			continue;
-		}
-		if (formula->effects[e].order > 1)
-		{
+		else if (formula->effects[e].order > 1)
 			encode_interaction(encoder, coder, e, &row->entries);
-			continue;
-		}
-
-		/*
-		 * A category's main effect has the single value 1.  Its Level caches the cell's feature,
-		 * which saves a second hash lookup for each row.
-		 */
-		level = coder->spellings[formula->effects[e].variables[0]]->level;
-		if (unlikely(level->feature == 0))
-			level->feature = encoder_cell_feature(encoder, e, &level->code);
-		one_features[row->entries.nones++] = (Feature) level->feature;
+		else if (unlikely(formula->variables[v].set))
+			encode_set(encoder, coder, e, &row->entries);
+		else
+			encode_level(encoder, e, coder->spellings[v]->level, &row->entries);
 	}
 }

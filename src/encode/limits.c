@@ -63,7 +63,8 @@ find_numeric_text(const Variable *column, const List *levels, NumericText *found
 	ListCell *cell;
 
 	*found = (NumericText){0};
-	if (column->kind != KIND_TEXT || column->function || list_length(levels) <= NUMERIC_TEXT_LEVELS)
+	if (column->kind != KIND_TEXT || column->function || column->set ||
+		list_length(levels) <= NUMERIC_TEXT_LEVELS)
 		return false;
 	foreach (cell, levels)
 	{
@@ -157,6 +158,8 @@ advise_sparse_fit(const Design *seen, int v)
 		return " Partials, shards and the windows of a linear fit have this limit even with a penalty.";
 	if (variable->smooth || v >= seen->spec->formula.npredictors)
 		return "";
+	if (variable->set)
+		return " To keep it, set the option \"l2\" or \"l1\", or drop rare elements with the option \"min_count\".";
 	if (!variable->categorical)
 		return " To keep it, set the option \"l2\" or \"l1\".";
 	return psprintf(

@@ -31,7 +31,10 @@ describe_effect(const Design *design, int e)
 	Part part = {.first = design->first_term[e],
 				 .count = design->first_term[e + 1] - design->first_term[e]};
 
-	if (!effect->smooth)
+	part.is_unscaled = effect_is_set(&design->spec->formula, effect);
+	if (part.is_unscaled)
+		part.kind = PART_SHARED;
+	else if (!effect->smooth)
 		part.kind = effect_width(design, effect) > 1 ? PART_SHARED : PART_EXCLUSIVE;
 	else if (effect->order == 2)
 	{
@@ -73,7 +76,8 @@ design_parts(const Design *design)
 		{
 			parts.effects[parts.count] = e;
 			parts.items[parts.count] =
-				is_array ? (Part){PART_EXCLUSIVE, term, 1} : describe_effect(design, e);
+				is_array ? (Part){.kind = PART_EXCLUSIVE, .first = term, .count = 1}
+						 : describe_effect(design, e);
 		}
 	}
 	return parts;

@@ -10,7 +10,6 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "formula/formula.h"
 
@@ -23,14 +22,6 @@ add_variable(Formula *formula, const Columns *columns, const Mention *mention, b
 	formula->variables[formula->nvariables] = mention->variable;
 	formula->variables[formula->nvariables].categorical = categorical;
 	return formula->nvariables++;
-}
-
-/* Is it an array of any type?  One of anything but numbers and booleans has KIND_OTHER. */
-static bool
-is_array(const Column *column)
-{
-	return column->kind == KIND_ARRAY || (column->kind == KIND_OTHER && OidIsValid(column->type) &&
-										  type_is_array(column->read_as));
 }
 
 /* Raise the error for a mention whose values do not suit a role, such as "a weight". */
@@ -62,6 +53,25 @@ check_not_label(const Variable *predictor, const Variable *label)
 	}
 }
 
+/* Raise an error if a set is in an interaction. */
+static void
+check_sets(const Formula *formula)
+{
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		const Effect *effect = &formula->effects[e];
+
+		for (int i = 0; i < effect->order && effect->order > 1; i++)
+		{
+			if (formula->variables[effect->variables[i]].set)
+				ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+						errmsg("set \"%s\" cannot be used in an interaction",
+							   formula->variables[effect->variables[i]].name),
+						errhint("Build a set of the combinations in a subquery."));
+		}
+	}
+}
+
 /* Append a variable for the mention of this number, after checking that it can be a predictor. */
 static int
 add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *parsed, int number)
@@ -73,22 +83,27 @@ add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *par
 	check_not_label(variable, &parsed->label.variable);
 	if (parsed->has_counts)
 		check_not_label(variable, &parsed->failures.variable);
-	if (variable->smooth && is_array(column))
-		report_wrong_type(
-			column, "in s()",
-			psprintf(
-				"Leave it out of s(.) with \"- %s\", or select its elements as columns in a subquery.",
-				quote_identifier(column->name)));
-	if (variable->categorical && is_array(column))
-		report_wrong_type(column, "a factor", "Select its elements as columns in a subquery.");
+	if (variable->smooth && column->set)
+		report_wrong_type(column, "in s()",
+						  psprintf("Leave it out of s(.) with \"- %s\". Outside s() it can be %s.",
+								   quote_identifier(column->name),
+								   column->kind == KIND_ARRAY ? "an array of numbers" : "a set"));
+	if (column->set && variable->categorical)
+	{
+		Variable *set = &formula->variables[add_variable(formula, columns, mention, true)];
+
+		set->set = column->set;
+		set->kind = column->element_kind;
+		return formula->nvariables - 1;
+	}
 	if (variable->function && !variable->categorical && variable->kind > KIND_INTERVAL)
 		report_wrong_kind(columns, mention, psprintf("in %s()", variable->function->function),
 						  "Cast it to a number in a subquery.");
 	if (variable->kind == KIND_OTHER && !variable->categorical)
-		report_wrong_type(column, "a predictor",
-						  psprintf("Leave it out with \"- %s\" in the formula, %sor cast it.",
-								   quote_identifier(column->name),
-								   is_array(column) ? "" : "put it in factor(), "));
+		report_wrong_type(
+			column, "a predictor",
+			psprintf("Leave it out with \"- %s\" in the formula, put it in factor(), or cast it.",
+					 quote_identifier(column->name)));
 	return add_variable(formula, columns, mention, variable->categorical);
 }
 
@@ -165,7 +180,8 @@ choose_coding(Formula *formula, bool penalized)
 		{
 			bool covered = effect->order == 1;
 
-			if (!formula->variables[effect->variables[i]].categorical)
+			effect->all_levels[i] = effect_is_set(formula, effect);
+			if (!formula->variables[effect->variables[i]].categorical || effect->all_levels[i])
 				continue;
 			for (int earlier = 0; earlier < e && !covered; earlier++)
 				covered = contains_rest(&formula->effects[earlier], effect, i);
@@ -266,7 +282,7 @@ set_reference(Formula *formula, const char *column, const char *level)
 	CHECK_FOR_INTERRUPTS();
 	for (int v = 0; v < formula->npredictors; v++)
 	{
-		if (!formula->variables[v].categorical ||
+		if (!formula->variables[v].categorical || formula->variables[v].set ||
 			strcmp(variable_column(&formula->variables[v], 0), column) != 0)
 			continue;
 		if (formula->variables[v].reference)
@@ -304,6 +320,7 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 	formula->variables =
 		palloc((parsed.nmentions + list_length(parsed.offsets) + 4) * sizeof(Variable));
 	add_effects(formula, columns, &parsed);
+	check_sets(formula);
 	choose_coding(formula, fit_is_penalized(&options->fit));
 	foreach (cell, options->reference_columns)
 		set_reference(formula, columns->items[columns_find(columns, lfirst(cell), false)].name,
@@ -379,10 +396,13 @@ formula_derive(Formula *formula, const Options *options)
 
 	Assert(formula->ncategorical == 0 && formula->narrays == 0);
 	formula->categorical = palloc(formula->npredictors * sizeof(int));
+	formula->sets = palloc(formula->npredictors * sizeof(int));
 	formula->arrays = palloc(formula->npredictors * sizeof(int));
 	for (int v = 0; v < formula->npredictors; v++)
 	{
-		if (formula->variables[v].categorical)
+		if (formula->variables[v].set)
+			formula->sets[formula->nsets++] = v;
+		else if (formula->variables[v].categorical)
 			formula->categorical[formula->ncategorical++] = v;
 		else if (formula->variables[v].kind == KIND_ARRAY)
 			formula->arrays[formula->narrays++] = v;

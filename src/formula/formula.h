@@ -43,7 +43,9 @@ typedef struct Formula
 
 	/* formula_derive() sets all the fields from here on. */
 	int ncategorical;
-	int *categorical; /* the numbers of the predictors that are categories */
+	int *categorical; /* the numbers of the predictors that are categories, other than sets */
+	int nsets;
+	int *sets;
 	int narrays;
 	int *arrays; /* the numbers of those that are arrays */
 
@@ -89,6 +91,13 @@ static inline bool
 formula_weighs_rows(const Formula *formula)
 {
 	return formula->weight >= 0 || formula->has_counts;
+}
+
+/* A set is always an effect by itself. */
+static inline bool
+effect_is_set(const Formula *formula, const Effect *effect)
+{
+	return formula->variables[effect->variables[0]].set != SET_NONE;
 }
 
 extern void formula_build(Formula *formula, const char *text, const Columns *columns,

@@ -61,11 +61,13 @@ Mention
 mention_of_column(const Columns *columns, int column, const Transform *function)
 {
 	ValueKind kind = columns->items[column].kind;
+	bool is_text =
+		kind_is_text(columns->items[column].set ? columns->items[column].element_kind : kind);
 
 	return (Mention){column,
 					 {.name = columns->items[column].name,
 					  .kind = kind,
-					  .categorical = function ? function->makes_category : kind_is_text(kind),
+					  .categorical = function ? function->makes_category : is_text,
 					  .function = function}};
 }
 
@@ -311,6 +313,6 @@ variables_equal(const Variable *a, const Variable *b)
 {
 	return strcmp(a->name, b->name) == 0 && a->kind == b->kind &&
 		   a->categorical == b->categorical && a->function == b->function &&
-		   !a->expression == !b->expression && a->smooth == b->smooth &&
+		   !a->expression == !b->expression && a->smooth == b->smooth && a->set == b->set &&
 		   strcmp(a->title ? a->title : "", b->title ? b->title : "") == 0;
 }

@@ -137,6 +137,7 @@ levels_change(const StoredCall *call, const LabelChange *change)
 	Node *row = row_argument(call);
 	TupleDesc descriptor = row ? get_expr_result_tupdesc(row, true) : NULL;
 	Oid type = change->type;
+	Oid array_type = get_array_type(type);
 	Columns columns = {0};
 	Bitmapset *enums = NULL;
 	const Model *model;
@@ -146,7 +147,9 @@ levels_change(const StoredCall *call, const LabelChange *change)
 		columns = columns_of_row(descriptor->tdtypeid, descriptor->tdtypmod);
 	for (int i = 0; i < columns.count; i++)
 	{
-		if (getBaseType(columns.items[i].type) == type)
+		Oid own = getBaseType(columns.items[i].type);
+
+		if (own == type || (type_is_array(own) && getBaseType(get_element_type(own)) == type))
 			enums = bms_add_member(enums, i);
 	}
 
@@ -155,20 +158,21 @@ levels_change(const StoredCall *call, const LabelChange *change)
 	 * descriptor to show that, so assume that it has one if the type occurs anywhere in the
 	 * expression.
 	 */
-	if (!row || (descriptor ? !enums : !mentions_type(call->expression, &type)))
+	if (!row || (descriptor ? !enums
+							: !mentions_type(call->expression, &type) &&
+								  !mentions_type(call->expression, &array_type)))
 		return false;
 
 	model = literal_model(call);
 	if (!model)
 		return true;
 	formula = &model->design.spec->formula;
-	for (int i = 0; i < formula->ncategorical; i++)
+	for (int v = 0; v < formula->npredictors; v++)
 	{
-		int v = formula->categorical[i];
 		const Learned *learned = &model->design.learned[v];
 		int column = columns_search(&columns, formula->variables[v].name, false);
 
-		if (!formula->variables[v].expression &&
+		if (formula->variables[v].categorical && !formula->variables[v].expression &&
 			(!descriptor || (column >= 0 && bms_is_member(column, enums))) &&
 			meaning_changes(change, model, learned->levels, learned->nlevels))
 			return true;

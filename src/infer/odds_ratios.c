@@ -78,7 +78,8 @@ are_peers(const Formula *formula, const Effect *effect, const Effect *other)
 {
 	int nnumbers = effect->order - effect->ncategorical;
 
-	return !other->smooth && other->order - other->ncategorical == nnumbers &&
+	return !other->smooth && !effect_is_set(formula, other) &&
+		   other->order - other->ncategorical == nnumbers &&
 		   pg_popcount32(shared_positions(effect, other) &
 						 ~categorical_positions(formula, effect)) == nnumbers;
 }
@@ -258,7 +259,8 @@ restate_against_references(const Model *model, double *coef)
 	{
 		const Effect *effect = &formula->effects[e];
 
-		if (effect->smooth || design->first_term[e] == design->first_term[e + 1])
+		if (effect->smooth || effect_is_set(formula, effect) ||
+			design->first_term[e] == design->first_term[e + 1])
 			continue;
 		restate_effect(model, e, levels, coef);
 

@@ -4,12 +4,36 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/typcache.h"
 #include "utils/varlena.h"
 
 #include "input/columns.h"
+
+static void
+find_set_form(Column *column)
+{
+	Oid element = get_element_type(getBaseType(column->type));
+	Oid read_as;
+
+	if (column->read_as == TSVECTOROID)
+	{
+		column->set = SET_OF_LEXEMES;
+		column->element_kind = KIND_TEXT;
+	}
+	else if (OidIsValid(element))
+	{
+		column->set = SET_OF_ELEMENTS;
+		column->element_kind = value_kind_of(element, &read_as);
+
+		/* An element of a domain over an array is one value, which is compared by its text. */
+		if (column->element_kind == KIND_ARRAY)
+			column->element_kind = KIND_OTHER;
+	}
+}
 
 /*
  * Describe a column of this SQL type.  The name is not copied.  A type that pgfit cannot read as a
@@ -21,6 +45,8 @@ column_of_type(const char *name, Oid type, int position)
 	Column column = {.name = name, .type = type, .position = position};
 
 	column.kind = value_kind_of(type, &column.read_as);
+	if (column.kind >= KIND_ARRAY)
+		find_set_form(&column);
 	return column;
 }
 

@@ -11,6 +11,8 @@ typedef struct Column
 {
 	const char *name;
 	ValueKind kind;
+	SetForm set;
+	ValueKind element_kind; /* if it can be read as a set */
 
 	/* The remaining fields are not set for the columns of a stored partial. */
 	Oid type;

@@ -68,6 +68,7 @@ reader_create(const Variable *variables, int nvariables, const TextRules *rules)
 	reader->numbers = palloc0(nvariables * sizeof(double));
 	reader->arrays = palloc0(nvariables * sizeof(Elements));
 	reader->categories = palloc0(nvariables * sizeof(Category));
+	reader->sets = palloc0(nvariables * sizeof(SetElements));
 	reader->missing = palloc0(nvariables * sizeof(bool));
 	reader->bindings = palloc0(nvariables * sizeof(Binding));
 	reader->context = CurrentMemoryContext;
@@ -90,7 +91,7 @@ reader_limit(Reader *reader, int nread)
  * misreading it?  Numbers and booleans can stand for each other or for text, and text can be parsed
  * as anything but an array.
  */
-static bool
+bool
 kind_is_acceptable(ValueKind offered, ValueKind wanted)
 {
 	if (offered == wanted)
@@ -131,14 +132,22 @@ reader_bind(Reader *reader, int variable, const Column *column)
 	Binding *binding = &reader->bindings[variable];
 
 	Assert(variable >= 0 && variable < reader->nvariables);
+	if (wanted->set)
+	{
+		reader_bind_set(reader, variable, column);
+		return;
+	}
 	if (!kind_is_acceptable(column->kind, wanted->kind))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column \"%s\" is of type %s, but the model was trained on %s values",
 					   wanted->name, format_type_be(column->type), kind_name(wanted->kind)),
 				errhint("Cast it in a subquery."));
-	*binding =
-		(Binding){column->position, column->read_as, column->kind, find_shortcut(column, wanted), 1,
-				  binding->aligned};
+	*binding = (Binding){.position = column->position,
+						 .read_as = column->read_as,
+						 .kind = column->kind,
+						 .shortcut = find_shortcut(column, wanted),
+						 .run = 1,
+						 .aligned = binding->aligned};
 	if (column->kind == KIND_ARRAY && !binding->aligned)
 		binding->aligned = MemoryContextAlloc(reader->context, VARATT_SHORT_MAX);
 }
@@ -219,6 +228,7 @@ reader_set_missing(Reader *reader, int variable)
 	reader->missing[variable] = true;
 	reader->nmissing++;
 	reader->arrays[variable] = (Elements){0};
+	reader->sets[variable] = (SetElements){0};
 
 	/* For any other variable the NaN would stay, and alter the hashes of all later rows. */
 	if (!reader->variables[variable].categorical && reader->variables[variable].kind != KIND_ARRAY)
@@ -340,6 +350,8 @@ reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 		return;
 	if (unlikely(isnull))
 		reader_set_missing(reader, variable);
+	else if (wanted->set)
+		reader_read_set(reader, variable, datum);
 	else if (binding->kind == KIND_ARRAY)
 		read_array(reader, variable, datum);
 	else if (binding->kind == KIND_TEXT)

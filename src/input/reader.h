@@ -22,6 +22,13 @@ typedef struct Elements
 	int count;
 } Elements;
 
+/* The elements of a set, in any order and perhaps repeated.  NULLs are left out. */
+typedef struct SetElements
+{
+	const Category *items;
+	int count;
+} SetElements;
+
 /* The commonest pairs of a column's type and a variable's kind, which have fast paths. */
 typedef enum Shortcut
 {
@@ -52,6 +59,11 @@ typedef struct Binding
 
 	/* An array with a one-byte header is not aligned, so its elements are copied to this buffer. */
 	double *aligned;
+
+	/* For a set that is read from an array.  "read_as" is then the type of its elements. */
+	int16 element_length;
+	bool element_by_value;
+	char element_alignment;
 } Binding;
 
 typedef struct Reader
@@ -78,6 +90,7 @@ typedef struct Reader
 	double *numbers;
 	Elements *arrays;
 	Category *categories;
+	SetElements *sets;
 	bool *missing;
 	int nmissing; /* 0 if none is missing; an array may be counted more than once */
 
@@ -127,6 +140,13 @@ extern void reader_compute(Reader *reader);
 extern void reader_read_json(Reader *reader, int variable, const JsonbValue *value);
 extern void reader_read_object(Reader *reader, Jsonb *object);
 
+/* In reader_sets.c. */
+extern void reader_bind_set(Reader *reader, int variable, const Column *column);
+extern void reader_read_set(Reader *reader, int variable, Datum datum);
+extern void reader_read_json_set(Reader *reader, int variable, const JsonbValue *value);
+
+extern bool kind_is_acceptable(ValueKind offered, ValueKind wanted);
+extern NORETURN void report_wrong_json(const Variable *variable, const JsonbValue *value);
 extern double reader_weight(const Reader *reader);
 extern void reader_check_range(const Reader *reader, double limit);
 extern NORETURN void report_missing(const Reader *reader, int variable);

@@ -12,12 +12,14 @@
 
 #include "input/reader.h"
 
-static NORETURN void
+/* Raise the error for a JSON value that cannot stand for the variable. */
+void
 report_wrong_json(const Variable *variable, const JsonbValue *value)
 {
 	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 			errmsg("column \"%s\" is a JSON %s, but the model was trained on %s values",
-				   variable->name, JsonbTypeName((JsonbValue *) value), kind_name(variable->kind)),
+				   variable->name, JsonbTypeName((JsonbValue *) value),
+				   variable_kind_name(variable)),
 			errhint("Write values as to_jsonb() does."));
 }
 
@@ -72,6 +74,8 @@ reader_read_json(Reader *reader, int variable, const JsonbValue *value)
 
 	if (value->type == jbvNull)
 		reader_set_missing(reader, variable);
+	else if (wanted->set)
+		reader_read_json_set(reader, variable, value);
 	else if (wanted->kind == KIND_ARRAY)
 		read_elements(reader, variable, value);
 	else if (value->type == jbvString)

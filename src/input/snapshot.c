@@ -33,6 +33,58 @@ get(const char **next, Size size)
 	return data;
 }
 
+/*
+ * A set is its number of elements and of bytes, and then the elements.  One of text is its length
+ * and its bytes, and any other is its form, negated, and its value.
+ */
+static void
+put_set(StringInfo snapshot, SetElements set)
+{
+	int64 sizes[2] = {set.count, 0};
+	char *next;
+
+	for (int i = 0; i < set.count; i++)
+		sizes[1] += sizeof(int) +
+					(set.items[i].form == CATEGORY_TEXT ? set.items[i].length : sizeof(int64));
+	put(snapshot, sizes, sizeof(sizes));
+	enlargeStringInfo(snapshot, (int) Min(TYPEALIGN(sizeof(double), sizes[1]), PG_INT32_MAX));
+	next = snapshot->data + snapshot->len;
+	for (const Category *item = set.items; item < set.items + set.count; item++)
+	{
+		bool is_text = item->form == CATEGORY_TEXT;
+		int head = is_text ? item->length : -(int) item->form;
+		Size length = is_text ? item->length : sizeof(int64);
+
+		memcpy(next, &head, sizeof(head));
+		memcpy(next + sizeof(head), is_text ? item->text : (const char *) &item->integer, length);
+		next += sizeof(head) + length;
+	}
+	memset(next, 0, TYPEALIGN(sizeof(double), sizes[1]) - sizes[1]);
+	snapshot->len += (int) TYPEALIGN(sizeof(double), sizes[1]);
+}
+
+static SetElements
+get_set(const char **snapshot)
+{
+	const int64 *sizes = get(snapshot, 2 * sizeof(int64));
+	const char *next = get(snapshot, sizes[1]);
+	Category *items = palloc(sizes[0] * sizeof(Category));
+
+	StaticAssertStmt(CATEGORY_TEXT == 0, "only the other forms can be negated");
+	for (int i = 0; i < sizes[0]; i++)
+	{
+		int head;
+
+		memcpy(&head, next, sizeof(head));
+		next += sizeof(head);
+		items[i] = head >= 0 ? category_of_text(next, head) : (Category){.form = -head};
+		if (head < 0)
+			memcpy(&items[i].integer, next, sizeof(int64));
+		next += head >= 0 ? head : sizeof(int64);
+	}
+	return (SetElements){items, (int) sizes[0]};
+}
+
 /* Append the row that the reader holds, which is never empty, to a whole number of words. */
 void
 snapshot_take(StringInfo snapshot, const Reader *reader)
@@ -52,6 +104,8 @@ snapshot_take(StringInfo snapshot, const Reader *reader)
 			if (array->values)
 				put(snapshot, array->values, array->count * sizeof(double));
 		}
+		else if (reader->variables[v].set)
+			put_set(snapshot, reader->sets[v]);
 		else if (reader->variables[v].categorical && !reader->missing[v])
 		{
 			put(snapshot, category, sizeof(Category));
@@ -63,7 +117,8 @@ snapshot_take(StringInfo snapshot, const Reader *reader)
 
 /*
  * Put a snapshot's row in a reader of the same variables, after reader_begin().  The snapshot must
- * be aligned for a double, and the reader's arrays and texts will point into it.  Returns its end.
+ * be aligned for a double, and the reader's arrays and texts will point into it.  The lists of sets
+ * are in the current memory context.  Returns its end.
  */
 const void *
 snapshot_restore(const void *snapshot, Reader *reader)
@@ -86,6 +141,8 @@ snapshot_restore(const void *snapshot, Reader *reader)
 			if (count >= 0)
 				reader->arrays[v] = (Elements){get(&next, count * sizeof(double)), (int) count};
 		}
+		else if (reader->variables[v].set)
+			reader->sets[v] = get_set(&next);
 		else if (reader->variables[v].categorical && !missing[v])
 		{
 			*category = *(const Category *) get(&next, sizeof(Category));

@@ -240,7 +240,7 @@ sql_is_missing(const Variable *variable, const TextRules *rules)
 				psprintf("%s IS NULL OR %s", column, quoted_name(expression->operands[i].name));
 		return psprintf("%s IS NULL", column);
 	}
-	if (kind_is_text(variable->kind) || variable->kind == KIND_OTHER)
+	if (!variable->set && (kind_is_text(variable->kind) || variable->kind == KIND_OTHER))
 		return text_is_missing_sql(column, rules);
 	if (variable->kind == KIND_ARRAY)
 		return psprintf("%s IS NULL OR pg_catalog.array_position(%s, NULL) IS NOT NULL", column,
@@ -307,4 +307,58 @@ sql_level_literal(const Variable *variable, const char *level, const TextRules *
 	if (variable->kind == KIND_NUMBER && is_integer(level))
 		return pstrdup(level);
 	return quote_literal_cstr(level);
+}
+
+/*
+ * Return a condition that is true where a set has an element of this level.  It may be NULL where
+ * the set has none.
+ *
+ * Trimming each element would take a sub-select, so the elements are joined into one text, which is
+ * searched with a regular expression.  sql_set_has_separator() finds the rows in which that goes
+ * wrong.
+ */
+char *
+sql_set_contains(const Variable *variable, const char *level, const TextRules *rules)
+{
+	const char *column = sql_column(variable);
+	const char *space = "[ \\t-\\r]*";
+	StringInfoData pattern;
+
+	if (variable->set == SET_OF_LEXEMES)
+		return psprintf("%s = ANY (pg_catalog.tsvector_to_array(%s))", quote_literal_cstr(level),
+						column);
+	if (variable->kind == KIND_INTERVAL)
+		level = psprintf("%s seconds", level);
+	if (!kind_is_text(variable->kind))
+		return psprintf("%s = ANY (%s)", quote_literal_cstr(level), column);
+	if (rules->exact)
+		return psprintf("%s = ANY (%s::pg_catalog.text[])", text_bytes(quote_literal_cstr(level)),
+						column);
+
+	initStringInfo(&pattern);
+	appendStringInfo(&pattern, "(^|\\x01)%s", space);
+	for (const char *c = level_key(level, rules); *c != '\0'; c++)
+	{
+		if (strchr("\\^$.|?*+()[]{}", *c))
+			appendStringInfoChar(&pattern, '\\');
+		appendStringInfoChar(&pattern, *c);
+	}
+	appendStringInfo(&pattern, "%s(\\x01|$)", space);
+	return psprintf("pg_catalog.lower(%s) ~ %s",
+					text_bytes(psprintf("pg_catalog.array_to_string(%s, E'\\x01')", column)),
+					quote_literal_cstr(pattern.data));
+}
+
+/*
+ * Return a condition that is true where an element contains the control character with which
+ * sql_set_contains() joins them, or NULL if it does not join this set's.
+ */
+char *
+sql_set_has_separator(const Variable *variable, const TextRules *rules)
+{
+	if (variable->set == SET_OF_LEXEMES || !kind_is_text(variable->kind) || rules->exact)
+		return NULL;
+	return psprintf(
+		"pg_catalog.strpos(%s, E'\\x01') > 0",
+		text_bytes(psprintf("pg_catalog.array_to_string(%s, '')", sql_column(variable))));
 }

@@ -20,6 +20,15 @@ typedef struct TextRules
 	List *missing; /* of level keys */
 } TextRules;
 
+/* Return the rules that apply to one variable's text, given those of the options. */
+static inline const TextRules *
+variable_rules(const Variable *variable, const TextRules *rules)
+{
+	static const TextRules as_it_is = {.exact = true};
+
+	return variable->set == SET_OF_LEXEMES ? &as_it_is : rules;
+}
+
 typedef enum CategoryForm
 {
 	CATEGORY_TEXT,

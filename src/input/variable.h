@@ -23,12 +23,23 @@ typedef enum ValueKind
 	KIND_OTHER
 } ValueKind;
 
+/* Whether, and how, a column can be read as a set.  Partials store these numbers. */
+typedef enum SetForm
+{
+	SET_NONE,
+	SET_OF_ELEMENTS, /* an array */
+	SET_OF_LEXEMES	 /* a tsvector, to which the rules for text do not apply */
+} SetForm;
+
 /* A column that the formula uses in two ways, as in x + factor(x), is two variables. */
 typedef struct Variable
 {
 	const char *name; /* of the column */
 	ValueKind kind;
 	bool categorical; /* it is read as a category, rather than as numbers */
+
+	/* A set is a category of which a row has any number of levels.  "kind" is its elements'. */
+	SetForm set;
 
 	/* The function that the formula applies to it, or NULL.  A stored model omits factor(). */
 	const struct Transform *function;
@@ -67,6 +78,16 @@ kind_name(ValueKind kind)
 		"interval", "text",	   "enum", "array",		"other"};
 
 	return names[kind];
+}
+
+/* What a message calls the values of a variable's column. */
+static inline const char *
+variable_kind_name(const Variable *variable)
+{
+	if (variable->set == SET_OF_LEXEMES)
+		return "tsvector";
+	return variable->set ? psprintf("%s array", kind_name(variable->kind))
+						 : kind_name(variable->kind);
 }
 
 #endif

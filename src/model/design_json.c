@@ -44,6 +44,10 @@ write_predictor(StringInfo json, const Design *design, int v)
 		json_numbers(json, "given_knots", variable->knots, variable->width - 1);
 	if (variable->smooth)
 		appendStringInfoString(json, ",\"smooth\":true");
+	if (variable->set)
+		appendStringInfoString(json, ",\"set\":true");
+	if (variable->set == SET_OF_LEXEMES)
+		appendStringInfoString(json, ",\"lexemes\":true");
 	foreach (cell, design->spec->formula.steps)
 	{
 		const Transform *transform = ((const Step *) lfirst(cell))->transform;
@@ -147,7 +151,10 @@ read_predictor(JsonbContainer *object)
 	variable.categorical = variable.kind != KIND_ARRAY &&
 						   (variable.kind >= KIND_TEXT || member_find(object, "levels"));
 	variable.smooth = member_flag(object, "smooth");
-	if (variable.smooth && variable.kind == KIND_ARRAY)
+	if (member_flag(object, "set"))
+		variable.set = member_flag(object, "lexemes") ? SET_OF_LEXEMES : SET_OF_ELEMENTS;
+	if ((variable.smooth && variable.kind == KIND_ARRAY) ||
+		(variable.set && (!variable.categorical || variable.smooth || variable.expression)))
 		report_malformed_model(psprintf("Column \"%s\" is of the wrong kind.", variable.name));
 	if (member_find(object, "function"))
 	{
@@ -214,6 +221,7 @@ read_effect(Effect *effect, const JsonbValue *value, const Formula *formula)
 		for (int j = 0; j < i; j++)
 			repeated |= effect->variables[j] == effect->variables[i];
 		if (number == 0 || repeated || (effect->smooth && number > 0) ||
+			(formula->variables[effect->variables[i]].set && (number > 0 || effect->order > 1)) ||
 			formula->variables[effect->variables[i]].smooth != effect->smooth)
 			report_malformed_model("An effect has an invalid predictor.");
 	}

@@ -15,6 +15,7 @@
 
 #include "encode/smooth.h"
 #include "model/scorer.h"
+#include "transform/sets.h"
 
 /*
  * The dictionary remembers new spellings of known levels, so that each is normalised only once.  It
@@ -106,7 +107,7 @@ tabulate_lone_categories(Scorer *scorer)
 		double *table;
 
 		if (formula->effects[e].order > 1 || formula->effects[e].ncategorical == 0 ||
-			formula->effects[e].smooth)
+			formula->effects[e].smooth || formula->variables[v].set)
 			continue;
 		table = palloc((Size) (learned->nlevels + 1) * model->nscores * sizeof(double));
 		table = scorer->level_multipliers[e] = table + model->nscores;
@@ -154,15 +155,11 @@ prepare_reading(Scorer *scorer)
 
 	coder->learned = design->learned;
 	coder->dictionary = palloc(sizeof(Dictionary));
-	dictionary_init(coder->dictionary, formula->ninputs + 1, &coder->options->text,
-					CurrentMemoryContext);
+	dictionary_init(coder->dictionary, formula->variables, formula->ninputs + 1,
+					&coder->options->text, CurrentMemoryContext);
 	coder->dictionary->spelling_limit = EXTRA_SPELLINGS;
-	for (int i = 0; i < formula->ncategorical; i++)
-	{
-		const Learned *learned = &design->learned[formula->categorical[i]];
-
-		add_levels(coder->dictionary, formula->categorical[i], learned->levels, learned->nlevels);
-	}
+	for (int v = 0; v < formula->npredictors; v++)
+		add_levels(coder->dictionary, v, design->learned[v].levels, design->learned[v].nlevels);
 	add_levels(coder->dictionary, formula->ninputs, model->classes, model->nclasses);
 }
 
@@ -243,6 +240,25 @@ smooth_multiplier(const Model *model, int score, SmoothPlace place)
 	return height + place.fraction * (term_coefficient(model, score, place.term + 1) - height);
 }
 
+/* Set the multipliers of a set, which is the row's value number "value". */
+static void
+sum_set(Scorer *scorer, int e, int value)
+{
+	const Model *model = scorer->model;
+	int *levels;
+	int count = set_find_levels(scorer->coder, scorer->formula->effects[e].variables[0], &levels);
+
+	for (int k = 0; k < model->nscores; k++)
+	{
+		double sum = 0;
+
+		for (int i = 0; i < count; i++)
+			sum += term_coefficient(model, k, model->design.first_term[e] + levels[i]);
+		scorer->multipliers[(Size) k * scorer->nvalues + value] = sum;
+	}
+	pfree(levels);
+}
+
 /* Append the values and the multipliers of the effects that have categories or are smooth. */
 static void
 fill_cells(Scorer *scorer)
@@ -268,6 +284,12 @@ fill_cells(Scorer *scorer)
 			for (int k = 0; k < model->nscores; k++)
 				scorer->multipliers[(Size) k * scorer->nvalues + next] =
 					smooth_multiplier(model, k, place);
+			scorer->buffer[next++] = 1;
+			continue;
+		}
+		if (unlikely(effect_is_set(formula, effect)))
+		{
+			sum_set(scorer, e, next);
 			scorer->buffer[next++] = 1;
 			continue;
 		}
@@ -456,6 +478,16 @@ set_smooth_values(SmoothPlace place, double *by_term)
 		by_term[place.term + 1] = place.fraction;
 }
 
+static void
+set_member_values(const Scorer *scorer, int e, double *by_term)
+{
+	int *levels;
+	int count = set_find_levels(scorer->coder, scorer->formula->effects[e].variables[0], &levels);
+
+	for (int i = 0; i < count; i++)
+		by_term[scorer->model->design.first_term[e] + levels[i]] = 1;
+}
+
 /*
  * Write the row last read as a row of the design matrix.  "by_term" must have room for all the
  * design's terms, and its first element becomes the constant 1.
@@ -476,6 +508,8 @@ scorer_term_values(const Scorer *scorer, double *by_term)
 		effect.width = (int) effect_width(design, &formula->effects[e]);
 		if (formula->effects[e].smooth)
 			set_smooth_values(smooth_place(design, scorer->coder, e), by_term);
+		else if (effect_is_set(formula, &formula->effects[e]))
+			set_member_values(scorer, e, by_term);
 		else
 			cells_visit(design, e, scorer->coder->levels, set_term_values, &effect);
 		effect.values += effect.width;

@@ -77,8 +77,8 @@ write_design(ModelWriter *writer, const Design *design, Datum *values)
 	 * Levels, knots and imputed means differ between groups.  So may the lengths of arrays, but if
 	 * there is only one array, an equal number of terms shows that its length is the same.
 	 */
-	if (!writer->spec && spec->formula.ncategorical == 0 && spec->formula.narrays <= 1 &&
-		!spec->formula.needs_all_rows)
+	if (!writer->spec && spec->formula.ncategorical + spec->formula.nsets == 0 &&
+		spec->formula.narrays <= 1 && !spec->formula.needs_all_rows)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(writer->context);
 

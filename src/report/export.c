@@ -20,6 +20,7 @@
 #include "report/export.h"
 #include "report/export_smooth.h"
 #include "transform/categories.h"
+#include "transform/sets.h"
 #include "transform/sql_tables.h"
 
 /*
@@ -315,6 +316,10 @@ summand_sql(const Exporter *exporter, Summand *summand)
 	if (effect->smooth)
 		return smooth_effect_sql(exporter->scorer->model, summand->score, summand->effect,
 								 exporter->predictors);
+	if (effect_is_set(exporter->formula, effect))
+		return set_sum_sql(&exporter->predictors[effect->variables[0]],
+						   exporter->scorer->model->coef +
+							   (Size) summand->score * exporter->design->nterms + first_term[0]);
 	initStringInfo(&sql);
 	for (int i = 0; i < effect->order; i++)
 	{

@@ -3,8 +3,9 @@
  *	  Passing rows from the workers that read them to a leader that needs them all.
  *
  * Folds and clusters need the rows in one order, and a transform such as imputation must see them
- * all.  For such a job the workers fetch, filter, decompress and convert the rows, and send each
- * reader's values.  Meanwhile the leader does nothing but add those to its accumulators.
+ * all.  So must the sparse solver, which a penalized set is likely to need.  For such a job the
+ *workers fetch, filter, decompress and convert the rows, and send each reader's values.  Meanwhile
+ *the leader does nothing but add those to its accumulators.
  *
  * A message has a Header, and then a snapshot of each of some rows for one fit.
  */
@@ -49,7 +50,8 @@ relay_is_needed(const Work *work)
 		const Spec *spec = work->specs[i];
 
 		if (spec->formula.needs_all_rows || spec->options.fit.clustered ||
-			spec->options.fit.search != SEARCH_NONE)
+			spec->options.fit.search != SEARCH_NONE ||
+			(spec->formula.nsets > 0 && options_allow_sparse(&spec->options)))
 			return true;
 	}
 	return false;

@@ -79,8 +79,8 @@ accumulator_set_spec(Accumulator *accumulator, const Spec *spec)
 		spec_can_condense(spec) && !(options_allow_sparse(&spec->options) &&
 									 spec->formula.nnumeric_effects < spec->formula.neffects);
 	accumulator->waits =
-		!accumulator->is_early &&
-		(spec->formula.ncategorical > 0 || family_scores_each_class(spec->options.fit.family));
+		!accumulator->is_early && (spec->formula.ncategorical + spec->formula.nsets > 0 ||
+								   family_scores_each_class(spec->options.fit.family));
 }
 
 /*
@@ -174,6 +174,15 @@ hash_row(const Formula *formula, const Coder *coder)
 
 		if (!coder->learned[v].is_idle)
 			hash = mix_word(hash, coder->spellings[v]->level->hash);
+	}
+	for (int i = 0; i < formula->nsets; i++)
+	{
+		Members members = coder->members[formula->sets[i]];
+		uint64 sum = 0;
+
+		for (int k = 0; k < members.count; k++)
+			sum += mix_word(members.spellings[k]->level->hash, 0);
+		hash = mix_word(hash, sum);
 	}
 	if (formula_label(formula)->categorical)
 		hash = mix_word(hash, coder->spellings[formula->ninputs]->level->hash);

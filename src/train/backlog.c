@@ -9,7 +9,8 @@
  *
  * A row is one word for each variable and one byte for each, which says what the word holds.  The
  * elements of its arrays follow.  So do the texts of its cluster's id and of smooth categories,
- * since there may be any number of different ones.
+ * since there may be any number of different ones.  A set follows as its members if the row has
+ * been learned from, and otherwise as its elements and their texts.
  */
 #include "postgres.h"
 
@@ -142,6 +143,25 @@ backlog_clear(Backlog *backlog)
 	store_clear(&backlog->spool->words);
 }
 
+static void
+write_set(Backlog *backlog, const Coder *coder, int v)
+{
+	SetElements set = coder->reader->sets[v];
+
+	if (backlog->is_learned)
+	{
+		spool_write(backlog->spool, coder->members[v].spellings,
+					coder->members[v].count * sizeof(Spelling *));
+		return;
+	}
+	spool_write(backlog->spool, set.items, set.count * sizeof(Category));
+	for (int i = 0; i < set.count; i++)
+	{
+		if (set.items[i].form == CATEGORY_TEXT)
+			spool_write(backlog->spool, set.items[i].text, set.items[i].length);
+	}
+}
+
 /* Keep the row that the coder holds. */
 void
 backlog_add(Backlog *backlog, const Coder *coder)
@@ -150,7 +170,7 @@ backlog_add(Backlog *backlog, const Coder *coder)
 	const Reader *reader = coder->reader;
 	Word *words = palloc0(row_bytes(formula));
 	uint8 *flags = (uint8 *) (words + formula->nvariables);
-	bool has_tail = formula->narrays > 0;
+	bool has_tail = formula->narrays + formula->nsets > 0;
 
 	for (int v = 0; v < formula->nvariables; v++)
 	{
@@ -161,6 +181,12 @@ backlog_add(Backlog *backlog, const Coder *coder)
 		{
 			words[v].integer = reader->arrays[v].count;
 			flags[v] |= reader->arrays[v].values ? HAS_ELEMENTS : 0;
+		}
+		else if (formula->variables[v].set)
+		{
+			flags[v] |= backlog->is_learned ? HAS_SPELLING : 0;
+			words[v].integer =
+				backlog->is_learned ? coder->members[v].count : reader->sets[v].count;
 		}
 		else if (!formula->variables[v].categorical)
 			words[v].number = reader->numbers[v];
@@ -189,7 +215,9 @@ backlog_add(Backlog *backlog, const Coder *coder)
 	spool_write(backlog->spool, words, row_bytes(formula));
 	for (int v = 0; has_tail && v < formula->nvariables; v++)
 	{
-		if (flags[v] & HAS_ELEMENTS)
+		if (formula->variables[v].set)
+			write_set(backlog, coder, v);
+		else if (flags[v] & HAS_ELEMENTS)
 			spool_write(backlog->spool, reader->arrays[v].values,
 						words[v].integer * sizeof(double));
 		else if (flags[v] & HAS_OWN_TEXT)
@@ -207,6 +235,19 @@ read_tail(SpoolReader *source, Size size)
 	return data;
 }
 
+static SetElements
+read_elements(SpoolReader *source, int count)
+{
+	Category *items = read_tail(source, count * sizeof(Category));
+
+	for (int i = 0; i < count; i++)
+	{
+		if (items[i].form == CATEGORY_TEXT)
+			items[i].text = read_tail(source, items[i].length);
+	}
+	return (SetElements){items, count};
+}
+
 /* Put a kept row back in the reader, and read what follows it. */
 static void
 restore_row(const Formula *formula, Coder *coder, const Word *words, SpoolReader *source)
@@ -221,7 +262,12 @@ restore_row(const Formula *formula, Coder *coder, const Word *words, SpoolReader
 
 		if (flags[v] & IS_MISSING)
 			reader_set_missing(reader, v);
-		if (flags[v] & HAS_ELEMENTS)
+		if (formula->variables[v].set && (flags[v] & HAS_SPELLING))
+			coder->members[v] = (Members){read_tail(source, words[v].integer * sizeof(Spelling *)),
+										  (int) words[v].integer};
+		else if (formula->variables[v].set)
+			reader->sets[v] = read_elements(source, (int) words[v].integer);
+		else if (flags[v] & HAS_ELEMENTS)
 			reader->arrays[v] = (Elements){read_tail(source, words[v].integer * sizeof(double)),
 										   (int) words[v].integer};
 		else if (flags[v] & HAS_SPELLING)

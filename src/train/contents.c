@@ -62,11 +62,12 @@ add_count(int64 *sum, int64 count)
 }
 
 static double
-read_weight(StringInfo message)
+read_weight(StringInfo message, bool may_be_zero)
 {
 	double weight = wire_get_double(message);
 
-	wire_require(weight > 0 && weight < LARGEST_PRODUCT, "A weight in it is out of range.");
+	wire_require((weight > 0 || (may_be_zero && weight == 0)) && weight < LARGEST_PRODUCT,
+				 "A weight in it is out of range.");
 	return weight;
 }
 
@@ -83,7 +84,7 @@ merge_level(StringInfo message, Encoder *encoder, Coder *coder, int v)
 		spelling = category_learn_spelling(coder, v, NULL, wire_get_text(message), order);
 		encoder_check_growth(encoder, coder);
 		add_count(&spelling->count, wire_get_count(message));
-		spelling->weight += read_weight(message);
+		spelling->weight += read_weight(message, coder->variables[v].set);
 	} while (wire_get_int(message, 0, 1));
 	return spelling->code;
 }
@@ -108,7 +109,10 @@ contents_merge_levels(StringInfo message, Encoder *encoder)
 	}
 	for (int v = 0; v <= formula->ninputs; v++)
 	{
-		int count = has_levels(formula, v) ? wire_get_int(message, 1, MAX_TERMS_LIMIT + 1) : 0;
+		int count =
+			has_levels(formula, v)
+				? wire_get_int(message, formula->variables[v].set ? 0 : 1, MAX_TERMS_LIMIT + 1)
+				: 0;
 
 		codes[v] = palloc((count + 1) * sizeof(int));
 		codes[v][0] = count;
@@ -342,7 +346,7 @@ contents_merge(StringInfo message, int format, Accumulator *accumulator, bool ha
 	nrows = wire_get_count(message);
 	if (nrows == 0)
 		return;
-	weight = read_weight(message);
+	weight = read_weight(message, false);
 	wire_require(has_spec, "It has rows but no formula.");
 	add_count(&totals->nrows, nrows);
 	totals->weight += weight;

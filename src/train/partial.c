@@ -67,11 +67,28 @@ write_spec(StringInfo message, const Spec *spec)
 		for (int i = 0; i < spec->columns.count; i++)
 		{
 			wire_put_text(&section, spec->columns.items[i].name);
-			pq_sendint32(&section, spec->columns.items[i].kind);
+			pq_sendint8(&section, 0);
+			pq_sendint8(&section, spec->columns.items[i].element_kind);
+			pq_sendint8(&section, spec->columns.items[i].set);
+			pq_sendint8(&section, spec->columns.items[i].kind);
 		}
 	}
 	pq_sendint32(message, section.len);
 	pq_sendbytes(message, section.data, section.len);
+}
+
+/* Read the four bytes that describe a column's type.  In format 1 all but the last are 0. */
+static void
+read_kinds(Column *column, StringInfo section)
+{
+	const uint8 *bytes = (const uint8 *) wire_get_bytes(section, 4);
+
+	wire_require(bytes[0] == 0 && bytes[1] <= KIND_OTHER && bytes[1] != KIND_ARRAY &&
+					 bytes[2] <= SET_OF_LEXEMES && bytes[3] <= KIND_OTHER,
+				 "A column in it is of an unknown kind.");
+	column->element_kind = bytes[1];
+	column->set = bytes[2];
+	column->kind = bytes[3];
 }
 
 static const Spec *
@@ -89,7 +106,7 @@ read_spec(const Merger *merger, StringInfo section)
 	for (int i = 0; i < columns.count; i++)
 	{
 		columns.items[i].name = wire_get_text(section);
-		columns.items[i].kind = wire_get_int(section, 0, KIND_OTHER);
+		read_kinds(&columns.items[i], section);
 		wire_require(strlen(columns.items[i].name) < (Size) NAMEDATALEN * MAX_CONVERSION_GROWTH,
 					 "A column's name is too long.");
 	}

@@ -10,6 +10,8 @@
 
 #include <float.h>
 
+#include "miscadmin.h"
+
 #include "base/datums.h"
 #include "base/encoding.h"
 #include "base/notices.h"
@@ -22,7 +24,7 @@
 static bool
 is_category(const Variable *variable, const Options *options pg_attribute_unused())
 {
-	return variable->categorical && !variable->smooth;
+	return variable->categorical && !variable->smooth && !variable->set;
 }
 
 /*
@@ -52,19 +54,12 @@ category_learn_spelling(Coder *coder, int variable, const Category *category, co
 	return entry;
 }
 
-/*
- * Add the reader's present category of this variable, which dictionary_look_up() did not find, and
- * return its spelling.  A missing value gets MISSING_LEVEL, which sorts last.
- */
+/* Add a category that the dictionary does not have, and return its spelling. */
 Spelling *
-category_learn_new(Coder *coder, int variable)
+category_learn_value(Coder *coder, int variable, const Category *category)
 {
-	const Category *category = &coder->reader->categories[variable];
 	const char *spelling;
 	double order;
-
-	if (coder->reader->missing[variable])
-		return category_learn_spelling(coder, variable, NULL, MISSING_LEVEL, DBL_MAX);
 
 	/* A text may be as long as a gigabyte, so check before making any copy. */
 	if (category->form == CATEGORY_TEXT)
@@ -72,6 +67,18 @@ category_learn_new(Coder *coder, int variable)
 						 coder->dictionary->nspellings, &coder->variables[variable]);
 	spelling = category_spelling(category, &coder->variables[variable], &order);
 	return category_learn_spelling(coder, variable, category, spelling, order);
+}
+
+/*
+ * Add the reader's present category of this variable, which dictionary_look_up() did not find, and
+ * return its spelling.  A missing value gets MISSING_LEVEL, which sorts last.
+ */
+Spelling *
+category_learn_new(Coder *coder, int variable)
+{
+	if (coder->reader->missing[variable])
+		return category_learn_spelling(coder, variable, NULL, MISSING_LEVEL, DBL_MAX);
+	return category_learn_value(coder, variable, &coder->reader->categories[variable]);
 }
 
 static void
@@ -210,11 +217,12 @@ category_conclude(Coder *coder, int v)
 	learned->reference = choose_reference(coder, v, sorted);
 	for (int i = 0; i < learned->nlevels; i++)
 	{
-		learned->levels[i] = level_label(sorted[i].spelling, &coder->options->text);
+		learned->levels[i] = level_label(
+			sorted[i].spelling, variable_rules(&coder->variables[v], &coder->options->text));
 		learned->level_of_code[sorted[i].level->code] = i;
 		total += sorted[i].weight;
 	}
-	if (!needs_shares(coder->options))
+	if (!needs_shares(coder->options) || coder->variables[v].set)
 		return;
 	learned->shares = palloc(learned->nlevels * sizeof(double));
 	for (int i = 0; i < learned->nlevels; i++)
@@ -229,14 +237,13 @@ conclude(Coder *coder, const Step *step)
 }
 
 /*
- * In scoring, return the code of the level of the reader's present category, which
- * dictionary_look_up() did not find; or -1 if training never saw that level.  A new spelling of a
- * known level is remembered, up to the dictionary's limit.  *spelling is set for use in a message.
+ * In scoring, return the code of the level of a category that the dictionary does not have; or -1
+ * if training never saw that level.  A new spelling of a known level is remembered, up to the
+ * dictionary's limit.  *spelling is set for use in a message.
  */
 int
-category_find_code(Coder *coder, int variable, const char **spelling)
+category_find_value(Coder *coder, int variable, const Category *category, const char **spelling)
 {
-	const Category *category = &coder->reader->categories[variable];
 	Dictionary *dictionary = coder->dictionary;
 	const Level *level;
 	double order;
@@ -246,6 +253,13 @@ category_find_code(Coder *coder, int variable, const char **spelling)
 	if (level && dictionary->nspellings < dictionary->spelling_limit)
 		dictionary_add(dictionary, variable, category, *spelling, order);
 	return level ? level->code : -1;
+}
+
+/* Call category_find_value() for the reader's present category of this variable. */
+int
+category_find_code(Coder *coder, int variable, const char **spelling)
+{
+	return category_find_value(coder, variable, &coder->reader->categories[variable], spelling);
 }
 
 /* Raise the error that the option "unseen" asks for. */
@@ -371,30 +385,52 @@ category_slot_sql(const PredictorSql *sql)
 	return psprintf("CASE WHEN %s THEN %d ELSE %s END", sql->is_missing, count + 1, slot);
 }
 
+/* Write just the levels. */
+void
+category_write_levels(StringInfo json, const Learned *learned)
+{
+	appendStringInfoString(json, ",\"levels\":[");
+	for (int i = 0; i < learned->nlevels; i++)
+		json_string(json, learned->levels[i]);
+	appendStringInfoChar(json, ']');
+}
+
 /* The "write" method of a transform whose predictors have levels. */
 void
 category_write(StringInfo json, const Learned *learned)
 {
-	appendStringInfo(json, ",\"reference\":%d,\"levels\":[", learned->reference + 1);
-	for (int i = 0; i < learned->nlevels; i++)
-		json_string(json, learned->levels[i]);
-	appendStringInfoChar(json, ']');
+	appendStringInfo(json, ",\"reference\":%d", learned->reference + 1);
+	category_write_levels(json, learned);
 	if (learned->shares)
 		json_numbers(json, "shares", learned->shares, learned->nlevels);
+}
+
+/* Read just the levels that category_write() wrote. */
+void
+category_read_levels(JsonbContainer *object, Learned *learned)
+{
+	JsonbContainer *levels = as_array(member_find(object, "levels"), "levels");
+	JsonbIterator *iterator = JsonbIteratorInit(levels);
+	JsonbValue level;
+
+	learned->nlevels = (int) JsonContainerSize(levels);
+	if (learned->nlevels > MAX_SPARSE_TERMS_LIMIT + 1)
+		report_malformed_model("It has too many levels.");
+	learned->levels = palloc(learned->nlevels * sizeof(char *));
+	JsonbIteratorNext(&iterator, &level, true);
+	for (int i = 0; i < learned->nlevels; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		JsonbIteratorNext(&iterator, &level, true);
+		learned->levels[i] = as_string(&level, "levels");
+	}
 }
 
 /* The "read" method that goes with category_write(). */
 void
 category_read(JsonbContainer *object, const Options *options, Learned *learned)
 {
-	JsonbContainer *levels = as_array(member_find(object, "levels"), "levels");
-
-	learned->nlevels = (int) JsonContainerSize(levels);
-	if (learned->nlevels > MAX_SPARSE_TERMS_LIMIT + 1)
-		report_malformed_model("It has too many levels.");
-	learned->levels = palloc(learned->nlevels * sizeof(char *));
-	for (int i = 0; i < learned->nlevels; i++)
-		learned->levels[i] = as_string(getIthJsonbValueFromContainer(levels, i), "levels");
+	category_read_levels(object, learned);
 	learned->reference =
 		as_integer(member_find(object, "reference"), "reference", 1, Max(learned->nlevels, 1)) - 1;
 	if (needs_shares(options))

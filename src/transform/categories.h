@@ -21,15 +21,20 @@ typedef struct SortedLevel
 
 extern Spelling *category_learn_spelling(Coder *coder, int variable, const Category *category,
 										 const char *spelling, double order);
+extern Spelling *category_learn_value(Coder *coder, int variable, const Category *category);
 extern Spelling *category_learn_new(Coder *coder, int variable);
 extern SortedLevel *category_sort_levels(const Coder *coder, int variable);
 extern const char *category_named_spelling(const Variable *variable, const char *name);
 extern int category_find_named(const Coder *coder, int variable, const SortedLevel *sorted,
 							   const char *name);
+extern int category_find_value(Coder *coder, int variable, const Category *category,
+							   const char **spelling);
 extern int category_find_code(Coder *coder, int variable, const char **spelling);
 extern void category_conclude(Coder *coder, int variable);
 extern void category_to_sql(PredictorSql *sql);
 extern char *category_slot_sql(const PredictorSql *sql);
+extern void category_write_levels(StringInfo json, const Learned *learned);
+extern void category_read_levels(JsonbContainer *object, Learned *learned);
 extern void category_write(StringInfo json, const Learned *learned);
 extern void category_read(JsonbContainer *object, const Options *options, Learned *learned);
 extern NORETURN void report_unseen_level(const Variable *variable, const char *spelling);

@@ -133,10 +133,10 @@ keys_equal(const Key *a, const Key *b)
  * same address until that is reset.  The rules are not copied.
  */
 void
-dictionary_init(Dictionary *dictionary, int nvariables, const TextRules *rules,
-				MemoryContext context)
+dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariables,
+				const TextRules *rules, MemoryContext context)
 {
-	*dictionary = (Dictionary){.rules = rules, .context = context};
+	*dictionary = (Dictionary){.variables = variables, .rules = rules, .context = context};
 	dictionary->levels = MemoryContextAllocZero(context, nvariables * sizeof(List *));
 }
 
@@ -232,10 +232,19 @@ dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variab
 		spellings[variables[i]] = look_up(dictionary, reader, variables[i]);
 }
 
+/* Put the Spelling of each of a set's elements in "spellings", or NULL if it is not known. */
+void
+dictionary_look_up_set(Dictionary *dictionary, int variable, SetElements set, Spelling **spellings)
+{
+	for (int i = 0; i < set.count; i++)
+		spellings[i] = find(dictionary, category_key(variable, &set.items[i]));
+}
+
 static Key
 key_of_level(const Dictionary *dictionary, int variable, const char *spelling)
 {
-	const char *key = level_key(spelling, dictionary->rules);
+	const char *key =
+		level_key(spelling, variable_rules(&dictionary->variables[variable], dictionary->rules));
 
 	return make_key(TAG(variable, TAG_LEVEL), key, strlen(key));
 }

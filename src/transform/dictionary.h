@@ -29,6 +29,7 @@ typedef struct Level
 	int feature;	 /* in training, that of its cell in the variable's main effect; 0 until met */
 	uint64 hash;	 /* of the key, so it does not depend on the order of arrival */
 	Spelling *spellings; /* a list, linked by "next" */
+	int place;			 /* from 1, among the members of the set that is being learned; else 0 */
 	bool is_indexed;	 /* those can be found by their text, and not only by a row's Category */
 } Level;
 
@@ -44,6 +45,7 @@ struct Spelling
 
 typedef struct Dictionary
 {
+	const Variable *variables;
 	const TextRules *rules;
 	MemoryContext context;
 	struct entries_hash *table; /* NULL until the first entry is added */
@@ -54,12 +56,14 @@ typedef struct Dictionary
 	Size text_bytes;	/* of all the spellings */
 } Dictionary;
 
-extern void dictionary_init(Dictionary *dictionary, int nvariables, const TextRules *rules,
-							MemoryContext context);
+extern void dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariables,
+							const TextRules *rules, MemoryContext context);
 extern void *dictionary_allocate(Dictionary *dictionary, Size size);
 extern Spelling *dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable);
 extern void dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variables,
 								   int count, Spelling **spellings);
+extern void dictionary_look_up_set(Dictionary *dictionary, int variable, SetElements set,
+								   Spelling **spellings);
 extern Level *dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling);
 extern Level *dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling,
 								   double order);

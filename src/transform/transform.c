@@ -12,6 +12,7 @@ extern const Transform polynomial_transform;
 extern const Transform spline_transform;
 extern const Transform curve_transform;
 extern const Transform shrunk_levels_transform;
+extern const Transform set_transform;
 extern const Transform category_transform;
 
 /*
@@ -20,7 +21,7 @@ extern const Transform category_transform;
  */
 static const Transform *const transforms[] = {
 	&array_transform, &imputation_transform,	&polynomial_transform, &spline_transform,
-	&curve_transform, &shrunk_levels_transform, &category_transform};
+	&curve_transform, &shrunk_levels_transform, &set_transform,		   &category_transform};
 
 /*
  * Return the transform that a formula calls by this name, in any letter case, or NULL if there is
@@ -102,6 +103,7 @@ coder_create(const Variable *variables, int nvariables, const Options *options)
 	coder->options = options;
 	coder->reader = reader_create(variables, nvariables, &options->text);
 	coder->spellings = palloc0(nvariables * sizeof(Spelling *));
+	coder->members = palloc0(nvariables * sizeof(Members));
 	coder->levels = palloc0(nvariables * sizeof(int));
 	coder->fractions = palloc0(nvariables * sizeof(double));
 	return coder;

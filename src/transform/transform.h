@@ -63,6 +63,13 @@ typedef struct Learned
 	struct RunningMean *running; /* in training, the sums from which "means" will come */
 } Learned;
 
+/* The levels that a row has in a set, each by one of its spellings. */
+typedef struct Members
+{
+	Spelling **spellings;
+	int count;
+} Members;
+
 /* One row on its way through the transforms, and what they need in order to work on it. */
 typedef struct Coder
 {
@@ -78,6 +85,7 @@ typedef struct Coder
 	Reader *reader;
 	Spelling **spellings; /* from dictionary_look_up_all(); NULL for a new or missing category */
 	int *levels;		  /* each category's code or LEVEL_AVERAGE, once "apply" has run */
+	Members *members;	  /* of each set, in the current memory context; see sets.c */
 
 	/*
 	 * For a smooth predictor, "levels" has its position or NO_POSITION.  This says how far the row

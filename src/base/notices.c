@@ -41,6 +41,10 @@ typedef struct Tally
 static const Wording wordings[NUM_NOTICE_KINDS] = {
 	[NOTICE_SKIPPED_ROWS] = {NOTICE, "skipped %lld row with a missing value",
 							 "skipped %lld rows with missing values", NULL},
+	[NOTICE_SINGLETONS] = {NOTICE, "dropped %lld row that is alone in an absorbed level",
+						   "dropped %lld rows that are alone in an absorbed level", NULL},
+	[NOTICE_PERFECT_ROWS] = {NOTICE, "dropped %lld row whose absorbed level has no finite effect",
+							 "dropped %lld rows whose absorbed levels have no finite effect", NULL},
 	[NOTICE_MERGED_SPELLINGS] = {NOTICE, "merged different spellings of %lld level",
 								 "merged different spellings of %lld levels",
 								 "The option \"exact_text\" keeps them apart."},

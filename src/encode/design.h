@@ -46,4 +46,13 @@ design_first_shown(const Design *design)
 	return design->spec->formula.intercept ? 0 : 1;
 }
 
+/* Return the number of terms, counting the constant, that come before the absorbed levels. */
+static inline int
+design_unabsorbed_terms(const Design *design)
+{
+	const Formula *formula = &design->spec->formula;
+
+	return design->first_term[formula->neffects - formula->nabsorbed];
+}
+
 #endif

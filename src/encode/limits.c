@@ -158,6 +158,9 @@ advise_sparse_fit(const Design *seen, int v)
 		return " Partials, shards and the windows of a linear fit have this limit even with a penalty.";
 	if (variable->smooth || v >= seen->spec->formula.npredictors)
 		return "";
+	if (seen->spec->formula.nabsorbed > 0)
+		return variable->categorical && !variable->set ? " To keep it, put it after the \"|\"."
+													   : "";
 	if (variable->set)
 		return " To keep it, set the option \"l2\" or \"l1\", or drop rare elements with the option \"min_count\".";
 	if (!variable->categorical)
@@ -212,7 +215,8 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary, bool is_
 
 	for (int v = 0; v < formula->npredictors; v++)
 	{
-		if (v != exempt && predictor_size(seen, v) > most)
+		if (v != exempt && !(is_square && formula->variables[v].absorbed) &&
+			predictor_size(seen, v) > most)
 		{
 			most = predictor_size(seen, v);
 			largest = v;
@@ -267,7 +271,7 @@ check_limits(const Design *seen, const Dictionary *dictionary)
 	{
 		int v = spec->formula.categorical[i];
 
-		if (!spec->formula.variables[v].smooth &&
+		if (!spec->formula.variables[v].smooth && !spec->formula.variables[v].absorbed &&
 			seen->learned[v].nlevels > (is_square ? pgfit_max_terms : pgfit_max_sparse_terms) + 1)
 			report_too_many_terms(seen, dictionary, is_square);
 	}

@@ -34,6 +34,8 @@ describe_effect(const Design *design, int e)
 	part.is_unscaled = effect_is_set(&design->spec->formula, effect);
 	if (part.is_unscaled)
 		part.kind = PART_SHARED;
+	else if (effect->absorbed)
+		part.kind = PART_ABSORBED;
 	else if (!effect->smooth)
 		part.kind = effect_width(design, effect) > 1 ? PART_SHARED : PART_EXCLUSIVE;
 	else if (effect->order == 2)

@@ -170,15 +170,20 @@ terms_count(const Design *design)
 
 /*
  * Return how many of the terms_count() need a square matrix, and so count against pgfit.max_terms.
- * A penalized fit can do without one.  Any other eliminates its largest s() category, whose block
- * of the matrix is diagonal.
+ * A fit eliminates its absorbed levels.  If it has none, it can do without the matrix if it is
+ * penalized, and otherwise eliminates its largest s() category.
  */
 double
 terms_count_square(const Design *design)
 {
 	const Formula *formula = &design->spec->formula;
+	double absorbed = 0;
 	double largest = 0;
 
+	for (int e = formula->neffects - formula->nabsorbed; e < formula->neffects; e++)
+		absorbed += count_effect_terms(design, e);
+	if (formula->nabsorbed > 0)
+		return terms_count(design) - absorbed;
 	if (options_allow_sparse(&design->spec->options) && !design->needs_products)
 		return 0;
 	for (int e = 0; e < formula->neffects; e++)

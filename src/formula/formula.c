@@ -119,7 +119,8 @@ add_effects(Formula *formula, const Columns *columns, const ParsedFormula *parse
 
 	memset(variable_of, -1, parsed->nmentions * sizeof(int));
 	formula->neffects = parsed->products.count;
-	formula->effects = palloc0(formula->neffects * sizeof(Effect));
+	formula->effects =
+		palloc0((formula->neffects + list_length(parsed->absorbed)) * sizeof(Effect));
 	for (int only_plain = 1; only_plain >= 0; only_plain--)
 	{
 		for (int e = 0; e < formula->neffects; e++)
@@ -142,6 +143,29 @@ add_effects(Formula *formula, const Columns *columns, const ParsedFormula *parse
 		}
 	}
 	formula->npredictors = formula->nvariables;
+}
+
+/* Append a predictor and an effect for each absorbed category.  The intercept gives way to them. */
+static void
+add_absorbed(Formula *formula, const Columns *columns, const ParsedFormula *parsed)
+{
+	ListCell *cell;
+
+	foreach (cell, parsed->absorbed)
+	{
+		const Mention *mention = lfirst(cell);
+		Effect *effect = &formula->effects[formula->neffects++];
+
+		check_not_label(&mention->variable, &parsed->label.variable);
+		if (parsed->has_counts)
+			check_not_label(&mention->variable, &parsed->failures.variable);
+		effect->order = 1;
+		effect->variables[0] = add_variable(formula, columns, mention, true);
+		effect->all_levels[0] = effect->absorbed = true;
+		formula->npredictors++;
+		formula->nabsorbed++;
+		formula->intercept = false;
+	}
 }
 
 /* Has "other" every variable of the effect but the one at "position"? */
@@ -262,6 +286,8 @@ formula_check_smooth(const Formula *formula, const Options *options)
 				errhint("Write the formula as in 'label ~ s(.)', or leave the option out."));
 	if (count == 0)
 		return;
+	refuse_smooth_if(formula->nabsorbed > 0, "with absorbed effects",
+					 "Use ns(x, 4) for a curve, and put each category after the \"|\".");
 	refuse_smooth_if(has_curve && !formula->intercept, "for a curve without an intercept",
 					 "Keep the intercept, since a curve is centred on the training rows.");
 	refuse_smooth_if(fit_is_penalized(fit), "with the option \"l1\" or \"l2\"",
@@ -314,17 +340,20 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 	ListCell *cell;
 
 	parse_formula(&parsed, text, columns, cluster >= 0 ? lappend_int(reserved, cluster) : reserved);
-	*formula = (Formula){.intercept = parsed.intercept && options->fit.intercept};
+	*formula = (Formula){.intercept = (parsed.intercept && options->fit.intercept) ||
+									  parsed.absorbed != NIL};
 
 	/* Besides the mentions and the offsets, there may be two counts, a weight and a cluster. */
 	formula->variables =
-		palloc((parsed.nmentions + list_length(parsed.offsets) + 4) * sizeof(Variable));
+		palloc((parsed.nmentions + list_length(parsed.offsets) + list_length(parsed.absorbed) + 4) *
+			   sizeof(Variable));
 	add_effects(formula, columns, &parsed);
 	check_sets(formula);
 	choose_coding(formula, fit_is_penalized(&options->fit));
 	foreach (cell, options->reference_columns)
 		set_reference(formula, columns->items[columns_find(columns, lfirst(cell), false)].name,
 					  list_nth(options->reference_levels, foreach_current_index(cell)));
+	add_absorbed(formula, columns, &parsed);
 	if (formula->neffects == 0 && !formula->intercept)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("formula has no terms"),
 				errhint("Add a column, or keep the intercept."));

@@ -19,6 +19,7 @@ typedef struct Effect
 
 	/* It is s(x) or s(a, b), and its predictors are smooth.  Such effects follow all the others. */
 	bool smooth;
+	bool absorbed; /* it is one absorbed predictor */
 } Effect;
 
 typedef struct Formula
@@ -39,6 +40,7 @@ typedef struct Formula
 	int cluster; /* likewise */
 
 	int neffects;
+	int nabsorbed; /* the last effects and the last predictors are absorbed; see absorbed.h */
 	Effect *effects;
 
 	/* formula_derive() sets all the fields from here on. */

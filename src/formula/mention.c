@@ -6,6 +6,7 @@
  *	  value    = name | call | cut
  *	  argument = name | comparison | cut
  *	  cut      = "cut(" comparison "," numbers ")"
+ *	  absorbed = mention { ":" mention }
  *
  * The functions, such as factor() and ns(), are those in the table of transforms.  A call, such as
  * log(x), and a comparison, which is any arithmetic, are parsed by arithmetic.c.
@@ -16,6 +17,7 @@
 
 #include "formula/arithmetic.h"
 #include "formula/mention.h"
+#include "formula/products.h"
 
 /* The syntax of a function that turns a number into several, by an argument that says how many. */
 typedef struct BasisSyntax
@@ -292,6 +294,68 @@ mention_parse(Lexer *lexer)
 	return mention;
 }
 
+/* Parse a mention that follows "|", and so is a category whatever its type. */
+static Mention
+parse_absorbed_category(Lexer *lexer)
+{
+	Mention mention = mention_parse(lexer);
+	Variable *variable = &mention.variable;
+	const Column *column = &lexer->columns->items[mention.column];
+
+	if (variable->function && !variable->function->makes_category)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s() cannot be absorbed", variable->function->function),
+				errhint("Put it before the \"|\"."));
+	if (column->set)
+		report_wrong_type(column, "absorbed", "Cast it to text in a subquery.");
+	variable->function = factor_function();
+	variable->categorical = true;
+	return mention;
+}
+
+/* Parse the rest of a combination, whose first category and the ":" after it have been read. */
+static Mention
+parse_combination(Lexer *lexer, Mention first)
+{
+	Expression *combination = palloc0(sizeof(Expression));
+	StringInfoData name;
+
+	combination->operands = palloc(MAX_ORDER * sizeof(Variable));
+	combination->operands[combination->noperands++] = first.variable;
+	do
+	{
+		if (combination->noperands == MAX_ORDER)
+			report_too_complex(psprintf("A combination can have at most %d columns.", MAX_ORDER));
+		combination->operands[combination->noperands++] = parse_absorbed_category(lexer).variable;
+	} while (lexer_accept(lexer, ':'));
+
+	initStringInfo(&name);
+	for (int i = 0; i < combination->noperands; i++)
+	{
+		const Variable *operand = &combination->operands[i];
+
+		if (operand->expression)
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("%s cannot be in a combination that is absorbed", operand->name),
+					errhint("Compute it as a column in a subquery."));
+		appendStringInfo(&name, "%s%s", i > 0 ? ":" : "", spell_name(operand->name));
+	}
+	return mention_of_expression(lexer->columns, combination, &name);
+}
+
+/* Parse one absorbed effect: a category, or a combination of columns such as region:month. */
+Mention
+mention_parse_absorbed(Lexer *lexer)
+{
+	Mention mention = parse_absorbed_category(lexer);
+
+	if (lexer_accept(lexer, ':'))
+		mention = parse_combination(lexer, mention);
+	mention.variable.function = factor_function();
+	mention.variable.absorbed = true;
+	return mention;
+}
+
 /* Put a mention inside s().  It is an error if it has a function other than factor(). */
 void
 mention_make_smooth(Mention *mention)
@@ -314,5 +378,6 @@ variables_equal(const Variable *a, const Variable *b)
 	return strcmp(a->name, b->name) == 0 && a->kind == b->kind &&
 		   a->categorical == b->categorical && a->function == b->function &&
 		   !a->expression == !b->expression && a->smooth == b->smooth && a->set == b->set &&
+		   a->absorbed == b->absorbed &&
 		   strcmp(a->title ? a->title : "", b->title ? b->title : "") == 0;
 }

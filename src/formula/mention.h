@@ -26,6 +26,7 @@ extern Mention mention_of_column(const Columns *columns, int column, const Trans
 extern Mention mention_parse_value(Lexer *lexer);
 extern Mention mention_parse_argument(Lexer *lexer);
 extern Mention mention_parse(Lexer *lexer);
+extern Mention mention_parse_absorbed(Lexer *lexer);
 extern void mention_make_smooth(Mention *mention);
 extern const Transform *factor_function(void);
 extern int function_max_width(const Transform *function);

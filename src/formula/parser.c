@@ -2,7 +2,7 @@
  * parser.c
  *	  The text of a formula, expanded into products of mentions.
  *
- *	  formula     = value [ "~" sum ]
+ *	  formula     = value [ "~" sum [ "|" absorbed { "+" absorbed } ] ]
  *	  sum         = [ "+" | "-" ] addend { ( "+" | "-" ) addend }
  *	  addend      = "0" | "1" | "offset(" argument ")" | crossing
  *	  crossing    = interaction { ( "*" | "/" ) interaction }
@@ -11,10 +11,11 @@
  *	  atom        = mention | "." | smooth | "(" sum ")"
  *	  smooth      = "s(" ( "." | mention [ "," mention ] ) ")" | "(1 |" mention ")"
  *
- * mention.c has the rules for a mention, a value and an argument.
+ * mention.c has the rules for a mention, a value, an argument and an absorbed effect.
  *
- * What "." stands for depends on the factor(), s() and offset() calls anywhere in the formula, so
- * the text is parsed twice: first to find those, with every atom standing for nothing.
+ * What "." stands for depends on the absorbed effects and on the factor(), s() and offset() calls
+ * anywhere in the formula.  So the text is parsed twice: first to find those, with every atom
+ * standing for nothing.
  */
 #include "postgres.h"
 
@@ -23,6 +24,7 @@
 #include "port/pg_bitutils.h"
 
 #include "formula/parser.h"
+#include "solve/absorb/absorb.h"
 
 /* This is far beyond what a person would write, and bounds the work on a forged partial. */
 #define MAX_FORMULA_BYTES (256 * 1024)
@@ -30,7 +32,7 @@
 /* What the formula as a whole does with one column. */
 typedef struct ColumnUse
 {
-	bool outside_dot;	   /* "." leaves it out: it is in the label or an offset, or is reserved */
+	bool outside_dot;	   /* "." leaves it out: it has another role, or is reserved */
 	bool is_factor;		   /* it is in factor() somewhere */
 	bool is_smooth;		   /* an s() that is added names it */
 	bool is_smooth_factor; /* it is in s(factor()) or after "1 |", so every s() has its levels */
@@ -344,7 +346,7 @@ parse_crossing(Parser *parser, bool negated)
 	}
 }
 
-/* Have "." leave out the columns of the label or of an offset. */
+/* Have "." leave out the columns of the label, an offset or an absorbed effect. */
 static void
 keep_outside_dot(Parser *parser, const Mention *mention)
 {
@@ -356,26 +358,60 @@ keep_outside_dot(Parser *parser, const Mention *mention)
 	}
 }
 
+/* Append a mention to a list unless it is there already, and have "." leave its columns out. */
+static void
+set_aside(Parser *parser, List **mentions, Mention mention)
+{
+	ListCell *cell;
+
+	keep_outside_dot(parser, &mention);
+	lexer_spend(parser->lexer, list_length(*mentions));
+	foreach (cell, *mentions)
+	{
+		if (variables_equal(&((Mention *) lfirst(cell))->variable, &mention.variable))
+			return;
+	}
+	*mentions = lappend(*mentions, memcpy(palloc(sizeof(Mention)), &mention, sizeof(Mention)));
+}
+
 static void
 parse_offset(Parser *parser, bool negated)
 {
-	List **offsets = &parser->parsed->offsets;
 	Mention offset;
-	ListCell *cell;
 
 	if (negated)
 		lexer_error(parser->lexer, "An offset can only be added. Write offset(-x) to subtract it.");
 	offset = mention_parse_argument(parser->lexer);
 	lexer_expect_close(parser->lexer);
-	keep_outside_dot(parser, &offset);
+	set_aside(parser, &parser->parsed->offsets, offset);
+}
 
-	lexer_spend(parser->lexer, list_length(*offsets));
-	foreach (cell, *offsets)
+/* Parse the rest of the formula, which follows "|". */
+static void
+parse_absorbed(Parser *parser)
+{
+	const char *usage =
+		"Only categories follow \"|\", as in 'y ~ x + offset(z) | firm + region:month'.";
+	Lexer *lexer = parser->lexer;
+
+	do
 	{
-		if (variables_equal(&((Mention *) lfirst(cell))->variable, &offset.variable))
-			return;
-	}
-	*offsets = lappend(*offsets, memcpy(palloc(sizeof(Mention)), &offset, sizeof(Mention)));
+		Lexer ahead = *lexer;
+
+		if (lexer_accept_call(&ahead, "s") || lexer_accept_call(&ahead, "offset") ||
+			lexer_accept_word(&ahead, ".") || lexer_accept(&ahead, '('))
+			lexer_error(lexer, usage);
+		set_aside(parser, &parser->parsed->absorbed, mention_parse_absorbed(lexer));
+		if (list_length(parser->parsed->absorbed) > MAX_ABSORBED)
+			report_too_complex(psprintf("It can absorb at most %d effects.", MAX_ABSORBED));
+	} while (lexer_accept(lexer, '+'));
+
+	if (lexer_peek(lexer) == '^')
+		lexer_error(lexer, "Write a:b to absorb each combination of two columns.");
+	if (lexer_peek(lexer) == '[')
+		lexer_error(lexer, "For a slope in each level, write x:factor(g) before the \"|\".");
+	if (lexer_peek(lexer) != '\0')
+		lexer_error(lexer, usage);
 }
 
 /*
@@ -484,6 +520,8 @@ parse_whole(Parser *parser, const char *text)
 			lexer,
 			"Write it as in 'label ~ a + b', with double quotes around a name that has spaces or signs.");
 	products = parse_sum(parser, false);
+	if (lexer_accept(lexer, '|'))
+		parse_absorbed(parser);
 	if (lexer_peek(lexer) != '\0')
 		lexer_error(
 			lexer,
@@ -557,8 +595,8 @@ parse_formula(ParsedFormula *parsed, const char *text, const Columns *columns, L
 }
 
 /*
- * Does this text have s(), or call a function that needs all the rows in one place?  This is for
- * the planner, which has no columns to parse it against, so invalid text raises no error here.
+ * Does this text have s() or "|", or call a function that needs all the rows in one place?  This is
+ * for the planner, which has no columns to parse it against, so invalid text raises no error here.
  */
 bool
 formula_may_need_rows(const char *text)

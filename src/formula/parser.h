@@ -22,7 +22,8 @@ typedef struct ParsedFormula
 	 * and last each s(a, b).  No product has both smooth and plain mentions.
 	 */
 	Products products;
-	List *offsets; /* of Mention */
+	List *offsets;	/* of Mention */
+	List *absorbed; /* of Mention: those after "|", which are distinct and in no product */
 } ParsedFormula;
 
 extern void parse_formula(ParsedFormula *parsed, const char *text, const Columns *columns,

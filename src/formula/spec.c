@@ -6,6 +6,7 @@
 
 #include "utils/datum.h"
 
+#include "formula/absorbed.h"
 #include "formula/counts.h"
 #include "formula/spec.h"
 
@@ -29,6 +30,7 @@ spec_create(const Family *family, const char *text, const Jsonb *given, Columns 
 		spec->options.weights = ARRAY_FORM_WEIGHT;
 	formula_build(&spec->formula, spec->text, &columns, &spec->options);
 	counts_adapt_options(&spec->formula, &spec->options);
+	absorbed_adapt_options(&spec->formula, &spec->options);
 	spec->options.fit.intercept = spec->formula.intercept;
 	if (spec->options.weights && spec->options.weight_type == WEIGHTS_UNSTATED)
 		spec->as_sampling =
@@ -53,14 +55,16 @@ spec_function_needing_rows(const Spec *spec)
 }
 
 /*
- * Return the name of a formula function or an option that needs all the rows in one place, or NULL
- * if cross-products or passes over shards are enough.
+ * Return the name of a formula function, sign or option that needs all the rows in one place, or
+ * NULL if cross-products or passes over shards are enough.
  */
 const char *
 spec_needing_rows(const Spec *spec)
 {
 	const char *function = spec_function_needing_rows(spec);
 
+	if (spec->formula.nabsorbed > 0)
+		return "|";
 	return function ? function : options_needing_rows(&spec->options);
 }
 

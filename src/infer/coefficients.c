@@ -34,12 +34,12 @@ model_has_base_class(const Model *model)
 		   !fit_is_penalized(&model_options(model)->fit);
 }
 
-/* Return the number of terms, counting the constant, that come before the smooth ones. */
+/* Return the number of terms, counting the constant, that are neither smooth nor absorbed. */
 int
 model_plain_terms(const Model *model)
 {
 	const Formula *formula = &model->design.spec->formula;
-	int e = formula->neffects;
+	int e = formula->neffects - formula->nabsorbed;
 
 	while (e > 0 && formula->effects[e - 1].smooth)
 		e--;
@@ -50,7 +50,7 @@ model_plain_terms(const Model *model)
 bool
 model_has_smooth_terms(const Model *model)
 {
-	return model_plain_terms(model) < model->design.nterms;
+	return model_plain_terms(model) < design_unabsorbed_terms(&model->design);
 }
 
 /*

@@ -110,6 +110,8 @@ expression_set_breaks(Expression *expression, const double *breaks, int count)
 ValueKind
 expression_kind(const Expression *expression)
 {
+	if (expression->length == 0)
+		return KIND_TEXT;
 	if (expression->nbreaks > 0)
 		return KIND_ENUM;
 	return expression->program[expression->length - 1].opcode >= OP_EQUAL ? KIND_BOOLEAN

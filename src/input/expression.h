@@ -69,11 +69,14 @@ typedef struct Instruction
 
 typedef struct Expression
 {
-	/* The columns that it reads: at least one, and each of numbers or booleans. */
+	/* The columns that it reads: at least one.  A program's are of numbers or booleans. */
 	int noperands;
 	Variable *operands;
 
-	/* A postfix program.  Each instruction replaces the values that it takes by its result. */
+	/*
+	 * A postfix program.  Each instruction replaces the values that it takes by its result.  If
+	 * there are none, the operands are categories, and the result is their combination.
+	 */
 	int length;
 	Instruction *program;
 
@@ -88,6 +91,13 @@ static inline int
 opcode_arity(Opcode opcode)
 {
 	return (opcode >= OP_NEGATE) + (opcode >= OP_POWER);
+}
+
+/* Is it a combination of categories?  See combination.c. */
+static inline bool
+variable_is_combination(const Variable *variable)
+{
+	return variable->expression && variable->expression->length == 0;
 }
 
 /* How many columns does a variable read? */

@@ -173,6 +173,7 @@ parse_errors(Options *options, const Given given)
 		usual = fit->firth ? ERRORS_NONE : robust;
 		options->lacks_robust_errors = usual == ERRORS_NONE && !is_given(given, KEY_ERRORS);
 	}
+	options->errors_given = is_given(given, KEY_ERRORS);
 	fit->errors = given_choice(given, KEY_ERRORS, error_kind_names, usual);
 }
 

@@ -57,6 +57,7 @@ typedef struct Options
 	int covariance_terms; /* a model with up to this many terms keeps its covariance */
 	int pairs;			  /* the most pairs of s() terms to look for */
 	WeightType weight_type;
+	bool errors_given;
 	bool lacks_robust_errors; /* sampling weights call for them, but this kind of fit has none */
 
 	TextRules text;

@@ -13,6 +13,7 @@
 #include "utils/builtins.h"
 
 #include "base/settings.h"
+#include "input/combination.h"
 #include "input/reader.h"
 #include "solve/linalg/kernels.h"
 
@@ -73,6 +74,13 @@ reader_create(const Variable *variables, int nvariables, const TextRules *rules)
 	reader->bindings = palloc0(nvariables * sizeof(Binding));
 	reader->context = CurrentMemoryContext;
 	reader->operands = create_operand_reader(variables, nvariables, rules);
+	if (reader->operands)
+		reader->combinations = palloc0(nvariables * sizeof(StringInfoData));
+	for (int v = 0; v < nvariables; v++)
+	{
+		if (variable_is_combination(&variables[v]))
+			initStringInfo(&reader->combinations[v]);
+	}
 	return reader;
 }
 
@@ -391,6 +399,22 @@ read_optional_weight(Reader *reader, const char *data)
 }
 
 /*
+ * Set a combination from its operands, which are not NULL.  It is missing if the text of any means
+ * that.  Its own text lasts until the next row is read.
+ */
+static void
+combine_operands(Reader *reader, int variable, int first)
+{
+	StringInfo text = &reader->combinations[variable];
+
+	if (combination_spell(text, reader->variables[variable].expression,
+						  reader->operands->categories + first, reader->rules))
+		reader->categories[variable] = category_of_text(text->data, text->len);
+	else
+		reader_set_missing(reader, variable);
+}
+
+/*
  * Fill in the computed variables from their operands, which have just been read.  One is missing if
  * any of its operands is.  A value outside a function's domain is an error.
  */
@@ -413,6 +437,8 @@ reader_compute(Reader *reader)
 			if (!reader->missing[v])
 				reader_set_missing(reader, v);
 		}
+		else if (variable_is_combination(variable))
+			combine_operands(reader, v, first);
 		else if (expression->nbreaks > 0)
 		{
 			const char *interval = expression_interval(variable, values);

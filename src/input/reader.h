@@ -7,6 +7,7 @@
 #ifndef PGFIT_READER_H
 #define PGFIT_READER_H
 
+#include "lib/stringinfo.h"
 #include "utils/array.h"
 #include "utils/jsonb.h"
 
@@ -99,6 +100,7 @@ typedef struct Reader
 	 * reads each row after this reader has, and shares its layout.  Otherwise it is NULL.
 	 */
 	struct Reader *operands;
+	StringInfoData *combinations; /* by variable: the text of each that is a combination */
 
 	Binding *bindings;
 	MemoryContext context;

@@ -195,6 +195,9 @@ advise_leaving_out(const Variable *variable)
 {
 	const char *name = variable->expression ? variable->name : quote_identifier(variable->name);
 
+	if (variable->absorbed)
+		return psprintf("Take %s out of the formula", name);
+
 	/* A number is a category only inside factor(), and "- x" would not remove factor(x). */
 	if (variable->categorical && !kind_is_text(variable->kind))
 		name = psprintf("factor(%s)", name);

@@ -57,7 +57,8 @@ typedef struct Variable
 	int width;
 	const double *knots; /* width - 1 of them, ascending; or NULL */
 
-	bool smooth; /* it is in s(): a curve or, if it is a category, shrunk levels */
+	bool smooth;   /* it is in s(): a curve or, if it is a category, shrunk levels */
+	bool absorbed; /* it is a category after the formula's "|"; see formula/absorbed.h */
 
 	/* In training, the reference level that the options name, if any. */
 	const char *reference;

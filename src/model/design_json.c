@@ -13,6 +13,7 @@
 #include "base/datums.h"
 #include "base/settings.h"
 #include "encode/smooth.h"
+#include "formula/absorbed.h"
 #include "formula/counts.h"
 #include "input/members.h"
 #include "model/model.h"
@@ -44,6 +45,8 @@ write_predictor(StringInfo json, const Design *design, int v)
 		json_numbers(json, "given_knots", variable->knots, variable->width - 1);
 	if (variable->smooth)
 		appendStringInfoString(json, ",\"smooth\":true");
+	if (variable->absorbed)
+		appendStringInfoString(json, ",\"absorbed\":true");
 	if (variable->set)
 		appendStringInfoString(json, ",\"set\":true");
 	if (variable->set == SET_OF_LEXEMES)
@@ -151,9 +154,11 @@ read_predictor(JsonbContainer *object)
 	variable.categorical = variable.kind != KIND_ARRAY &&
 						   (variable.kind >= KIND_TEXT || member_find(object, "levels"));
 	variable.smooth = member_flag(object, "smooth");
+	variable.absorbed = member_flag(object, "absorbed");
 	if (member_flag(object, "set"))
 		variable.set = member_flag(object, "lexemes") ? SET_OF_LEXEMES : SET_OF_ELEMENTS;
 	if ((variable.smooth && variable.kind == KIND_ARRAY) ||
+		(variable.absorbed && (!variable.categorical || variable.set)) ||
 		(variable.set && (!variable.categorical || variable.smooth || variable.expression)))
 		report_malformed_model(psprintf("Column \"%s\" is of the wrong kind.", variable.name));
 	if (member_find(object, "function"))
@@ -224,6 +229,7 @@ read_effect(Effect *effect, const JsonbValue *value, const Formula *formula)
 			(formula->variables[effect->variables[i]].set && (number > 0 || effect->order > 1)) ||
 			formula->variables[effect->variables[i]].smooth != effect->smooth)
 			report_malformed_model("An effect has an invalid predictor.");
+		effect->absorbed |= formula->variables[effect->variables[i]].absorbed;
 	}
 }
 
@@ -252,6 +258,30 @@ check_smooth_effects(const Formula *formula)
 	if (!valid)
 		report_malformed_model("Its smooth effects are absent, repeated or out of order.");
 	pfree(own_effects);
+}
+
+/* Count the absorbed predictors, and check that they and their effects are last, and in step. */
+static void
+count_absorbed(Formula *formula)
+{
+	bool valid;
+
+	for (int v = 0; v < formula->npredictors; v++)
+		formula->nabsorbed += formula->variables[v].absorbed;
+	valid =
+		formula->nabsorbed == 0 || (formula->nabsorbed <= formula->neffects && !formula->intercept);
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		const Effect *effect = &formula->effects[e];
+		int from_end = formula->neffects - e;
+
+		valid &= effect->absorbed == (from_end <= formula->nabsorbed);
+		if (effect->absorbed)
+			valid &= effect->order == 1 && effect->all_levels[0] &&
+					 effect->variables[0] == formula->npredictors - from_end;
+	}
+	if (!valid)
+		report_malformed_model("Its absorbed effects are absent, repeated or out of order.");
 }
 
 /*
@@ -355,7 +385,9 @@ design_from_json(Design *design, Jsonb *json, const Family *type_family)
 	for (int e = 0; e < formula->neffects; e++)
 		read_effect(&formula->effects[e], getIthJsonbValueFromContainer(effects, e), formula);
 	check_smooth_effects(formula);
+	count_absorbed(formula);
 	formula_check_smooth(formula, &spec->options);
+	absorbed_adapt_options(formula, &spec->options);
 
 	formula_derive(formula, &spec->options);
 	read_learned(design, predictors);

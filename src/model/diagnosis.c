@@ -37,7 +37,7 @@ diagnose_key_column(const Model *model)
 		const Variable *variable = &formula->variables[formula->categorical[i]];
 		int nlevels = model->design.learned[formula->categorical[i]].nlevels;
 
-		if (!variable->smooth && nlevels >= KEY_LEAST_LEVELS &&
+		if (!variable->smooth && !variable->absorbed && nlevels >= KEY_LEAST_LEVELS &&
 			nlevels >= KEY_LEVELS_PER_ROW * model->statistics.observations)
 			return (Diagnosis){
 				psprintf(
@@ -77,10 +77,12 @@ diagnose_underdetermined(const Model *model)
 					   "set the option \"l2\"")};
 }
 
-/* Say what the labels of separated rows are, in a family whose label is a number. */
-static const char *
+/* Say what the labels are in some rows whose score has no finite estimate. */
+const char *
 describe_bound(const Family *family)
 {
+	if (family_has_classes(family))
+		return "always the same";
 	if (family->separating_direction && family->separating_direction(1) > 0)
 		return "always 0, or always 1";
 	return family_accepts_response(family, -1) ? "never above 0" : "always 0";
@@ -163,6 +165,10 @@ diagnose_one_class(const Model *model)
 static Diagnosis
 diagnose_no_rows(const Model *model)
 {
+	if (model->nsingletons + model->nperfect_rows > 0)
+		return (Diagnosis){
+			"Every row was dropped with one of its absorbed levels, so scores are NULL.",
+			"Absorb only categories whose levels have several rows, with labels that differ."};
 	if (model->n_skipped == 0)
 		return (Diagnosis){"Every row has the weight 0, so scores are NULL.", "Check the weights."};
 	return (Diagnosis){"The rows were skipped for missing values, so scores are NULL.",

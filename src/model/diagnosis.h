@@ -14,6 +14,7 @@ typedef struct Diagnosis
 	const char *advice;
 } Diagnosis;
 
+extern const char *describe_bound(const Family *family);
 extern Diagnosis diagnose_status(const Model *model, bool sharded);
 extern Diagnosis diagnose_key_column(const Model *model);
 extern bool labels_are_at_bound(const Model *model);

@@ -75,7 +75,7 @@ typedef struct Model
 
 	/*
 	 * These four are described at Fit.  "center" is NULL if the covariance was not kept, and
-	 * "nfree" is 0 in a model of format 1.
+	 * "nfree" is 0 in a model of format 1.  They cover the design_unabsorbed_terms().
 	 */
 	double *center;
 	double *covariance_root;
@@ -91,6 +91,14 @@ typedef struct Model
 	/* These are described at Fit, and are kept only in a glm_model. */
 	double pearson;
 	double shape_std_err;
+
+	/*
+	 * These are described at Fit.  The rows that the first two count are in "n_skipped", and not in
+	 * "n".  Their levels are not in the design.
+	 */
+	int64 nsingletons;
+	int64 nperfect_rows;
+	double absorbed_deviance;
 
 	bool has_robust_f; /* never true in a model of format 1 */
 	double robust_f;

@@ -208,7 +208,7 @@ read_coefficients(Model *model, ArrayType *coef)
 static void
 read_covariance(Model *model, ArrayType *array)
 {
-	Size nterms = model->design.nterms;
+	Size nterms = design_unabsorbed_terms(&model->design);
 	Size count = array_count(array);
 	Size root_end = nterms + triangle((int) nterms);
 	const double *next;
@@ -253,6 +253,17 @@ optional_number(JsonbContainer *object, const char *key)
 	return value && value->type != jbvNull ? as_number(value, key) : NAN;
 }
 
+/* Return a member that counts rows, or 0 if it is absent. */
+static int64
+optional_count(JsonbContainer *object, const char *key)
+{
+	double count = optional_number(object, key);
+
+	if (count < 0 || count > 0x1p53)
+		report_malformed_model(psprintf("Its \"%s\" is out of range.", key));
+	return isnan(count) ? 0 : (int64) count;
+}
+
 /* Return the family's shape, which "extra" has only if it was estimated. */
 static double
 read_shape(const Model *model, JsonbContainer *extra)
@@ -277,6 +288,9 @@ read_extra(Model *model, JsonbContainer *extra)
 
 	model->has_robust_f = member_find(extra, "robust_f") != NULL;
 	model->robust_f = optional_number(extra, "robust_f");
+	model->nsingletons = optional_count(extra, "singletons");
+	model->nperfect_rows = optional_count(extra, "perfect_rows");
+	model->absorbed_deviance = optional_number(extra, "absorbed_deviance");
 	model->pearson = optional_number(extra, "pearson");
 	model->shape_std_err = optional_number(extra, "theta_std_err");
 	for (uint32 i = 0; separated && i < JsonContainerSize(as_array(separated, "separated")); i++)

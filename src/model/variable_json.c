@@ -4,7 +4,8 @@
  *
  * A variable is an object with a name and a kind.  A computed one also has "operands", which are
  * its columns, and a postfix "program".  In that a number is a constant, [n] is the nth operand,
- * and a string is an operation.  A cut() has "breaks" too, with null for an infinite one.
+ * and a string is an operation.  A cut() has "breaks" too, with null for an infinite one.  A
+ * combination has "operands" alone.
  */
 #include "postgres.h"
 
@@ -21,7 +22,10 @@ write_expression(StringInfo json, const Expression *expression)
 	appendStringInfoString(json, ",\"operands\":[");
 	for (int i = 0; i < expression->noperands; i++)
 		variable_write(json, &expression->operands[i]);
-	appendStringInfoString(json, "],\"program\":[");
+	appendStringInfoChar(json, ']');
+	if (expression->length == 0)
+		return;
+	appendStringInfoString(json, ",\"program\":[");
 	for (int i = 0; i < expression->length; i++)
 	{
 		const Instruction *instruction = &expression->program[i];
@@ -167,13 +171,22 @@ static Expression *
 read_expression(JsonbContainer *object)
 {
 	Expression *expression = palloc0(sizeof(Expression));
+	bool is_combination = !member_find(object, "program");
 	JsonbContainer *operands =
 		member_array(object, "operands", 1, MAX_INSTRUCTIONS, &expression->noperands);
 
 	expression->operands = palloc(expression->noperands * sizeof(Variable));
 	for (int i = 0; i < expression->noperands; i++)
-		expression->operands[i] = read_column(
-			as_object(getIthJsonbValueFromContainer(operands, i), "operands"), KIND_BOOLEAN);
+	{
+		Variable *operand = &expression->operands[i];
+
+		*operand = read_column(as_object(getIthJsonbValueFromContainer(operands, i), "operands"),
+							   is_combination ? KIND_OTHER : KIND_BOOLEAN);
+		operand->categorical = is_combination;
+		require(operand->kind != KIND_ARRAY);
+	}
+	if (is_combination)
+		return expression;
 	read_program(expression, object);
 	if (member_find(object, "breaks"))
 		read_breaks(expression, object);
@@ -189,10 +202,12 @@ variable_read(JsonbContainer *object, ValueKind last_kind)
 {
 	Variable variable = read_column(object, last_kind);
 
-	if (member_find(object, "program"))
+	if (member_find(object, "program") || member_find(object, "operands"))
 	{
 		variable.expression = read_expression(object);
 		require(variable.kind == expression_kind(variable.expression));
+		require(!variable_is_combination(&variable) ||
+				(last_kind == KIND_OTHER && member_flag(object, "absorbed")));
 	}
 	return variable;
 }

@@ -116,7 +116,7 @@ write_by_term(const Model *model, const double *by_term)
 static Datum
 write_covariance(const Model *model)
 {
-	int nterms = model->center ? model->design.nterms : 0;
+	int nterms = model->center ? design_unabsorbed_terms(&model->design) : 0;
 	Size nfree_values = model->center ? (Size) model->nfree * (nterms + 1) : 0;
 	double *packed = palloc((nterms + triangle(nterms) + nfree_values) * sizeof(double));
 	double *next = packed + nterms;
@@ -167,7 +167,7 @@ write_extra(const ModelWriter *writer, const Model *model)
 	ListCell *cell;
 
 	if (isnan(model->certainty) && !model->separated && !search && !model->has_robust_f &&
-		!is_generalized)
+		!is_generalized && model->design.spec->formula.nabsorbed == 0)
 		return writer->no_extra;
 
 	initStringInfo(&json);
@@ -179,6 +179,12 @@ write_extra(const ModelWriter *writer, const Model *model)
 	{
 		write_if_known(&json, "theta", model->shape);
 		write_if_known(&json, "theta_std_err", model->shape_std_err);
+	}
+	if (model->design.spec->formula.nabsorbed > 0)
+	{
+		write_if_known(&json, "singletons", (double) model->nsingletons);
+		write_if_known(&json, "perfect_rows", (double) model->nperfect_rows);
+		write_if_known(&json, "absorbed_deviance", model->absorbed_deviance);
 	}
 	if (model->has_robust_f)
 	{

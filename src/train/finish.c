@@ -10,6 +10,7 @@
 
 #include "encode/redesign.h"
 #include "host/progress.h"
+#include "train/dropped.h"
 #include "train/finish.h"
 #include "train/pairs.h"
 #include "train/warnings.h"
@@ -52,7 +53,10 @@ adopt_fit(Model *model, const Fit *fit)
 	model->nhistory = fit->nhistory;
 	model->history = fit->history;
 	model->statistics = fit->statistics;
-	model->center = fit->neliminated == 0 ? fit->center : NULL;
+	model->center =
+		model->design.nterms - fit->neliminated == design_unabsorbed_terms(&model->design)
+			? fit->center
+			: NULL;
 	model->covariance_root = fit->covariance_root;
 	model->nfree = fit->nfree;
 	model->free_directions = fit->free_directions;
@@ -67,6 +71,11 @@ adopt_fit(Model *model, const Fit *fit)
 	model->parts = model_has_estimates(model) ? fit->parts : NULL;
 	if (fit->status == FIT_SEPARATED)
 		model->separated = separated_terms(model, fit);
+	if (model->design.spec->formula.nabsorbed > 0)
+	{
+		model->absorbed_deviance = fit->absorbed_deviance;
+		leave_out_dropped(model, fit);
+	}
 }
 
 static Model *
@@ -100,7 +109,7 @@ fit_model(Accumulator *accumulator, Remote *remote)
 	model->nscores = family_count_scores(options->family, model->nclasses);
 	model->coef = allocate_missing(model->nscores * model->design.nterms);
 	model->std_err = allocate_missing(model->nscores * model->design.nterms);
-	model->certainty = model->effective_rank = NAN;
+	model->certainty = model->effective_rank = model->absorbed_deviance = NAN;
 	model->pearson = model->shape = model->shape_std_err = NAN;
 	model->statistics =
 		fit_statistics_unknown(options, accumulator->totals.nrows, accumulator->totals.weight);

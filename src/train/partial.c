@@ -44,7 +44,9 @@ partial_require_options(const Spec *spec, const char *function)
 
 	if (option)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				spec_function_needing_rows(spec)
+				spec->formula.nabsorbed > 0
+					? errmsg("absorbed effects cannot be used in %s", function)
+				: spec_function_needing_rows(spec)
 					? errmsg("%s() cannot be used in %s", option, function)
 					: errmsg("option \"%s\" cannot be used this way in %s", option, function),
 				errdetail("It needs all the rows in one place."),

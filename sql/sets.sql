@@ -26,6 +26,11 @@ FROM unnest(ARRAY['tags', 'factor(tags)', 'lexemes', 'hues', 'bounded', 'factor(
 -- A set has no reference level, and so does not take the place of an intercept.
 SELECT (linreg_fit(t.*, 'y ~ 0 + tags + factor(e1)')).terms FROM t;
 
+-- A penalty sees a set's terms unscaled.
+SELECT options, near((logreg_train(t.*, 'z ~ tags', options)).coef,
+                     (logreg_train(t.*, 'z ~ e1 + e2 + e3 + e4', options || '{"standardize": false}')).coef)
+FROM t, unnest('{"{\"l2\": 5}", "{\"l1\": 1}"}'::jsonb[]) options GROUP BY options ORDER BY options;
+
 -- Lexemes are taken as they are, and so is text under "exact_text".
 SELECT (linreg_fit(s.*, 'y ~ v', '{"l2": 1, "missing": ["na"]}')).terms,
        (linreg_fit(s.*, 'y ~ e', '{"l2": 1, "missing": ["na"]}')).terms,

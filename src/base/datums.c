@@ -11,6 +11,7 @@
 
 #include "catalog/pg_type.h"
 #include "common/shortest_dec.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/json.h"
 
@@ -47,11 +48,32 @@ doubles_to_array(const double *values, int count)
 Datum
 texts_to_array(const char *const *texts, int count)
 {
-	Datum *datums = palloc(count * sizeof(Datum));
+	Size size = ARR_OVERHEAD_NONULLS(1);
+	ArrayType *array;
+	char *next;
 
+	/* construct_array() would need a text datum for each, which triples the time for millions. */
+	if (count == 0)
+		return PointerGetDatum(construct_empty_array(TEXTOID));
 	for (int i = 0; i < count; i++)
-		datums[i] = CStringGetTextDatum(texts[i]);
-	return PointerGetDatum(construct_array(datums, count, TEXTOID, -1, false, TYPALIGN_INT));
+		size += INTALIGN(VARHDRSZ + strlen(texts[i]));
+	array = palloc0(size);
+	SET_VARSIZE(array, size);
+	array->ndim = 1;
+	array->elemtype = TEXTOID;
+	ARR_DIMS(array)[0] = count;
+	ARR_LBOUND(array)[0] = 1;
+	next = ARR_DATA_PTR(array);
+	for (int i = 0; i < count; i++)
+	{
+		Size length = strlen(texts[i]);
+
+		CHECK_FOR_INTERRUPTS();
+		SET_VARSIZE(next, VARHDRSZ + length);
+		memcpy(VARDATA(next), texts[i], length);
+		next += INTALIGN(VARHDRSZ + length);
+	}
+	return PointerGetDatum(array);
 }
 
 /* Return the number of elements in an array of any shape, NULLs included. */
@@ -87,7 +109,10 @@ array_to_texts(ArrayType *array)
 	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &datums, NULL, &count);
 	texts = palloc(count * sizeof(char *));
 	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		texts[i] = TextDatumGetCString(datums[i]);
+	}
 	return texts;
 }
 
@@ -134,7 +159,10 @@ json_numbers(StringInfo json, const char *key, const double *numbers, int count)
 	json_key(json, key);
 	appendStringInfoChar(json, '[');
 	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		json_number(json, numbers[i]);
+	}
 	appendStringInfoChar(json, ']');
 }
 

@@ -21,6 +21,9 @@
  */
 #define LEAST_FEATURE_LIMIT 4096
 
+/* The first room for cells.  A StringInfo's usual kilobyte is a lot for each of many groups. */
+#define LEAST_CELL_BYTES 128
+
 /* The row being encoded.  Only the pages of these that are touched take memory. */
 static double numbers[MAX_TERMS_LIMIT + 1];
 static double entry_values[MAX_ROW_VALUES];
@@ -207,25 +210,29 @@ encoder_count_numbers(Encoder *encoder)
 	encoder->nfeatures = FIRST_STORED_FEATURE + encoder->nnumbers;
 }
 
-static void
+/* Give a new cell the next free features, and return the first. */
+static int
 add_cell(Encoder *encoder, Dictionary *index, int effect_number, const int *codes)
 {
 	const Effect *effect = &encoder->seen.spec->formula.effects[effect_number];
 	double width = effect_width(&encoder->seen, effect);
 	double excess = encoder->nfeatures + width - Max(2 * pgfit_max_terms, LEAST_FEATURE_LIMIT);
-	MemoryContext caller;
-	Cell *cell;
+	Cell cell = {effect_number, encoder->nfeatures};
+	int old_length = encoder->cells.len;
 
 	if (excess > 0 && excess > terms_count(&encoder->seen) - terms_count_square(&encoder->seen))
 		report_too_many_terms(&encoder->seen, &encoder->dictionary, true);
-	cell = dictionary_allocate(index, sizeof(Cell) + effect->ncategorical * sizeof(int));
-	cell->effect = effect_number;
-	cell->first_feature = encoder->nfeatures;
-	memcpy(cell->codes, codes, effect->ncategorical * sizeof(int));
-	caller = MemoryContextSwitchTo(index->context);
-	encoder->cells = lappend(encoder->cells, cell);
-	MemoryContextSwitchTo(caller);
+	if (!encoder->cells.data)
+		encoder->cells =
+			(StringInfoData){.data = MemoryContextAlloc(index->context, LEAST_CELL_BYTES),
+							 .maxlen = LEAST_CELL_BYTES};
+	appendBinaryStringInfo(&encoder->cells, (const char *) &cell, sizeof(Cell));
+	appendBinaryStringInfo(&encoder->cells, (const char *) codes,
+						   effect->ncategorical * (int) sizeof(int));
+	index->bytes += encoder->cells.len - old_length;
+	encoder->ncells++;
 	encoder->nfeatures += (int) width;
+	return cell.first_feature;
 }
 
 /*
@@ -237,15 +244,16 @@ encoder_cell_feature(Encoder *encoder, int effect_number, const int *codes)
 {
 	const Effect *effect = &encoder->seen.spec->formula.effects[effect_number];
 	Dictionary *index = encoder->cell_index ? encoder->cell_index : &encoder->dictionary;
-	int *feature = dictionary_cell(index, effect_number, codes, effect->ncategorical);
+	int *feature;
 
-	StaticAssertStmt(MAX_ORDER <= MAX_CELL_LEVELS, "the dictionary must be able to hold any cell");
 	Assert(encoder->nfeatures > 0);
+	if (effect->order == 1)
+		feature = &((Level *) list_nth(encoder->dictionary.levels[effect->variables[0]], codes[0]))
+					   ->feature;
+	else
+		feature = dictionary_cell(index, effect_number, codes, effect->ncategorical);
 	if (unlikely(*feature == 0))
-	{
-		add_cell(encoder, index, effect_number, codes);
-		*feature = ((Cell *) llast(encoder->cells))->first_feature;
-	}
+		*feature = add_cell(encoder, index, effect_number, codes);
 	return *feature;
 }
 
@@ -295,14 +303,14 @@ encode_interaction(Encoder *encoder, const Coder *coder, int e, Entries *entries
 }
 
 /*
- * Add the entry of a category's main effect, which has the single value 1.  The Level caches the
+ * Add the entry of a category's main effect, which has the single value 1.  The Level holds the
  * cell's feature, which saves a second hash lookup for each row.
  */
 static inline void
 encode_level(Encoder *encoder, int e, Level *level, Entries *entries)
 {
 	if (unlikely(level->feature == 0))
-		level->feature = encoder_cell_feature(encoder, e, &level->code);
+		encoder_cell_feature(encoder, e, &level->code);
 	one_features[entries->nones++] = (Feature) level->feature;
 }
 

@@ -34,7 +34,9 @@ typedef struct Encoder
 
 	int nnumbers;  /* how many features the effects without categories have */
 	int nfeatures; /* 0 until encoder_count_numbers() */
-	List *cells;   /* of Cell, in order of first_feature */
+	int ncells;
+	StringInfoData
+		cells; /* each Cell in turn, in order of first_feature; see encoder_next_cell() */
 
 	/* These are NULL except in a fork. */
 	Dictionary *cell_index; /* takes the place of "dictionary" for finding cells */
@@ -52,6 +54,18 @@ encoder_attach(Encoder *encoder, Coder *coder)
 	coder->options = &encoder->seen.spec->options;
 	coder->learned = encoder->seen.learned;
 	coder->dictionary = &encoder->dictionary;
+}
+
+/* Return the encoder's cell after this one, or its first after NULL; or NULL after the last. */
+static inline const Cell *
+encoder_next_cell(const Encoder *encoder, const Cell *cell)
+{
+	const char *next = encoder->cells.data;
+
+	if (cell)
+		next = (const char *) (cell->codes +
+							   encoder->seen.spec->formula.effects[cell->effect].ncategorical);
+	return next && next < encoder->cells.data + encoder->cells.len ? (const Cell *) next : NULL;
 }
 
 extern Encoder *encoder_create(const Spec *spec, MemoryContext context);

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "base/notices.h"
@@ -71,6 +72,9 @@ find_numeric_text(const Variable *column, const List *levels, NumericText *found
 		const char *text = ((Level *) lfirst(cell))->spellings->text;
 		int length = (int) strlen(text);
 
+		CHECK_FOR_INTERRUPTS();
+		if (found->nmarkers * NUMBERS_PER_MARKER > list_length(levels))
+			return false;
 		text_trim(&text, &length);
 		if (looks_like_number(text, length))
 		{

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "encode/limits.h"
 #include "encode/ordering.h"
 #include "encode/smooth.h"
@@ -17,7 +19,6 @@ map_features(const Encoder *encoder, const Design *design)
 	int *term_of = palloc(Max(encoder->nfeatures, FIRST_STORED_FEATURE) * sizeof(int));
 	int *levels = palloc(formula->npredictors * sizeof(int));
 	int feature = FIRST_STORED_FEATURE;
-	ListCell *item;
 
 	term_of[FEATURE_CONSTANT] = 0;
 	term_of[FEATURE_RESPONSE] = -1;
@@ -34,13 +35,14 @@ map_features(const Encoder *encoder, const Design *design)
 			 formula->effects[e].smooth && term < design->first_term[e + 1]; term++)
 			term_of[term + encoder->feature_shifts[e]] = term;
 	}
-	foreach (item, encoder->cells)
+	for (const Cell *cell = NULL; (cell = encoder_next_cell(encoder, cell)) != NULL;)
 	{
-		const Cell *cell = lfirst(item);
 		const Effect *effect = &formula->effects[cell->effect];
 		const int *code = cell->codes;
+		int width = (int) effect_width(design, effect);
 		int term;
 
+		CHECK_FOR_INTERRUPTS();
 		for (int i = 0; i < effect->order; i++)
 		{
 			int v = effect->variables[i];
@@ -49,7 +51,7 @@ map_features(const Encoder *encoder, const Design *design)
 				levels[v] = design->learned[v].level_of_code[*code++];
 		}
 		term = cell_first_term(design, cell->effect, levels);
-		for (int i = 0; i < effect_width(design, effect); i++)
+		for (int i = 0; i < width; i++)
 			term_of[cell->first_feature + i] = term < 0 ? -1 : term + i;
 	}
 	return term_of;

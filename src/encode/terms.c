@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "encode/smooth.h"
 #include "encode/terms.h"
 
@@ -330,7 +332,8 @@ smooth_term_name(const Design *design, int e, int number, StringInfo name)
 	const Effect *effect = &design->spec->formula.effects[e];
 
 	resetStringInfo(name);
-	appendStringInfo(name, "%s=", effect_name(design, e));
+	appendStringInfoString(name, effect_name(design, e));
+	appendStringInfoChar(name, '=');
 	if (effect->order == 1)
 		appendStringInfoString(name, position_label(design, effect->variables[0], number));
 	else
@@ -359,7 +362,9 @@ term_name(const Design *design, const Effect *effect, int number, StringInfo nam
 		const Variable *variable = &design->spec->formula.variables[effect->variables[i]];
 		const Learned *learned = &design->learned[effect->variables[i]];
 
-		appendStringInfo(name, "%s%s", i > 0 ? ":" : "", predictor_name(variable));
+		if (i > 0)
+			appendStringInfoChar(name, ':');
+		appendStringInfoString(name, predictor_name(variable));
 		if (variable->kind == KIND_ARRAY)
 			appendStringInfo(name, "[%d]", effect_element(design, effect, number % width, i) + 1);
 		else if (variable->width > 1)
@@ -371,7 +376,8 @@ term_name(const Design *design, const Effect *effect, int number, StringInfo nam
 
 			cell /= count;
 			level += !effect->all_levels[i] && level >= learned->reference;
-			appendStringInfo(name, "=%s", position_label(design, effect->variables[i], level));
+			appendStringInfoCharMacro(name, '=');
+			appendStringInfoString(name, position_label(design, effect->variables[i], level));
 		}
 	}
 	return pstrdup(name->data);
@@ -400,6 +406,7 @@ terms_names(const Design *design)
 		{
 			int number = term - design->first_term[e];
 
+			CHECK_FOR_INTERRUPTS();
 			if (given)
 				names[term] = list_nth(given, term - 1);
 			else if (effect->smooth)

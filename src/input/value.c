@@ -408,6 +408,8 @@ enum_spelling(Oid value, double *order)
 char *
 category_spelling(const Category *category, const Variable *variable, double *order)
 {
+	char *digits;
+
 	*order = 0;
 	if (category->form == CATEGORY_TEXT)
 	{
@@ -430,7 +432,9 @@ category_spelling(const Category *category, const Variable *variable, double *or
 		return time_spelling(*order, variable->kind);
 	if (category->form == CATEGORY_REAL)
 		return double_to_shortest_decimal(*order);
-	return psprintf(INT64_FORMAT, category->integer);
+	digits = palloc(MAXINT8LEN + 1);
+	pg_lltoa(category->integer, digits);
+	return digits;
 }
 
 /*
@@ -460,6 +464,19 @@ level_label(const char *spelling, const TextRules *rules)
 	if (!rules->exact)
 		text_trim(&spelling, &length);
 	return pnstrdup(spelling, length);
+}
+
+/* Is this spelling its own level_key()? */
+bool
+is_level_key(const char *spelling, const TextRules *rules)
+{
+	const char *c = spelling;
+
+	if (rules->exact || *c == '\0')
+		return true;
+	while (*c != '\0' && !(*c >= 'A' && *c <= 'Z'))
+		c++;
+	return *c == '\0' && !is_space(*spelling) && !is_space(c[-1]);
 }
 
 /* Return the key that all the spellings of one level have in common, palloc'd. */

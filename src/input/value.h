@@ -90,6 +90,7 @@ extern char *category_spelling(const Category *category, const Variable *variabl
 extern bool category_is_missing(const Category *category, const Variable *variable,
 								const TextRules *rules);
 extern char *level_label(const char *spelling, const TextRules *rules);
+extern bool is_level_key(const char *spelling, const TextRules *rules);
 extern char *level_key(const char *spelling, const TextRules *rules);
 
 #endif

@@ -82,6 +82,65 @@ write_effect(StringInfo json, const Design *design, int e)
 		appendStringInfoChar(json, '}');
 }
 
+static bool
+is_key(const JsonbValue *key, const char *name)
+{
+	return key->val.string.len == (int) strlen(name) &&
+		   memcmp(key->val.string.val, name, key->val.string.len) == 0;
+}
+
+/* Return the value of an object's member.  The object is a tree in memory, and must have it. */
+static JsonbValue *
+tree_member(const JsonbValue *object, const char *key)
+{
+	JsonbPair *pair = object->val.object.pairs;
+
+	while (!is_key(&pair->key, key))
+		pair++;
+	return &pair->value;
+}
+
+/*
+ * Return the design's JSON with each category's levels in its empty array "levels".  Quoting and
+ * parsing a million of them as text would take several times as long, and could not be cancelled.
+ */
+static Jsonb *
+fill_in_levels(Jsonb *json, const Design *design)
+{
+	const Formula *formula = &design->spec->formula;
+	JsonbParseState *state = NULL;
+	JsonbValue whole = {.type = jbvBinary,
+						.val.binary = {(int) (VARSIZE(json) - VARHDRSZ), &json->root}};
+	JsonbValue *tree;
+	const JsonbValue *predictors;
+
+	if (formula->ncategorical + formula->nsets == 0)
+		return json;
+
+	/* Pushing a binary value takes it apart into a tree. */
+	tree = pushJsonbValue(&state, WJB_VALUE, &whole);
+	predictors = tree_member(tree, "predictors");
+	for (int v = 0; v < formula->npredictors; v++)
+	{
+		const Learned *learned = &design->learned[v];
+		JsonbValue *levels;
+
+		if (learned->nlevels == 0)
+			continue;
+		levels = tree_member(&predictors->val.array.elems[v], "levels");
+		levels->val.array.nElems = learned->nlevels;
+		levels->val.array.elems = palloc(learned->nlevels * sizeof(JsonbValue));
+		for (int i = 0; i < learned->nlevels; i++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			levels->val.array.elems[i] = (JsonbValue){
+				.type = jbvString,
+				.val.string = {(int) strlen(learned->levels[i]), (char *) learned->levels[i]}};
+		}
+	}
+	return JsonbValueToJsonb(tree);
+}
+
 /* Return the design as palloc'd JSON, in the form that docs/format.md describes. */
 Jsonb *
 design_to_json(const Design *design)
@@ -126,7 +185,7 @@ design_to_json(const Design *design)
 	for (int e = 0; e < formula->neffects; e++)
 		write_effect(&json, design, e);
 	appendStringInfoString(&json, "]}");
-	return json_parse(json.data);
+	return fill_in_levels(json_parse(json.data), design);
 }
 
 /* Read how many values a function such as ns() makes, and any knots that the formula gave it. */

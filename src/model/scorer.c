@@ -19,8 +19,8 @@
 
 /*
  * The dictionary remembers new spellings of known levels, so that each is normalised only once.  It
- * keeps up to two spellings for each level and this many more, which bounds its memory however the
- * rows spell them.
+ * keeps up to two spellings for each level, besides its name, and this many more, which bounds its
+ * memory however the rows spell them.
  */
 #define EXTRA_SPELLINGS 1000
 
@@ -131,8 +131,8 @@ add_levels(Dictionary *dictionary, int variable, const char *const *labels, int 
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		dictionary->spelling_limit += 2;
-		if (dictionary_add_level(dictionary, variable, labels[i], 0)->code != i)
+		dictionary->spelling_limit += 3;
+		if (dictionary_add(dictionary, variable, NULL, labels[i], 0)->code != i)
 			report_malformed_model(psprintf("It has the level or class \"%s\" twice.", labels[i]));
 	}
 }

@@ -29,6 +29,9 @@
  */
 #define MAX_EXPORT_MB 128
 
+/* The SQL for more terms than this would take the server seconds just to parse. */
+#define MAX_EXPORT_TERMS 100000
+
 /*
  * An effect whose categories have up to this many combinations is written as a CASE, which is easy
  * to read and as quick as a look-up in a table.
@@ -140,6 +143,11 @@ exporter_create(const Scorer *scorer)
 						 .predictors = palloc(formula->npredictors * sizeof(PredictorSql))};
 	ListCell *cell;
 
+	if (design->nterms > MAX_EXPORT_TERMS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the model has too many terms to be written as SQL"),
+				errdetail("It has %d, and the limit is %d.", design->nterms, MAX_EXPORT_TERMS),
+				errhint("Score with the model itself, or join its coefficients to the rows."));
 	initStringInfo(&exporter.guards);
 	for (int v = 0; v < formula->ninputs; v++)
 		guard_missing(&exporter, v);

@@ -26,6 +26,10 @@
 /* A smaller p-value is near to underflow, and may have become 0, so only this bound is shown. */
 #define SMALLEST_P_VALUE 1e-300
 
+/* A model without standard errors that has more terms than this shows only its largest few. */
+#define MOST_UNTESTED_TERMS 1000
+#define LARGEST_TERMS 20
+
 static const char *const weight_descriptions[] = {[WEIGHTS_PRECISION] = "precisions",
 												  [WEIGHTS_FREQUENCY] = "counts",
 												  [WEIGHTS_SAMPLING] = "sampling weights",
@@ -248,6 +252,36 @@ append_coefficients(StringInfo out, const Model *model, const Coefficient *rows,
 	append_text_table(out, tested ? "lrrrrl" : "lrl", cells);
 }
 
+/* Append a table of the intercept, if it is first, and of the largest of one class's other terms.
+ */
+static void
+append_largest(StringInfo out, const Model *model, const Coefficient *rows, int count)
+{
+	int nfixed = model->design.spec->formula.intercept;
+	Coefficient shown[1 + LARGEST_TERMS] = {rows[0]};
+	int nshown = nfixed;
+	int nonzero = 0;
+
+	for (const Coefficient *row = rows + nfixed; row < rows + count; row++)
+	{
+		int place = nshown;
+
+		if (!(fabs(row->estimate) > 0))
+			continue;
+		nonzero++;
+		while (place > nfixed && fabs(shown[place - 1].estimate) < fabs(row->estimate))
+			place--;
+		if (place == nfixed + LARGEST_TERMS)
+			continue;
+		nshown = Min(nshown + 1, nfixed + LARGEST_TERMS);
+		memmove(shown + place + 1, shown + place, (nshown - 1 - place) * sizeof(Coefficient));
+		shown[place] = *row;
+	}
+	append_coefficients(out, model, shown, nshown, false);
+	appendStringInfo(out, "These are the %d largest of %d terms, of which %d are not 0.\n",
+					 nshown - nfixed, count - nfixed, nonzero);
+}
+
 static void
 append_coefficient_tables(StringInfo out, const Model *model)
 {
@@ -262,7 +296,12 @@ append_coefficient_tables(StringInfo out, const Model *model)
 		aliased |= isnan(table.rows[i].estimate);
 	}
 	for (int first = 0; first < table.nrows; first += per_class)
-		append_coefficients(out, model, table.rows + first, per_class, tested);
+	{
+		if (per_class > MOST_UNTESTED_TERMS && !tested)
+			append_largest(out, model, table.rows + first, per_class);
+		else
+			append_coefficients(out, model, table.rows + first, per_class, tested);
+	}
 	if (starred)
 		appendStringInfoString(out, "---\nSignificance: *** 0.001, ** 0.01, * 0.05, . 0.1\n");
 	if (aliased)

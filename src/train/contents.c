@@ -154,13 +154,10 @@ write_products(StringInfo message, Accumulator *accumulator)
 	const Formula *formula = &accumulator->spec->formula;
 	int order = accumulator->encoder->nfeatures;
 	Condensed all = accumulator->condensed;
-	ListCell *item;
 
-	pq_sendint32(message, list_length(accumulator->encoder->cells));
-	foreach (item, accumulator->encoder->cells)
+	pq_sendint32(message, accumulator->encoder->ncells);
+	for (const Cell *cell = NULL; (cell = encoder_next_cell(accumulator->encoder, cell)) != NULL;)
 	{
-		const Cell *cell = lfirst(item);
-
 		pq_sendint32(message, cell->effect);
 		for (int i = 0; i < formula->effects[cell->effect].ncategorical; i++)
 			pq_sendint32(message, cell->codes[i]);

@@ -6,6 +6,7 @@
 
 #include "catalog/pg_collation.h"
 #include "common/string.h"
+#include "miscadmin.h"
 #include "utils/formatting.h"
 
 #include "base/encoding.h"
@@ -74,6 +75,7 @@ compare_looks(const void *a, const void *b)
 	const Appearance *right = b;
 	int order = strcmp(left->look, right->look);
 
+	CHECK_FOR_INTERRUPTS();
 	return order != 0 ? order : strcmp(left->level, right->level);
 }
 
@@ -95,7 +97,10 @@ diagnose_alike_levels(const Variable *variable, const Learned *learned)
 
 	levels = palloc(learned->nlevels * sizeof(Appearance));
 	for (int i = 0; i < learned->nlevels; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		levels[i] = (Appearance){learned->levels[i], look_of(learned->levels[i])};
+	}
 	qsort(levels, learned->nlevels, sizeof(Appearance), compare_looks);
 	for (int i = 1; i < learned->nlevels; i++)
 	{

@@ -21,6 +21,9 @@
 #include "transform/categories.h"
 #include "transform/sql_tables.h"
 
+/* Sorted levels lie anywhere in memory, so they are fetched this far ahead of their use. */
+#define PREFETCH_LEVELS 8
+
 static bool
 is_category(const Variable *variable, const Options *options pg_attribute_unused())
 {
@@ -123,25 +126,6 @@ summarize_level(const Coder *coder, const Variable *variable, const Level *level
 	return sorted;
 }
 
-static int
-compare_levels(const void *a, const void *b)
-{
-	const SortedLevel *left = a;
-	const SortedLevel *right = b;
-	double order = left->level->order;
-
-	if (order != right->level->order)
-		return order < right->level->order ? -1 : 1;
-
-	/*
-	 * Break ties by key.  Bigints that round to the same double have keys of the same length and
-	 * sign, so byte order is their numeric order, or its reverse if they are negative.
-	 */
-	if (order < 0 && left->utf8_key[0] == '-')
-		return strcmp(right->utf8_key, left->utf8_key);
-	return strcmp(left->utf8_key, right->utf8_key);
-}
-
 /*
  * Return a palloc'd array of all a variable's levels, in an order that depends neither on the order
  * of the rows nor on a locale or an encoding.  If coder->gives_notices is set, this also counts the
@@ -154,8 +138,11 @@ category_sort_levels(const Coder *coder, int variable)
 	SortedLevel *sorted = palloc(list_length(levels) * sizeof(SortedLevel));
 
 	for (int i = 0; i < list_length(levels); i++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		sorted[i] = summarize_level(coder, &coder->variables[variable], list_nth(levels, i));
-	qsort(sorted, list_length(levels), sizeof(SortedLevel), compare_levels);
+	}
+	sorted = levels_sort(sorted, list_length(levels));
 	return sorted;
 }
 
@@ -217,6 +204,12 @@ category_conclude(Coder *coder, int v)
 	learned->reference = choose_reference(coder, v, sorted);
 	for (int i = 0; i < learned->nlevels; i++)
 	{
+		CHECK_FOR_INTERRUPTS();
+		if (i + PREFETCH_LEVELS < learned->nlevels)
+		{
+			__builtin_prefetch(sorted[i + PREFETCH_LEVELS].spelling);
+			__builtin_prefetch(&sorted[i + PREFETCH_LEVELS].level->code);
+		}
 		learned->levels[i] = level_label(
 			sorted[i].spelling, variable_rules(&coder->variables[v], &coder->options->text));
 		learned->level_of_code[sorted[i].level->code] = i;
@@ -385,14 +378,11 @@ category_slot_sql(const PredictorSql *sql)
 	return psprintf("CASE WHEN %s THEN %d ELSE %s END", sql->is_missing, count + 1, slot);
 }
 
-/* Write just the levels. */
+/* Write a placeholder for the levels.  They may be millions, so design_to_json() fills them in. */
 void
-category_write_levels(StringInfo json, const Learned *learned)
+category_write_levels(StringInfo json, const Learned *learned pg_attribute_unused())
 {
-	appendStringInfoString(json, ",\"levels\":[");
-	for (int i = 0; i < learned->nlevels; i++)
-		json_string(json, learned->levels[i]);
-	appendStringInfoChar(json, ']');
+	appendStringInfoString(json, ",\"levels\":[]");
 }
 
 /* The "write" method of a transform whose predictors have levels. */

@@ -19,6 +19,9 @@ typedef struct SortedLevel
 	double weight;		  /* of the training rows that have the level */
 } SortedLevel;
 
+/* In level_sort.c. */
+extern SortedLevel *levels_sort(SortedLevel *levels, int count);
+
 extern Spelling *category_learn_spelling(Coder *coder, int variable, const Category *category,
 										 const char *spelling, double order);
 extern Spelling *category_learn_value(Coder *coder, int variable, const Category *category);

@@ -5,9 +5,16 @@
  * A value is looked up just as the row holds it, so it is trimmed and put in lower case once for
  * each spelling, and not for each row.  One hash table holds the spellings, levels and cells of all
  * the variables.  Separate tables would waste memory when a query has many small groups.
+ *
+ * The table's keys are stored just before what they stand for, so a lookup touches one slot and one
+ * object.  Most levels take a single slot.  A level is found through the spelling that equals its
+ * key, and needs a slot of its own only if its first spelling is another.  Whole numbers are not
+ * entered by their text at all, until something asks for one of that variable's by text.
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
 #include "base/mix.h"
@@ -15,11 +22,12 @@
 
 /*
  * A key's tag combines the number of a variable, or of an effect for a cell, with three bits that
- * say what the key is: a spelling in one of the CategoryForms, or one of these.
+ * say what the key is: a spelling in one of the CategoryForms, or one of these.  MISSING_LEVEL has
+ * its own, so that a row's empty text does not find it.
  */
 #define TAG_LEVEL NUM_CATEGORY_FORMS
 #define TAG_CELL (NUM_CATEGORY_FORMS + 1)
-#define TAG_STORED_SPELLING (NUM_CATEGORY_FORMS + 2)
+#define TAG_MISSING (NUM_CATEGORY_FORMS + 2)
 #define TAG(number, what) ((uint32) (number) *8 + (what))
 
 /*
@@ -32,7 +40,7 @@ typedef struct Key
 	uint64 words[4];
 	uint32 tag;
 	uint32 length;
-	const char *bytes; /* the whole key; the table reads it only for a long one */
+	const char *bytes; /* the whole key */
 } Key;
 
 #define KEY_INLINE_BYTES 32
@@ -44,18 +52,30 @@ typedef struct Key
 #define LEAST_NAME_BYTES ((Size) 32 << 20)
 
 /*
- * A table with fewer buckets than this is kept at most a third full, so that most lookups take one
- * probe.  A larger one would lose more by missing the cache, and grows by simplehash's own rule.
+ * A table with fewer slots than this is kept at most a third full, so that most lookups take one
+ * probe.  A larger one would lose more by missing the cache, and may be three quarters full.
  */
-#define LARGEST_SPARSE_TABLE 32768
+#define LARGEST_SPARSE_TABLE 131072
+#define LEAST_SLOTS 8
 
-typedef struct Entry
+/* Memory is taken in chunks of about a quarter of what is in use, between these sizes. */
+#define LEAST_CHUNK_BYTES 512
+#define MOST_CHUNK_BYTES ((Size) 1 << 20)
+
+/* This many of a set's elements are looked up together, so that their cache misses overlap. */
+#define LOOKUPS_AT_ONCE 32
+
+/*
+ * A slot of the table, which uses linear probing.  The key's bytes, a zero, and last its length as
+ * a uint32 lie just before the object.
+ */
+typedef struct Slot
 {
-	Key key;
-	void *target;
+	void *object; /* NULL if the slot is empty */
 	uint32 hash;
-	char status;
-} Entry;
+	uint32 tag : 31;
+	uint32 is_alias : 1; /* the object is a pointer to what the key stands for */
+} Slot;
 
 static pg_attribute_always_inline uint64
 load_bytes(const char *bytes, size_t count)
@@ -115,34 +135,26 @@ keys_equal(const Key *a, const Key *b)
 		   (a->length <= KEY_INLINE_BYTES || memcmp(a->bytes, b->bytes, a->length) == 0);
 }
 
-#define SH_PREFIX entries
-#define SH_ELEMENT_TYPE Entry
-#define SH_KEY_TYPE Key
-#define SH_KEY key
-#define SH_HASH_KEY(table, key) hash_key(&(key))
-#define SH_EQUAL(table, a, b) keys_equal(&(a), &(b))
-#define SH_STORE_HASH
-#define SH_GET_HASH(table, entry) (entry)->hash
-#define SH_SCOPE static inline
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
-
 /*
  * Initialise an empty dictionary.  All that it holds is allocated in "context", and stays at the
- * same address until that is reset.  The rules are not copied.
+ * same address until that is reset.  The variables and the rules are not copied.
  */
 void
 dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariables,
 				const TextRules *rules, MemoryContext context)
 {
-	*dictionary = (Dictionary){.variables = variables, .rules = rules, .context = context};
-	dictionary->levels = MemoryContextAllocZero(context, nvariables * sizeof(List *));
+	/* One empty slot stands for a table until the first key is added. */
+	static Slot no_slots[1];
+
+	*dictionary = (Dictionary){
+		.variables = variables, .rules = rules, .context = context, .slots = no_slots, .nslots = 1};
+	dictionary->levels =
+		MemoryContextAllocZero(context, nvariables * (sizeof(List *) + sizeof(bool)));
+	dictionary->is_indexed = (bool *) (dictionary->levels + nvariables);
 }
 
-/* Allocate zeroed memory that lasts as long as the dictionary, and counts in Dictionary.bytes. */
-void *
-dictionary_allocate(Dictionary *dictionary, Size size)
+static void *
+allocate_chunk(Dictionary *dictionary, Size size)
 {
 	void *memory = MemoryContextAllocZero(dictionary->context, size);
 
@@ -150,43 +162,138 @@ dictionary_allocate(Dictionary *dictionary, Size size)
 	return memory;
 }
 
-static char *
-keep_bytes(Dictionary *dictionary, const char *bytes, Size length)
+/* Allocate zeroed memory that lasts as long as the dictionary, and counts in Dictionary.bytes. */
+void *
+dictionary_allocate(Dictionary *dictionary, Size size)
 {
-	return memcpy(dictionary_allocate(dictionary, length + 1), bytes, length);
+	size = MAXALIGN(size);
+	if (size > dictionary->spare_bytes || size == 0)
+	{
+		Size chunk =
+			pg_prevpower2_64(Min(Max(dictionary->bytes / 4, LEAST_CHUNK_BYTES), MOST_CHUNK_BYTES));
+
+		if (size > chunk / 2)
+			return allocate_chunk(dictionary, size);
+		dictionary->spare = allocate_chunk(dictionary, chunk);
+		dictionary->spare_bytes = chunk;
+	}
+	dictionary->spare += size;
+	dictionary->spare_bytes -= size;
+	return dictionary->spare - size;
+}
+
+static inline Size
+stored_key_bytes(uint32 length)
+{
+	return MAXALIGN(length + 1 + sizeof(uint32));
+}
+
+/* Return the bytes of the key that lies before an object.  They end with a zero. */
+static inline const char *
+stored_key(const void *object)
+{
+	return (const char *) object - stored_key_bytes(((const uint32 *) object)[-1]);
+}
+
+/* The top bits of the hash choose the slot, so a table's order survives its doubling. */
+static inline uint32
+first_slot(uint32 hash, uint32 nslots)
+{
+	return (uint32) (((uint64) hash * nslots) >> 32);
 }
 
 static pg_attribute_always_inline void *
-find(Dictionary *dictionary, Key key)
+find_hashed(const Dictionary *dictionary, const Key *key, uint32 hash)
 {
-	Entry *entry = dictionary->table
-					   ? entries_lookup_hash_internal(dictionary->table, key, hash_key(&key))
-					   : NULL;
+	for (uint32 i = first_slot(hash, dictionary->nslots);; i = (i + 1) & (dictionary->nslots - 1))
+	{
+		const Slot *slot = &dictionary->slots[i];
+		Key stored;
 
-	return entry ? entry->target : NULL;
+		if (!slot->object)
+			return NULL;
+		if (slot->hash != hash || ((const uint32 *) slot->object)[-1] != key->length)
+			continue;
+		stored = make_key(slot->tag, (const char *) slot->object - stored_key_bytes(key->length),
+						  key->length);
+		if (likely(keys_equal(key, &stored)))
+			return unlikely(slot->is_alias) ? *(void **) slot->object : slot->object;
+	}
+}
+
+/* Return what a key stands for, or NULL. */
+static pg_attribute_always_inline void *
+find(const Dictionary *dictionary, Key key)
+{
+	return find_hashed(dictionary, &key, hash_key(&key));
+}
+
+static inline void
+place_slot(Slot *slots, uint32 nslots, Slot slot)
+{
+	uint32 i = first_slot(slot.hash, nslots);
+
+	while (slots[i].object)
+		i = (i + 1) & (nslots - 1);
+	slots[i] = slot;
+}
+
+static pg_noinline void
+grow_table(Dictionary *dictionary)
+{
+	uint32 nslots = Max(2 * dictionary->nslots, LEAST_SLOTS);
+	Slot *slots = MemoryContextAllocZero(dictionary->context, nslots * sizeof(Slot));
+
+	for (uint32 i = 0; i < dictionary->nslots; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (dictionary->slots[i].object)
+			place_slot(slots, nslots, dictionary->slots[i]);
+	}
+	if (dictionary->nslots > 1)
+		pfree(dictionary->slots);
+	dictionary->bytes += (nslots - dictionary->nslots) * sizeof(Slot);
+	dictionary->slots = slots;
+	dictionary->nslots = nslots;
 }
 
 /*
- * Add a key that is not in the table yet.  A long key's bytes must last as long as the dictionary.
- * The target must be fully initialised, since a scorer's dictionary can be used again after an
- * error.
+ * Return a zeroed object that has a copy of the key before it, and make room in the table for
+ * enter().  A scorer's dictionary can be used again after an error, so an object is entered only
+ * when it is complete, by a step that cannot fail.
  */
-static void
-insert(Dictionary *dictionary, Key key, void *target)
+static void *
+create_object(Dictionary *dictionary, const Key *key, Size size)
 {
-	uint64 old_size = dictionary->table ? dictionary->table->size : 0;
-	entries_hash *table;
-	bool found;
+	uint32 nused = dictionary->nused + 2;
+	char *bytes = dictionary_allocate(dictionary, stored_key_bytes(key->length) + size);
+	char *object = bytes + stored_key_bytes(key->length);
 
-	if (!dictionary->table)
-		dictionary->table = entries_create(dictionary->context, 4, NULL);
-	table = dictionary->table;
+	if (dictionary->nslots < LARGEST_SPARSE_TABLE && nused > LEAST_SLOTS
+			? 3 * nused > dictionary->nslots
+			: 4 * nused > 3 * dictionary->nslots)
+		grow_table(dictionary);
+	memcpy(bytes, key->bytes, key->length);
+	((uint32 *) object)[-1] = key->length;
+	return object;
+}
 
-	if (table->members >= 8 && 3 * (uint64) table->members >= table->size &&
-		table->size < LARGEST_SPARSE_TABLE)
-		entries_grow(table, 2 * table->size);
-	entries_insert(table, key, &found)->target = target;
-	dictionary->bytes += (table->size - old_size) * sizeof(Entry);
+/* Add a key that is not in the table yet.  There is room for two after each create_object(). */
+static void
+enter(Dictionary *dictionary, const Key *key, void *object, bool is_alias)
+{
+	place_slot(dictionary->slots, dictionary->nslots,
+			   (Slot){object, hash_key(key), key->tag, is_alias});
+	dictionary->nused++;
+}
+
+static void
+add_alias(Dictionary *dictionary, const Key *key, void *target)
+{
+	void **alias = create_object(dictionary, key, sizeof(void *));
+
+	*alias = target;
+	enter(dictionary, key, alias, true);
 }
 
 static pg_attribute_always_inline Key
@@ -194,7 +301,8 @@ category_key(int variable, const Category *category)
 {
 	if (category->form == CATEGORY_TEXT)
 		return make_key(TAG(variable, CATEGORY_TEXT), category->text, category->length);
-	return (Key){.words[0] = category->integer, .tag = TAG(variable, category->form)};
+	return make_key(TAG(variable, category->form), (const char *) &category->integer,
+					sizeof(int64));
 }
 
 static pg_attribute_always_inline Spelling *
@@ -236,120 +344,204 @@ dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variab
 void
 dictionary_look_up_set(Dictionary *dictionary, int variable, SetElements set, Spelling **spellings)
 {
-	for (int i = 0; i < set.count; i++)
-		spellings[i] = find(dictionary, category_key(variable, &set.items[i]));
+	for (int first = 0; first < set.count; first += LOOKUPS_AT_ONCE)
+	{
+		int count = Min(set.count - first, LOOKUPS_AT_ONCE);
+		Key keys[LOOKUPS_AT_ONCE];
+		uint32 hashes[LOOKUPS_AT_ONCE];
+
+		for (int i = 0; i < count; i++)
+		{
+			keys[i] = category_key(variable, &set.items[first + i]);
+			hashes[i] = hash_key(&keys[i]);
+			__builtin_prefetch(&dictionary->slots[first_slot(hashes[i], dictionary->nslots)]);
+		}
+		for (int i = 0; i < count; i++)
+		{
+			const Slot *slot = &dictionary->slots[first_slot(hashes[i], dictionary->nslots)];
+
+			if (slot->hash != hashes[i] || !slot->object)
+				continue;
+			__builtin_prefetch((const char *) slot->object - stored_key_bytes(keys[i].length));
+			__builtin_prefetch((const char *) slot->object + sizeof(Spelling));
+		}
+		for (int i = 0; i < count; i++)
+			spellings[first + i] = find_hashed(dictionary, &keys[i], hashes[i]);
+	}
 }
 
 static Key
-key_of_level(const Dictionary *dictionary, int variable, const char *spelling)
+text_key(int variable, const char *text)
 {
-	const char *key =
-		level_key(spelling, variable_rules(&dictionary->variables[variable], dictionary->rules));
+	return make_key(TAG(variable, text[0] ? CATEGORY_TEXT : TAG_MISSING), text, strlen(text));
+}
 
-	return make_key(TAG(variable, TAG_LEVEL), key, strlen(key));
+/* Let all the variable's spellings be found by their text, as whole numbers are not at first. */
+static void
+index_spellings(Dictionary *dictionary, int variable)
+{
+	ListCell *cell;
+
+	if (dictionary->is_indexed[variable])
+		return;
+	foreach (cell, dictionary->levels[variable])
+	{
+		Spelling *spelling = ((Level *) lfirst(cell))->spellings;
+		Key key = text_key(variable, spelling->text);
+
+		if (!find(dictionary, key))
+			add_alias(dictionary, &key, spelling);
+	}
+	dictionary->is_indexed[variable] = true;
+}
+
+/* Return level_key() of a spelling, which is the spelling itself if the two are equal. */
+static const char *
+key_of_spelling(const Dictionary *dictionary, int variable, const char *spelling)
+{
+	const TextRules *rules = variable_rules(&dictionary->variables[variable], dictionary->rules);
+
+	return is_level_key(spelling, rules) ? spelling : level_key(spelling, rules);
+}
+
+static Level *
+find_by_own_key(const Dictionary *dictionary, int variable, const char *key)
+{
+	if (!dictionary->has_level_keys)
+		return NULL;
+	return find(dictionary, make_key(TAG(variable, TAG_LEVEL), key, strlen(key)));
+}
+
+static Level *
+find_by_key(const Dictionary *dictionary, int variable, const char *key)
+{
+	const Spelling *spelling = find(dictionary, text_key(variable, key));
+
+	return spelling ? spelling->level : find_by_own_key(dictionary, variable, key);
 }
 
 /* Return the variable's level that has this spelling's key, or NULL.  The spelling may be new. */
 Level *
 dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling)
 {
-	return find(dictionary, key_of_level(dictionary, variable, spelling));
+	if (strcmp(spelling, MISSING_LEVEL) != 0)
+		index_spellings(dictionary, variable);
+	return find_by_key(dictionary, variable, key_of_spelling(dictionary, variable, spelling));
 }
 
-/*
- * Find or add the level of a spelling.  A level sorts by the least "order" of its spellings.  The
- * spelling must last as long as the dictionary, since it serves as the level's key too where the
- * two are the same.
- */
-Level *
-dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling, double order)
+/* Complete a new level, whose key and first spelling's text are set, and give it the next code. */
+static void
+append_level(Dictionary *dictionary, int variable, Level *level, double order)
 {
-	Key key = key_of_level(dictionary, variable, spelling);
-	Level *level = find(dictionary, key);
-	MemoryContext caller;
+	MemoryContext caller = MemoryContextSwitchTo(dictionary->context);
+
+	level->spellings->level = level;
+	level->spellings->code = level->code = list_length(dictionary->levels[variable]);
+	level->order = order;
+	level->hash = mix_bytes(0, level->key, strlen(level->key));
+	dictionary->levels[variable] = lappend(dictionary->levels[variable], level);
+	dictionary->bytes += sizeof(ListCell);
+	MemoryContextSwitchTo(caller);
+}
+
+static Spelling *
+enter_spelling(Dictionary *dictionary, const Key *key, Spelling *spelling)
+{
+	enter(dictionary, key, spelling, false);
+	dictionary->nspellings++;
+	dictionary->text_bytes += strlen(spelling->text);
+	return spelling;
+}
+
+/* Add a whole number that is new.  Only its own spelling can have its key, so its level is new. */
+static Spelling *
+add_number(Dictionary *dictionary, int variable, const Key *key, const char *text, double order)
+{
+	Size size = strlen(text) + 1;
+	Level *level = create_object(dictionary, key, sizeof(Level) + size);
+
+	level->key = level->spellings->text = memcpy(level + 1, text, size);
+	append_level(dictionary, variable, level, order);
+	return enter_spelling(dictionary, key, level->spellings);
+}
+
+/* Add a spelling whose text, which "key" holds, is new; and its level, if that is new too. */
+static Spelling *
+add_text(Dictionary *dictionary, int variable, const Key *key, const char *text, double order)
+{
+	const char *level_text = key_of_spelling(dictionary, variable, text);
+	Level *level = level_text == text ? find_by_own_key(dictionary, variable, level_text)
+									  : find_by_key(dictionary, variable, level_text);
+	Key own_key;
+	void **alias;
 
 	if (level)
 	{
-		level->order = Min(level->order, order);
-		return level;
+		Spelling *spelling = create_object(dictionary, key, sizeof(Spelling));
+
+		*spelling = (Spelling){.level = level,
+							   .text = stored_key(spelling),
+							   .next = level->spellings->next,
+							   .code = level->code};
+		level->spellings->next = spelling;
+		return enter_spelling(dictionary, key, spelling);
 	}
-	key.bytes =
-		strcmp(key.bytes, spelling) == 0 ? spelling : keep_bytes(dictionary, key.bytes, key.length);
-	level = dictionary_allocate(dictionary, sizeof(Level));
-	level->key = key.bytes;
-	level->order = order;
-	level->code = list_length(dictionary->levels[variable]);
-	level->hash = mix_bytes(0, key.bytes, key.length);
-	caller = MemoryContextSwitchTo(dictionary->context);
-	dictionary->levels[variable] = lappend(dictionary->levels[variable], level);
-	MemoryContextSwitchTo(caller);
-	insert(dictionary, key, level);
-	return level;
-}
 
-/* The key of a spelling that comes as text alone, without the Category that a row would have. */
-static Key
-text_key(int variable, const char *spelling)
-{
-	return make_key(TAG(variable, TAG_STORED_SPELLING), spelling, strlen(spelling));
-}
-
-/* Let text_key() find the spellings that rows have given a level. */
-static void
-index_spellings(Dictionary *dictionary, int variable, Level *level)
-{
-	for (Spelling *entry = level->spellings; entry; entry = entry->next)
+	level = create_object(dictionary, key, sizeof(Level));
+	level->key = level->spellings->text = stored_key(level);
+	if (level_text == text)
 	{
-		Key key = text_key(variable, entry->text);
-
-		if (!find(dictionary, key))
-			insert(dictionary, key, entry);
+		append_level(dictionary, variable, level, order);
+		return enter_spelling(dictionary, key, level->spellings);
 	}
-	level->is_indexed = true;
+
+	own_key = make_key(TAG(variable, TAG_LEVEL), level_text, strlen(level_text));
+	alias = create_object(dictionary, &own_key, sizeof(void *));
+	*alias = level;
+	level->key = stored_key(alias);
+	append_level(dictionary, variable, level, order);
+	enter(dictionary, &own_key, alias, true);
+	dictionary->has_level_keys = true;
+	return enter_spelling(dictionary, key, level->spellings);
 }
 
 /*
  * Find or add a spelling, and its level.  The text is copied, and a new Spelling has a count and a
  * weight of 0.  "category" is the form in which rows will present the value, or NULL if no row
  * will, as for a spelling from a partial.  "order" is the number by which the level sorts: the
- * value of a number or a time, the sort order of an enum's label, or 0 for text.
+ * value of a number or a time, the sort order of an enum's label, or 0 for text.  A level sorts by
+ * the least of its spellings' orders.
  */
 Spelling *
-dictionary_add(Dictionary *dictionary, int variable, const Category *category, const char *spelling,
+dictionary_add(Dictionary *dictionary, int variable, const Category *category, const char *text,
 			   double order)
 {
-	Size length = strlen(spelling);
-	Key key = category ? category_key(variable, category) : text_key(variable, spelling);
-	Spelling *entry = find(dictionary, key);
-	Level *level;
+	bool has_own_key = category && category->form != CATEGORY_TEXT;
+	Key key = has_own_key ? category_key(variable, category) : text_key(variable, text);
+	Spelling *spelling;
 
-	if (entry)
-		return entry;
+	if (has_own_key && (spelling = find(dictionary, key)) != NULL)
+		return spelling;
+	if (has_own_key && category->form == CATEGORY_INTEGER && !dictionary->is_indexed[variable] &&
+		dictionary->variables[variable].kind == KIND_NUMBER)
+		return add_number(dictionary, variable, &key, text, order);
 
-	/* Only text makes a long key, and then the key is the spelling. */
-	Assert(key.length <= KEY_INLINE_BYTES || key.length == length);
-	spelling = key.bytes = keep_bytes(dictionary, spelling, length);
-	level = dictionary_add_level(dictionary, variable, spelling, order);
-
-	/* Rows and partials can both reach one dictionary, and must share their spellings. */
-	if (!category && !level->is_indexed)
-		index_spellings(dictionary, variable, level);
-	if (level->is_indexed)
-		entry = find(dictionary, text_key(variable, spelling));
-	if (!entry)
+	/* Rows and partials can both reach one dictionary, and share their spellings through the text.
+	 */
+	if (strcmp(text, MISSING_LEVEL) != 0)
+		index_spellings(dictionary, variable);
+	if (has_own_key)
+		key = text_key(variable, text);
+	spelling = find(dictionary, key);
+	if (!spelling)
+		spelling = add_text(dictionary, variable, &key, text, order);
+	spelling->level->order = Min(spelling->level->order, order);
+	if (has_own_key)
 	{
-		entry = dictionary_allocate(dictionary, sizeof(Spelling));
-		*entry = (Spelling){
-			.level = level, .code = level->code, .text = spelling, .next = level->spellings};
-		if (level->is_indexed)
-			insert(dictionary, text_key(variable, spelling), entry);
-		level->spellings = entry;
-		dictionary->nspellings++;
-		dictionary->text_bytes += length;
+		key = category_key(variable, category);
+		add_alias(dictionary, &key, spelling);
 	}
-	if (category)
-		insert(dictionary, key, entry);
-	return entry;
+	return spelling;
 }
 
 /*
@@ -362,10 +554,8 @@ dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes
 	Key key = make_key(TAG(effect, TAG_CELL), (const char *) codes, ncodes * sizeof(int));
 	int *cell = find(dictionary, key);
 
-	StaticAssertStmt(MAX_CELL_LEVELS * sizeof(int) <= KEY_INLINE_BYTES,
-					 "a cell's key must be inline");
 	if (!cell)
-		insert(dictionary, key, cell = dictionary_allocate(dictionary, sizeof(int)));
+		enter(dictionary, &key, cell = create_object(dictionary, &key, sizeof(int)), false);
 	return cell;
 }
 

@@ -13,47 +13,52 @@
 /* How that level, or the missing values of a curve, are shown. */
 #define MISSING_LABEL "(missing)"
 
-/* The most levels in one cell.  That many codes fit within a hash key, so they need no copy. */
-#define MAX_CELL_LEVELS 8
-
 /* Each name adds this much to a limit on the total length of names, so that many short ones fit. */
 #define BYTES_PER_NAME 48
 
-typedef struct Spelling Spelling;
-
-typedef struct Level
+typedef struct Spelling
 {
-	const char *key; /* from level_key() */
-	double order;	 /* levels sort by this, and then by key */
-	int code;		 /* in order of arrival */
-	int feature;	 /* in training, that of its cell in the variable's main effect; 0 until met */
-	uint64 hash;	 /* of the key, so it does not depend on the order of arrival */
-	Spelling *spellings; /* a list, linked by "next" */
-	int place;			 /* from 1, among the members of the set that is being learned; else 0 */
-	bool is_indexed;	 /* those can be found by their text, and not only by a row's Category */
-} Level;
-
-struct Spelling
-{
-	Level *level;
-	int code;	   /* level->code, copied to save following the pointer for each row */
+	struct Level *level;
+	const char *text;
+	struct Spelling *next;
 	int64 count;   /* of the training rows that spelled it so */
 	double weight; /* of those rows */
-	const char *text;
-	Spelling *next;
-};
+	int code;	   /* level->code, copied to save following the pointer for each row */
+
+	/* In a level's first: its place, from 1, among the members of the set being learned; else 0. */
+	int place;
+} Spelling;
+
+/* A model may have millions of these, so each is one allocation with its first spelling. */
+typedef struct Level
+{
+	Spelling spellings[1]; /* the head of a list, linked by "next" */
+	int code;			   /* in order of arrival */
+	int feature;	 /* in training, that of its cell in the variable's main effect; 0 until met */
+	const char *key; /* from level_key() */
+	double order;	 /* levels sort by this, and then by key */
+	uint64 hash;	 /* of the key, so it does not depend on the order of arrival */
+} Level;
 
 typedef struct Dictionary
 {
 	const Variable *variables;
 	const TextRules *rules;
 	MemoryContext context;
-	struct entries_hash *table; /* NULL until the first entry is added */
-	List **levels;				/* for each variable, its Levels in order of code */
+	List **levels; /* for each variable, its Levels in order of code */
 	int nspellings;
 	int spelling_limit; /* scoring remembers new spellings of known levels up to this many */
 	Size bytes;			/* of memory in use, for the budget */
 	Size text_bytes;	/* of all the spellings */
+
+	/* The rest is private to dictionary.c. */
+	struct Slot *slots;
+	uint32 nslots; /* a power of 2 */
+	uint32 nused;
+	bool *is_indexed;	 /* by variable: all its spellings can be found by their text */
+	bool has_level_keys; /* some level's key is not its first spelling */
+	char *spare;		 /* the unused end of the latest chunk of memory */
+	Size spare_bytes;
 } Dictionary;
 
 extern void dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariables,
@@ -65,10 +70,8 @@ extern void dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const
 extern void dictionary_look_up_set(Dictionary *dictionary, int variable, SetElements set,
 								   Spelling **spellings);
 extern Level *dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling);
-extern Level *dictionary_add_level(Dictionary *dictionary, int variable, const char *spelling,
-								   double order);
 extern Spelling *dictionary_add(Dictionary *dictionary, int variable, const Category *category,
-								const char *spelling, double order);
+								const char *text, double order);
 extern int *dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes);
 extern void check_name_bytes(Size bytes, int count, const Variable *variable);
 

@@ -58,12 +58,12 @@ learn_set(Coder *coder, int v, double weight)
 	for (int i = 0; i < set.count; i++)
 	{
 		Spelling *spelling = spellings[i] ? spellings[i] : learn_element(coder, v, &set.items[i]);
-		int place = spelling ? spelling->level->place : 0;
+		int place = spelling ? spelling->level->spellings->place : 0;
 
 		if (spelling && place == 0)
 		{
 			spellings[count++] = spelling;
-			spelling->level->place = count;
+			spelling->level->spellings->place = count;
 		}
 		else if (spelling && spelling != spellings[place - 1] &&
 				 strcmp(spelling->text, spellings[place - 1]->text) < 0)
@@ -71,7 +71,7 @@ learn_set(Coder *coder, int v, double weight)
 	}
 	for (int i = 0; i < count; i++)
 	{
-		spellings[i]->level->place = 0;
+		spellings[i]->level->spellings->place = 0;
 		spellings[i]->count++;
 		spellings[i]->weight += weight;
 	}

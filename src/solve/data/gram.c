@@ -421,6 +421,9 @@ gram_add_span(Gram *gram, const Span *span, const double *weights)
 	Placement response = plan->places[FEATURE_RESPONSE];
 	double scales[MAX_SPAN_ROWS];
 
+	/* If the prefix, the constant and the response are all the columns, no entry has one. */
+	bool has_rest = prefix + 1 + (response.column >= 0) < plan->order;
+
 	INVARIANT(span->count <= MAX_SPAN_ROWS);
 	kernels->square_roots(span->count, weights, scales);
 	for (int done = 0; done < span->count;)
@@ -437,7 +440,7 @@ gram_add_span(Gram *gram, const Span *span, const double *weights)
 		for (int i = 0; response.column >= 0 && i < rows.nrows; i++)
 			tile[i * plan->width + response.tile_column] =
 				(records[i * rows.stride] - response.center) * scale[i];
-		for (int i = 0; (block->entries_at || prefix < block->ndense) && i < rows.nrows; i++)
+		for (int i = 0; has_rest && i < rows.nrows; i++)
 			unpack_rest(gram, tile + i * plan->width, block, records + i * rows.stride, prefix,
 						scale[i]);
 		gram->tile_rows += rows.nrows;

@@ -9,6 +9,9 @@
  */
 #include "solve/pass/border.h"
 
+/* Rows are unpacked into a tile of about this many values, which stays in the first-level cache. */
+#define TILE_VALUES 1024
+
 static inline Entries
 entries_of(const Share *share, int row)
 {
@@ -33,6 +36,8 @@ border_begin(Share *share, bool is_first)
 
 	if (!takes_sums(share->local))
 		return;
+	if (!share->border_tile)
+		share->border_tile = ALLOCATE(double, TILE_VALUES + rows->nterms + 2);
 	count = (size_t) rows->nfeatures * rows->border->width;
 	share->border_sums =
 		is_first ? memset(rows->border->sums, 0, count * sizeof(double)) : ALLOCATE(double, count);
@@ -68,27 +73,20 @@ border_drop_rows(Share *share)
 	}
 }
 
-/* Add a multiple of a row's centred terms, and of its response if the pass has that as a column. */
-static inline void
-add_columns(const Share *share, int row, double multiplier, double *by_term)
-{
-	const LocalPass *local = share->local;
-	int nterms = local->rows->nterms;
-
-	span_add_row(&share->view, row, multiplier, by_term);
-	if (local->plan.order > nterms)
-		by_term[nterms] += multiplier * (share->rows.responses[row] - local->pass.center[nterms]);
-}
-
-/* As span_add_row(), less the input of each of the row's levels if the rows have a border. */
+/* As span_add_row(), less the input of each of the row's levels if the rows have a border.  The
+ * response is a column too if the pass has it. */
 void
 border_add_row(const Share *share, int row, double multiplier, double *by_term)
 {
 	const Border *border = share->local->rows->border;
 	int order = share->local->plan.order;
+	int nterms = share->local->rows->nterms;
 	Entries entries = entries_of(share, row);
 
-	add_columns(share, row, multiplier, by_term);
+	span_add_row(&share->view, row, multiplier, by_term);
+	if (order > nterms)
+		by_term[nterms] +=
+			multiplier * (share->rows.responses[row] - share->local->pass.center[nterms]);
 	for (int j = 0; border && j < entries.nones; j++)
 	{
 		const double *input = border->input + (size_t) entries.ones[j] * border->width;
@@ -98,44 +96,65 @@ border_add_row(const Share *share, int row, double multiplier, double *by_term)
 	}
 }
 
-/* Add share->by_term to the sums of each of a row's levels, and clear it.  The width is even. */
-static inline void
-add_to_levels(Share *share, const Entries *entries)
+/* Add a row of values to the sums of each of a row's levels.  The width is even. */
+static inline __attribute__((always_inline)) void
+add_to_levels(Share *share, int row, const double *restrict values, size_t width)
 {
-	const Border *border = share->local->rows->border;
-	double *restrict values = share->by_term;
-	size_t width = border->width;
+	const uint8_t *category_of = share->local->rows->border->category_of;
+	Entries entries = entries_of(share, row);
 
-	for (int j = 0; j < entries->nones; j++)
+	for (int j = 0; j < entries.nones; j++)
 	{
-		double *restrict sums = share->border_sums + entries->ones[j] * width;
+		double *restrict sums = share->border_sums + entries.ones[j] * width;
 
-		for (size_t k = 0; border->category_of[entries->ones[j]] && k < width; k += 2)
+		if (!category_of[entries.ones[j]])
+			continue;
+		for (size_t k = 0; k < width; k += 2)
 		{
 			sums[k] += values[k];
 			sums[k + 1] += values[k + 1];
 		}
 	}
-	for (size_t k = 0; k < width; k += 2)
-		values[k] = values[k + 1] = 0;
+}
+
+/* Put some of the span's rows in the tile, each times its multiplier, and with the last column. */
+static void
+fill_tile(Share *share, int first, int count, const double *multipliers)
+{
+	const LocalPass *local = share->local;
+	size_t width = local->rows->border->width;
+	double *last = share->border_tile + local->rows->nterms;
+
+	memset(share->border_tile, 0, count * width * sizeof(double));
+	span_add_rows(&share->view, first, count, multipliers, share->border_tile, width);
+	for (int i = 0, row = first; i < count; i++, row++)
+	{
+		if (pass_takes_coefficients(&local->pass))
+			last[i * width] = -share->weights[row] * share->rows.residuals[0][row];
+		else if (local->plan.order > local->rows->nterms)
+			last[i * width] = multipliers[row] * (share->rows.responses[row] -
+												  local->pass.center[local->rows->nterms]);
+	}
 }
 
 static void
 sum_within_levels(Share *share, const double *multipliers)
 {
 	const Border *border = share->local->rows->border;
-	bool has_gradient = pass_takes_coefficients(&share->local->pass);
+	size_t width = border->width;
+	int tile_rows = GREATER(TILE_VALUES / border->width, 1);
 
 	gram_add_span(share->grams[0], &share->view.span, multipliers);
-	for (int i = 0; i < share->rows.count; i++)
+	for (int first = 0; first < share->rows.count; first += tile_rows)
 	{
-		Entries entries = entries_of(share, i);
+		int count = LESSER(tile_rows, share->rows.count - first);
 
-		add_columns(share, i, multipliers[i], share->by_term);
-		if (has_gradient)
-			share->by_term[share->local->rows->nterms] =
-				-share->weights[i] * share->rows.residuals[0][i];
-		add_to_levels(share, &entries);
+		/* A loop for the commonest width takes half the time. */
+		fill_tile(share, first, count, multipliers);
+		for (int i = 0; width == 4 && i < count; i++)
+			add_to_levels(share, first + i, share->border_tile + i * 4, 4);
+		for (int i = 0; width != 4 && i < count; i++)
+			add_to_levels(share, first + i, share->border_tile + i * width, width);
 	}
 	for (int i = 0; border->multipliers && i < share->rows.count; i++)
 		border->multipliers[border->places[share->view.span.number + i]] = multipliers[i];
@@ -154,23 +173,24 @@ add_projected_rows(Share *share, const double *multipliers)
 	}
 }
 
-/* The input must be zero for the features that are not levels. */
+/* The input has two columns, and must be zero for the features that are not levels. */
 static void
 multiply_input(Share *share, const double *multipliers)
 {
-	const Border *border = share->local->rows->border;
+	const double *input = share->local->rows->border->input;
 
+	INVARIANT(share->local->rows->border->width == 2);
 	for (int i = 0; i < share->rows.count; i++)
 	{
 		Entries entries = entries_of(share, i);
+		double values[2] = {0};
 
 		for (int j = 0; j < entries.nones; j++)
 		{
-			for (int k = 0; k < border->width; k++)
-				share->by_term[k] +=
-					multipliers[i] * border->input[(size_t) entries.ones[j] * border->width + k];
+			values[0] += multipliers[i] * input[2 * (size_t) entries.ones[j]];
+			values[1] += multipliers[i] * input[2 * (size_t) entries.ones[j] + 1];
 		}
-		add_to_levels(share, &entries);
+		add_to_levels(share, i, values, 2);
 	}
 }
 

@@ -33,7 +33,9 @@ typedef struct Share
 	Symmetric *products;
 	Gram **grams;
 
-	double *border_sums; /* see border.c */
+	/* See border.c. */
+	double *border_sums;
+	double *border_tile;
 
 	double *by_term;  /* one row, or the gradient of the current cluster; else all zero */
 	double *whitened; /* one row, multiplied by the pass's leverage_root */

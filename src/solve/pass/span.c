@@ -283,31 +283,59 @@ span_add_squares(const SpanView *view, const double *weights, double *squares, d
 	}
 }
 
-static inline void
-add_feature(const SpanView *view, int feature, double value, double *by_term)
+/* Add multiples of the span's rows from "first" on, centred, to a matrix whose columns are terms.
+ */
+static inline __attribute__((always_inline)) void
+add_rows(const SpanView *view, int first, int count, const double *multipliers, double *matrix,
+		 size_t width)
 {
-	int term = view->local->rows->term_of[feature];
+	const int *term_of = view->local->rows->term_of;
 
-	if (term >= 0)
-		by_term[term] += value;
+	for (int i = 0; i < count; i++)
+		matrix[i * width] += multipliers[i];
+	for (int j = 0; j < view->dense.width; j++)
+	{
+		const double *x = view->dense.x + first * view->dense.stride + j;
+		int term = term_of[view->span.block->dense_features[j]];
+		double center = view->dense_center[j];
+
+		for (int i = 0; term >= 0 && i < count; i++)
+			matrix[i * width + term] += multipliers[i] * (x[i * view->dense.stride] - center);
+	}
+	for (int j = 0; j < view->nuncentered; j++)
+	{
+		for (int i = 0; i < count; i++)
+			matrix[i * width + term_of[view->uncentered[j]]] -=
+				multipliers[i] * view->local->center[view->uncentered[j]];
+	}
+
+	/* If every term but the constant is dense, any entries are levels of a border. */
+	for (int i = 0; view->dense.width + 1 < view->local->rows->nterms && i < count; i++)
+	{
+		Entries entries = entries_of(view, first + i);
+
+		for (int j = 0; j < entries.nvalued + entries.nones; j++)
+		{
+			int term = term_of[entries.valued[j]];
+
+			if (term >= 0)
+				matrix[i * width + term] +=
+					multipliers[i] * (j < entries.nvalued ? entries.values[j] : 1);
+		}
+	}
 }
 
 /* Add a multiple of one centred row to a vector that is by term, not by feature. */
 void
 span_add_row(const SpanView *view, int row, double multiplier, double *by_term)
 {
-	const double *x = view->dense.x + row * view->dense.stride;
-	Entries entries = entries_of(view, row);
+	add_rows(view, row, 1, &multiplier, by_term, 0);
+}
 
-	add_feature(view, FEATURE_CONSTANT, multiplier, by_term);
-	for (int j = 0; j < view->dense.width; j++)
-		add_feature(view, view->span.block->dense_features[j],
-					multiplier * (x[j] - view->dense_center[j]), by_term);
-	for (int j = 0; j < entries.nvalued; j++)
-		add_feature(view, entries.valued[j], multiplier * entries.values[j], by_term);
-	for (int j = 0; j < entries.nones; j++)
-		add_feature(view, entries.ones[j], multiplier, by_term);
-	for (int j = 0; j < view->nuncentered; j++)
-		add_feature(view, view->uncentered[j],
-					-multiplier * view->local->center[view->uncentered[j]], by_term);
+/* As span_add_row(), for the rows of a matrix.  "multipliers" is by row of the whole span. */
+void
+span_add_rows(const SpanView *view, int first, int count, const double *multipliers, double *matrix,
+			  size_t width)
+{
+	add_rows(view, first, count, multipliers + first, matrix, width);
 }

@@ -39,6 +39,8 @@ extern void span_add_sums_careful(const SpanView *view, const double *multiplier
 								  double *lo);
 extern void span_add_squares(const SpanView *view, const double *weights, double *squares,
 							 double *peaks);
+extern void span_add_rows(const SpanView *view, int first, int count, const double *multipliers,
+						  double *matrix, size_t width);
 extern void span_add_row(const SpanView *view, int row, double multiplier, double *by_term);
 
 #endif

@@ -129,9 +129,9 @@ def lasso(problem: Problem) -> Peer:
     )
 
 
-def run_r(*arguments: str) -> None:
+def run_r(*arguments: str, wrapper: tuple[str, ...] = ()) -> None:
     """If we give up on it, its forked workers must end too."""
-    with subprocess.Popen(["Rscript", *arguments], process_group=0) as process:
+    with subprocess.Popen([*wrapper, "Rscript", *arguments], process_group=0) as process:
         try:
             process.wait()
         except BaseException:

@@ -44,7 +44,8 @@ draw_table(const Panel *panel, const Family *family, Part *parts)
 	for (int j = 0; j < NUMBERS; j++)
 		parts[j] = (Part){PART_EXCLUSIVE, 1 + j, 1};
 	for (int c = 0; c < panel->ncategories; nterms += panel->nlevels[c++])
-		parts[NUMBERS + c] = (Part){PART_ABSORBED, nterms, panel->nlevels[c], true};
+		parts[NUMBERS + c] =
+			(Part){PART_ABSORBED, nterms, panel->nlevels[c], .is_eliminated = true};
 	table = table_create(panel->nrows, nterms);
 	for (int i = 0; i < table.nrows; i++)
 	{

@@ -16,6 +16,7 @@
 #include "utils/json.h"
 
 #include "base/datums.h"
+#include "base/pages.h"
 
 /* Build a float8[] of one or two dimensions from values in row-major order.  NaN becomes NULL. */
 Datum
@@ -57,7 +58,7 @@ texts_to_array(const char *const *texts, int count)
 		return PointerGetDatum(construct_empty_array(TEXTOID));
 	for (int i = 0; i < count; i++)
 		size += INTALIGN(VARHDRSZ + strlen(texts[i]));
-	array = palloc0(size);
+	array = memset(pages_allocate_large(CurrentMemoryContext, size), 0, size);
 	SET_VARSIZE(array, size);
 	array->ndim = 1;
 	array->elemtype = TEXTOID;

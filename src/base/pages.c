@@ -29,6 +29,16 @@ pages_prefer_huge(char *memory, Size size)
 #endif
 }
 
+/* As MemoryContextAlloc(), for memory that may be large and that the caller will use all of. */
+void *
+pages_allocate_large(MemoryContext context, Size size)
+{
+	char *memory = MemoryContextAlloc(context, size);
+
+	pages_prefer_huge(memory, size);
+	return memory;
+}
+
 /* One aligned huge page, for page_free().  It need not be zeroed.  Failure is an error. */
 void *
 page_allocate(void)

@@ -8,6 +8,7 @@
 #define HUGE_PAGE_BYTES ((Size) 2 * 1024 * 1024)
 
 extern void pages_prefer_huge(char *memory, Size size);
+extern void *pages_allocate_large(MemoryContext context, Size size);
 extern void *page_allocate(void);
 extern void page_free(void *page);
 extern void page_release_spare(void);

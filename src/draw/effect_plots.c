@@ -203,6 +203,7 @@ compare_effects(const void *left, const void *right)
 	const EffectPoint *a = left, *b = right;
 	int order = compare_descending(a->effect, b->effect);
 
+	CHECK_FOR_INTERRUPTS();
 	return order ? order : strcmp(a->level, b->level);
 }
 

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "draw/plots.h"
 #include "infer/coefficients.h"
 #include "infer/importance.h"
@@ -78,6 +80,7 @@ compare_importance(const void *left, const void *right)
 	const Coefficient *a = left, *b = right;
 	int order = compare_descending(fabs(a->statistic), fabs(b->statistic));
 
+	CHECK_FOR_INTERRUPTS();
 	return order ? order : compare_descending(fabs(plotted_estimate(a)), fabs(plotted_estimate(b)));
 }
 

@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 
 #include "base/datums.h"
+#include "base/pages.h"
 #include "base/settings.h"
 #include "encode/smooth.h"
 #include "formula/absorbed.h"
@@ -129,7 +130,8 @@ fill_in_levels(Jsonb *json, const Design *design)
 			continue;
 		levels = tree_member(&predictors->val.array.elems[v], "levels");
 		levels->val.array.nElems = learned->nlevels;
-		levels->val.array.elems = palloc(learned->nlevels * sizeof(JsonbValue));
+		levels->val.array.elems =
+			pages_allocate_large(CurrentMemoryContext, learned->nlevels * sizeof(JsonbValue));
 		for (int i = 0; i < learned->nlevels; i++)
 		{
 			CHECK_FOR_INTERRUPTS();

@@ -15,6 +15,7 @@
 #include "base/datums.h"
 #include "base/encoding.h"
 #include "base/notices.h"
+#include "base/pages.h"
 #include "base/settings.h"
 #include "input/members.h"
 #include "input/sql_values.h"
@@ -135,7 +136,8 @@ SortedLevel *
 category_sort_levels(const Coder *coder, int variable)
 {
 	const List *levels = coder->dictionary->levels[variable];
-	SortedLevel *sorted = palloc(list_length(levels) * sizeof(SortedLevel));
+	SortedLevel *sorted =
+		pages_allocate_large(CurrentMemoryContext, list_length(levels) * sizeof(SortedLevel));
 
 	for (int i = 0; i < list_length(levels); i++)
 	{

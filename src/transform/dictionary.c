@@ -18,6 +18,7 @@
 #include "utils/memutils.h"
 
 #include "base/mix.h"
+#include "base/pages.h"
 #include "transform/dictionary.h"
 
 /*
@@ -60,7 +61,10 @@ typedef struct Key
 
 /* Memory is taken in chunks of about a quarter of what is in use, between these sizes. */
 #define LEAST_CHUNK_BYTES 512
-#define MOST_CHUNK_BYTES ((Size) 1 << 20)
+#define MOST_CHUNK_BYTES ((Size) 8 << 20)
+
+/* VariableIndex.by_number is extended to reach a number below this many times the levels. */
+#define NUMBERS_PER_LEVEL 2
 
 /* This many of a set's elements are looked up together, so that their cache misses overlap. */
 #define LOOKUPS_AT_ONCE 32
@@ -76,6 +80,18 @@ typedef struct Slot
 	uint32 tag : 31;
 	uint32 is_alias : 1; /* the object is a pointer to what the key stands for */
 } Slot;
+
+typedef struct VariableIndex
+{
+	/*
+	 * Ids are often small whole numbers.  This array remembers their spellings, which spares a row
+	 * the table's cache misses.  It may lack any of them.
+	 */
+	Spelling **by_number;
+	uint32 nnumbers;
+
+	bool has_all_texts; /* all the variable's spellings can be found by their text */
+} VariableIndex;
 
 static pg_attribute_always_inline uint64
 load_bytes(const char *bytes, size_t count)
@@ -149,14 +165,14 @@ dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariable
 	*dictionary = (Dictionary){
 		.variables = variables, .rules = rules, .context = context, .slots = no_slots, .nslots = 1};
 	dictionary->levels =
-		MemoryContextAllocZero(context, nvariables * (sizeof(List *) + sizeof(bool)));
-	dictionary->is_indexed = (bool *) (dictionary->levels + nvariables);
+		MemoryContextAllocZero(context, nvariables * (sizeof(List *) + sizeof(VariableIndex)));
+	dictionary->indexes = (VariableIndex *) (dictionary->levels + nvariables);
 }
 
 static void *
 allocate_chunk(Dictionary *dictionary, Size size)
 {
-	void *memory = MemoryContextAllocZero(dictionary->context, size);
+	void *memory = memset(pages_allocate_large(dictionary->context, size), 0, size);
 
 	dictionary->bytes += GetMemoryChunkSpace(memory);
 	return memory;
@@ -242,8 +258,9 @@ static pg_noinline void
 grow_table(Dictionary *dictionary)
 {
 	uint32 nslots = Max(2 * dictionary->nslots, LEAST_SLOTS);
-	Slot *slots = MemoryContextAllocZero(dictionary->context, nslots * sizeof(Slot));
+	Slot *slots = pages_allocate_large(dictionary->context, nslots * sizeof(Slot));
 
+	memset(slots, 0, nslots * sizeof(Slot));
 	for (uint32 i = 0; i < dictionary->nslots; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -305,6 +322,40 @@ category_key(int variable, const Category *category)
 					sizeof(int64));
 }
 
+static pg_noinline void
+extend_numbers(Dictionary *dictionary, VariableIndex *index, uint32 count)
+{
+	Spelling **longer = MemoryContextAllocZero(dictionary->context, count * sizeof(Spelling *));
+
+	if (index->by_number)
+	{
+		memcpy(longer, index->by_number, index->nnumbers * sizeof(Spelling *));
+		pfree(index->by_number);
+	}
+	dictionary->bytes += (count - index->nnumbers) * sizeof(Spelling *);
+	index->by_number = longer;
+	index->nnumbers = count;
+}
+
+/* Return the spelling of a category that is a whole number, or NULL. */
+static pg_attribute_always_inline Spelling *
+find_number(Dictionary *dictionary, int variable, const Category *category)
+{
+	VariableIndex *index = &dictionary->indexes[variable];
+	uint64 number = (uint64) category->integer;
+	Spelling *spelling;
+
+	if (number < index->nnumbers && index->by_number[number])
+		return index->by_number[number];
+	spelling = find(dictionary, category_key(variable, category));
+	if (!spelling ||
+		number >= (uint64) NUMBERS_PER_LEVEL * list_length(dictionary->levels[variable]))
+		return spelling;
+	if (number >= index->nnumbers)
+		extend_numbers(dictionary, index, pg_nextpower2_32((uint32) number + 1));
+	return index->by_number[number] = spelling;
+}
+
 static pg_attribute_always_inline Spelling *
 look_up(Dictionary *dictionary, Reader *reader, int variable)
 {
@@ -313,7 +364,9 @@ look_up(Dictionary *dictionary, Reader *reader, int variable)
 
 	if (reader->missing[variable])
 		return NULL;
-	spelling = find(dictionary, category_key(variable, category));
+	spelling = category->form == CATEGORY_INTEGER
+				   ? find_number(dictionary, variable, category)
+				   : find(dictionary, category_key(variable, category));
 	if (unlikely(!spelling) &&
 		category_is_missing(category, &reader->variables[variable], dictionary->rules))
 		reader_set_missing(reader, variable);
@@ -382,7 +435,7 @@ index_spellings(Dictionary *dictionary, int variable)
 {
 	ListCell *cell;
 
-	if (dictionary->is_indexed[variable])
+	if (dictionary->indexes[variable].has_all_texts)
 		return;
 	foreach (cell, dictionary->levels[variable])
 	{
@@ -392,7 +445,7 @@ index_spellings(Dictionary *dictionary, int variable)
 		if (!find(dictionary, key))
 			add_alias(dictionary, &key, spelling);
 	}
-	dictionary->is_indexed[variable] = true;
+	dictionary->indexes[variable].has_all_texts = true;
 }
 
 /* Return level_key() of a spelling, which is the spelling itself if the two are equal. */
@@ -522,7 +575,8 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 
 	if (has_own_key && (spelling = find(dictionary, key)) != NULL)
 		return spelling;
-	if (has_own_key && category->form == CATEGORY_INTEGER && !dictionary->is_indexed[variable] &&
+	if (has_own_key && category->form == CATEGORY_INTEGER &&
+		!dictionary->indexes[variable].has_all_texts &&
 		dictionary->variables[variable].kind == KIND_NUMBER)
 		return add_number(dictionary, variable, &key, text, order);
 

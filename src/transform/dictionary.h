@@ -55,7 +55,7 @@ typedef struct Dictionary
 	struct Slot *slots;
 	uint32 nslots; /* a power of 2 */
 	uint32 nused;
-	bool *is_indexed;	 /* by variable: all its spellings can be found by their text */
+	struct VariableIndex *indexes;
 	bool has_level_keys; /* some level's key is not its first spelling */
 	char *spare;		 /* the unused end of the latest chunk of memory */
 	Size spare_bytes;

@@ -11,12 +11,18 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
+#include "base/pages.h"
 #include "transform/categories.h"
 #include "transform/survey.h"
 
-/* Fewer items than this are sorted by comparison, and so are those that tie in this many words. */
-#define FEW_ITEMS 48
-#define MOST_WORDS 8
+/* Fewer items than this are sorted by insertion. */
+#define FEW_ITEMS 32
+
+/* Levels that tie in this many words are sorted by comparison, which bounds the recursion. */
+#define MOST_WORDS 12
+
+/* Levels lie anywhere in memory, so their keys are fetched this far ahead. */
+#define PREFETCH_ITEMS 8
 
 #define RADIX_BITS 8
 #define NUM_BUCKETS (1 << RADIX_BITS)
@@ -27,7 +33,7 @@ typedef struct SortItem
 	const SortedLevel *level;
 } SortItem;
 
-static pg_noinline int
+static int
 compare_levels(const SortedLevel *left, const SortedLevel *right)
 {
 	double order = left->level->order;
@@ -44,17 +50,9 @@ compare_levels(const SortedLevel *left, const SortedLevel *right)
 	return strcmp(left->utf8_key, right->utf8_key);
 }
 
-static inline int
-compare_items(const SortItem *a, const SortItem *b)
-{
-	if (a->word != b->word)
-		return a->word < b->word ? -1 : 1;
-	return compare_levels(a->level, b->level);
-}
-
 #define ST_SORT sort_by_comparison
 #define ST_ELEMENT_TYPE SortItem
-#define ST_COMPARE(a, b) compare_items(a, b)
+#define ST_COMPARE(a, b) compare_levels((a)->level, (b)->level)
 #define ST_CHECK_FOR_INTERRUPTS
 #define ST_SCOPE static
 #define ST_DEFINE
@@ -77,35 +75,73 @@ level_word(const SortedLevel *level, int number)
 	return word;
 }
 
-/* Sort items that hold their word "number", and tie in those before.  "spare" has room for them. */
-static void
-sort_items(SortItem *items, SortItem *spare, int count, int number)
-{
-	int ends[NUM_BUCKETS] = {0};
-	uint64 differing = 0;
-	int shift;
+static void sort_items(SortItem *items, SortItem *spare, int count, int number);
 
-	CHECK_FOR_INTERRUPTS();
-	for (int i = 1; i < count; i++)
-		differing |= items[i].word ^ items[0].word;
-	if (count < FEW_ITEMS ||
-		(differing == 0 && (number + 1 == MOST_WORDS || items->level->level->order < 0)))
+/* Sort items that tie in all their words up to and including this one. */
+static void
+break_ties(SortItem *items, SortItem *spare, int count, int number)
+{
+	if (number + 1 == MOST_WORDS || (number == 0 && items->level->level->order < 0))
 	{
 		sort_by_comparison(items, count);
 		return;
 	}
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (i + PREFETCH_ITEMS < count)
+			__builtin_prefetch(items[i + PREFETCH_ITEMS].level->utf8_key);
+		items[i].word = level_word(items[i].level, number + 1);
+	}
+	sort_items(items, spare, count, number + 1);
+}
+
+/* Do as sort_items() does, for a few items. */
+static void
+sort_by_insertion(SortItem *items, SortItem *spare, int count, int number)
+{
+	for (int i = 1; i < count; i++)
+	{
+		SortItem item = items[i];
+		int place = i;
+
+		for (; place > 0 && items[place - 1].word > item.word; place--)
+			items[place] = items[place - 1];
+		items[place] = item;
+	}
+	for (int start = 0, end = 1; start < count; start = end++)
+	{
+		while (end < count && items[end].word == items[start].word)
+			end++;
+		if (end - start > 1)
+			break_ties(items + start, spare, end - start, number);
+	}
+}
+
+/* Sort items that hold their word "number", and tie in those before.  "spare" has room for them. */
+static void
+sort_items(SortItem *items, SortItem *spare, int count, int number)
+{
+	int ends[NUM_BUCKETS];
+	uint64 differing = 0;
+	int shift;
+
+	CHECK_FOR_INTERRUPTS();
+	if (count < FEW_ITEMS)
+	{
+		sort_by_insertion(items, spare, count, number);
+		return;
+	}
+	for (int i = 1; i < count; i++)
+		differing |= items[i].word ^ items[0].word;
 	if (differing == 0)
 	{
-		for (int i = 0; i < count; i++)
-		{
-			CHECK_FOR_INTERRUPTS();
-			items[i].word = level_word(items[i].level, number + 1);
-		}
-		sort_items(items, spare, count, number + 1);
+		break_ties(items, spare, count, number);
 		return;
 	}
 
 	/* Distribute the items by the first bits in which any of them differ. */
+	memset(ends, 0, sizeof(ends));
 	shift = Max(pg_leftmost_one_pos64(differing) + 1 - RADIX_BITS, 0);
 	for (int i = 0; i < count; i++)
 		ends[(items[i].word >> shift) % NUM_BUCKETS]++;
@@ -130,8 +166,8 @@ sort_items(SortItem *items, SortItem *spare, int count, int number)
 SortedLevel *
 levels_sort(SortedLevel *levels, int count)
 {
-	SortItem *items = palloc(count * sizeof(SortItem));
-	SortedLevel *sorted = palloc(count * sizeof(SortedLevel));
+	SortItem *items = pages_allocate_large(CurrentMemoryContext, count * sizeof(SortItem));
+	SortedLevel *sorted = pages_allocate_large(CurrentMemoryContext, count * sizeof(SortedLevel));
 
 	StaticAssertStmt(sizeof(SortedLevel) >= sizeof(SortItem),
 					 "the result must serve as spare room");

@@ -114,6 +114,26 @@ FROM models WHERE term = 'hues';
 SELECT near(array_agg(odds_ratio), array_agg(exp(estimate))) AS odds_ratios
 FROM logreg_coefficients((SELECT logreg_train(t.*, 'z ~ a + tags', '{"l2": 1}') FROM t));
 
+-- Many levels come out in byte order, or in numeric order, however long their common beginnings.
+CREATE TABLE many AS
+SELECT sin(i) AS y, repeat('ab', k % 70) || k % 997 AS text, (k - 3000) * (1 + k % 2 * 3e14)::bigint AS number
+FROM generate_series(1, 9000) i, abs(hashint4(i) % 6000) k;
+CREATE TABLE large AS SELECT linreg_fit(t.*, 'y ~ text + factor(number)', '{"l2": 1}') AS m FROM many t;
+SELECT (m).terms[2:] = ARRAY(SELECT 'text=' || text FROM many GROUP BY text ORDER BY text COLLATE "C") ||
+                       ARRAY(SELECT 'number=' || number FROM many GROUP BY number ORDER BY number) AS sorted
+FROM large;
+
+-- Its summary has just the largest terms.
+SELECT ARRAY(SELECT found[1] FROM regexp_matches(linreg_summary(m), '^((?:text|number)=\S+)', 'gn') found) =
+       ARRAY(SELECT term FROM linreg_coefficients(m) WITH ORDINALITY WHERE term <> '(Intercept)'
+             ORDER BY abs(estimate) DESC, ordinality LIMIT 20) AS largest
+FROM large;
+
+-- Workers find that the fit is too large to make jointly, and leave their rows to the leader.
+SET min_parallel_table_scan_size = 0;
+SELECT same_fit(linreg_fit(t.*, 'y ~ text + factor(number)', '{"l2": 1}'), (SELECT m FROM large)) AS alone FROM many t;
+RESET min_parallel_table_scan_size;
+
 -- Refusals.
 SELECT formula, failure('SELECT linreg_fit(t.*, %L) FROM t', formula)
 FROM unnest(ARRAY['y ~ a:tags', 'y ~ s(tags)', 'y ~ (1 | lexemes)', 'y ~ log(tags)', 'y ~ ns(tags, 2)', 'y ~ days',

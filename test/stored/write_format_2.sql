@@ -8,12 +8,12 @@ BEGIN;
 \ir scores.sql
 \ir generalized.sql
 TRUNCATE linear, logistic, partials;
-\set add_column 'ALTER TABLE inputs ADD clock time; UPDATE inputs SET clock = time ''08:00'' + id % 3 * interval ''1 h'''
+\set add_column 'ALTER TABLE inputs ADD clock time, ADD tags text[], ADD words tsvector; UPDATE inputs SET tags = ARRAY[k, g], words = array_to_tsvector(ARRAY[k, ''W'' || w]), clock = time ''08:00'' + id % 3 * interval ''1 h'''
 :add_column;
 
 -- Enough rows, and a strong enough interaction, for "pairs" to find it.
 CREATE VIEW training AS
-SELECT a, flag, day, g, size, w, clock, y + 9 * (flag = (w > 2))::int + sin(id * copy) AS y, z <> (copy = 1) AS z
+SELECT a, flag, day, g, size, w, clock, tags, words, v, y + 9 * (flag = (w > 2))::int + sin(id * copy) AS y, z <> (copy = 1) AS z
 FROM inputs, generate_series(1, 8) copy WHERE id > 0;
 
 CREATE TABLE fits (name text, terms text, options jsonb);
@@ -24,6 +24,7 @@ INSERT INTO fits VALUES
     ('categories', 'cut(a, c(-Inf, 1.25, 3, Inf)) + factor(clock) + factor(w > 2)', '{"nulls": "impute"}'),
     ('bases', 'poly(a, 2) + ns(log(w), 2) + ns(day, knots = 18275)', '{"nulls": "impute"}'),
     ('smooth', 's(a) + s(log(w)) + s(day) + s(g) + (1 | clock) + flag', '{"covariance": false}'),
+    ('sets', 'a + tags + words + factor(v)', '{"l2": 1}'),
     ('pair', 's(a, size) + s(w, flag)', '{"covariance": false}'),
     ('pairs', 's(w) + s(flag) + s(size)', '{"pairs": "auto"}');
 

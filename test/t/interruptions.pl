@@ -33,6 +33,11 @@ my %endless = (
 		q{SELECT linreg_fit(s.*, 'i ~ s(.)') FROM (SELECT i, -i AS x, 'k' || i AS key FROM (SELECT generate_series(1, 1e12::bigint) AS i) s) s},
 		qr/reading: \d{6,} rows/
 	],
+	'scan of a set' => [
+		q{SELECT linreg_fit(s.*, 'i ~ tags', '{"l2": 1}')
+		  FROM (SELECT i, ARRAY['k' || i % 50000, 'm' || i % 7] AS tags FROM (SELECT generate_series(1, 1e12::bigint) AS i) s) s},
+		qr/reading: \d{6,} rows/
+	],
 	solver => [
 		q{SELECT logreg_train(z, x, '{"solver": "gd", "max_iter": 1e7, "tol": 0}') FROM t},
 		qr/30000 rows, iteration \d+, loss 0\.\d+/

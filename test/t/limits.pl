@@ -82,6 +82,20 @@ my @refusals = (
 	[ 'levels', q{SELECT logreg_train(t.*, 'z ~ g') FROM endless t}, qr/54000.*"g".*5000 terms/ ],
 	[ 'levels in a linear fit', q{SELECT linreg_fit(t.*, 'z ~ g') FROM endless t}, qr/54000.*"g".*5000 terms/ ],
 	[ 'product of levels', q{SELECT linreg_fit(t.*, 'z ~ g:h') FROM endless t}, qr/54000.*5000 terms/ ],
+	[ 'levels with a penalty', q{SELECT logreg_train(t.*, 'z ~ g', '{"l2": 1}') FROM endless t}, qr/53400.*"g".*work_mem/ ],
+	[
+		'levels with a penalty and more memory',
+		q{SET pgfit.work_mem = '1GB'; SELECT linreg_fit(t.*, 'z ~ g', '{"l2": 1}') FROM endless t},
+		qr/54000.*"g".*2000000 terms.*max_sparse_terms/s
+	],
+	[ 'product of levels with a penalty', q{SELECT linreg_fit(t.*, 'z ~ g:h', '{"l2": 1}') FROM endless t}, qr/54000.*2000000 terms/ ],
+	[ 'levels in a partial', q{SELECT linreg_accumulate(t.*, 'z ~ g', '{"l2": 1}') FROM endless t}, qr/54000.*5000 terms.*Partials/s ],
+	[ 'elements of a set', q{SELECT logreg_train(t.*, 'z ~ e') FROM (SELECT z, ARRAY[g, h] e FROM endless) t}, qr/54000.*"e".*5000 terms/ ],
+	[
+		'elements in one row',
+		q{SELECT linreg_fit(t.*, 'y ~ e') FROM (SELECT 1 y, array_fill(text 'a', '{5000000}') e) t},
+		qr/54000.*1000000 elements/
+	],
 	[ 'two classes', q{SELECT logreg_train(g, ARRAY[z]) FROM endless}, qr/22023.*more than two classes/ ],
 	[ 'classes', q{SELECT logreg_train(g, ARRAY[z], '{"multinomial": true}') FROM endless}, qr/54000.*5000 terms/ ],
 

@@ -63,6 +63,16 @@ check(
 		q{logreg_train(t.*, 'b ~ key')}, '(SELECT i % 3000 AS g, md5(i || k::text) AS key, b FROM t, generate_series(1, 5) k)', 'g'),
 	qr/53400: the levels of column "key" do not fit/);
 
+check(
+	'each group has a set of hundreds of elements',
+	count_fits(q{logreg_train(t.*, 'b ~ tags', '{"l2": 1}')}, "(SELECT g, b, ARRAY[level, 'd' || i % 7] AS tags FROM t)", 'g'),
+	qr/^500 fits/);
+check(
+	'millions of rows of a set, in a linear fit that keeps them',
+	q{SELECT (linreg_fit(t.*, 'x ~ tags', '{"l2": 1}')).n || ' rows'
+	  FROM (SELECT x, ARRAY[level, 'd' || k, 'e' || g % 9] AS tags FROM t, generate_series(1, 10) k) t},
+	qr/^4000000 rows/);
+
 # As they are read, these rows take 100 MB.  Each curve's values are sorted, and the rows are then stored twice more.
 my $long = '(SELECT b, i % 9 AS site, x + k AS x, (x + k) * (i % 2) + b::int AS y, i * 5 + k AS id FROM t, generate_series(1, 5) k)';
 check('curves and pairs of millions of rows',

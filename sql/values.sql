@@ -58,7 +58,7 @@ FROM (SELECT logreg_train(t.*, 'z ~ a + g') AS m
 SELECT x, failure('SELECT on_x(%L)', x)
 FROM unnest(ARRAY[$$'NaN'::float8$$, $$'-Infinity'::real$$, $$'NaN'::numeric$$, '1e400', $$ARRAY[a, 'Infinity']$$,
                   $$'infinity'::date$$, $$'-infinity'::timestamptz$$, 'array_fill(a, ARRAY[w])',
-                  'ARRAY[[a], [b]]', 'ARRAY[g]', 'to_jsonb(a)', $$time '12:00'$$]) x;
+                  'ARRAY[[a], [b]]', 'ARRAY[g]', 'to_jsonb(a)', $$timetz '12:00+01'$$]) x;
 SELECT failure($$SELECT linreg_fit('NaN'::float8, ARRAY[a]) FROM d$$);
 SELECT on_x('point(a, b)', 'y');
 SELECT (on_x('point(a, b)', 'y ~ . - x')).terms;

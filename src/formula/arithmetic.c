@@ -231,7 +231,8 @@ arithmetic_parse(Lexer *lexer, bool is_call, StringInfo name)
 	{
 		const Column *column = &lexer->columns->items[compiler.columns[i]];
 
-		expression->operands[i] = (Variable){.name = column->name, .kind = column->kind};
+		expression->operands[i] =
+			(Variable){.name = column->name, .kind = column->kind, .variant = column->variant};
 	}
 	return expression;
 }

@@ -17,10 +17,14 @@
 static int
 add_variable(Formula *formula, const Columns *columns, const Mention *mention, bool categorical)
 {
+	Variable *variable = &formula->variables[formula->nvariables];
+
 	/* Refuse an ambiguous name.  The parser has not looked it up if the column came from ".". */
 	columns_find(columns, columns->items[mention->column].name, true);
-	formula->variables[formula->nvariables] = mention->variable;
-	formula->variables[formula->nvariables].categorical = categorical;
+	*variable = mention->variable;
+	variable->categorical = false;
+	if (categorical)
+		variable_make_category(variable);
 	return formula->nvariables++;
 }
 
@@ -83,7 +87,7 @@ add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *par
 	check_not_label(variable, &parsed->label.variable);
 	if (parsed->has_counts)
 		check_not_label(variable, &parsed->failures.variable);
-	if (variable->smooth && column->set)
+	if (variable->smooth && (column->set || variable->kind == KIND_ARRAY))
 		report_wrong_type(column, "in s()",
 						  psprintf("Leave it out of s(.) with \"- %s\". Outside s() it can be %s.",
 								   quote_identifier(column->name),
@@ -233,7 +237,8 @@ add_label(Formula *formula, const Columns *columns, Mention label, const Family 
 			"For classes use logreg_train, or make the label a boolean in a subquery.");
 	else if (!family_has_classes(family))
 		add_number(formula, columns, label, family->label_phrase);
-	else if (label.variable.kind <= KIND_BOOLEAN || kind_is_text(label.variable.kind))
+	else if ((label.variable.kind <= KIND_BOOLEAN && !label.variable.variant) ||
+			 kind_is_text(label.variable.kind))
 		add_variable(formula, columns, &label, true);
 	else
 		report_wrong_type(&columns->items[label.column], family->label_phrase,

@@ -69,6 +69,7 @@ mention_of_column(const Columns *columns, int column, const Transform *function)
 	return (Mention){column,
 					 {.name = columns->items[column].name,
 					  .kind = kind,
+					  .variant = columns->items[column].variant,
 					  .categorical = function ? function->makes_category : is_text,
 					  .function = function}};
 }
@@ -309,7 +310,7 @@ parse_absorbed_category(Lexer *lexer)
 	if (column->set)
 		report_wrong_type(column, "absorbed", "Cast it to text in a subquery.");
 	variable->function = factor_function();
-	variable->categorical = true;
+	variable_make_category(variable);
 	return mention;
 }
 

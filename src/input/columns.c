@@ -12,6 +12,15 @@
 #include "utils/varlena.h"
 
 #include "input/columns.h"
+#include "input/pgvector.h"
+
+static Variant
+variant_of(Oid type)
+{
+	if (type == MONEYOID)
+		return VARIANT_MONEY;
+	return type == TIMEOID ? VARIANT_TIME : pgvector_variant_of(type);
+}
 
 static void
 find_set_form(Column *column)
@@ -45,7 +54,11 @@ column_of_type(const char *name, Oid type, int position)
 	Column column = {.name = name, .type = type, .position = position};
 
 	column.kind = value_kind_of(type, &column.read_as);
-	if (column.kind >= KIND_ARRAY)
+	if (column.kind == KIND_OTHER)
+		column.variant = variant_of(column.read_as);
+	if (column.variant)
+		column.kind = variant_kind(column.variant);
+	else if (column.kind >= KIND_ARRAY)
 		find_set_form(&column);
 	return column;
 }

@@ -11,6 +11,7 @@ typedef struct Column
 {
 	const char *name;
 	ValueKind kind;
+	Variant variant;
 	SetForm set;
 	ValueKind element_kind; /* if it can be read as a set */
 

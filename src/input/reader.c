@@ -14,6 +14,7 @@
 
 #include "base/settings.h"
 #include "input/combination.h"
+#include "input/pgvector.h"
 #include "input/reader.h"
 #include "solve/linalg/kernels.h"
 
@@ -139,20 +140,24 @@ reader_bind(Reader *reader, int variable, const Column *column)
 	const Variable *wanted = &reader->variables[variable];
 	Binding *binding = &reader->bindings[variable];
 
+	/* As a category, a variant is compared by its text. */
+	ValueKind kind = column->variant && wanted->kind == KIND_OTHER ? KIND_OTHER : column->kind;
+
 	Assert(variable >= 0 && variable < reader->nvariables);
 	if (wanted->set)
 	{
 		reader_bind_set(reader, variable, column);
 		return;
 	}
-	if (!kind_is_acceptable(column->kind, wanted->kind))
+	if (!kind_is_acceptable(kind, wanted->kind))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column \"%s\" is of type %s, but the model was trained on %s values",
-					   wanted->name, format_type_be(column->type), kind_name(wanted->kind)),
+					   wanted->name, format_type_be(column->type), variable_kind_name(wanted)),
 				errhint("Cast it in a subquery."));
 	*binding = (Binding){.position = column->position,
 						 .read_as = column->read_as,
-						 .kind = column->kind,
+						 .kind = kind,
+						 .variant = column->variant,
 						 .shortcut = find_shortcut(column, wanted),
 						 .run = 1,
 						 .aligned = binding->aligned};
@@ -360,6 +365,9 @@ reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 		reader_set_missing(reader, variable);
 	else if (wanted->set)
 		reader_read_set(reader, variable, datum);
+	else if (binding->kind == KIND_ARRAY && binding->variant)
+		reader->arrays[variable].values =
+			pgvector_read(datum, binding->variant, wanted->name, &reader->arrays[variable].count);
 	else if (binding->kind == KIND_ARRAY)
 		read_array(reader, variable, datum);
 	else if (binding->kind == KIND_TEXT)

@@ -44,12 +44,13 @@ typedef enum Shortcut
 	SHORTCUT_COMPUTED /* there is nothing to read; the position is that of its first operand */
 } Shortcut;
 
-/* The column from which a variable is read.  The first three fields are those of its Column. */
+/* The column from which a variable is read.  The first four fields are those of its Column. */
 typedef struct Binding
 {
 	int position;
 	Oid read_as;
 	ValueKind kind;
+	Variant variant;
 	Shortcut shortcut;
 
 	/*

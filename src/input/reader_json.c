@@ -10,6 +10,7 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
+#include "input/pgvector.h"
 #include "input/reader.h"
 
 /* Raise the error for a JSON value that cannot stand for the variable. */
@@ -76,6 +77,10 @@ reader_read_json(Reader *reader, int variable, const JsonbValue *value)
 		reader_set_missing(reader, variable);
 	else if (wanted->set)
 		reader_read_json_set(reader, variable, value);
+	else if (wanted->kind == KIND_ARRAY && value->type == jbvString)
+		reader->arrays[variable].values =
+			pgvector_parse(pnstrdup(value->val.string.val, value->val.string.len), wanted->name,
+						   &reader->arrays[variable].count);
 	else if (wanted->kind == KIND_ARRAY)
 		read_elements(reader, variable, value);
 	else if (value->type == jbvString)

@@ -15,6 +15,7 @@
 #include "utils/builtins.h"
 
 #include "input/expression.h"
+#include "input/money.h"
 #include "input/sql_values.h"
 
 /* The characters that text_trim() removes.  Not every server version accepts \v for \013. */
@@ -157,6 +158,29 @@ sql_column(const Variable *variable)
 }
 
 /*
+ * Return a sparsevec's element, counting from 0.  Its only cast to an array goes through the type
+ * vector, whose schema is not known, so the element is found in its text.
+ */
+static char *
+sparsevec_element(const char *column, int element)
+{
+	return psprintf(
+		"CASE WHEN %s IS NOT NULL THEN COALESCE(pg_catalog.substring(%s::pg_catalog.text, '[{,]%d:([^,}]+)')::real::float, 0) END",
+		column, column, element + 1);
+}
+
+/* Return the number of elements in an array's column. */
+char *
+sql_array_length(const Variable *variable)
+{
+	const char *column = sql_column(variable);
+
+	if (variable->variant == VARIANT_SPARSEVEC)
+		return psprintf("pg_catalog.split_part(%s::pg_catalog.text, '/', 2)::integer", column);
+	return psprintf("pg_catalog.cardinality(%s%s)", column, variable->variant ? "::real[]" : "");
+}
+
+/*
  * Return the float8 that the reader would take from a variable's column.  For an array, "element"
  * chooses the element, counting from 0 whatever the array's lower bound.
  */
@@ -165,6 +189,12 @@ sql_number(const Variable *variable, int element)
 {
 	const char *column = sql_column(variable);
 
+	if (variable->variant == VARIANT_MONEY)
+		return money_sql(column);
+	if (variable->variant == VARIANT_SPARSEVEC)
+		return sparsevec_element(column, element);
+	if (variant_is_pgvector(variable->variant))
+		return psprintf("(%s::real[])[%d]::float", column, element + 1);
 	switch (variable->kind)
 	{
 		case KIND_BOOLEAN:
@@ -242,7 +272,7 @@ sql_is_missing(const Variable *variable, const TextRules *rules)
 	}
 	if (!variable->set && (kind_is_text(variable->kind) || variable->kind == KIND_OTHER))
 		return text_is_missing_sql(column, rules);
-	if (variable->kind == KIND_ARRAY)
+	if (variable->kind == KIND_ARRAY && !variable->variant)
 		return psprintf("%s IS NULL OR pg_catalog.array_position(%s, NULL) IS NOT NULL", column,
 						column);
 	return psprintf("%s IS NULL", column);

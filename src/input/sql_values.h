@@ -14,6 +14,7 @@ extern char *sql_error(const char *message, const char *subject);
 extern char *sql_in_list(const char *operand, const List *literals);
 
 extern char *sql_column(const Variable *variable);
+extern char *sql_array_length(const Variable *variable);
 extern char *sql_number(const Variable *variable, int element);
 extern char *sql_is_missing(const Variable *variable, const TextRules *rules);
 

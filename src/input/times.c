@@ -1,6 +1,6 @@
 /*
  * times.c
- *	  Dates, timestamps and intervals as numbers.
+ *	  Dates, times, timestamps and intervals as numbers.
  *
  * A date is days since 1970; the others are the seconds that extract(epoch FROM ...) gives.
  */
@@ -22,14 +22,16 @@
 #define EPOCH_DAYS (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE)
 
 /*
- * Convert a date, timestamp, timestamptz or interval to its number.  An infinite value gives an
- * infinite number.  As in extract(), an interval's year has 365.25 days and its month 30.
+ * Convert a date, time, timestamp, timestamptz or interval to its number.  An infinite value gives
+ * an infinite number.  As in extract(), an interval's year has 365.25 days and its month 30.
  */
 double
 time_number(Datum datum, Oid type)
 {
 	Assert(type == DATEOID || type == INTERVALOID || type == TIMESTAMPOID ||
-		   type == TIMESTAMPTZOID);
+		   type == TIMESTAMPTZOID || type == TIMEOID);
+	if (type == TIMEOID)
+		return (double) DatumGetTimeADT(datum) / USECS_PER_SEC;
 	if (type == DATEOID)
 	{
 		DateADT date = DatumGetDateADT(datum);
@@ -96,6 +98,17 @@ is_strict_iso(const char *text, ValueKind kind)
 	return *text == '\0';
 }
 
+/* Is this a time of day with no zone, and no word such as "now"? */
+static bool
+is_strict_time(const char *text)
+{
+	if (!skip_pattern(&text, "99:99") && !skip_pattern(&text, "9:99"))
+		return false;
+	if (skip_pattern(&text, ":99") && skip_pattern(&text, ".9"))
+		text += strspn(text, "0123456789");
+	return *text == '\0';
+}
+
 static Datum
 call_input(PGFunction input, const char *text)
 {
@@ -122,6 +135,10 @@ time_parse(const char *text, const Variable *variable)
 	int saved_style = IntervalStyle;
 	volatile double number;
 
+	if (variable->variant == VARIANT_TIME && !is_strict_time(text))
+		ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+				errmsg("invalid time for column \"%s\": \"%s\"", variable->name, text),
+				errhint("Write it in ISO 8601, as in \"23:59:00\"."));
 	if (kind != KIND_INTERVAL && !is_strict_iso(text, kind))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
@@ -135,7 +152,9 @@ time_parse(const char *text, const Variable *variable)
 	{
 		context.previous = error_context_stack;
 		error_context_stack = &context;
-		if (kind == KIND_INTERVAL)
+		if (variable->variant == VARIANT_TIME)
+			number = time_number(call_input(time_in, text), TIMEOID);
+		else if (kind == KIND_INTERVAL)
 			number = time_number(call_input(interval_in, text), INTERVALOID);
 		else if (kind == KIND_DATE)
 			number = time_number(call_input(date_in, text), DATEOID);

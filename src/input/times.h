@@ -1,6 +1,6 @@
 /*
  * times.h
- *	  Dates, timestamps and intervals as numbers.
+ *	  Dates, times, timestamps and intervals as numbers.
  */
 #ifndef PGFIT_TIMES_H
 #define PGFIT_TIMES_H

@@ -24,6 +24,7 @@
 #include "utils/syscache.h"
 
 #include "input/expression.h"
+#include "input/money.h"
 #include "input/times.h"
 #include "input/value.h"
 #include "solve/linalg/kernels.h"
@@ -107,6 +108,8 @@ value_number(Datum datum, Oid type)
 			return DatumGetBool(datum);
 		case NUMERICOID:
 			return numeric_to_double(datum);
+		case MONEYOID:
+			return money_number(datum);
 		default:
 			return time_number(datum, type);
 	}
@@ -222,6 +225,8 @@ value_parse(const char *text, int length, const Variable *variable)
 	if (variable->kind > KIND_BOOLEAN && variable->kind <= KIND_INTERVAL)
 		return time_parse(trimmed, variable);
 	if (text_is_number(trimmed, &number))
+		return number;
+	if (variable->variant == VARIANT_MONEY && money_parse(trimmed, &number))
 		return number;
 	if (variable->kind == KIND_BOOLEAN && parse_bool(trimmed, &truth))
 		return truth;
@@ -379,6 +384,8 @@ value_category(Datum datum, Oid type, const Variable *variable)
 		case INTERVALOID:
 			return category_of_number(value_number(datum, type), variable);
 		default:
+			if ((type == MONEYOID || type == TIMEOID) && variable->kind != KIND_OTHER)
+				return category_of_number(value_number(datum, type), variable);
 			string = fixed_output(datum, type);
 			return category_of_text(string, strlen(string));
 	}

@@ -31,11 +31,27 @@ typedef enum SetForm
 	SET_OF_LEXEMES	 /* a tsvector, to which the rules for text do not apply */
 } SetForm;
 
+/*
+ * A type that is read as one of the kinds above, but has its own text and needs its own SQL.  As a
+ * category it has KIND_OTHER instead.  Partials store these numbers.
+ */
+typedef enum Variant
+{
+	VARIANT_NONE,
+	VARIANT_MONEY,	/* a number */
+	VARIANT_TIME,	/* the interval since midnight */
+	VARIANT_VECTOR, /* this and the rest are pgvector's, and are arrays */
+	VARIANT_HALFVEC,
+	VARIANT_SPARSEVEC,
+	NUM_VARIANTS
+} Variant;
+
 /* A column that the formula uses in two ways, as in x + factor(x), is two variables. */
 typedef struct Variable
 {
 	const char *name; /* of the column */
 	ValueKind kind;
+	Variant variant;  /* of the column that training read */
 	bool categorical; /* it is read as a category, rather than as numbers */
 
 	/* A set is a category of which a row has any number of levels.  "kind" is its elements'. */
@@ -81,12 +97,49 @@ kind_name(ValueKind kind)
 	return names[kind];
 }
 
+static inline bool
+variant_is_pgvector(Variant variant)
+{
+	return variant >= VARIANT_VECTOR;
+}
+
+/* The kind as which a variant other than VARIANT_NONE is read. */
+static inline ValueKind
+variant_kind(Variant variant)
+{
+	if (variant_is_pgvector(variant))
+		return KIND_ARRAY;
+	return variant == VARIANT_MONEY ? KIND_NUMBER : KIND_INTERVAL;
+}
+
+/* Have a variable read as a category.  A variant is then compared by its text. */
+static inline void
+variable_make_category(Variable *variable)
+{
+	variable->categorical = true;
+	if (variable->variant)
+		variable->kind = KIND_OTHER;
+	variable->variant = VARIANT_NONE;
+}
+
+/* The name of its type, by which models call it too. */
+static inline const char *
+variant_name(Variant variant)
+{
+	static const char *const names[NUM_VARIANTS] = {"",		  "money",	 "time",
+													"vector", "halfvec", "sparsevec"};
+
+	return names[variant];
+}
+
 /* What a message calls the values of a variable's column. */
 static inline const char *
 variable_kind_name(const Variable *variable)
 {
 	if (variable->set == SET_OF_LEXEMES)
 		return "tsvector";
+	if (variable->variant)
+		return variant_name(variable->variant);
 	return variable->set ? psprintf("%s array", kind_name(variable->kind))
 						 : kind_name(variable->kind);
 }

@@ -91,12 +91,16 @@ input_create_coder(const Input *input, const Spec *spec)
 	return coder;
 }
 
-/* Read a JSON array for a model of arrays, or an object for a model of rows. */
+/* Read a JSON array or a vector's string for a model of arrays, or an object for a model of rows.
+ */
 static void
 read_json(const Spec *spec, Reader *reader, Jsonb *json)
 {
 	JsonbValue array = {.type = jbvBinary, .val.binary = {(int) VARSIZE(json), &json->root}};
 
+	if (spec->array_form && JB_ROOT_IS_SCALAR(json) &&
+		getIthJsonbValueFromContainer(&json->root, 0)->type == jbvString)
+		JsonbExtractScalar(&json->root, &array);
 	if (spec->array_form)
 		reader_read_json(reader, 0, &array);
 	else

@@ -55,6 +55,11 @@ variable_write_open(StringInfo json, const Variable *variable)
 	json_string(json, variable->name);
 	json_key(json, "kind");
 	json_string(json, kind_name(variable->kind));
+	if (variable->variant)
+	{
+		json_key(json, "type");
+		json_string(json, variant_name(variable->variant));
+	}
 	if (variable->expression)
 		write_expression(json, variable->expression);
 }
@@ -65,6 +70,19 @@ variable_write(StringInfo json, const Variable *variable)
 {
 	variable_write_open(json, variable);
 	appendStringInfoChar(json, '}');
+}
+
+static Variant
+read_variant(JsonbContainer *object, const Variable *variable)
+{
+	const char *name = member_string(object, "type");
+
+	for (Variant variant = VARIANT_NONE + 1; variant < NUM_VARIANTS; variant++)
+	{
+		if (strcmp(name, variant_name(variant)) == 0 && variant_kind(variant) == variable->kind)
+			return variant;
+	}
+	report_malformed_model(psprintf("Column \"%s\" is of the wrong type.", variable->name));
 }
 
 /* Read a column's name and kind.  The kinds that are accepted are those up to "last_kind". */
@@ -79,6 +97,8 @@ read_column(JsonbContainer *object, ValueKind last_kind)
 		if (variable.kind++ == last_kind)
 			report_malformed_model(psprintf("Column \"%s\" is of the wrong kind.", variable.name));
 	}
+	if (member_find(object, "type"))
+		variable.variant = read_variant(object, &variable);
 	return variable;
 }
 
@@ -205,7 +225,7 @@ variable_read(JsonbContainer *object, ValueKind last_kind)
 	if (member_find(object, "program") || member_find(object, "operands"))
 	{
 		variable.expression = read_expression(object);
-		require(variable.kind == expression_kind(variable.expression));
+		require(variable.kind == expression_kind(variable.expression) && !variable.variant);
 		require(!variable_is_combination(&variable) ||
 				(last_kind == KIND_OTHER && member_flag(object, "absorbed")));
 	}

@@ -69,7 +69,7 @@ write_spec(StringInfo message, const Spec *spec)
 		for (int i = 0; i < spec->columns.count; i++)
 		{
 			wire_put_text(&section, spec->columns.items[i].name);
-			pq_sendint8(&section, 0);
+			pq_sendint8(&section, spec->columns.items[i].variant);
 			pq_sendint8(&section, spec->columns.items[i].element_kind);
 			pq_sendint8(&section, spec->columns.items[i].set);
 			pq_sendint8(&section, spec->columns.items[i].kind);
@@ -85,9 +85,12 @@ read_kinds(Column *column, StringInfo section)
 {
 	const uint8 *bytes = (const uint8 *) wire_get_bytes(section, 4);
 
-	wire_require(bytes[0] == 0 && bytes[1] <= KIND_OTHER && bytes[1] != KIND_ARRAY &&
+	wire_require(bytes[0] < NUM_VARIANTS &&
+					 (bytes[0] == VARIANT_NONE || variant_kind(bytes[0]) == bytes[3]) &&
+					 bytes[1] <= KIND_OTHER && bytes[1] != KIND_ARRAY &&
 					 bytes[2] <= SET_OF_LEXEMES && bytes[3] <= KIND_OTHER,
 				 "A column in it is of an unknown kind.");
+	column->variant = bytes[0];
 	column->element_kind = bytes[1];
 	column->set = bytes[2];
 	column->kind = bytes[3];

@@ -82,7 +82,7 @@ apply(Coder *coder, const Step *step)
 static void
 to_sql(PredictorSql *sql)
 {
-	const char *length = psprintf("pg_catalog.cardinality(%s)", sql_column(sql->variable));
+	const char *length = sql_array_length(sql->variable);
 
 	sql->refused = psprintf("%s <> %d", length, sql->learned->width);
 	sql->refusal = sql_error(psprintf("array \"%s\" must have %d elements, not ",

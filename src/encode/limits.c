@@ -251,6 +251,19 @@ check_classes(const Design *seen, const Dictionary *dictionary)
 		report_third_class(spec, classes);
 }
 
+/* Raise an error if too many levels wait for the option "min_count" to merge or drop them. */
+static void
+check_unmerged_levels(const Variable *variable, const List *levels)
+{
+	if (variable->has_min_count && list_length(levels) > pgfit_max_sparse_terms)
+		ereport(
+			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("column \"%s\" has more than %d levels", variable->name, pgfit_max_sparse_terms),
+			errdetail("The option \"min_count\" must count them all before it can merge any."),
+			errhint("%s, or group its values. A superuser can raise pgfit.max_sparse_terms.",
+					advise_leaving_out(variable)));
+}
+
 /* Raise an error if the rows so far have too many classes, levels or terms. */
 void
 check_limits(const Design *seen, const Dictionary *dictionary)
@@ -261,6 +274,8 @@ check_limits(const Design *seen, const Dictionary *dictionary)
 	bool is_square = !options_allow_sparse(&spec->options) || seen->needs_products;
 
 	check_classes(seen, dictionary);
+	for (int v = 0; v < spec->formula.npredictors; v++)
+		check_unmerged_levels(&spec->formula.variables[v], dictionary->levels[v]);
 	if (family_scores_each_class(spec->options.fit.family))
 		nscores = Max(list_length(dictionary->levels[spec->formula.ninputs]), 1);
 

@@ -434,6 +434,9 @@ formula_derive(Formula *formula, const Options *options)
 	formula->arrays = palloc(formula->npredictors * sizeof(int));
 	for (int v = 0; v < formula->npredictors; v++)
 	{
+		formula->variables[v].has_min_count = options->min_count > 1 &&
+											  formula->variables[v].categorical &&
+											  !formula->variables[v].absorbed;
 		if (formula->variables[v].set)
 			formula->sets[formula->nsets++] = v;
 		else if (formula->variables[v].categorical)

@@ -45,7 +45,7 @@ static void
 check_form(const Options *options, const Given given, const Family *family, bool array_form)
 {
 	static const Key class_keys[] = {KEY_POSITIVE, KEY_MULTINOMIAL, KEY_FIRTH};
-	static const Key row_keys[] = {KEY_CLUSTER, KEY_REFERENCE, KEY_PAIRS};
+	static const Key row_keys[] = {KEY_CLUSTER, KEY_REFERENCE, KEY_PAIRS, KEY_MIN_COUNT};
 	static const Key glm_keys[] = {KEY_FAMILY, KEY_LINK, KEY_POWER, KEY_THETA};
 
 	for (size_t i = 0; i < lengthof(class_keys); i++)

@@ -50,6 +50,7 @@ const char *const option_names[NUM_KEYS + 1] = {
 	[KEY_LINK] = "link",
 	[KEY_POWER] = "power",
 	[KEY_THETA] = "theta",
+	[KEY_MIN_COUNT] = "min_count",
 };
 
 /* Return the position of a JSON string in a NULL-terminated list of names, or -1. */

@@ -41,6 +41,7 @@ typedef enum Key
 	KEY_LINK,
 	KEY_POWER,
 	KEY_THETA,
+	KEY_MIN_COUNT,
 	NUM_KEYS
 } Key;
 

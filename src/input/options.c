@@ -208,6 +208,7 @@ parse_input(Options *options, const Given given)
 
 	options->nulls = given_choice(given, KEY_NULLS, null_rule_names, NULLS_SKIP);
 	options->unseen = given_choice(given, KEY_UNSEEN, unseen_rule_names, UNSEEN_NULL);
+	options->min_count = given_integer(given, KEY_MIN_COUNT, 1, 1, INT_MAX);
 	options->weights = given_text(given, KEY_WEIGHTS, "the name of a column");
 	options->cluster = given_text(given, KEY_CLUSTER, "the name of a column");
 	options->positive = given_text(given, KEY_POSITIVE, "one of the classes");
@@ -273,6 +274,8 @@ options_needing_rows(const Options *options)
 		return option_names[options->fit.search == SEARCH_L1 ? KEY_L1 : KEY_L2];
 	if (options->nulls == NULLS_IMPUTE)
 		return option_names[KEY_NULLS];
+	if (options->min_count > 1)
+		return option_names[KEY_MIN_COUNT];
 	return options->fit.firth ? option_names[KEY_FIRTH] : NULL;
 }
 

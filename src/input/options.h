@@ -64,6 +64,7 @@ typedef struct Options
 	bool text_rules_given; /* "exact_text" is given, as true or as false */
 	NullRule nulls;
 	UnseenRule unseen;
+	int min_count; /* the fewest rows that a level needs in order to have its own terms */
 
 	const char *weights;	 /* the name of a column, or NULL */
 	const char *cluster;	 /* likewise */

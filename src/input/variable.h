@@ -76,6 +76,8 @@ typedef struct Variable
 	bool smooth;   /* it is in s(): a curve or, if it is a category, shrunk levels */
 	bool absorbed; /* it is a category after the formula's "|"; see formula/absorbed.h */
 
+	bool has_min_count; /* the option "min_count" applies to its levels; see rare_levels.c */
+
 	/* In training, the reference level that the options name, if any. */
 	const char *reference;
 } Variable;

@@ -151,6 +151,8 @@ diagnose_full_leverage(const Encoder *encoder)
 
 	for (int i = 0; i < formula->ncategorical; i++)
 	{
+		if (formula->variables[formula->categorical[i]].has_min_count)
+			continue;
 		foreach (cell, encoder->dictionary.levels[formula->categorical[i]])
 		{
 			const Spelling *spelling = ((Level *) lfirst(cell))->spellings;

@@ -20,6 +20,7 @@
 #include "input/members.h"
 #include "input/sql_values.h"
 #include "transform/categories.h"
+#include "transform/rare_levels.h"
 #include "transform/sql_tables.h"
 
 /* Sorted levels lie anywhere in memory, so they are fetched this far ahead of their use. */
@@ -52,7 +53,9 @@ category_learn_spelling(Coder *coder, int variable, const Category *category, co
 {
 	Spelling *entry = dictionary_add(coder->dictionary, variable, category, spelling, order);
 
-	coder->learned[variable].nlevels = list_length(coder->dictionary->levels[variable]);
+	/* Under "min_count", any number of levels may yet become one. */
+	coder->learned[variable].nlevels =
+		coder->variables[variable].has_min_count ? 1 : category_count_met(coder, variable);
 	coder->grown = &coder->variables[variable];
 	check_name_bytes(coder->dictionary->text_bytes, coder->dictionary->nspellings, coder->grown);
 	return entry;
@@ -171,7 +174,7 @@ category_find_named(const Coder *coder, int variable, const SortedLevel *sorted,
 	const char *key = level_key(category_named_spelling(&coder->variables[variable], name),
 								&coder->options->text);
 
-	for (int i = 0; i < list_length(coder->dictionary->levels[variable]); i++)
+	for (int i = 0; i < coder->learned[variable].nlevels; i++)
 	{
 		if (strcmp(sorted[i].level->key, key) == 0)
 			return i;
@@ -198,11 +201,17 @@ void
 category_conclude(Coder *coder, int v)
 {
 	Learned *learned = &coder->learned[v];
-	const SortedLevel *sorted = category_sort_levels(coder, v);
+	SortedLevel *sorted = category_sort_levels(coder, v);
 	double total = 0;
 
-	learned->levels = palloc(learned->nlevels * sizeof(char *));
+	learned->nlevels = category_count_met(coder, v);
 	learned->level_of_code = palloc(learned->nlevels * sizeof(int));
+	for (int i = 0; i < learned->nlevels; i++)
+		learned->level_of_code[sorted[i].level->code] = i;
+	if (coder->variables[v].has_min_count)
+		rare_levels_merge(coder, v, sorted);
+
+	learned->levels = palloc(learned->nlevels * sizeof(char *));
 	learned->reference = choose_reference(coder, v, sorted);
 	for (int i = 0; i < learned->nlevels; i++)
 	{
@@ -214,7 +223,6 @@ category_conclude(Coder *coder, int v)
 		}
 		learned->levels[i] = level_label(
 			sorted[i].spelling, variable_rules(&coder->variables[v], &coder->options->text));
-		learned->level_of_code[sorted[i].level->code] = i;
 		total += sorted[i].weight;
 	}
 	if (!needs_shares(coder->options) || coder->variables[v].set)
@@ -286,6 +294,8 @@ find_unfamiliar_level(Coder *coder, int v)
 		return level ? level->code : LEVEL_AVERAGE;
 	}
 	code = category_find_code(coder, v, &spelling);
+	if (code < 0)
+		code = rare_levels_position(&coder->variables[v], &coder->learned[v]);
 	if (code >= 0)
 		return code;
 	if (coder->options->unseen == UNSEEN_AVERAGE)
@@ -318,8 +328,8 @@ apply(Coder *coder, const Step *step)
 }
 
 /*
- * Describe the category's levels in SQL, and refuse any other value unless it is averaged or, in
- * s(), has no effect.
+ * Describe the category's levels in SQL, and refuse any other value unless it joins the rare
+ * levels, is averaged or, in s(), has no effect.
  */
 void
 category_to_sql(PredictorSql *sql)
@@ -330,24 +340,29 @@ category_to_sql(PredictorSql *sql)
 	int count = learned->nlevels;
 	bool takes_unseen = variable->smooth ? sql->options->unseen != UNSEEN_ERROR
 										 : sql->options->unseen == UNSEEN_AVERAGE;
+	int other = rare_levels_position(variable, learned);
 	const char *known;
 
 	StaticAssertStmt(NO_POSITION == LEVEL_AVERAGE, "one number must stand for any unseen level");
 	sql->missing_level = LEVEL_AVERAGE;
 	if (count > 0 && strcmp(learned->levels[count - 1], MISSING_LEVEL) == 0)
 		sql->missing_level = --count;
+	if (other >= 0)
+		count = other;
 
 	/* A missing value needs no test of its own if it fares as an unseen level does. */
 	if (missing_rule(sql->options, variable, true) == NULLS_IMPUTE &&
 		(count < learned->nlevels || !takes_unseen))
 		sql->is_missing = sql_is_missing(variable, rules);
-	sql->key = sql_level_key(variable, learned->levels, learned->nlevels, rules);
+	sql->key = sql_level_key(variable, learned->levels, count, rules);
 	for (int i = 0; i < count; i++)
 		sql->literals =
 			lappend(sql->literals, sql_level_literal(variable, learned->levels[i], rules));
 
 	sql->otherwise = takes_unseen || variable->smooth ? LEVEL_AVERAGE : LEVEL_NONE;
-	if (takes_unseen)
+	if (other >= 0)
+		sql->otherwise = other;
+	if (takes_unseen || other >= 0)
 		return;
 	known = sql_in_list(sql->key, sql->literals);
 	if (sql->is_missing)

@@ -42,6 +42,13 @@ extern void category_write(StringInfo json, const Learned *learned);
 extern void category_read(JsonbContainer *object, const Options *options, Learned *learned);
 extern NORETURN void report_unseen_level(const Variable *variable, const char *spelling);
 
+/* In training, the number of levels that the rows so far have had, rare ones included. */
+static inline int
+category_count_met(const Coder *coder, int variable)
+{
+	return list_length(coder->dictionary->levels[variable]);
+}
+
 /*
  * To index a table in SQL, a category has a "slot" for each of its literals, then one for any other
  * value, and last one for a missing value if that has a test.

@@ -6,6 +6,8 @@
  * that training never saw has no effect.  A column such as a key, in which nearly every row with a
  * value has its own level, is "idle": it gets no levels, and so no terms.
  *
+ * Under the option "min_count" such levels are merged instead, unless they are too long to keep.
+ *
  * Only the last row can show whether a column is idle, and a key's levels need not fit in memory.
  * So once they are too many or too long to be terms, further levels are only counted, with a
  * HyperLogLog sketch.  Its estimate depends on the set of levels, and not on their order.
@@ -18,6 +20,7 @@
 #include "base/notices.h"
 #include "rows/pool.h"
 #include "transform/categories.h"
+#include "transform/rare_levels.h"
 
 /* A category with more levels for each row than this cannot tell anything about other rows. */
 #define IDLE_LEVELS_PER_ROW 0.9
@@ -61,10 +64,10 @@ begin_sketch(Dictionary *dictionary, int v)
 }
 
 static bool
-has_long_spellings(const Learned *learned)
+has_long_spellings(const Coder *coder, int v)
 {
-	return learned->spelling_bytes >
-		   ((Size) MAX_SPELLINGS_MB << 20) + (Size) learned->nlevels * BYTES_PER_NAME;
+	return coder->learned[v].spelling_bytes >
+		   ((Size) MAX_SPELLINGS_MB << 20) + (Size) category_count_met(coder, v) * BYTES_PER_NAME;
 }
 
 /*
@@ -72,9 +75,11 @@ has_long_spellings(const Learned *learned)
  * leave half of the memory for levels to the other columns.
  */
 static bool
-has_room_for_level(const Coder *coder, const Learned *learned)
+has_room_for_level(const Coder *coder, int v)
 {
-	if (learned->nlevels > pgfit_max_sparse_terms || has_long_spellings(learned))
+	const Learned *learned = &coder->learned[v];
+
+	if (learned->nlevels > pgfit_max_sparse_terms || has_long_spellings(coder, v))
 		return false;
 	return learned->nlevels <= pgfit_max_terms ||
 		   learned->nlevels <= IDLE_LEVELS_PER_ROW * (double) learned->nvalues ||
@@ -98,7 +103,7 @@ learn_unfamiliar(Coder *coder, int v, double weight)
 	if (!learned->sketch)
 	{
 		learned->spelling_bytes += category->form == CATEGORY_TEXT ? category->length : 0;
-		if (has_room_for_level(coder, learned))
+		if (has_room_for_level(coder, v))
 		{
 			category_learn(coder, v, weight);
 			return;
@@ -135,6 +140,8 @@ is_idle(const Coder *coder, int v)
 
 	if (learned->sketch)
 		nlevels = estimateHyperLogLog(learned->sketch);
+	else if (coder->variables[v].has_min_count)
+		return false;
 	else if (dictionary_find_level(coder->dictionary, v, MISSING_LEVEL))
 		nlevels--;
 	return nlevels > IDLE_LEVELS_PER_ROW * (double) learned->nvalues;
@@ -193,7 +200,7 @@ conclude(Coder *coder, const Step *step)
 									 : psprintf("\"%s\"", coder->variables[v].name);
 			continue;
 		}
-		if (has_long_spellings(learned))
+		if (has_long_spellings(coder, v))
 			report_long_spellings(&coder->variables[v]);
 		if (learned->sketch && learned->nlevels <= pgfit_max_sparse_terms)
 			report_lost_levels(&coder->variables[v]);
@@ -221,6 +228,8 @@ find_unfamiliar_position(Coder *coder, int v)
 		return level ? level->code : NO_POSITION;
 	}
 	code = category_find_code(coder, v, &spelling);
+	if (code < 0)
+		code = rare_levels_position(&coder->variables[v], &coder->learned[v]);
 	if (code < 0 && coder->options->unseen == UNSEEN_ERROR)
 		report_unseen_level(&coder->variables[v], spelling);
 	return code < 0 ? NO_POSITION : code;

@@ -11,6 +11,7 @@ extern const Transform imputation_transform;
 extern const Transform polynomial_transform;
 extern const Transform spline_transform;
 extern const Transform curve_transform;
+extern const Transform rare_levels_transform;
 extern const Transform shrunk_levels_transform;
 extern const Transform set_transform;
 extern const Transform category_transform;
@@ -20,8 +21,9 @@ extern const Transform category_transform;
  * not keep their result: it must be applied after any transform that needs all the rows.
  */
 static const Transform *const transforms[] = {
-	&array_transform, &imputation_transform,	&polynomial_transform, &spline_transform,
-	&curve_transform, &shrunk_levels_transform, &set_transform,		   &category_transform};
+	&array_transform,		  &imputation_transform, &polynomial_transform,
+	&spline_transform,		  &curve_transform,		 &rare_levels_transform,
+	&shrunk_levels_transform, &set_transform,		 &category_transform};
 
 /*
  * Return the transform that a formula calls by this name, in any letter case, or NULL if there is

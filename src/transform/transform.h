@@ -38,6 +38,7 @@ typedef struct Learned
 	const char **levels; /* their names, sorted, with any MISSING_LEVEL last */
 	double *shares;		 /* of the weight, by level; only if LEVEL_AVERAGE can occur */
 	int *level_of_code;	 /* in training, from the dictionary's codes to positions in "levels" */
+	Spelling *other;	 /* in training, of the level that stands for all the rare ones; or NULL */
 
 	/* For a curve or ns(). */
 	int nknots;

@@ -33,6 +33,7 @@ from .sections import (
     options,
     panels,
     penalties,
+    pgvector,
     scoring,
     shards,
     wide,
@@ -51,6 +52,7 @@ WITH_GOALS = {
     "evaluation": evaluation.WORKLOADS,
     "memory": memory.WORKLOADS,
     "penalties": penalties.WORKLOADS,
+    "pgvector": pgvector.WORKLOADS,
     "cancel": cancel.WORKLOADS,
 }
 SECTIONS = WITH_GOALS | {

@@ -54,6 +54,13 @@ SELECT (m).terms, (m).classes
 FROM (SELECT logreg_train(t.*, 'z ~ a + g') AS m
       FROM (SELECT NULL AS a, 'aqua' AS g, 7 AS z UNION ALL SELECT a, g, z::int FROM d) t) fit;
 
+-- In jsonb, an array may be the text of one of pgvector's types.
+SELECT x, linreg_predict(m, jsonb_build_object('x', x)) = linreg_predict(m, '{"x": [0.5, 0, -2]}') AS same
+FROM on_x('ARRAY[a, b, w]') m, unnest(ARRAY['[0.5,0,-2]', ' [ 5e-1 , 0, -2 ] ', '{1:0.5,3:-2}/3', '{ 3 : -2, 1:.5 } / 3']) x;
+SELECT x, failure($$SELECT linreg_predict(on_x('ARRAY[a, b, w]'), jsonb_build_object('x', %L))$$, x)
+FROM unnest(ARRAY['', '[]', '[1,2', '[1,2]', '[1,2,NaN]', '[1,2,3]4', '{}/3', '{4:1}/3', '{0:1}/3', '{1:1,1:2}/3',
+                  '{1:1}', '{1:1}/99999999999']) x;
+
 -- Bad values
 SELECT x, failure('SELECT on_x(%L)', x)
 FROM unnest(ARRAY[$$'NaN'::float8$$, $$'-Infinity'::real$$, $$'NaN'::numeric$$, '1e400', $$ARRAY[a, 'Infinity']$$,

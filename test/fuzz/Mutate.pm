@@ -26,9 +26,10 @@ my @numbers = map { "#$_" }
   qw(0 1 -1 2 -2 3 7 0.5 1e-9 101 20001 2147483647 -2147483648 9223372036854775807 1e99 1e300 -1e300
   1.7e308 -1.7e308 1e-300 5e-324 1e400);
 my @strings = (
-	'', ' ', 'x' x 300, "\xc3\xa9<&'\"\\%s", '1 day', '2024-02-30', '9999-12-31T23:59:59.9999999Z',
+	'', ' ', 'x' x 300, "\xc3\xa9<&'\"\\%s", '1 day', '(other)', '-$1,234.50', '24:00', '[1,2]', '{2:1e-9}/2',
+	'2024-02-30', '9999-12-31T23:59:59.9999999Z',
 	qw(NaN Infinity -Infinity 1 true a g v red RED number boolean date timestamp timestamptz interval
-	  text enum array other converged separated one_class no_rows diverged underdetermined cv gd
+	  text enum array other money time vector sparsevec converged separated one_class no_rows diverged underdetermined cv gd
 	  adagrad hc3 none impute average error auto poly ns factor negate log sqrt exp ^ / ==));
 
 # References to a value and to all that it holds.

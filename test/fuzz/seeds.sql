@@ -7,7 +7,7 @@ SELECT i * 37 % 23 / 4::float8 AS a, nullif(i * i % 17, 2)::numeric AS b, i % 5 
        timestamptz '2024-01-01Z' + i * i % 7 * interval '1 hour' AS at, i % 3 * interval '1 day' AS span,
        1 + i % 4 AS w, i % 7 + sin(i) AS y, i * i * i % 29 < 14 AS z, 'k' || i * i % 5 AS k,
        ARRAY['t' || i % 3, 'T' || i * i % 4] AS tags, array_to_tsvector(ARRAY['w' || i % 4, 'x' || i % 5]) AS words,
-       inet '10.0.0.1' + i % 3 AS host
+       inet '10.0.0.1' + i % 3 AS host, (i % 9 / 4.0)::money AS price, time '08:00' + i % 5 * interval '1 h' AS clock
 FROM generate_series(1, 30) i;
 
 CREATE TABLE fits (formula text, options jsonb);
@@ -17,16 +17,17 @@ INSERT INTO fits VALUES
     ('b + g:h + v - 1', '{"nulls": "impute", "missing": ["blue"], "exact_text": true}'),
     ('factor(day) + at + factor(span) + flag', '{"l1": 0.1, "l2": 1, "standardize": false}'),
     ('(a + v):(b + empty)', '{"l2": "cv", "folds": 2}'),
-    ('. - tags - words - y - z - k - at - span - host', '{"solver": "gd", "max_iter": 5, "learning_rate": 0.1, "tol": 0.001}'),
+    ('. - tags - words - y - z - k - at - span - host - price - clock', '{"solver": "gd", "max_iter": 5, "learning_rate": 0.1, "tol": 0.001}'),
     ('"a" + factor(flag)', '{"cluster": "day", "covariance": true, "intercept": false}'),
     ('log1p(a) + I(-b^2/(a + 1) > flag):g + sqrt(b) + offset(exp(-abs(a - 2)))', '{}'),
     ('cut(log10(a + 1), c(-Inf, 0.5, 9))/b + factor(host) + factor(a > 3)', '{"nulls": "impute"}'),
     ('(poly(a, 2) + flag)^2 + ns(log2(b + 1), 2) + ns(day, knots = c(19724.5))', '{"nulls": "impute"}'),
     ('s(log(b + 1)) + s(g) + (1 | host) + a', '{"unseen": "error"}'),
+    ('sqrt(price) + clock + k:a + s(factor(b))', '{"min_count": 7, "nulls": "impute"}'),
     ('a + tags + words + factor(empty)', '{}'),
     ('tags + factor(v)', '{"l2": 1, "nulls": "impute"}'),
     ('s(day, g) + s(flag, span)', '{}'),
-    ('s(.) - tags - words - v - empty - y - z - k - a - b - at - host', '{"pairs": 2}');
+    ('s(.) - tags - words - v - empty - y - z - k - a - b - at - host - price - clock', '{"pairs": 2}');
 
 CREATE TABLE linreg AS
 SELECT linreg_fit(d.*, 'y ~ ' || formula, options) AS m FROM d, fits GROUP BY formula, options

@@ -22,6 +22,7 @@ INSERT INTO fits VALUES
     ('arithmetic', 'sqrt(a) + exp(-a) + abs(a - 2) + I(a^2/w - flag * 3) + I(w^0.7)', '{"nulls": "impute"}'),
     ('comparisons', 'I((a < 1) + 2 * (a <= 3.5) + 4 * (w == 2) + 8 * (w != 3) + 16 * (a >= 4.75)) + I(a > 3)', '{}'),
     ('categories', 'cut(a, c(-Inf, 1.25, 3, Inf)) + factor(clock) + factor(w > 2)', '{"nulls": "impute"}'),
+    ('rare', 'clock + factor(a) + s(g)', '{"min_count": 9, "covariance": false}'),
     ('bases', 'poly(a, 2) + ns(log(w), 2) + ns(day, knots = 18275)', '{"nulls": "impute"}'),
     ('smooth', 's(a) + s(log(w)) + s(day) + s(g) + (1 | clock) + flag', '{"covariance": false}'),
     ('sets', 'a + tags + words + factor(v)', '{"l2": 1}'),

@@ -36,6 +36,7 @@ from .sections import (
     pgvector,
     scoring,
     shards,
+    text,
     wide,
     windows,
 )
@@ -53,6 +54,7 @@ WITH_GOALS = {
     "memory": memory.WORKLOADS,
     "penalties": penalties.WORKLOADS,
     "pgvector": pgvector.WORKLOADS,
+    "text": text.WORKLOADS,
     "cancel": cancel.WORKLOADS,
 }
 SECTIONS = WITH_GOALS | {

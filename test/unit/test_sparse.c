@@ -77,7 +77,8 @@ fit_table(const Table *table, const FitOptions *options, Storage storage, bool i
 		  size_t spare_bytes)
 {
 	FitData data = table_data(table, options, storage);
-	Part parts[] = {{PART_SHARED, 1, 8}, {PART_SHARED, 9, table->nterms - 9, .is_unscaled = true}};
+	Part parts[] = {{PART_SHARED, .first = 1, .count = 8},
+					{PART_SHARED, .first = 9, .count = table->nterms - 9, .is_unscaled = true}};
 
 	data.nparts = COUNT(parts);
 	data.parts = parts;

@@ -31,6 +31,12 @@
 /* Scores and a gradient in double-double take about this many times as long. */
 #define CAREFUL_COST 10
 
+/* The nanoseconds that clearing, translating and merging one more thread's sums take by feature. */
+#define FEATURE_COST 10
+
+/* Nothing takes the products of more terms than this, so their cost is not worked out. */
+#define MOST_SQUARE_TERMS 65536
+
 typedef struct LocalSource
 {
 	Source source;
@@ -69,6 +75,7 @@ plan_products(LocalSource *source, const double *center, int order)
 {
 	const LocalRows *rows = &source->rows;
 
+	INVARIANT(rows->nterms <= MOST_SQUARE_TERMS);
 	if (order == source->planned_order &&
 		memcmp(center, source->planned_center, order * sizeof(double)) == 0)
 		return;
@@ -91,8 +98,10 @@ translate_pass(LocalSource *source, const Pass *pass)
 		size_t nscores = family_count_scores(pass->family, pass->nclasses);
 
 		local->coef = ALLOCATE(double, nscores * rows->nfeatures);
-		local->step = ALLOCATE(double, nscores * rows->nfeatures);
 	}
+	if (!local->step && pass_takes_step(pass))
+		local->step = ALLOCATE(double, (size_t) family_count_scores(pass->family, pass->nclasses) *
+										   rows->nfeatures);
 	local->pass = *pass;
 	to_features(rows, 1, pass->center, local->center);
 	if (pass_takes_coefficients(pass))
@@ -143,7 +152,9 @@ count_threads(const LocalSource *source, const Pass *pass, double row_cost, doub
 {
 	double nterms = source->rows.nterms;
 	double product_bytes = products_per_row(pass) * nterms * nterms * 12;
-	double count = threads_for(row_cost * nrows);
+	double count =
+		LESSER(threads_for(row_cost * nrows),
+			   1 + row_cost * nrows / (FEATURE_COST * pass->nscores * source->rows.nfeatures));
 
 	/*
 	 * One thread must see all of a cluster.  And if a single span outlasts a round, it needs
@@ -264,8 +275,13 @@ estimate_costs(LocalSource *source)
 	span_rows = SPAN_BYTES / (sizeof(double) * (nonzeros + 1));
 	source->local.span_rows = (int) GREATER(LESSER(span_rows, MAX_SPAN_ROWS), 16) & ~3;
 
-	plan_products(source, source->planned_center, rows->nterms);
 	source->source.costs.gradient = source->row_cost * (double) rows->reader->nrows;
+	if (rows->nterms > MOST_SQUARE_TERMS)
+		return;
+	source->column_of = ALLOCATE(int, rows->nfeatures);
+	memcpy(source->column_of, rows->term_of, rows->nfeatures * sizeof(int));
+	source->planned_center = ALLOCATE(double, rows->nterms + 1);
+	plan_products(source, source->planned_center, rows->nterms);
 	source->source.costs.products =
 		gram_row_cost(&source->local.plan) * (double) rows->reader->nrows;
 }
@@ -316,9 +332,6 @@ local_source(const LocalRows *rows)
 	source->source.local = source->local.rows = &source->rows;
 	source->local.center = ALLOCATE(double, nfeatures);
 	source->local.centered = ALLOCATE(int, nfeatures);
-	source->column_of = ALLOCATE(int, nfeatures);
-	memcpy(source->column_of, source->rows.term_of, nfeatures * sizeof(int));
-	source->planned_center = ALLOCATE(double, rows->nterms + 1);
 	source->span_capacity = (int) LESSER(rows->reader->nrows / 16 + 1, ROUND_SPANS);
 	source->spans = ALLOCATE(Span, source->span_capacity);
 	source->density = gram_survey(rows->reader, nfeatures);

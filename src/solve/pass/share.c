@@ -50,9 +50,19 @@ share_create(const LocalPass *local)
 	share->sums.outlier.terms = share->result.outlier.terms;
 	share->products = ALLOCATE(Symmetric, triangle((int) nscores) + 1);
 	share->grams = ALLOCATE(Gram *, triangle((int) nscores) + 1);
-	share->by_term = ALLOCATE(double, local->rows->border ? local->rows->border->width : nterms);
-	share->whitened = ALLOCATE(double, nterms);
 	return share;
+}
+
+/* A fit with millions of terms makes no pass that needs these. */
+static void
+make_room_for_rows(Share *share)
+{
+	const LocalRows *rows = share->local->rows;
+
+	if (share->by_term)
+		return;
+	share->by_term = ALLOCATE(double, rows->border ? rows->border->width : rows->nterms);
+	share->whitened = ALLOCATE(double, rows->nterms);
 }
 
 /* Start on the pass that is now in share->local.  It will read about nrows rows in all. */
@@ -63,6 +73,8 @@ share_begin(Share *share, int64_t nrows)
 
 	pass_result_clear(&share->sums, local->rows->nfeatures, local->pass.nscores);
 	pass_result_clear(&share->result, local->rows->nterms, local->pass.nscores);
+	if (pass_takes_products(&local->pass) || pass_takes_leverages(&local->pass))
+		make_room_for_rows(share);
 	share->loss = dd_from(0);
 	share->rows.shape = local->pass.shape;
 	share->rows.expected = local->pass.expected;

@@ -16,7 +16,7 @@ void
 span_view_init(SpanView *view, const LocalPass *local)
 {
 	int nfeatures = local->rows->nfeatures;
-	size_t room = padded(nfeatures);
+	size_t room = padded(LESSER(nfeatures, MAX_ROW_VALUES));
 
 	view->local = local;
 	view->uncentered = ALLOCATE(int, nfeatures);

@@ -36,7 +36,7 @@
 #define WIDE_SHARE 0.01
 
 /* Leave a face once stopping the crossers at zero would cost about this share of the gain. */
-#define CROSSING_SHARE 0.25
+#define CROSSING_SHARE 0.1
 
 /* A move that is cut off at zero must gain this share of what its slope promises. */
 #define LEAST_GAIN 0.01

@@ -23,8 +23,11 @@
 #include "solve/sparse/conjugate.h"
 #include "solve/sparse/streamed.h"
 
-/* Every further digit costs as much as the first, so a run aims at no smaller error than this. That
- * is unless its Hessian is inexact, which makes it underestimate its error. */
+/*
+ * Every further digit costs as much as the first, so a run aims at no smaller error than
+ * FINEST_PRECISION in all, or FINEST_EACH as a root mean square over the parameters.
+ */
+#define FINEST_EACH 1e-8
 #define FINEST_PRECISION 1e-7
 
 /* A step always cuts the norm of its model's slope to this fraction, or less. */
@@ -72,6 +75,7 @@ typedef struct Sparse
 
 	Point here;
 	Point trial;
+	double *last_start; /* in a search, where the last run began; else NULL */
 } Sparse;
 
 /* What is known about a step. */
@@ -263,6 +267,16 @@ value_noise(const Sparse *sparse)
 			   sqrt(value * objective->cancelled);
 }
 
+static void
+accept_trial(Sparse *sparse)
+{
+	Point left = sparse->here;
+
+	sparse->here = sparse->trial;
+	sparse->trial = left;
+	sparse->newton.value = sparse->here.value;
+}
+
 /* Move along the step to a lower objective.  Returns false if there is none. */
 static bool
 take_step(Sparse *sparse, const Step *step)
@@ -277,16 +291,47 @@ take_step(Sparse *sparse, const Step *step)
 					.has_barrier = objective->has_barrier},
 				   sparse};
 	LinePoint point = line_search(&probe.line);
-	Point left = sparse->here;
 
 	if (point.fraction == 0)
 		return false;
 	if (point.fraction != probe.line.last_fraction)
 		probe_step(&probe.line, point.fraction);
-	sparse->here = sparse->trial;
-	sparse->trial = left;
-	sparse->newton.value = sparse->here.value;
+	accept_trial(sparse);
 	return true;
+}
+
+/*
+ * Along a search's grid, the solution moves much as it did for the penalty before.  So repeat that
+ * move if it lowers the objective, which saves about one iteration in three.
+ */
+static void
+extrapolate(Sparse *sparse)
+{
+	bool has_l1 = sparse->newton.problem->has_l1;
+
+	for (int i = 0; i < sparse->count; i++)
+	{
+		double now = sparse->here.parameters[i];
+		double next = 2 * now - sparse->last_start[i];
+
+		sparse->trial.parameters[i] =
+			has_l1 && i >= sparse->conjugate->nscores && next * now <= 0 ? 0 : next;
+		sparse->last_start[i] = now;
+	}
+	evaluate(sparse, &sparse->trial);
+	if (sparse->trial.value < sparse->here.value)
+		accept_trial(sparse);
+	else
+		evaluate(sparse, &sparse->here);
+}
+
+/* An inexact Hessian makes a run underestimate its error, so then it keeps to its goal. */
+static double
+choose_precision(const Sparse *sparse, const NewtonGoal *goal)
+{
+	if (sparse->newton.objective->inexact_hessian)
+		return goal->precision;
+	return fmax(goal->precision, fmax(FINEST_PRECISION, FINEST_EACH * sqrt(sparse->count)));
 }
 
 /* Iterate from sparse->here, which has been evaluated. */
@@ -296,9 +341,7 @@ iterate(Sparse *sparse, const NewtonGoal *goal)
 	Newton *newton = &sparse->newton;
 	const Problem *problem = newton->problem;
 	double unit = sqrt(newton->objective->loss_unit);
-	double precision = newton->objective->inexact_hessian
-						   ? goal->precision
-						   : GREATER(goal->precision, FINEST_PRECISION);
+	double precision = choose_precision(sparse, goal);
 	bool is_quadratic = problem->options->family->least_squares;
 	double length_per_norm = 0;
 	double first_norm = 0;
@@ -355,6 +398,8 @@ run(Newton *newton, const NewtonGoal *goal)
 	newton->held_out_at_start = newton->objective->held_out_loss;
 	if (!goal->recorded || problem->fit->nhistory == 0)
 		newton_record(newton, goal, 0);
+	if (sparse->last_start && !goal->recorded)
+		extrapolate(sparse);
 	if (isfinite(newton->value))
 		outcome = iterate(sparse, goal);
 	columns_spread(columns, problem, sparse->here.parameters, newton->parameters);
@@ -388,6 +433,7 @@ sparse_newton_create(Likelihood *likelihood)
 	ncolumns = sparse->columns.count;
 	count = ncolumns * problem->nscores;
 	sparse->count = (int) count;
+	sparse->last_start = problem->options->search != SEARCH_NONE ? ALLOCATE(double, count) : NULL;
 	sparse->chosen = ALLOCATE(int, ncolumns);
 	sparse->l1 = ALLOCATE(double, 3 * ncolumns + 5 * count);
 	sparse->l2 = sparse->l1 + ncolumns;

@@ -36,6 +36,10 @@ absorbed_adapt_options(const Formula *formula, Options *options)
 	refuse_absorbing_if(fit->errors == ERRORS_HC3, "with \"hc3\" errors",
 						"Set the option \"errors\" to \"hc1\", or add the categories as terms.");
 
+	/* As in fixest, a row is one observation unless its weight is said to be a count. */
+	if (options->weight_type == WEIGHTS_UNSTATED)
+		fit->frequency_weights = false;
+
 	/* The levels may take much of the degrees of freedom, which HC0 would ignore. */
 	if (fit_has_robust_errors(fit) && !options->errors_given)
 		fit->errors = ERRORS_HC1;

@@ -307,7 +307,7 @@ parse_absorbed_category(Lexer *lexer)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("%s() cannot be absorbed", variable->function->function),
 				errhint("Put it before the \"|\"."));
-	if (column->set)
+	if (column->set || column->kind == KIND_ARRAY)
 		report_wrong_type(column, "absorbed", "Cast it to text in a subquery.");
 	variable->function = factor_function();
 	variable_make_category(variable);

@@ -396,10 +396,11 @@ parse_absorbed(Parser *parser)
 
 	do
 	{
+		char next = lexer_peek(lexer);
 		Lexer ahead = *lexer;
 
-		if (lexer_accept_call(&ahead, "s") || lexer_accept_call(&ahead, "offset") ||
-			lexer_accept_word(&ahead, ".") || lexer_accept(&ahead, '('))
+		if (next == '(' || lexer_accept_word(&ahead, ".") || lexer_accept_call(&ahead, "s") ||
+			lexer_accept_call(&ahead, "offset"))
 			lexer_error(lexer, usage);
 		set_aside(parser, &parser->parsed->absorbed, mention_parse_absorbed(lexer));
 		if (list_length(parser->parsed->absorbed) > MAX_ABSORBED)

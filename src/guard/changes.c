@@ -170,12 +170,21 @@ levels_change(const StoredCall *call, const LabelChange *change)
 	for (int v = 0; v < formula->npredictors; v++)
 	{
 		const Learned *learned = &model->design.learned[v];
-		int column = columns_search(&columns, formula->variables[v].name, false);
+		const Variable *variable = &formula->variables[v];
+		int column = columns_search(&columns, variable->name, false);
 
-		if (formula->variables[v].categorical && !formula->variables[v].expression &&
+		if (variable->categorical && !variable->expression &&
 			(!descriptor || (column >= 0 && bms_is_member(column, enums))) &&
 			meaning_changes(change, model, learned->levels, learned->nlevels))
 			return true;
+
+		/* A combination's levels are not taken apart, so any label may be in one. */
+		for (int i = 0; variable_is_combination(variable) && i < variable_ncolumns(variable); i++)
+		{
+			column = columns_search(&columns, variable_column(variable, i), false);
+			if (!descriptor || (column >= 0 && bms_is_member(column, enums)))
+				return true;
+		}
 	}
 	return false;
 }

@@ -259,7 +259,7 @@ restate_against_references(const Model *model, double *coef)
 	{
 		const Effect *effect = &formula->effects[e];
 
-		if (effect->smooth || effect_is_set(formula, effect) ||
+		if (effect->smooth || effect->absorbed || effect_is_set(formula, effect) ||
 			design->first_term[e] == design->first_term[e + 1])
 			continue;
 		restate_effect(model, e, levels, coef);

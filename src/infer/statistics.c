@@ -17,6 +17,9 @@
  *
  * The first four need least squares.  For any other family, (D0 - D) / D0 is a pseudo R^2.  A model
  * with smooth terms has no F, since the data chose their degrees of freedom.
+ *
+ * Absorbed effects imply an intercept, and count in k and m.  But F tests only the other terms, so
+ * for it D0 is the deviance of the absorbed effects alone, and m leaves them out.
  */
 #include "postgres.h"
 
@@ -43,11 +46,11 @@ pearson_dispersion(const Model *model)
 	return df > 0 ? model->pearson / df : NAN;
 }
 
-/* Return D0 - D, the part of the null deviance that the terms account for. */
+/* Return D0 - D, the part of a smaller model's deviance that "df_model" more terms account for. */
 static double
-explained_deviance(const Model *model, double df_model)
+explained_deviance(const Model *model, double smaller_deviance, double df_model)
 {
-	double explained = model->statistics.null_deviance - model->statistics.deviance;
+	double explained = smaller_deviance - model->statistics.deviance;
 
 	/*
 	 * An exact least-squares fit is never worse than the null model, and equals it if it has no
@@ -65,15 +68,22 @@ Goodness
 model_goodness(const Model *model)
 {
 	const FitStatistics *statistics = &model->statistics;
-	bool intercept = model->design.spec->formula.intercept;
+	bool absorbs = model->design.spec->formula.nabsorbed > 0;
+	bool intercept = model->design.spec->formula.intercept || absorbs;
 	bool least_squares = model_family(model)->least_squares;
 	double df_model = model->effective_rank - intercept;
-	double explained = explained_deviance(model, df_model);
+	double explained = explained_deviance(model, statistics->null_deviance, df_model);
 	double null_deviance = statistics->null_deviance > 0 ? statistics->null_deviance : NAN;
+
+	/* These describe the terms that F tests, and the model without them. */
+	double df_tested = absorbs ? statistics->rank : df_model;
+	double untested_deviance = absorbs ? model->absorbed_deviance : null_deviance;
+	double tested = explained_deviance(model, untested_deviance, df_tested);
 
 	/* Only least squares has a residual variance.  The NaN carries into all that depends on it. */
 	double variance = least_squares ? residual_variance(statistics) : NAN;
-	double classical_f = df_model > 0 && null_deviance > 0 ? explained / df_model / variance : NAN;
+	double classical_f =
+		df_tested > 0 && untested_deviance > 0 ? tested / df_tested / variance : NAN;
 	double plain_f = least_squares && model->has_robust_f ? model->robust_f : classical_f;
 	double f = model_has_smooth_terms(model) ? NAN : plain_f;
 	double df_f = model->has_robust_f ? statistics->df_test : statistics->df_residual;
@@ -83,15 +93,16 @@ model_goodness(const Model *model)
 	double nparameters = model->effective_rank + model_family(model)->has_dispersion +
 						 fit_estimates_shape(&model_options(model)->fit);
 
-	return (Goodness){.aic = 2 * nparameters - 2 * statistics->log_likelihood,
-					  .bic = log(statistics->observations) * nparameters -
-							 2 * statistics->log_likelihood,
-					  .pseudo_r2 = explained / null_deviance,
-					  .r2 = least_squares ? explained / null_deviance : NAN,
-					  .adjusted_r2 = (explained - df_model * variance) / null_deviance,
-					  .sigma = sqrt(variance),
-					  .f_statistic = f,
-					  .f_p_value = f_upper_tail(f, df_model, df_f),
-					  .df_model = df_model,
-					  .df_f = df_f};
+	return (Goodness){
+		.aic = 2 * nparameters - 2 * statistics->log_likelihood,
+		.bic = log(statistics->observations) * nparameters - 2 * statistics->log_likelihood,
+		.pseudo_r2 = explained / null_deviance,
+		.r2 = least_squares ? explained / null_deviance : NAN,
+		.adjusted_r2 = (explained - df_model * variance) / null_deviance,
+		.within_r2 = absorbs && untested_deviance > 0 ? tested / untested_deviance : NAN,
+		.sigma = sqrt(variance),
+		.f_statistic = f,
+		.f_p_value = f_upper_tail(f, df_tested, df_f),
+		.df_model = df_tested,
+		.df_f = df_f};
 }

@@ -17,6 +17,7 @@ typedef struct Goodness
 	/* These are NaN unless the family is fitted by least squares. */
 	double r2;
 	double adjusted_r2;
+	double within_r2;	/* the share, of what absorbed effects leave, that the terms account for */
 	double sigma;		/* the residual standard error */
 	double f_statistic; /* the robust one, if the model has it */
 	double f_p_value;

@@ -110,6 +110,7 @@ static Diagnosis
 diagnose_separated(const Model *model, bool sharded)
 {
 	const FitOptions *options = &model_options(model)->fit;
+	const Formula *formula = &model->design.spec->formula;
 	bool has_classes = family_has_classes(options->family);
 	int count = list_length(model->separated);
 	StringInfoData cause;
@@ -125,17 +126,17 @@ diagnose_separated(const Model *model, bool sharded)
 	appendStringInfoChar(&cause, '.');
 	if (!has_classes)
 		appendStringInfo(&cause, " %s out rows in which \"%s\" is %s.",
-						 count == 1 ? "It singles" : "They single",
-						 formula_label(&model->design.spec->formula)->name,
+						 count == 1 ? "It singles" : "They single", formula_label(formula)->name,
 						 describe_bound(options->family));
 
 	remedy = psprintf("Scoring works, but %s. For finite estimates, %s",
 					  has_classes ? "check that no column gives the label away"
 								  : "takes such rows' labels as certain",
-					  model->design.spec->formula.ncategorical > 0 ? "merge rare levels"
-																   : "use fewer terms");
+					  formula->ncategorical > formula->nabsorbed ? "merge rare levels"
+																 : "use fewer terms");
 	return (Diagnosis){cause.data, penalty_advice(options, remedy,
-												  !options->family->takes_firth || sharded
+												  !options->family->takes_firth || sharded ||
+														  formula->nabsorbed > 0
 													  ? "set the option \"l2\""
 													  : "set the option \"l2\" or \"firth\"")};
 }

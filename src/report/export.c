@@ -150,7 +150,14 @@ exporter_create(const Scorer *scorer)
 				errhint("Score with the model itself, or join its coefficients to the rows."));
 	initStringInfo(&exporter.guards);
 	for (int v = 0; v < formula->ninputs; v++)
+	{
+		if (variable_is_combination(&formula->variables[v]))
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("the absorbed combination %s cannot be written as SQL",
+						   formula->variables[v].name),
+					errhint("Join its columns into one in a subquery, and absorb that."));
 		guard_missing(&exporter, v);
+	}
 	for (int v = 0; v < formula->npredictors; v++)
 		exporter.predictors[v] = read_predictor(&exporter, v);
 	foreach (cell, formula->steps)

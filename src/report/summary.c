@@ -55,6 +55,29 @@ append_family(StringInfo out, const Model *model)
 	appendStringInfo(out, ", with the %s link\n", family->link->name);
 }
 
+/* Append the lines that name the absorbed categories, and count the rows dropped with levels. */
+static void
+append_absorbed(StringInfo out, const Model *model)
+{
+	const Formula *formula = &model->design.spec->formula;
+	StringInfoData list;
+
+	initStringInfo(&list);
+	for (int v = formula->npredictors - formula->nabsorbed; v < formula->npredictors; v++)
+	{
+		int nlevels = model->design.learned[v].nlevels;
+
+		appendStringInfo(&list, "%s%s (%d %s)", list.len > 0 ? ", " : "",
+						 formula->variables[v].name, nlevels, nlevels == 1 ? "level" : "levels");
+	}
+	append_fact(out, "Absorbed", list.data);
+	if (model->nsingletons > 0)
+		appendStringInfo(out, "Skipped as singletons: %lld\n", (long long) model->nsingletons);
+	if (model->nperfect_rows > 0)
+		appendStringInfo(out, "Skipped in levels without a finite effect: %lld\n",
+						 (long long) model->nperfect_rows);
+}
+
 /* Append the lines that say what was fitted, and to which rows. */
 static void
 append_subject(StringInfo out, const Model *model)
@@ -75,6 +98,8 @@ append_subject(StringInfo out, const Model *model)
 	if (model->n_skipped > 0)
 		appendStringInfo(out, " (%lld more skipped)", (long long) model->n_skipped);
 	appendStringInfoChar(out, '\n');
+	if (spec->formula.nabsorbed > 0)
+		append_absorbed(out, model);
 	if (spec->options.weights)
 		append_fact(out, "Weights",
 					psprintf("%s, as %s", spec->options.weights,
@@ -374,6 +399,7 @@ append_squares_statistics(StringInfo out, const Model *model, const Goodness *go
 	end_statistics_line(out, shown_df_residual(model));
 	append_statistic(out, "R-squared", goodness->r2, 4);
 	append_statistic(out, "Adjusted R-squared", goodness->adjusted_r2, 4);
+	append_statistic(out, "Within R-squared", goodness->within_r2, 4);
 	end_statistics_line(out, NAN);
 	if (!isnan(goodness->f_p_value))
 		appendStringInfo(out,

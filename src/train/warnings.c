@@ -178,6 +178,9 @@ diagnose_missing_errors(const Model *model, const Encoder *encoder)
 {
 	const Options *options = model_options(model);
 
+	/* Absorbed levels never have errors, and the model may have no other term. */
+	if (model->statistics.rank == 0 && model->design.spec->formula.nabsorbed > 0)
+		return (Diagnosis){0};
 	if (options->lacks_robust_errors)
 		return (Diagnosis){
 			psprintf("Sampling weights need robust errors, which %s does not have.",

@@ -303,8 +303,10 @@ find_unfamiliar_level(Coder *coder, int v)
 	if (coder->options->unseen == UNSEEN_ERROR)
 		report_unseen_level(&coder->variables[v], spelling);
 	if (notice_count(NOTICE_UNSEEN_LEVEL, 1))
-		notice_detail(NOTICE_UNSEEN_LEVEL,
-					  psprintf("Column \"%s\" has the level \"%s\".", name, spelling));
+		notice_detail(
+			NOTICE_UNSEEN_LEVEL,
+			psprintf("Column \"%s\" has the level \"%s\"%s.", name, spelling,
+					 coder->variables[v].absorbed ? ", which may have been dropped" : ""));
 	return LEVEL_NONE;
 }
 

@@ -165,8 +165,8 @@ fit_absorbed(const FitOptions *options, const FitData *data, Levels *levels, siz
 	fit->statistics.null_deviance = find_null_deviance(profile, fit);
 	fit->absorbed_deviance = profile->absorbed_deviance;
 
-	/* Unless it is fitted by least squares, fixest tests any family by the normal distribution. */
-	if (!options->family->least_squares)
+	/* Even with clusters, fixest tests a family that has no dispersion by the normal. */
+	if (!options->family->has_dispersion)
 		fit->statistics.df_test = INFINITY;
 	return fit;
 }

@@ -74,4 +74,8 @@ leave_out_dropped(Model *model, const Fit *fit)
 	model->n -= fit->nsingletons + fit->nperfect_rows;
 	model->n_skipped += fit->nsingletons + fit->nperfect_rows;
 	notify(model, fit);
+
+	/* Totals.saturated_excess includes the singletons, and their share of it is not known. */
+	if (formula->has_counts && formula->weight >= 0 && fit->nsingletons > 0)
+		model->statistics.log_likelihood = NAN;
 }

@@ -76,7 +76,7 @@ my @options = (rows('SELECT options FROM fits'), '{"multinomial": true}', '{"fir
 my @families = map { [ split /\|/ ] } rows('SELECT label, choice FROM families');
 my @columns = qw(a b flag g h v empty day at span w k host);
 my @words = (
-	(map { ("+ $_", ": $_", "* $_", "- $_", "$_ +", "$_ :", $_, "+ factor($_)", "+ s($_)") } @columns),
+	(map { ("+ $_", ": $_", "* $_", "- $_", "$_ +", "$_ :", $_, "+ factor($_)", "+ s($_)", "| $_") } @columns),
 	(map { ("+ abs($_)", "* abs($_)", "+ ns($_, 2)", "- $_", "/ $_") } qw(a b flag y)),
 	split(' ', '^ / , | = == > 2 0.5 1e300 Inf log( I( cut( c( poly( ns( s( cbind( knots df'),
 	split(' ', '+ - : * ( ) ~ . " "" 0 1 -1 offset( factor( A'), "\xc3\xa9" x 40);

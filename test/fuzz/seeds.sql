@@ -22,6 +22,8 @@ INSERT INTO fits VALUES
     ('log1p(a) + I(-b^2/(a + 1) > flag):g + sqrt(b) + offset(exp(-abs(a - 2)))', '{}'),
     ('cut(log10(a + 1), c(-Inf, 0.5, 9))/b + factor(host) + factor(a > 3)', '{"nulls": "impute"}'),
     ('(poly(a, 2) + flag)^2 + ns(log2(b + 1), 2) + ns(day, knots = c(19724.5))', '{"nulls": "impute"}'),
+    ('a + flag | g + day:h', '{"weights": "w", "unseen": "average"}'),
+    ('b | host:flag + cut(a, c(-1, 2, 9))', '{"nulls": "impute", "cluster": "day"}'),
     ('s(log(b + 1)) + s(g) + (1 | host) + a', '{"unseen": "error"}'),
     ('sqrt(price) + clock + k:a + s(factor(b))', '{"min_count": 7, "nulls": "impute"}'),
     ('a + tags + words + factor(empty)', '{}'),

@@ -24,6 +24,7 @@ INSERT INTO fits VALUES
     ('categories', 'cut(a, c(-Inf, 1.25, 3, Inf)) + factor(clock) + factor(w > 2)', '{"nulls": "impute"}'),
     ('rare', 'clock + factor(a) + s(g)', '{"min_count": 9, "covariance": false}'),
     ('bases', 'poly(a, 2) + ns(log(w), 2) + ns(day, knots = 18275)', '{"nulls": "impute"}'),
+    ('absorbed', 'a | g + size:flag + day:clock', '{"unseen": "average"}'),
     ('smooth', 's(a) + s(log(w)) + s(day) + s(g) + (1 | clock) + flag', '{"covariance": false}'),
     ('sets', 'a + tags + words + factor(v)', '{"l2": 1}'),
     ('pair', 's(a, size) + s(w, flag)', '{"covariance": false}'),

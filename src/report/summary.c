@@ -118,6 +118,8 @@ append_penalty(StringInfo out, const Model *model, SearchedPenalty which, double
 	appendStringInfo(out, "Penalty: %s = %g on %s terms", which == SEARCH_L1 ? "l1" : "l2",
 					 searched ? model->search->chosen : given,
 					 options->standardize ? "standardized" : "raw");
+	if (options->standardize && model->design.spec->formula.nsets > 0)
+		appendStringInfoString(out, " and raw sets");
 	if (searched)
 		appendStringInfo(out, ", chosen by %d-fold cross-validation", options->folds);
 	appendStringInfoChar(out, '\n');

@@ -23,7 +23,7 @@
 #include "solve/runtime/threads.h"
 
 /*
- * Pinned memory may take three quarters of the budget, which leaves some room for rows.  However
+ * Pinned memory may take seven eighths of the budget, which leaves some room for rows.  However
  * small the budget, it may take this much, which is enough for the levels of any model within
  * pgfit.max_terms.
  */
@@ -132,7 +132,7 @@ pool_charge(Pool *pool, int64 bytes)
 Size
 budget_pinned_limit(void)
 {
-	return Max(budget_limit() / 4 * 3, LEAST_PINNED_LIMIT);
+	return Max(budget_limit() / 8 * 7, LEAST_PINNED_LIMIT);
 }
 
 /*

@@ -7,8 +7,9 @@
  * the variables.  Separate tables would waste memory when a query has many small groups.
  *
  * The table's keys are stored just before what they stand for, so a lookup touches one slot and one
- * object.  Most levels take a single slot.  A level is found through the spelling that equals its
- * key, and needs a slot of its own only if its first spelling is another.  Whole numbers are not
+ * object.  Most levels take a single slot, that of their first spelling.  Its hash ignores letter
+ * case, so the level's key leads there too, unless the spelling has white space around it.  Later
+ * spellings are hashed exactly, so that they do not pile up in one place.  Whole numbers are not
  * entered by their text at all, until something asks for one of that variable's by text.
  */
 #include "postgres.h"
@@ -29,6 +30,7 @@
 #define TAG_LEVEL NUM_CATEGORY_FORMS
 #define TAG_CELL (NUM_CATEGORY_FORMS + 1)
 #define TAG_MISSING (NUM_CATEGORY_FORMS + 2)
+#define TAG_LATER_SPELLING (NUM_CATEGORY_FORMS + 3)
 #define TAG(number, what) ((uint32) (number) *8 + (what))
 
 /*
@@ -41,10 +43,14 @@ typedef struct Key
 	uint64 words[4];
 	uint32 tag;
 	uint32 length;
+	uint64 ignored;	   /* the bits of each word that do not affect the hash */
 	const char *bytes; /* the whole key */
 } Key;
 
 #define KEY_INLINE_BYTES 32
+
+/* The bit of each byte in which the two cases of an ASCII letter differ. */
+#define CASE_BITS UINT64CONST(0x2020202020202020)
 
 /*
  * The limit on the total length of all spellings, and on that of all terms' names, before
@@ -90,6 +96,7 @@ typedef struct VariableIndex
 	Spelling **by_number;
 	uint32 nnumbers;
 
+	uint64 case_bits;	/* CASE_BITS, or 0 if the variable's text is compared exactly */
 	bool has_all_texts; /* all the variable's spellings can be found by their text */
 } VariableIndex;
 
@@ -132,12 +139,13 @@ make_key(uint32 tag, const char *bytes, uint32 length)
 static pg_attribute_always_inline uint32
 hash_key(const Key *key)
 {
-	uint64 hash = mix_word((uint64) key->tag << 32 | key->length, key->words[0]) +
-				  mix_word(mix_word(1, key->words[1]), key->words[2]);
+	uint64 ignored = key->ignored;
+	uint64 hash = mix_word((uint64) key->tag << 32 | key->length, key->words[0] | ignored) +
+				  mix_word(mix_word(1, key->words[1] | ignored), key->words[2] | ignored);
 
 	for (uint32 i = KEY_INLINE_BYTES; i < key->length; i += 8)
-		hash = mix_word(hash, load_bytes(key->bytes + i - KEY_INLINE_BYTES / 2, 8));
-	return (uint32) mix_word(hash, key->words[3]);
+		hash = mix_word(hash, load_bytes(key->bytes + i - KEY_INLINE_BYTES / 2, 8) | ignored);
+	return (uint32) mix_word(hash, key->words[3] | ignored);
 }
 
 static pg_attribute_always_inline bool
@@ -167,6 +175,9 @@ dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariable
 	dictionary->levels =
 		MemoryContextAllocZero(context, nvariables * (sizeof(List *) + sizeof(VariableIndex)));
 	dictionary->indexes = (VariableIndex *) (dictionary->levels + nvariables);
+	for (int v = 0; v < nvariables; v++)
+		dictionary->indexes[v].case_bits =
+			variable_rules(&variables[v], rules)->exact ? 0 : CASE_BITS;
 }
 
 static void *
@@ -218,6 +229,12 @@ first_slot(uint32 hash, uint32 nslots)
 	return (uint32) (((uint64) hash * nslots) >> 32);
 }
 
+static inline void *
+slot_target(const Slot *slot)
+{
+	return unlikely(slot->is_alias) ? *(void **) slot->object : slot->object;
+}
+
 static pg_attribute_always_inline void *
 find_hashed(const Dictionary *dictionary, const Key *key, uint32 hash)
 {
@@ -233,7 +250,7 @@ find_hashed(const Dictionary *dictionary, const Key *key, uint32 hash)
 		stored = make_key(slot->tag, (const char *) slot->object - stored_key_bytes(key->length),
 						  key->length);
 		if (likely(keys_equal(key, &stored)))
-			return unlikely(slot->is_alias) ? *(void **) slot->object : slot->object;
+			return slot_target(slot);
 	}
 }
 
@@ -313,11 +330,29 @@ add_alias(Dictionary *dictionary, const Key *key, void *target)
 	enter(dictionary, key, alias, true);
 }
 
+/* The key under which a level's first spelling is entered, if that is this text. */
 static pg_attribute_always_inline Key
-category_key(int variable, const Category *category)
+first_spelling_key(const Dictionary *dictionary, int variable, const char *text, uint32 length)
+{
+	Key key = make_key(TAG(variable, CATEGORY_TEXT), text, length);
+
+	key.ignored = dictionary->indexes[variable].case_bits;
+	return key;
+}
+
+static pg_noinline Spelling *
+find_later_spelling(const Dictionary *dictionary, int variable, const char *text, uint32 length)
+{
+	if (!dictionary->has_later_spellings)
+		return NULL;
+	return find(dictionary, make_key(TAG(variable, TAG_LATER_SPELLING), text, length));
+}
+
+static pg_attribute_always_inline Key
+category_key(const Dictionary *dictionary, int variable, const Category *category)
 {
 	if (category->form == CATEGORY_TEXT)
-		return make_key(TAG(variable, CATEGORY_TEXT), category->text, category->length);
+		return first_spelling_key(dictionary, variable, category->text, category->length);
 	return make_key(TAG(variable, category->form), (const char *) &category->integer,
 					sizeof(int64));
 }
@@ -347,7 +382,7 @@ find_number(Dictionary *dictionary, int variable, const Category *category)
 
 	if (number < index->nnumbers && index->by_number[number])
 		return index->by_number[number];
-	spelling = find(dictionary, category_key(variable, category));
+	spelling = find(dictionary, category_key(dictionary, variable, category));
 	if (!spelling ||
 		number >= (uint64) NUMBERS_PER_LEVEL * list_length(dictionary->levels[variable]))
 		return spelling;
@@ -366,7 +401,9 @@ look_up(Dictionary *dictionary, Reader *reader, int variable)
 		return NULL;
 	spelling = category->form == CATEGORY_INTEGER
 				   ? find_number(dictionary, variable, category)
-				   : find(dictionary, category_key(variable, category));
+				   : find(dictionary, category_key(dictionary, variable, category));
+	if (unlikely(!spelling) && category->form == CATEGORY_TEXT)
+		spelling = find_later_spelling(dictionary, variable, category->text, category->length);
 	if (unlikely(!spelling) &&
 		category_is_missing(category, &reader->variables[variable], dictionary->rules))
 		reader_set_missing(reader, variable);
@@ -405,7 +442,7 @@ dictionary_look_up_set(Dictionary *dictionary, int variable, SetElements set, Sp
 
 		for (int i = 0; i < count; i++)
 		{
-			keys[i] = category_key(variable, &set.items[first + i]);
+			keys[i] = category_key(dictionary, variable, &set.items[first + i]);
 			hashes[i] = hash_key(&keys[i]);
 			__builtin_prefetch(&dictionary->slots[first_slot(hashes[i], dictionary->nslots)]);
 		}
@@ -419,14 +456,22 @@ dictionary_look_up_set(Dictionary *dictionary, int variable, SetElements set, Sp
 			__builtin_prefetch((const char *) slot->object + sizeof(Spelling));
 		}
 		for (int i = 0; i < count; i++)
-			spellings[first + i] = find_hashed(dictionary, &keys[i], hashes[i]);
+		{
+			Spelling *spelling = find_hashed(dictionary, &keys[i], hashes[i]);
+
+			if (!spelling && set.items[first + i].form == CATEGORY_TEXT)
+				spelling = find_later_spelling(dictionary, variable, keys[i].bytes, keys[i].length);
+			spellings[first + i] = spelling;
+		}
 	}
 }
 
 static Key
-text_key(int variable, const char *text)
+text_key(const Dictionary *dictionary, int variable, const char *text)
 {
-	return make_key(TAG(variable, text[0] ? CATEGORY_TEXT : TAG_MISSING), text, strlen(text));
+	if (strcmp(text, MISSING_LEVEL) == 0)
+		return make_key(TAG(variable, TAG_MISSING), text, 0);
+	return first_spelling_key(dictionary, variable, text, strlen(text));
 }
 
 /* Let all the variable's spellings be found by their text, as whole numbers are not at first. */
@@ -440,7 +485,7 @@ index_spellings(Dictionary *dictionary, int variable)
 	foreach (cell, dictionary->levels[variable])
 	{
 		Spelling *spelling = ((Level *) lfirst(cell))->spellings;
-		Key key = text_key(variable, spelling->text);
+		Key key = text_key(dictionary, variable, spelling->text);
 
 		if (!find(dictionary, key))
 			add_alias(dictionary, &key, spelling);
@@ -457,20 +502,27 @@ key_of_spelling(const Dictionary *dictionary, int variable, const char *spelling
 	return is_level_key(spelling, rules) ? spelling : level_key(spelling, rules);
 }
 
+/* Return the variable's level that has this level_key(), or NULL. */
 static Level *
-find_by_own_key(const Dictionary *dictionary, int variable, const char *key)
+find_by_key(const Dictionary *dictionary, int variable, const char *level_text)
 {
+	Key key = text_key(dictionary, variable, level_text);
+	uint32 hash = hash_key(&key);
+
+	for (uint32 i = first_slot(hash, dictionary->nslots); dictionary->slots[i].object;
+		 i = (i + 1) & (dictionary->nslots - 1))
+	{
+		const Slot *slot = &dictionary->slots[i];
+		Level *level = slot->hash == hash && slot->tag == key.tag
+						   ? ((Spelling *) slot_target(slot))->level
+						   : NULL;
+
+		if (level && strcmp(level->key, level_text) == 0)
+			return level;
+	}
 	if (!dictionary->has_level_keys)
 		return NULL;
-	return find(dictionary, make_key(TAG(variable, TAG_LEVEL), key, strlen(key)));
-}
-
-static Level *
-find_by_key(const Dictionary *dictionary, int variable, const char *key)
-{
-	const Spelling *spelling = find(dictionary, text_key(variable, key));
-
-	return spelling ? spelling->level : find_by_own_key(dictionary, variable, key);
+	return find(dictionary, make_key(TAG(variable, TAG_LEVEL), level_text, key.length));
 }
 
 /* Return the variable's level that has this spelling's key, or NULL.  The spelling may be new. */
@@ -523,27 +575,31 @@ static Spelling *
 add_text(Dictionary *dictionary, int variable, const Key *key, const char *text, double order)
 {
 	const char *level_text = key_of_spelling(dictionary, variable, text);
-	Level *level = level_text == text ? find_by_own_key(dictionary, variable, level_text)
-									  : find_by_key(dictionary, variable, level_text);
+	Level *level = find_by_key(dictionary, variable, level_text);
 	Key own_key;
 	void **alias;
 
 	if (level)
 	{
-		Spelling *spelling = create_object(dictionary, key, sizeof(Spelling));
+		Key later = make_key(TAG(variable, TAG_LATER_SPELLING), text, key->length);
+		Spelling *spelling = create_object(dictionary, &later, sizeof(Spelling));
 
 		*spelling = (Spelling){.level = level,
 							   .text = stored_key(spelling),
 							   .next = level->spellings->next,
 							   .code = level->code};
 		level->spellings->next = spelling;
-		return enter_spelling(dictionary, key, spelling);
+		dictionary->has_later_spellings = true;
+		return enter_spelling(dictionary, &later, spelling);
 	}
 
 	level = create_object(dictionary, key, sizeof(Level));
 	level->key = level->spellings->text = stored_key(level);
-	if (level_text == text)
+	if (level_text == text || strlen(level_text) == key->length)
 	{
+		if (level_text != text)
+			level->key =
+				memcpy(dictionary_allocate(dictionary, key->length + 1), level_text, key->length);
 		append_level(dictionary, variable, level, order);
 		return enter_spelling(dictionary, key, level->spellings);
 	}
@@ -570,7 +626,8 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 			   double order)
 {
 	bool has_own_key = category && category->form != CATEGORY_TEXT;
-	Key key = has_own_key ? category_key(variable, category) : text_key(variable, text);
+	Key key = has_own_key ? category_key(dictionary, variable, category)
+						  : text_key(dictionary, variable, text);
 	Spelling *spelling;
 
 	if (has_own_key && (spelling = find(dictionary, key)) != NULL)
@@ -585,14 +642,16 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 	if (strcmp(text, MISSING_LEVEL) != 0)
 		index_spellings(dictionary, variable);
 	if (has_own_key)
-		key = text_key(variable, text);
+		key = text_key(dictionary, variable, text);
 	spelling = find(dictionary, key);
+	if (!spelling)
+		spelling = find_later_spelling(dictionary, variable, text, key.length);
 	if (!spelling)
 		spelling = add_text(dictionary, variable, &key, text, order);
 	spelling->level->order = Min(spelling->level->order, order);
 	if (has_own_key)
 	{
-		key = category_key(variable, category);
+		key = category_key(dictionary, variable, category);
 		add_alias(dictionary, &key, spelling);
 	}
 	return spelling;

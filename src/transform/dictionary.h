@@ -56,8 +56,9 @@ typedef struct Dictionary
 	uint32 nslots; /* a power of 2 */
 	uint32 nused;
 	struct VariableIndex *indexes;
-	bool has_level_keys; /* some level's key is not its first spelling */
-	char *spare;		 /* the unused end of the latest chunk of memory */
+	bool has_later_spellings; /* some level has more than one */
+	bool has_level_keys;	  /* some level's key has a slot of its own */
+	char *spare;			  /* the unused end of the latest chunk of memory */
 	Size spare_bytes;
 } Dictionary;
 

@@ -150,6 +150,16 @@ my @refusals = (
 
 like(outcome($_->[1]), $_->[2], $_->[0]) for @refusals;
 
+# Capitals make a level's key differ from its spelling, which takes more memory.
+for my $id (q{'Customer ' || i}, 'md5(i::text)::uuid', 'i')
+{
+	is( outcome(
+			qq{SELECT cardinality((logreg_train(t.*, 'z ~ factor(id)', '{"l2": 1}')).terms)
+			FROM (SELECT true AS z, $id AS id FROM endless LIMIT 1200000) t}),
+		1200001,
+		"1,200,000 levels of $id fit in the default pgfit.work_mem");
+}
+
 # Scaling one input scales the slope in a known way, unless the fit is refused as out of range.
 for my $scale (qw(1e300 1e150 1e25 1e-25 1e-150 1e-300))
 {

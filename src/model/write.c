@@ -8,6 +8,7 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
+#include "utils/memutils.h"
 #include "utils/typcache.h"
 
 #include "base/datums.h"
@@ -57,12 +58,28 @@ model_writer_create(Oid type, MemoryContext context)
 	return writer;
 }
 
+/* Make the array of the terms' names.  The separate names may take 100 MB, so they are freed. */
+static Datum
+write_terms(const Design *design)
+{
+	int first = design_first_shown(design);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "pgfit names", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	const char **names = terms_names(design);
+	Datum array;
+
+	MemoryContextSwitchTo(caller);
+	array = texts_to_array(names + first, design->nterms - first);
+	MemoryContextDelete(scratch);
+	return array;
+}
+
 /* Set the fields "terms" and "design" in "values". */
 static void
 write_design(ModelWriter *writer, const Design *design, Datum *values)
 {
 	const Spec *spec = design->spec;
-	int first = design_first_shown(design);
 
 	if (spec == writer->spec && design->nterms == writer->nterms)
 	{
@@ -70,7 +87,7 @@ write_design(ModelWriter *writer, const Design *design, Datum *values)
 		values[FIELD_DESIGN] = writer->design;
 		return;
 	}
-	values[FIELD_TERMS] = texts_to_array(terms_names(design) + first, design->nterms - first);
+	values[FIELD_TERMS] = write_terms(design);
 	values[FIELD_DESIGN] = PointerGetDatum(design_to_json(design));
 
 	/*

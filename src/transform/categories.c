@@ -225,11 +225,13 @@ category_conclude(Coder *coder, int v)
 			sorted[i].spelling, variable_rules(&coder->variables[v], &coder->options->text));
 		total += sorted[i].weight;
 	}
-	if (!needs_shares(coder->options) || coder->variables[v].set)
-		return;
-	learned->shares = palloc(learned->nlevels * sizeof(double));
-	for (int i = 0; i < learned->nlevels; i++)
-		learned->shares[i] = sorted[i].weight / total;
+	if (needs_shares(coder->options) && !coder->variables[v].set)
+	{
+		learned->shares = palloc(learned->nlevels * sizeof(double));
+		for (int i = 0; i < learned->nlevels; i++)
+			learned->shares[i] = sorted[i].weight / total;
+	}
+	pfree(sorted);
 }
 
 static void

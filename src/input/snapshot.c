@@ -44,8 +44,8 @@ put_set(StringInfo snapshot, SetElements set)
 	char *next;
 
 	for (int i = 0; i < set.count; i++)
-		sizes[1] += sizeof(int) +
-					(set.items[i].form == CATEGORY_TEXT ? set.items[i].length : sizeof(int64));
+		sizes[1] += sizeof(int) + (set.items[i].form == CATEGORY_TEXT ? (Size) set.items[i].length
+																	  : sizeof(int64));
 	put(snapshot, sizes, sizeof(sizes));
 	enlargeStringInfo(snapshot, (int) Min(TYPEALIGN(sizeof(double), sizes[1]), PG_INT32_MAX));
 	next = snapshot->data + snapshot->len;
@@ -53,7 +53,7 @@ put_set(StringInfo snapshot, SetElements set)
 	{
 		bool is_text = item->form == CATEGORY_TEXT;
 		int head = is_text ? item->length : -(int) item->form;
-		Size length = is_text ? item->length : sizeof(int64);
+		Size length = is_text ? (Size) item->length : sizeof(int64);
 
 		memcpy(next, &head, sizeof(head));
 		memcpy(next + sizeof(head), is_text ? item->text : (const char *) &item->integer, length);
@@ -80,7 +80,7 @@ get_set(const char **snapshot)
 		items[i] = head >= 0 ? category_of_text(next, head) : (Category){.form = -head};
 		if (head < 0)
 			memcpy(&items[i].integer, next, sizeof(int64));
-		next += head >= 0 ? head : sizeof(int64);
+		next += head >= 0 ? (Size) head : sizeof(int64);
 	}
 	return (SetElements){items, (int) sizes[0]};
 }

@@ -52,6 +52,12 @@ FROM (SELECT * FROM families LIMIT 4) families,
      pg_temp.fit(prefix, label || ' ~ a + b + g', family || penalty, 20, '1GB') sparse
 ORDER BY 1, 2;
 
+-- It also finds an effect that lies only in the difference of two nearly equal columns.
+SELECT abs(sparse.chosen / dense.chosen - 1) < 1e-6 AS same_choice,
+       abs(sparse.coef[3] / dense.coef[3] - 1) < 1e-6 AS same_effect, sparse.coef[3] > 1000 AS found
+FROM pg_temp.fit('linreg', 'y ~ a + I(a + b / 5000) + h', '{"l2": "cv"}', 5000, '1GB') dense,
+     pg_temp.fit('linreg', 'y ~ a + I(a + b / 5000) + h', '{"l2": "cv"}', 10, '1GB') sparse;
+
 -- Past the default limit.  Each level has two rows, so its ridge coefficient is their sum over 2 + l2.
 CREATE TEMP TABLE pairs AS SELECT 'u' || id / 2 AS person, (id % 7)::float8 AS y FROM generate_series(0, 39999) id;
 WITH fit AS (SELECT linreg_fit(p.*, 'y ~ person - 1', '{"l2": 3, "standardize": false}') AS m FROM pairs p)

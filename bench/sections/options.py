@@ -96,11 +96,36 @@ def growth(source: Callable[[int, Inputs], Data], inputs: Inputs) -> Rows:
         yield costs(problem.describe(), seconds, Timing("a tenth of the rows", base), at_most=12)
 
 
+def clustered_dummies(inputs: Inputs) -> Rows:
+    """The flights' aircraft, destinations and days as about 4,500 plain dummies."""
+    db = inputs.db
+    db.run(ROOMY)
+    inputs.load_example("flights", "panels")
+    planes = inputs.rows(4043, at_least=600)
+    table = db.derive(
+        f"flights_dummies_{planes}",
+        f"""SELECT arr_delay, dep_delay, air_time, tailnum, dest, month || '/' || day AS date
+            FROM flights
+            WHERE tailnum IN (SELECT DISTINCT tailnum FROM flights ORDER BY 1 LIMIT {planes})""",
+    )
+
+    def seconds(**options: str) -> float:
+        formula = "arr_delay ~ dep_delay + air_time + tailnum + dest + date"
+        call = f"linreg_fit(t.*, '{formula}', '{json.dumps(options)}')"
+        return db.time(f"SELECT ({call}).loss FROM {table} t")[0]
+
+    base = Timing("classical errors", seconds())
+    for column in "tailnum", "dest":
+        case = f"flights as dummies, clustered by {column}"
+        yield costs(case, seconds(cluster=column), base, at_most=2)
+
+
 WORKLOADS: Workloads = {
     "array-small": partial(each_option, partial(array, 1000)),
     "array-large": partial(each_option, partial(array, 500_000)),
     "row-small": partial(each_option, partial(row, 1000)),
     "row-large": partial(each_option, partial(row, 500_000)),
+    "clustered-dummies": clustered_dummies,
     "kernels-array": partial(kernels, partial(array, 500_000)),
     "kernels-row": partial(kernels, partial(row, 500_000)),
     "growth-array": partial(growth, array),

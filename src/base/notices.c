@@ -78,6 +78,8 @@ static const Wording wordings[NUM_NOTICE_KINDS] = {
 	[NOTICE_FEW_CLUSTERS] = {WARNING,
 							 IN_FITS("there are too few clusters to trust the standard errors"),
 							 NULL},
+	[NOTICE_REPAIRED_COVARIANCE] =
+		{WARNING, IN_FITS("the multiway clustered covariance is not positive semi-definite"), NULL},
 	[NOTICE_UNSEEN_LEVEL] =
 		{WARNING, "%lld row has no score because training never saw one of its levels",
 		 "%lld rows have no score because training never saw one of their levels",

@@ -64,7 +64,6 @@ remove_idle_variables(Formula *formula, const Learned *learned, Learned *kept)
 	formula->ninputs -= nidle;
 	formula->nvariables -= nidle;
 	formula->weight -= formula->weight >= 0 ? nidle : 0;
-	formula->cluster -= formula->cluster >= 0 ? nidle : 0;
 	return number_of;
 }
 

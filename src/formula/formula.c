@@ -245,7 +245,28 @@ add_label(Formula *formula, const Columns *columns, Mention label, const Family 
 						  "Use a boolean, a whole number, text or an enum.");
 }
 
-static int
+/* The numbers of the columns that the option "cluster" names. */
+static List *
+find_clusters(const Columns *columns, const Options *options)
+{
+	List *numbers = NIL;
+	ListCell *cell;
+
+	foreach (cell, options->clusters)
+	{
+		int number = columns_find(columns, lfirst(cell), false);
+
+		if (list_member_int(numbers, number))
+			ereport(
+				ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"cluster\" names column \"%s\" twice", columns->items[number].name),
+				errhint("Name each column once."));
+		numbers = lappend_int(numbers, number);
+	}
+	return numbers;
+}
+
+static void
 add_cluster(Formula *formula, const Columns *columns, int number)
 {
 	const Column *column = &columns->items[number];
@@ -257,7 +278,8 @@ add_cluster(Formula *formula, const Columns *columns, int number)
 	/* A numeric id may have more digits than a double tells apart, so its text is compared. */
 	if (column->read_as == NUMERICOID)
 		cluster.variable.kind = KIND_TEXT;
-	return add_variable(formula, columns, &cluster, true);
+	add_variable(formula, columns, &cluster, true);
+	formula->nclusters++;
 }
 
 /* If "clash" is set, raise the error that s() cannot be used; "with" says in what case. */
@@ -339,19 +361,19 @@ void
 formula_build(Formula *formula, const char *text, const Columns *columns, const Options *options)
 {
 	int weight = options->weights ? columns_find(columns, options->weights, false) : -1;
-	int cluster = options->cluster ? columns_find(columns, options->cluster, false) : -1;
+	List *clusters = find_clusters(columns, options);
 	List *reserved = weight >= 0 ? list_make1_int(weight) : NIL;
 	ParsedFormula parsed;
 	ListCell *cell;
 
-	parse_formula(&parsed, text, columns, cluster >= 0 ? lappend_int(reserved, cluster) : reserved);
+	parse_formula(&parsed, text, columns, list_concat(reserved, clusters));
 	*formula = (Formula){.intercept = (parsed.intercept && options->fit.intercept) ||
 									  parsed.absorbed != NIL};
 
-	/* Besides the mentions and the offsets, there may be two counts, a weight and a cluster. */
-	formula->variables =
-		palloc((parsed.nmentions + list_length(parsed.offsets) + list_length(parsed.absorbed) + 4) *
-			   sizeof(Variable));
+	/* Besides the mentions and the offsets, there may be two counts, a weight and clusters. */
+	formula->variables = palloc((parsed.nmentions + list_length(parsed.offsets) +
+								 list_length(parsed.absorbed) + 3 + list_length(clusters)) *
+								sizeof(Variable));
 	add_effects(formula, columns, &parsed);
 	check_sets(formula);
 	choose_coding(formula, fit_is_penalized(&options->fit));
@@ -380,12 +402,12 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 	}
 	else
 		add_label(formula, columns, parsed.label, options->fit.family);
-	formula->weight = formula->cluster = -1;
+	formula->weight = -1;
 	if (weight >= 0)
 		formula->weight =
 			add_number(formula, columns, mention_of_column(columns, weight, NULL), "a weight");
-	if (cluster >= 0)
-		formula->cluster = add_cluster(formula, columns, cluster);
+	foreach (cell, clusters)
+		add_cluster(formula, columns, lfirst_int(cell));
 	formula_derive(formula, options);
 }
 

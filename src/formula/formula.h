@@ -28,7 +28,7 @@ typedef struct Formula
 
 	/*
 	 * The variables are the predictors and then the offsets, which together are the inputs; then
-	 * the label; then the weight and the cluster, if the options name them.  Under cbind(), the
+	 * the label; then the weight and the clusters, if the options name them.  Under cbind(), the
 	 * label is the successes, and the failures follow it at once; see counts.h.
 	 */
 	bool has_counts;
@@ -36,8 +36,8 @@ typedef struct Formula
 	int ninputs;
 	int nvariables;
 	Variable *variables;
-	int weight;	 /* the variable's number, or -1 if there is none */
-	int cluster; /* likewise */
+	int weight;	   /* the variable's number, or -1 if there is none */
+	int nclusters; /* the cluster columns, which are the last variables */
 
 	int neffects;
 	int nabsorbed; /* the last effects and the last predictors are absorbed; see absorbed.h */
@@ -74,6 +74,13 @@ typedef struct Formula
 	 */
 	bool has_plain_rows;
 } Formula;
+
+/* The number of the first cluster column's variable, or nvariables if there is none. */
+static inline int
+formula_first_cluster(const Formula *formula)
+{
+	return formula->nvariables - formula->nclusters;
+}
 
 static inline const Variable *
 formula_label(const Formula *formula)

@@ -14,6 +14,7 @@
 
 #include "input/given.h"
 #include "input/options.h"
+#include "solve/data/block.h"
 #include "solve/family/table.h"
 
 /* Each fold costs a fit for every penalty that is tried, and 5 or 10 folds are usual. */
@@ -145,6 +146,18 @@ parse_solver(Options *options, const Given given)
 		report_bad_option(KEY_TOL, "a number, 0 or above");
 }
 
+static List *
+get_clusters(const Given given)
+{
+	const char *expected =
+		"the name of a column, or an array of 1 to " CppAsString2(MAX_KEYS) " names";
+	List *names = given_texts(given, KEY_CLUSTER, NULL, expected);
+
+	if (is_given(given, KEY_CLUSTER) && (names == NIL || list_length(names) > MAX_KEYS))
+		report_bad_option(KEY_CLUSTER, expected);
+	return names;
+}
+
 /* Parse the type of the weights and the kind of errors, whose default depends on that type. */
 static void
 parse_errors(Options *options, const Given given)
@@ -160,6 +173,8 @@ parse_errors(Options *options, const Given given)
 	fit->frequency_weights = fit->weights_repeat_rows || options->weight_type == WEIGHTS_UNSTATED;
 	fit->sampling_weights = options->weight_type == WEIGHTS_SAMPLING;
 	fit->clustered = is_given(given, KEY_CLUSTER);
+	options->clusters = get_clusters(given);
+	fit->ncluster_columns = list_length(options->clusters);
 
 	/*
 	 * Clusters get robust errors even in a family that has none, so that refuse_clashes()
@@ -210,7 +225,6 @@ parse_input(Options *options, const Given given)
 	options->unseen = given_choice(given, KEY_UNSEEN, unseen_rule_names, UNSEEN_NULL);
 	options->min_count = given_integer(given, KEY_MIN_COUNT, 1, 1, INT_MAX);
 	options->weights = given_text(given, KEY_WEIGHTS, "the name of a column");
-	options->cluster = given_text(given, KEY_CLUSTER, "the name of a column");
 	options->positive = given_text(given, KEY_POSITIVE, "one of the classes");
 	options->names = given_texts(given, KEY_NAMES, NULL, "an array of names");
 	options->reference_levels = given_texts(given, KEY_REFERENCE, &options->reference_columns,

@@ -67,7 +67,7 @@ typedef struct Options
 	int min_count; /* the fewest rows that a level needs in order to have its own terms */
 
 	const char *weights;	 /* the name of a column, or NULL */
-	const char *cluster;	 /* likewise */
+	List *clusters;			 /* of strings: the names of the cluster columns */
 	const char *positive;	 /* the positive class, or NULL */
 	List *names;			 /* of strings: in the array form, names for the elements */
 	List *reference_columns; /* of strings: the keys of the option "reference" */

@@ -428,7 +428,7 @@ design_from_json(Design *design, Jsonb *json, const Family *type_family)
 	formula->has_counts = member_find(root, "failures") != NULL;
 	formula->nvariables = formula->ninputs + 1 + formula->has_counts;
 	formula->neffects = (int) JsonContainerSize(effects);
-	formula->weight = formula->cluster = -1;
+	formula->weight = -1;
 	if (Max(formula->ninputs, formula->neffects) > MAX_TERMS_LIMIT)
 		report_malformed_model("It has too many terms.");
 	formula->variables = palloc0(formula->nvariables * sizeof(Variable));

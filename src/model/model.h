@@ -72,6 +72,7 @@ typedef struct Model
 	int nhistory;
 	double *history; /* the loss at the start and after each iteration */
 	FitStatistics statistics;
+	ClusterReport clusters; /* only while the model is new; it is not stored */
 
 	/*
 	 * These four are described at Fit.  "center" is NULL if the covariance was not kept, and

@@ -126,6 +126,22 @@ append_penalty(StringInfo out, const Model *model, SearchedPenalty which, double
 }
 
 static char *
+list_clusters(const List *names)
+{
+	StringInfoData list;
+	ListCell *cell;
+
+	initStringInfo(&list);
+	foreach (cell, names)
+	{
+		if (cell != list_head(names))
+			appendStringInfoString(&list, lnext(names, cell) ? ", " : " and ");
+		appendStringInfoString(&list, lfirst(cell));
+	}
+	return list.data;
+}
+
+static char *
 describe_errors(const Model *model)
 {
 	const Options *options = model_options(model);
@@ -136,8 +152,8 @@ describe_errors(const Model *model)
 						fit_is_penalized(&options->fit) ? "penalized" : "gradient");
 	if (model_has_smooth_terms(model) && options->fit.errors == ERRORS_CLASSICAL)
 		return pstrdup("Bayesian");
-	if (options->cluster)
-		return psprintf("clustered by %s (%s)", options->cluster, kind);
+	if (options->clusters != NIL)
+		return psprintf("clustered by %s (%s)", list_clusters(options->clusters), kind);
 	return fit_has_robust_errors(&options->fit) ? psprintf("robust (%s)", kind) : pstrdup(kind);
 }
 

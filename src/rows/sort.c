@@ -1,6 +1,6 @@
 /*
  * sort.c
- *	  Rows in the order of their keys, for clusters and folds.
+ *	  Rows in the order of their keys, for folds.
  *
  * Each row goes through the server's tuplesort as two columns: its key and a FlatRow.  A FlatRow
  * lists its own features, because the sort mixes rows from blocks with different layouts.
@@ -67,7 +67,7 @@ put_row(const RowBlock *block, const Row *row, void *argument)
 	SET_VARSIZE(flat, at - (char *) flat);
 
 	ExecClearTuple(sorter->slot);
-	sorter->slot->tts_values[0] = UInt64GetDatum(row->key);
+	sorter->slot->tts_values[0] = UInt64GetDatum(row->keys[0]);
 	sorter->slot->tts_values[1] = PointerGetDatum(flat);
 	memset(sorter->slot->tts_isnull, false, 2 * sizeof(bool));
 	tuplesort_puttupleslot(sorter->sort, ExecStoreVirtualTuple(sorter->slot));
@@ -86,7 +86,7 @@ append_flat_row(Packer *packer, uint64 key, FlatRow *flat, double *numbers)
 	Row row = {.response = flat->response,
 			   .weight = flat->weight,
 			   .offset = flat->offset,
-			   .key = key,
+			   .keys = {key},
 			   .dense = numbers,
 			   .entries = {0, 0, flat->values, features, features + nvalues}};
 

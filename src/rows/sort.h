@@ -1,6 +1,6 @@
 /*
  * sort.h
- *	  Rows in the order of their keys, for clusters and folds.
+ *	  Rows in the order of their keys, for folds.
  */
 #ifndef PGFIT_SORT_H
 #define PGFIT_SORT_H

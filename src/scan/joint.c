@@ -296,7 +296,7 @@ run_pass(Source *source, const Pass *pass, PassResult *result)
 		return;
 	}
 
-	Assert(!pass_needs_order(pass));
+	Assert(!pass_needs_all_rows(pass));
 	initStringInfo(&request);
 	pq_sendint32(&request, REQUEST_RUN);
 	pass_write(&request, pass, source->nterms);

@@ -116,7 +116,7 @@ start_answer(Training *training, FunctionCallInfo fcinfo)
 		answer->pass = pass_read(&message, family, ordering.classes.nfitted, answer->nterms);
 
 		/* A shard sees only some of the rows, and in no particular order. */
-		wire_require(!pass_needs_order(&answer->pass), "It asks for the rows in order.");
+		wire_require(!pass_needs_all_rows(&answer->pass), "It asks for the rows in order.");
 		answer->reply = reply_create(&answer->pass, answer->nterms);
 	}
 	wire_close(&message);

@@ -190,9 +190,9 @@ hash_row(const Formula *formula, const Coder *coder)
 }
 
 /*
- * Return the coder's row with all but its features: the response, weight, offset and key.  The key
- * identifies the row's cluster or, for cross-validation, is its hash.  Rows that have keys are
- * sorted by them before the fit.
+ * Return the coder's row with all but its features: the response, weight, offset and keys.  The
+ * keys identify the row's clusters.  For cross-validation the one key is its hash, by which the
+ * rows are sorted before the fit.
  */
 static inline Row
 begin_row(Accumulator *accumulator, const Coder *coder, double weight)
@@ -215,12 +215,13 @@ begin_row(Accumulator *accumulator, const Coder *coder, double weight)
 		unlikely(!family_accepts_response(spec->options.fit.family, reader->numbers[label])))
 		report_bad_response(spec, reader);
 
-	if (formula->cluster >= 0)
-		row.key = cluster_key(&accumulator->cluster_ids, accumulator->pool, spec, reader);
+	if (formula->nclusters > 0)
+		cluster_keys(&accumulator->cluster_ids, accumulator->pool, accumulator->is_early, spec,
+					 reader, row.keys);
 	else if (accumulator->keeps_checksum || spec->options.fit.search != SEARCH_NONE)
 	{
-		row.key = hash_row(formula, coder);
-		accumulator->totals.checksum += mix_bytes(row.key, &weight, sizeof(weight));
+		row.keys[0] = hash_row(formula, coder);
+		accumulator->totals.checksum += mix_bytes(row.keys[0], &weight, sizeof(weight));
 	}
 	return row;
 }
@@ -233,7 +234,8 @@ begin_storing(Accumulator *accumulator)
 	const Formula *formula = &spec->formula;
 	RecordFields fields = {.weight = formula_weighs_rows(formula),
 						   .offset = spec_stores_offsets(spec),
-						   .key = formula->cluster >= 0 || spec->options.fit.search != SEARCH_NONE};
+						   .nkeys =
+							   spec->options.fit.search != SEARCH_NONE ? 1 : formula->nclusters};
 
 	encoder_count_numbers(accumulator->encoder);
 	if (terms_count(&accumulator->encoder->seen) > pgfit_max_terms)
@@ -282,13 +284,14 @@ admit_row(Accumulator *accumulator, Coder *coder)
 {
 	const Formula *formula = &accumulator->spec->formula;
 	Reader *reader = coder->reader;
-	int cluster = formula->cluster;
 
 	encoder_look_up(accumulator->encoder, coder);
-	if (cluster >= 0 && !reader->missing[cluster] &&
-		category_is_missing(&reader->categories[cluster], &formula->variables[cluster],
-							reader->rules))
-		reader_set_missing(reader, cluster);
+	for (int v = formula_first_cluster(formula); v < formula->nvariables; v++)
+	{
+		if (!reader->missing[v] &&
+			category_is_missing(&reader->categories[v], &formula->variables[v], reader->rules))
+			reader_set_missing(reader, v);
+	}
 	if (unlikely(reader->nmissing > 0) &&
 		!coder_accepts_missing(coder, formula->npredictors, formula->nvariables))
 	{
@@ -686,22 +689,24 @@ accumulator_add_products(Accumulator *accumulator, const int *column_of, Symmetr
 
 /*
  * Return the stored rows of a complete accumulator, which must have some, for the solver.  Their
- * reader is in the current memory context.  If the rows have keys, it reads a copy that is sorted
- * by them.
+ * reader is in the current memory context.  For cross-validation it reads a copy that is sorted
+ * by their keys.
  */
 LocalRows
 accumulator_rows(Accumulator *accumulator, const Ordering *ordering)
 {
 	RowStore *store = &accumulator->rows.store;
+	bool has_folds = accumulator->spec->options.fit.search != SEARCH_NONE;
 
 	Assert(store->nrows > 0);
-	return (LocalRows){
-		.reader = store_reader(store->fields.key ? rows_sorted_by_key(&accumulator->rows) : store),
-		.has_offsets = store->fields.offset,
-		.nfeatures = accumulator->encoder->nfeatures,
-		.nterms = ordering->design.nterms,
-		.term_of = ordering->term_of,
-		.class_of = ordering->classes.class_of};
+	return (LocalRows){.reader =
+						   store_reader(has_folds ? rows_sorted_by_key(&accumulator->rows) : store),
+					   .has_offsets = store->fields.offset,
+					   .nfeatures = accumulator->encoder->nfeatures,
+					   .nterms = ordering->design.nterms,
+					   .term_of = ordering->term_of,
+					   .class_of = ordering->classes.class_of,
+					   .cluster_bytes = cluster_table_bytes()};
 }
 
 /* Return a source, in the current memory context, that makes passes over those rows. */

@@ -8,7 +8,7 @@
  * that have already been learned from refers to their dictionary's spellings instead.
  *
  * A row is one word for each variable and one byte for each, which says what the word holds.  The
- * elements of its arrays follow.  So do the texts of its cluster's id and of smooth categories,
+ * elements of its arrays follow.  So do the texts of its clusters' ids and of smooth categories,
  * since there may be any number of different ones.  A set follows as its members if the row has
  * been learned from, and otherwise as its elements and their texts.
  */
@@ -190,7 +190,7 @@ backlog_add(Backlog *backlog, const Coder *coder)
 		}
 		else if (!formula->variables[v].categorical)
 			words[v].number = reader->numbers[v];
-		else if (backlog->is_learned && v != formula->cluster)
+		else if (backlog->is_learned && v < formula_first_cluster(formula))
 		{
 			flags[v] |= HAS_SPELLING;
 			words[v].spelling = coder->spellings[v];
@@ -200,7 +200,7 @@ backlog_add(Backlog *backlog, const Coder *coder)
 			flags[v] = category->form;
 			if (category->form != CATEGORY_TEXT)
 				words[v].integer = category->integer;
-			else if (v == formula->cluster || formula->variables[v].smooth)
+			else if (v >= formula_first_cluster(formula) || formula->variables[v].smooth)
 			{
 				flags[v] |= HAS_OWN_TEXT;
 				words[v].integer = category->length;

@@ -2,10 +2,10 @@
  * clusters.c
  *	  Telling clusters apart by their ids, in bounded memory however many there are.
  *
- * A row keeps 64 bits for its cluster: a number itself, or a hash of a text.  Ids such as "aB" and
- * "Ab" may be one cluster that was typed carelessly, or two clusters with case-sensitive ids.  A
- * wrong guess would change the standard errors without a sign, so unless the option "exact_text"
- * says which is meant, such a pair is an error.
+ * A row keeps 64 bits for each of its clusters: a number itself, or a hash of a text.  Ids such as
+ *"aB" and "Ab" may be one cluster that was typed carelessly, or two clusters with case-sensitive
+ *ids.  A wrong guess would change the standard errors without a sign, so unless the option
+ *"exact_text" says which is meant, such a pair is an error.
  */
 #include "postgres.h"
 
@@ -19,9 +19,9 @@
 /* The header that precedes each id's text in the spool. */
 typedef struct KeptId
 {
-	uint64 normalized; /* the hash of the id without case and padding */
-	uint64 exact;	   /* the hash of the id as it is written */
-	int64 length;
+	KnownId hashes;
+	int32 length;
+	int32 column; /* its place among the cluster columns */
 } KeptId;
 
 /* An entry of the hash table that finds two ids with one normalized hash and two exact ones. */
@@ -43,52 +43,92 @@ typedef struct SeenId
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-/*
- * The table of ids may take half of the budget, or this much if that is more.  A smaller table
- * would mean reading the spool too many times.
- */
+/* A smaller table than this would mean reading the ids or the rows too many times. */
 #define LEAST_TABLE_BYTES ((Size) 16 * 1024 * 1024)
 
-static uint64
-hash_text(const char *text, int length)
+/*
+ * An early group that has kept RECENT_AFTER ids gets a cache of recent ones.  Each id may be in
+ * either place of one of its pairs.  Other groups do without, since there may be any number of
+ * them.
+ */
+#define RECENT_AFTER 1024
+#define RECENT_PAIRS 16384
+
+/* The memory that a table of clusters may take, whether of their ids or of their gradients. */
+Size
+cluster_table_bytes(void)
 {
-	return hash_bytes_extended((const unsigned char *) text, length, 0);
+	return Max(budget_limit() / 2, LEAST_TABLE_BYTES);
 }
 
-/*
- * Return the 64 bits that stand for the cluster of the reader's row.  Unless the option
- * "exact_text" is given, a text id is also added to "ids", in the pool's memory, for
- * cluster_ids_check().
- */
-uint64
-cluster_key(ClusterIds *ids, Pool *pool, const Spec *spec, const Reader *reader)
+/* The column seeds the hash, so that the ids of all the columns can share the tables. */
+static uint64
+hash_text(const char *text, int length, int column)
 {
-	const Options *options = &spec->options;
-	const Category *id = &reader->categories[spec->formula.cluster];
-	const char *normalized;
-	KeptId kept;
+	return hash_bytes_extended((const unsigned char *) text, length, column);
+}
 
-	if (id->form != CATEGORY_TEXT)
-		return (uint64) id->integer;
-	kept = (KeptId){.exact = hash_text(id->text, id->length), .length = id->length};
+/* Normalize an id that was not met lately, and keep it unless the option "exact_text" is given. */
+static KnownId
+meet_id(ClusterIds *ids, Pool *pool, const Options *options, const Category *id, int column,
+		uint64 exact)
+{
+	const char *normalized = level_key(pnstrdup(id->text, id->length), &options->text);
+	KeptId kept = {
+		{hash_text(normalized, (int) strlen(normalized), column), exact}, id->length, column};
 
-	/* Ids of other types, such as bytea, are not typed by people, so they are compared exactly. */
-	if (options->text.exact || reader->variables[spec->formula.cluster].kind != KIND_TEXT)
-		return kept.exact;
-	normalized = level_key(pnstrdup(id->text, id->length), &options->text);
-	kept.normalized = hash_text(normalized, (int) strlen(normalized));
-
-	/* Rows often come in order of cluster, so an id that repeats the last one is not kept again. */
-	if (!options->text_rules_given && (ids->count == 0 || kept.exact != ids->last))
+	if (!options->text_rules_given)
 	{
 		if (!ids->spool)
 			ids->spool = spool_create(pool);
 		spool_write(ids->spool, &kept, sizeof(kept));
 		spool_write(ids->spool, id->text, id->length);
-		ids->count++;
-		ids->last = kept.exact;
 	}
-	return kept.normalized;
+	ids->count++;
+	return kept.hashes;
+}
+
+static inline uint64
+normalized_hash(ClusterIds *ids, Pool *pool, const Options *options, const Category *id, int column)
+{
+	uint64 exact = hash_text(id->text, id->length, column);
+	KnownId *known = ids->recent ? &ids->recent[exact % RECENT_PAIRS * 2] : &ids->last[column];
+
+	if (known[0].exact == exact)
+		return known[0].normalized;
+	if (ids->recent)
+	{
+		if (known[1].exact == exact)
+			return known[1].normalized;
+		known[1] = known[0];
+	}
+	known[0] = meet_id(ids, pool, options, id, column, exact);
+	return known[0].normalized;
+}
+
+/*
+ * Set the 64 bits that stand for each cluster of the reader's row.  Text ids are also added to
+ * "ids", in the pool's memory, for cluster_ids_check().  "is_early" is the accumulator's.
+ */
+void
+cluster_keys(ClusterIds *ids, Pool *pool, bool is_early, const Spec *spec, const Reader *reader,
+			 uint64 *keys)
+{
+	if (unlikely(!ids->recent && is_early && ids->count >= RECENT_AFTER))
+		ids->recent = MemoryContextAllocZero(pool->owner, sizeof(KnownId) * 2 * RECENT_PAIRS);
+	for (int column = 0; column < spec->formula.nclusters; column++)
+	{
+		int v = formula_first_cluster(&spec->formula) + column;
+		const Category *id = &reader->categories[v];
+
+		/* Ids of types such as bytea are not typed by people, so they are compared exactly. */
+		if (id->form != CATEGORY_TEXT)
+			keys[column] = (uint64) id->integer;
+		else if (spec->options.text.exact || reader->variables[v].kind != KIND_TEXT)
+			keys[column] = hash_text(id->text, id->length, column);
+		else
+			keys[column] = normalized_hash(ids, pool, &spec->options, id, column);
+	}
 }
 
 /* Read the next id from the spool into *id and "text".  Returns false at the end. */
@@ -98,7 +138,7 @@ read_id(SpoolReader *reader, KeptId *id, StringInfo text)
 	if (!spool_read(reader, id, sizeof(KeptId)))
 		return false;
 	CHECK_FOR_INTERRUPTS();
-	enlargeStringInfo(text, (int) id->length);
+	enlargeStringInfo(text, id->length);
 	spool_read(reader, text->data, id->length);
 	text->data[id->length] = '\0';
 	return true;
@@ -115,7 +155,7 @@ report_ambiguous(const ClusterIds *ids, const char *column, uint64 first_hash, c
 	KeptId id;
 
 	initStringInfo(&first);
-	while (read_id(reader, &id, &first) && id.exact != first_hash)
+	while (read_id(reader, &id, &first) && id.hashes.exact != first_hash)
 		continue;
 	ereport(
 		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -130,10 +170,10 @@ report_ambiguous(const ClusterIds *ids, const char *column, uint64 first_hash, c
  * upper half is divided by nparts.  Returns false if the part has too many different ids to hold.
  */
 static bool
-check_part(const ClusterIds *ids, const char *column, uint32 part, uint32 nparts)
+check_part(const ClusterIds *ids, const List *columns, uint32 part, uint32 nparts)
 {
 	/* The table may be half empty, and while it grows the old one is there too. */
-	Size most = Max(budget_limit() / 2, LEAST_TABLE_BYTES) / (4 * sizeof(SeenId));
+	Size most = cluster_table_bytes() / (4 * sizeof(SeenId));
 	seen_ids_hash *table = seen_ids_create(CurrentMemoryContext, 16, NULL);
 	SpoolReader *reader = spool_open(ids->spool);
 	StringInfoData text;
@@ -146,12 +186,12 @@ check_part(const ClusterIds *ids, const char *column, uint32 part, uint32 nparts
 		SeenId *seen;
 		bool found;
 
-		if ((id.normalized >> 32) % nparts != part || table->members > most)
+		if ((id.hashes.normalized >> 32) % nparts != part || table->members > most)
 			continue;
-		seen = seen_ids_insert(table, id.normalized, &found);
-		if (found && seen->exact != id.exact)
-			report_ambiguous(ids, column, seen->exact, text.data);
-		seen->exact = id.exact;
+		seen = seen_ids_insert(table, id.hashes.normalized, &found);
+		if (found && seen->exact != id.hashes.exact)
+			report_ambiguous(ids, list_nth(columns, id.column), seen->exact, text.data);
+		seen->exact = id.hashes.exact;
 	}
 	complete = table->members <= most;
 	seen_ids_destroy(table);
@@ -160,25 +200,25 @@ check_part(const ClusterIds *ids, const char *column, uint32 part, uint32 nparts
 
 /* Check one part of the ids.  If it is too large, split it in two and check each half. */
 static void
-check_parts(const ClusterIds *ids, const char *column, uint32 part, uint32 nparts)
+check_parts(const ClusterIds *ids, const List *columns, uint32 part, uint32 nparts)
 {
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit cluster ids", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	bool complete = check_part(ids, column, part, nparts);
+	bool complete = check_part(ids, columns, part, nparts);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	if (complete)
 		return;
-	check_parts(ids, column, part, 2 * nparts);
-	check_parts(ids, column, part + nparts, 2 * nparts);
+	check_parts(ids, columns, part, 2 * nparts);
+	check_parts(ids, columns, part + nparts, 2 * nparts);
 }
 
 /* Raise an error, naming the column, if two of the ids differ only in case or padding. */
 void
-cluster_ids_check(const ClusterIds *ids, const char *column)
+cluster_ids_check(const ClusterIds *ids, const List *columns)
 {
-	if (ids->count > 1)
-		check_parts(ids, column, 0, 1);
+	if (ids->spool && ids->count > 1)
+		check_parts(ids, columns, 0, 1);
 }

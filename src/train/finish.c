@@ -53,6 +53,7 @@ adopt_fit(Model *model, const Fit *fit)
 	model->nhistory = fit->nhistory;
 	model->history = fit->history;
 	model->statistics = fit->statistics;
+	model->clusters = fit->clusters;
 	model->center =
 		model->design.nterms - fit->neliminated == design_unabsorbed_terms(&model->design)
 			? fit->center
@@ -89,7 +90,7 @@ fit_model(Accumulator *accumulator, Remote *remote)
 	accumulator = accumulator_complete(accumulator);
 	progress_begin_fit(accumulator->started, accumulator->totals.nrows);
 	totals_report_skipped(&accumulator->totals, accumulator->spec);
-	cluster_ids_check(&accumulator->cluster_ids, accumulator->spec->options.cluster);
+	cluster_ids_check(&accumulator->cluster_ids, accumulator->spec->options.clusters);
 	order_for_solving(&ordering, accumulator, true);
 	options = &ordering.design.spec->options.fit;
 	if (accumulator->totals.nrows > 0 && ordering.classes.nfitted != 1)

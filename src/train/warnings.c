@@ -169,6 +169,13 @@ diagnose_full_leverage(const Encoder *encoder)
 					   "Leave that term out of the formula, or filter the row out."};
 }
 
+/* The cluster column that makes the fewest clusters. */
+static const char *
+scarcest_cluster(const Model *model)
+{
+	return list_nth(model_options(model)->clusters, model->clusters.column);
+}
+
 /*
  * Explain why a model has no standard errors.  The diagnosis is empty if the user would expect
  * none, or if the model's status has its own warning.
@@ -188,12 +195,15 @@ diagnose_missing_errors(const Model *model, const Encoder *encoder)
 			"If the weights are counts, set the option \"weight_type\" to \"frequency\"."};
 	if (!fit_has_robust_errors(&options->fit) || model->status != FIT_CONVERGED)
 		return (Diagnosis){0};
-	if (options->cluster && model->n > model->statistics.rank)
+	if (model->clusters.is_repaired)
+		return (Diagnosis){"Clustering on these columns together gives no positive variance.",
+						   "Cluster by one column, or by columns that have more values."};
+	if (model->clusters.count == 1)
 		return (Diagnosis){
 			psprintf("Every row has the same value in column \"%s\", which makes one cluster.",
-					 options->cluster),
+					 scarcest_cluster(model)),
 			"Cluster by a column with many values, or leave the option \"cluster\" out."};
-	if (model->n <= model->statistics.rank)
+	if (model->n <= model->statistics.rank || options->fit.clustered)
 		return (Diagnosis){
 			"Robust errors take each row as one unit, and there are no more rows than terms.",
 			"If the weights are counts, set the option \"weight_type\" to \"frequency\"."};
@@ -203,17 +213,22 @@ diagnose_missing_errors(const Model *model, const Encoder *encoder)
 static Diagnosis
 diagnose_few_clusters(const Model *model)
 {
-	const char *column = model_options(model)->cluster;
-
-	/* Clustered tests have one degree of freedom less than there are clusters. */
-	double nclusters = model->statistics.df_test + 1;
-
-	if (!column || nclusters >= FEW_CLUSTERS)
+	if (model->clusters.count == 0 || model->clusters.count >= FEW_CLUSTERS)
 		return (Diagnosis){0};
 	return (Diagnosis){
-		psprintf("Column \"%s\" makes only %.0f clusters, so the errors may be far too small.",
-				 column, nclusters),
+		psprintf("Column \"%s\" makes only %d clusters, so the errors may be far too small.",
+				 scarcest_cluster(model), (int) model->clusters.count),
 		"Use data with more clusters. To compare rows within these few, add the column to the formula with factor() and leave the option \"cluster\" out."};
+}
+
+static Diagnosis
+diagnose_repair(const Model *model)
+{
+	if (!model->clusters.is_repaired)
+		return (Diagnosis){0};
+	return (Diagnosis){
+		"Its negative eigenvalues were set to zero, so the errors depend on the terms' units.",
+		"Cluster by columns that have more values, or absorb categories with | instead of estimating them."};
 }
 
 /*
@@ -243,7 +258,10 @@ warn_about_model(const Model *model, const Encoder *encoder, bool sharded)
 	/* Check even a converged fit: with a penalty, a key column converges but scores uselessly. */
 	warn(NOTICE_KEY_COLUMN, diagnose_key_column(model));
 	if (has_standard_errors(model))
+	{
 		warn(NOTICE_FEW_CLUSTERS, diagnose_few_clusters(model));
+		warn(NOTICE_REPAIRED_COVARIANCE, diagnose_repair(model));
+	}
 	else
 		warn(NOTICE_NO_ERRORS, diagnose_missing_errors(model, encoder));
 }

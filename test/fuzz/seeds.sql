@@ -19,6 +19,7 @@ INSERT INTO fits VALUES
     ('(a + v):(b + empty)', '{"l2": "cv", "folds": 2}'),
     ('. - tags - words - y - z - k - at - span - host - price - clock', '{"solver": "gd", "max_iter": 5, "learning_rate": 0.1, "tol": 0.001}'),
     ('"a" + factor(flag)', '{"cluster": "day", "covariance": true, "intercept": false}'),
+    ('b + a', '{"cluster": ["g", "day", "host"], "errors": "hc1"}'),
     ('log1p(a) + I(-b^2/(a + 1) > flag):g + sqrt(b) + offset(exp(-abs(a - 2)))', '{}'),
     ('cut(log10(a + 1), c(-Inf, 0.5, 9))/b + factor(host) + factor(a > 3)', '{"nulls": "impute"}'),
     ('(poly(a, 2) + flag)^2 + ns(log2(b + 1), 2) + ns(day, knots = c(19724.5))', '{"nulls": "impute"}'),

@@ -48,7 +48,7 @@ my $limited = q{SELECT logreg_train(t.*, 'z ~ x', '%s') FROM t, set_config('temp
 my %failing = (
 	'a full temp_file_limit in the scan' => [ sprintf($limited, '{}', '2MB'), qr/temp_file_limit/ ],
 	'a full temp_file_limit in the solver' =>
-	  [ sprintf($limited, '{"cluster": "site"}', '12MB'), qr/temp_file_limit/ ],
+	  [ sprintf($limited, '{"l2": "cv"}', '12MB'), qr/temp_file_limit/ ],
 	'a full temp_file_limit in sorting for knots' => [
 		q{SELECT linreg_fit(s.*, 'y ~ s(x)')
 		  FROM (SELECT i % 7 AS y, i AS x FROM (SELECT generate_series(1, 300000) AS i) s) s, set_config('temp_file_limit', '9MB', true)},

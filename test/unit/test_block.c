@@ -17,7 +17,7 @@ nth_row(int i, RecordFields fields, bool has_entries)
 	return (Row){.response = i,
 				 .weight = fields.weight ? i + 0.5 : 1,
 				 .offset = fields.offset ? -i : 0,
-				 .key = fields.key ? UINT64_MAX - i : 0,
+				 .keys = {fields.nkeys > 0 ? UINT64_MAX - i : 0, fields.nkeys > 1 ? i : 0},
 				 .dense = numbers + i % 4,
 				 .entries = {has_entries * (i % 4), has_entries * (i % 6), numbers + 2 + i % 3,
 							 valued, ones}};
@@ -27,8 +27,8 @@ static bool
 same_row(Row a, Row b, int ndense)
 {
 	bool same = a.response == b.response && a.weight == b.weight && a.offset == b.offset &&
-				a.key == b.key && a.entries.nvalued == b.entries.nvalued &&
-				a.entries.nones == b.entries.nones;
+				memcmp(a.keys, b.keys, sizeof(a.keys)) == 0 &&
+				a.entries.nvalued == b.entries.nvalued && a.entries.nones == b.entries.nones;
 
 	for (int j = 0; same && j < ndense; j++)
 		same = a.dense[j] == b.dense[j];
@@ -94,8 +94,8 @@ main(void)
 	{
 		bool intact = true;
 
-		for (int bits = 0; bits < 16; bits++)
-			intact &= rows_survive((RecordFields){bits & 1, bits & 2, bits & 4}, bits & 8, ndense);
+		for (int bits = 0; bits < 8 * (MAX_KEYS + 1); bits++)
+			intact &= rows_survive((RecordFields){bits & 1, bits & 2, bits / 8}, bits & 4, ndense);
 		check(intact, "rows with %d dense values survive, with any optional fields", ndense);
 	}
 	for (Storage storage = 0; storage < NUM_STORAGES; storage++)

@@ -31,9 +31,9 @@ typedef struct Survey
 	bool is_first;	/* this is the first reading of the rows */
 	double *class_weights;
 
-	/* For clusters: each level's last key, and by category whether any level has had two. */
+	/* For clusters: each level's last keys, and a bit for each column in which it has had two. */
 	uint64_t *keys;
-	bool *crosses_clusters;
+	uint8_t *crossed_columns;
 } Survey;
 
 void
@@ -124,11 +124,20 @@ has_dropped_level(const Levels *levels, const Entries *entries)
 }
 
 static inline void
-note_cluster(Survey *survey, Feature feature, uint64_t key)
+note_clusters(Survey *survey, Feature feature, const RowBlock *block, const double *record)
 {
-	if (survey->tallies[feature].directions != 0 && survey->keys[feature] != key)
-		survey->crosses_clusters[survey->levels->category_of[feature]] = true;
-	survey->keys[feature] = key;
+	uint64_t *keys = survey->keys + (size_t) feature * block->nkeys;
+	bool is_first = survey->tallies[feature].directions == 0;
+	int crossed = survey->crossed_columns[feature];
+
+	for (int k = 0; k < block->nkeys; k++)
+	{
+		uint64_t key = record_key(block, record, k);
+
+		crossed |= (keys[k] != key) << k;
+		keys[k] = key;
+	}
+	survey->crossed_columns[feature] = is_first ? 0 : (uint8_t) crossed;
 }
 
 static void
@@ -155,7 +164,7 @@ survey_block(const RowBlock *block, void *argument)
 		for (const Feature *one = entries.ones; one < entries.ones + entries.nones; one++)
 		{
 			if (survey->keys)
-				note_cluster(survey, *one, record_key(block, record));
+				note_clusters(survey, *one, block, record);
 			survey->tallies[*one].observations += observations;
 			survey->tallies[*one].directions |= bit;
 			levels->nrows[*one] += survey->is_first;
@@ -181,7 +190,6 @@ read_rows(Survey *survey)
 	int64_t before = levels->data.nrows;
 
 	memset(survey->tallies, 0, levels->rows.nfeatures * sizeof(Tally));
-	memset(survey->crosses_clusters, 0, (levels->ncategories + 1) * sizeof(bool));
 	levels->data.nrows = 0;
 	levels->data.weight = levels->data.log_weights = 0;
 	survey->class_weights[0] = survey->class_weights[1] = 0;
@@ -226,12 +234,15 @@ count_df(Survey *survey)
 {
 	Levels *levels = survey->levels;
 	int *counts = ALLOCATE(int, levels->ncategories + 1);
+	int *crossed = ALLOCATE(int, levels->ncategories + 1);
 
 	for (int feature = 0; feature < levels->rows.nfeatures; feature++)
 	{
 		bool has_rows = survey->tallies[feature].directions != 0;
 
 		counts[levels->category_of[feature]] += has_rows;
+		if (survey->keys && has_rows)
+			crossed[levels->category_of[feature]] |= survey->crossed_columns[feature];
 		if (levels->is_dropped)
 			levels->is_dropped[feature] = levels->category_of[feature] && !has_rows;
 	}
@@ -239,7 +250,9 @@ count_df(Survey *survey)
 	for (int category = 1; category <= levels->ncategories; category++)
 	{
 		levels->data.absorbed_df += counts[category] - 1;
-		if (survey->keys && !survey->crosses_clusters[category])
+
+		/* A category is nested if there is any cluster column that none of its levels crosses. */
+		if (survey->keys && crossed[category] != (1 << survey->options->ncluster_columns) - 1)
 			levels->data.nested_df += counts[category] - 1;
 	}
 }
@@ -255,8 +268,10 @@ levels_survey(Levels *levels, const FitOptions *options)
 					 .tallies = ALLOCATE(Tally, nfeatures),
 					 .is_first = true,
 					 .class_weights = ALLOCATE(double, 2),
-					 .keys = options->clustered ? ALLOCATE(uint64_t, nfeatures) : NULL,
-					 .crosses_clusters = ALLOCATE(bool, levels->ncategories + 1)};
+					 .keys = options->clustered ? ALLOCATE(uint64_t, (size_t) nfeatures *
+																		 options->ncluster_columns)
+												: NULL,
+					 .crossed_columns = options->clustered ? ALLOCATE(uint8_t, nfeatures) : NULL};
 
 	levels->nrows = ALLOCATE(int64_t, nfeatures);
 	levels->data.class_weights = survey.class_weights;

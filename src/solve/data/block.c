@@ -19,7 +19,9 @@ block_init(RowBlock *block, size_t size, RecordFields fields, bool has_entries,
 	block->ndense = (uint16_t) ndense;
 	block->weight_at = fields.weight ? next++ : 0;
 	block->offset_at = fields.offset ? next++ : 0;
-	block->key_at = fields.key ? next++ : 0;
+	block->nkeys = fields.nkeys;
+	block->key_at = fields.nkeys > 0 ? next : 0;
+	next += fields.nkeys;
 	block->entries_at = has_entries ? next++ : 0;
 	block->dense_at = next;
 	block->stride = next + ndense;
@@ -61,8 +63,8 @@ block_append(RowBlock *block, const Row *row)
 		record[block->weight_at] = row->weight;
 	if (block->offset_at)
 		record[block->offset_at] = row->offset;
-	if (block->key_at)
-		memcpy(record + block->key_at, &row->key, sizeof(row->key));
+	for (int k = 0; k < block->nkeys; k++)
+		memcpy(record + block->key_at + k, &row->keys[k], sizeof(uint64_t));
 	if (block->entries_at)
 		append_entries(block, record, &row->entries);
 	if (block->ndense > 0)
@@ -76,14 +78,16 @@ Row
 block_row(const RowBlock *block, int row)
 {
 	const double *record = block_record(block, row);
+	Row result = {.response = record[0],
+				  .weight = block->weight_at ? record[block->weight_at] : 1,
+				  .offset = block->offset_at ? record[block->offset_at] : 0,
+				  .dense = record + block->dense_at,
+				  .entries = record_entries(block, record)};
 
 	INVARIANT(row >= 0 && (uint32_t) row < block->nrows);
-	return (Row){.response = record[0],
-				 .weight = block->weight_at ? record[block->weight_at] : 1,
-				 .offset = block->offset_at ? record[block->offset_at] : 0,
-				 .key = record_key(block, record),
-				 .dense = record + block->dense_at,
-				 .entries = record_entries(block, record)};
+	for (int k = 0; k < block->nkeys; k++)
+		result.keys[k] = record_key(block, record, k);
+	return result;
 }
 
 /*

@@ -9,7 +9,7 @@
  *
  *	  header | dense feature numbers | records -->   free   <-- entries
  *
- * A record is a fixed number of eight-byte fields: the response; the weight, offset, key and
+ * A record is a fixed number of eight-byte fields: the response; the weight, offset, keys and
  * entry reference where the block has them; then the dense values.  A block holds no pointer,
  * so it can be moved, grown or written to a file as it is.
  */
@@ -31,8 +31,11 @@
 /* Free bytes kept after the last record, so that kernels may read a whole vector there. */
 #define BLOCK_SLACK 64
 
+/* A record has a key for each cluster column, or one that orders the rows for folds, or none. */
+#define MAX_KEYS 4
+
 /* The most fields that precede the dense values of a record. */
-#define MAX_RECORD_FIELDS 5
+#define MAX_RECORD_FIELDS (4 + MAX_KEYS)
 
 typedef int32_t Feature;
 
@@ -41,7 +44,7 @@ typedef struct RecordFields
 {
 	bool weight;
 	bool offset;
-	bool key;
+	uint8_t nkeys;
 } RecordFields;
 
 typedef struct RowBlock
@@ -51,6 +54,7 @@ typedef struct RowBlock
 	uint32_t entry_bytes; /* used by entries, at the block's end */
 	uint32_t stride;	  /* fields in a record */
 	uint16_t ndense;
+	uint8_t nkeys;
 
 	/* Positions in a record; 0 if absent. */
 	uint8_t weight_at;
@@ -86,7 +90,7 @@ typedef struct Row
 	double response;
 	double weight;
 	double offset;
-	uint64_t key;
+	uint64_t keys[MAX_KEYS];
 	const double *dense;
 	Entries entries;
 } Row;
@@ -183,14 +187,13 @@ record_entries(const RowBlock *block, const double *record)
 	return entries;
 }
 
-/* The record's key, or 0 if the block has none. */
+/* One of the record's keys, counted from 0. */
 static inline uint64_t
-record_key(const RowBlock *block, const double *record)
+record_key(const RowBlock *block, const double *record, int which)
 {
-	uint64_t key = 0;
+	uint64_t key;
 
-	if (block->key_at)
-		memcpy(&key, record + block->key_at, sizeof(key));
+	memcpy(&key, record + block->key_at + which, sizeof(key));
 	return key;
 }
 

@@ -10,7 +10,7 @@
  * cold-by-hot, or "mixed", products, and a row's cold values are multiplied by each other one by
  * one.  So the cost follows the non-zeros, whichever way the blocks happen to store them.
  *
- * Only gram_add_span() and gram_add_vector() may run in a helper thread.
+ * Only the functions that add rows may run in a helper thread.
  */
 #include "solve/data/gram.h"
 
@@ -466,6 +466,19 @@ gram_add_vector(Gram *gram, const double *vector)
 			gram->cold.values[gram->cold.count++] = vector[column];
 		}
 	}
+	multiply_cold(gram, tile_row);
+	gram->tile_rows++;
+}
+
+/* As gram_add_vector(), for a row given as its values by column of a tile, and its cold values. */
+void
+gram_add_sparse(Gram *gram, const double *hot, const ColdValues *cold)
+{
+	double *tile_row = memcpy(next_tile_row(gram), hot, gram->plan->nhot * sizeof(double));
+
+	gram->cold.count = cold->count;
+	memcpy(gram->cold.columns, cold->columns, cold->count * sizeof(int));
+	memcpy(gram->cold.values, cold->values, cold->count * sizeof(double));
 	multiply_cold(gram, tile_row);
 	gram->tile_rows++;
 }

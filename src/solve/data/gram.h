@@ -44,6 +44,7 @@ extern double gram_row_cost(const GramPlan *plan);
 extern Gram *gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nrows);
 extern void gram_add_span(Gram *gram, const Span *span, const double *weights);
 extern void gram_add_vector(Gram *gram, const double *vector);
+extern void gram_add_sparse(Gram *gram, const double *hot, const ColdValues *cold);
 extern void gram_end(Gram *gram);
 
 #endif

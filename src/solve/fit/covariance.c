@@ -6,27 +6,31 @@
  * sandwich H^-1 M H^-1 (White 1980; Zeileis 2006), whose "meat" M is the sum of the outer products
  * of the rows' gradients.  For n units and rank k, HC1 multiplies that by n / (n - k).  With G
  * clusters, M sums over the clusters' gradients, and the factor is G / (G - 1), times (n - 1) / (n
- * - k) for HC1.
+ * - k) for HC1.  With several cluster columns, G is the fewest clusters that any of them makes.
  *
  * In a smooth fit H includes the penalty S, which gives the Bayesian covariance (Wahba 1983).  The
  * meat then gains the dispersion times S, so that it too allows for the bias of smoothing.
  *
- * The covariance is only ever held as a root U, with U U' the matrix itself.  A variance is then a
+ * The covariance is only ever kept as a root U, with U U' the matrix itself.  A variance is then a
  * sum of squares, which cannot cancel as a quadratic form does far from the centre of the data.
+ * But a sandwich's root takes several cubic products, so a large fit that is well conditioned and
+ * does not keep its covariance takes only the variances, as quadratic forms.
  */
 #include "solve/fit/covariance.h"
 
 #include <string.h>
 
 #include "solve/fit/parts.h"
+#include "solve/fit/repair.h"
 #include "solve/linalg/kernels.h"
-#include "solve/runtime/blas.h"
+#include "solve/linalg/squares.h"
 
 /*
- * The rows of a product that one BLAS call computes.  A call cannot be cancelled, so it is kept
- * short.
+ * Variances may be quadratic forms from this many terms on, if no pivot of the Hessian is a smaller
+ * fraction than this.  They then keep about ten digits.
  */
-#define PANEL 32
+#define MANY_TERMS 512
+#define FORMS_PIVOT 1e-5
 
 /* A covariance with a pivot this small is singular but for rounding. */
 #define SINGULAR_PIVOT 1e-10
@@ -81,26 +85,6 @@ covariance_note_free_directions(Problem *problem, const Factor *factor)
 			describe_free_direction(problem, factor, position,
 									fit->free_directions + fit->nfree++ * length);
 	}
-}
-
-/* A product of square row-major matrices, in pieces short enough to cancel. */
-static double *
-multiply(int order, CBLAS_TRANSPOSE transpose_left, const double *left,
-		 CBLAS_TRANSPOSE transpose_right, const double *right)
-{
-	double *product = ALLOCATE(double, ((size_t) order * order));
-
-	for (int first = 0; first < order; first += PANEL)
-	{
-		size_t start = (size_t) first * order;
-
-		host_check_interrupts();
-		host_blas()->dgemm(CblasRowMajor, transpose_left, transpose_right,
-						   LESSER(PANEL, order - first), order, order, 1,
-						   left + (transpose_left == CblasTrans ? (size_t) first : start), order,
-						   right, order, 0, product + start, order);
-	}
-	return product;
 }
 
 /*
@@ -173,7 +157,8 @@ wald_f(const Problem *problem, const double *parameters, const double *bread,
 	   const double *whitened_root)
 {
 	size_t order = problem->nterms;
-	double *square = multiply((int) order, CblasNoTrans, whitened_root, CblasTrans, whitened_root);
+	double *square =
+		squares_multiply((int) order, CblasNoTrans, whitened_root, CblasTrans, whitened_root);
 	double *z = ALLOCATE(double, order);
 	double *solved = ALLOCATE(double, order);
 	bool *untested = memcpy(ALLOCATE(bool, order), problem->fixed, order * sizeof(bool));
@@ -203,13 +188,85 @@ wald_f(const Problem *problem, const double *parameters, const double *bread,
 	return statistic;
 }
 
+/* The inverse Hessian, from its root, with the first row made that of the user's intercept. */
+static double *
+uncentered_inverse(const Problem *problem, const double *bread)
+{
+	int order = problem->nterms;
+	double *inverse = squares_from_root(order, bread);
+
+	for (int term = 1; term < order && !problem->fixed[0]; term++)
+	{
+		host_check_interrupts();
+		kernels->axpy(order, -problem->center[term], inverse + (size_t) term * order, inverse);
+	}
+	return inverse;
+}
+
 /*
- * Replace *root, that of the inverse Hessian, by the root of the sandwich.  This takes a pass, and
- * may set the fit's df_test and robust_f.  Returns the factor by which to scale the variances, or
- * NaN if robust errors do not exist for these rows.
+ * As wald_f(), from the factor L of a well-conditioned Hessian H.  This overwrites the meat M.
+ *
+ * With V^-1 = H M^-1 H, the statistic is the least value of u' M^-1 u, where u is H b less any
+ * multiple of the intercept's column h of H.  Adding a multiple of h h' to M changes only the
+ * intercept's variance, and leaves M singular only if the other coefficients' covariance is.
  */
 static double
-make_sandwich(Problem *problem, const double *parameters, double **root)
+wald_f_from_meat(const Problem *problem, const double *parameters, const Factor *hessian,
+				 Symmetric *meat)
+{
+	int order = problem->nterms;
+	int nuntested = !problem->fixed[0];
+	int ntested = hessian->rank - nuntested;
+	double *z = ALLOCATE(double, order);
+	double *u = ALLOCATE(double, order);
+	double *h = ALLOCATE(double, order);
+	double *solved = ALLOCATE(double, order);
+	double spread = meat->hi[0] / factor_pivot(hessian, 0);
+	FactorInput input = {
+		.matrix = meat, .order = order, .fixed = problem->fixed, .only_to_solve = true};
+	Factor *factor;
+	double statistic = NAN;
+
+	if (problem->options->ncluster_columns == 1 && problem->fit->clusters.count <= ntested)
+		return NAN;
+	for (int i = 0; i < hessian->size; i++)
+	{
+		host_check_interrupts();
+		if (!problem->fixed[hessian->kept[i]])
+			kernels->axpy(i + 1, parameters[hessian->kept[i]], factor_row(hessian, i), z);
+	}
+	z[0] *= 1 - nuntested;
+	for (int i = 0; i < hessian->size; i++)
+	{
+		int term = hessian->kept[i];
+
+		host_check_interrupts();
+		u[term] = kernels->dot(i + 1, factor_row(hessian, i), z);
+		h[term] = nuntested * factor_row(hessian, i)[0];
+		kernels->axpy(term + 1, spread * h[term], h, meat->hi + triangle(term));
+	}
+
+	factor = factor_create(order);
+	if (factor_fast(factor, &input, 0) && factor->least_pivot > SINGULAR_PIVOT)
+	{
+		factor_solve(factor, h, solved);
+		if (nuntested > 0)
+			kernels->axpy(order, -kernels->dot(order, u, solved) / kernels->dot(order, h, solved),
+						  h, u);
+		factor_solve(factor, u, solved);
+		statistic = kernels->dot(order, u, solved) / ntested;
+	}
+	factor_free(factor);
+	return statistic;
+}
+
+/*
+ * Make the pass for the meat, given the root of the inverse Hessian.  This may set the fit's
+ * df_test. Returns the factor by which to scale the variances, or NaN if robust errors do not exist
+ * for these rows.
+ */
+static double
+take_meat(Problem *problem, const double *parameters, const double *bread, Symmetric *meat)
 {
 	const FitOptions *options = problem->options;
 	FitStatistics *statistics = &problem->fit->statistics;
@@ -222,8 +279,6 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 	double rank = (problem->roughness ? problem->fit->effective_rank : statistics->rank) +
 				  problem->data->absorbed_df - problem->data->nested_df;
 	PassResult result;
-	double *bread = *root;
-	double *meat, *whitened;
 	double correction = 1;
 
 	/* With no more units than terms every residual is zero, and so would the errors be. */
@@ -232,6 +287,7 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 	pass.precise = true;
 	pass.leverage_root = bread;
 	source->run(source, &pass, &result);
+	*meat = result.products;
 
 	if (result.has_full_leverage)
 		return NAN;
@@ -239,6 +295,8 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 		correction = (nunits - options->clustered) / (nunits - rank);
 	if (options->clustered)
 	{
+		problem->fit->clusters =
+			(ClusterReport){.count = result.nclusters, .column = result.scarcest_column};
 		if (result.nclusters < 2)
 			return NAN;
 		statistics->df_test = (double) (result.nclusters - 1);
@@ -246,18 +304,82 @@ make_sandwich(Problem *problem, const double *parameters, double **root)
 	}
 
 	if (problem->roughness)
-		roughness_add_to(problem->roughness, problem->roughness->dispersion, &result.products);
-	meat = root_of_meat(problem, &result.products);
-	whitened = multiply(problem->nterms, CblasTrans, bread, CblasNoTrans, meat);
-	host_free(meat);
-	if (options->family->least_squares && !problem->roughness)
-		problem->fit->robust_f = wald_f(problem, parameters, bread, whitened) / correction;
-	*root = multiply(problem->nterms, CblasNoTrans, bread, CblasNoTrans, whitened);
-	host_free(whitened);
-	host_free(bread);
-	if (options->covariance)
-		triangularize(problem->nterms, *root);
+		roughness_add_to(problem->roughness, problem->roughness->dispersion, meat);
 	return correction;
+}
+
+/* Set the errors of a sandwich from quadratic forms, and any F.  This frees the bread and the meat.
+ */
+static void
+report_forms(Problem *problem, const double *parameters, const Factor *hessian, double *bread,
+			 Symmetric *meat, double correction)
+{
+	Fit *fit = problem->fit;
+	double *inverse = uncentered_inverse(problem, bread);
+	double *variances = squares_quadratic_forms(meat, inverse);
+
+	host_free(bread);
+	host_free(inverse);
+	for (int term = 0; term < problem->nterms; term++)
+	{
+		if (!problem->fixed[term] && !fit->separated[term])
+			fit->std_err[term] = sqrt(correction * fmax(variances[term], 0));
+	}
+	if (problem->options->family->least_squares)
+		fit->robust_f = wald_f_from_meat(problem, parameters, hessian, meat) / correction;
+	symmetric_free(meat);
+}
+
+/* Return the root of a sandwich, and set any F.  This frees the meat. */
+static double *
+root_of_sandwich(Problem *problem, const double *parameters, const double *bread, Symmetric *meat,
+				 double correction)
+{
+	double *root = root_of_meat(problem, meat);
+	double *whitened = squares_multiply(problem->nterms, CblasTrans, bread, CblasNoTrans, root);
+
+	host_free(root);
+	if (problem->options->family->least_squares && !problem->roughness)
+		problem->fit->robust_f = wald_f(problem, parameters, bread, whitened) / correction;
+	root = squares_multiply(problem->nterms, CblasNoTrans, bread, CblasNoTrans, whitened);
+	host_free(whitened);
+	return root;
+}
+
+/*
+ * Replace *root, that of the inverse Hessian, by the root of the sandwich, and return the factor by
+ * which to scale the variances.  Returns NaN if there is no root, because robust errors do not
+ * exist for these rows or because they have been reported without one.
+ */
+static double
+make_sandwich(Problem *problem, const double *parameters, const Factor *hessian, double **root)
+{
+	double *bread = *root;
+	Symmetric meat = {0};
+	double correction = take_meat(problem, parameters, bread, &meat);
+
+	if (isnan(correction))
+		return NAN;
+	if (repair_is_needed(problem, &meat))
+	{
+		double *inverse = uncentered_inverse(problem, bread);
+
+		*root = repair_sandwich(problem, inverse, &meat);
+		host_free(inverse);
+		symmetric_free(&meat);
+	}
+	else if (problem->nterms >= MANY_TERMS && hessian->least_pivot >= FORMS_PIVOT &&
+			 !problem->options->covariance && !problem->roughness)
+	{
+		report_forms(problem, parameters, hessian, bread, &meat, correction);
+		return NAN;
+	}
+	else
+		*root = root_of_sandwich(problem, parameters, bread, &meat, correction);
+	host_free(bread);
+	if (*root && problem->options->covariance)
+		triangularize(problem->nterms, *root);
+	return *root ? correction : NAN;
 }
 
 /*
@@ -280,7 +402,7 @@ covariance_report(Problem *problem, const double *parameters, const Factor *hess
 	if (problem->roughness)
 		parts_count_df(problem, &inverse);
 	if (fit_has_robust_errors(problem->options))
-		scale = sqrt(make_sandwich(problem, parameters, &root));
+		scale = sqrt(make_sandwich(problem, parameters, hessian, &root));
 	else if (family->has_dispersion)
 		scale = sqrt(fit->pearson / fit->statistics.df_residual);
 	if (isnan(scale))

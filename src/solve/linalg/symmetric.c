@@ -28,7 +28,7 @@ symmetric_free(Symmetric *matrix)
 	*matrix = (Symmetric){0};
 }
 
-/* Multiply every element by "scale".  The matrix must not be precise. */
+/* Multiply every element by "scale".  If the matrix is precise, that must be 1 or -1. */
 void
 symmetric_scale(Symmetric *matrix, double scale)
 {
@@ -37,6 +37,8 @@ symmetric_scale(Symmetric *matrix, double scale)
 		host_check_interrupts();
 		for (size_t at = triangle(i); at < triangle(i + 1); at++)
 			matrix->hi[at] *= scale;
+		for (size_t at = triangle(i); matrix->lo && at < triangle(i + 1); at++)
+			matrix->lo[at] *= scale;
 	}
 }
 

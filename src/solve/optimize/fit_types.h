@@ -42,6 +42,7 @@ typedef struct FitOptions
 
 	ErrorKind errors;
 	bool clustered;			  /* robust errors take the rows that have one key as one unit */
+	int ncluster_columns;	  /* if so, the keys that a row has */
 	bool frequency_weights;	  /* the weights add up to the number of observations */
 	bool weights_repeat_rows; /* robust errors take a row of weight w as w rows, not as one */
 	bool sampling_weights;	  /* the scale of the weights means nothing */
@@ -59,8 +60,8 @@ typedef struct FitData
 	const double *class_weights;
 
 	/*
-	 * For clusters and cross-validation, the rows must be sorted by key.  Least squares needs a
-	 * source only for those and for robust errors; otherwise it may be NULL.
+	 * For cross-validation, the rows must be sorted by key.  Least squares needs a
+	 * source only for that and for robust errors; otherwise it may be NULL.
 	 */
 	Source *source;
 
@@ -131,6 +132,14 @@ typedef struct PenaltySearch
 	double std_errs[SEARCH_POINTS];
 } PenaltySearch;
 
+/* What clustered errors found, for warnings.  It is all zeros if they were not computed. */
+typedef struct ClusterReport
+{
+	int64_t count;	  /* in the column that makes the fewest clusters */
+	int column;		  /* that one's place among the cluster columns */
+	bool is_repaired; /* see fit/repair.c */
+} ClusterReport;
+
 /* NaN stands for a number that does not exist.  Models store these in this order. */
 typedef struct FitStatistics
 {
@@ -189,6 +198,7 @@ typedef struct Fit
 	int nhistory;
 	double *history; /* that loss at the start, and after each iteration */
 	FitStatistics statistics;
+	ClusterReport clusters;
 	PenaltySearch *search;
 
 	/*

@@ -82,6 +82,7 @@ problem_pass(const Problem *problem, PassKind kind, const double *parameters)
 				 .expected = true,
 				 .weights_repeat_rows = problem->options->weights_repeat_rows,
 				 .weights_are_counts = problem->options->frequency_weights,
+				 .ncluster_columns = problem->options->ncluster_columns,
 				 .center = problem->center,
 				 .coef = parameters,
 				 .every = 1};

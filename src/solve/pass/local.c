@@ -10,6 +10,7 @@
 
 #include "solve/linalg/kernels.h"
 #include "solve/pass/border.h"
+#include "solve/pass/cluster_meat.h"
 #include "solve/pass/folds.h"
 #include "solve/pass/share.h"
 #include "solve/runtime/threads.h"
@@ -157,8 +158,8 @@ count_threads(const LocalSource *source, const Pass *pass, double row_cost, doub
 			   1 + row_cost * nrows / (FEATURE_COST * pass->nscores * source->rows.nfeatures));
 
 	/*
-	 * One thread must see all of a cluster.  And if a single span outlasts a round, it needs
-	 * interrupt checks of its own, which are possible only while no helper is at work.
+	 * Only the main thread can grow the clusters' tables.  And if a single span outlasts a round,
+	 * it needs interrupt checks of its own, which are possible only while no helper is at work.
 	 */
 	if (pass->kind == PASS_MEAT_CLUSTERS || row_cost * source->local.span_rows > ROUND_TIME)
 		return 1;
@@ -251,7 +252,9 @@ run_pass(Source *base, const Pass *pass, PassResult *result)
 		border_begin(source->shares[i], i == 0);
 	}
 
-	run_rounds(source, pass->every, nthreads, row_cost);
+	do
+		run_rounds(source, pass->every, nthreads, row_cost);
+	while (pass->kind == PASS_MEAT_CLUSTERS && cluster_meat_end_reading(source->shares[0]));
 
 	*result = *share_end(source->shares[0]);
 	for (int i = 1; i < nthreads; i++)

@@ -48,6 +48,7 @@ typedef struct LocalRows
 	const int *term_of;	  /* by feature; negative if it has no term, as for the response */
 	const int *class_of;  /* by stored response; NULL if the label is a number */
 	const Border *border; /* NULL unless some levels are eliminated, as solve/absorb does */
+	size_t cluster_bytes; /* the memory that the clusters' gradients may take */
 } LocalRows;
 
 /* A pass, translated from terms to features.  All threads read it, and none writes to it. */

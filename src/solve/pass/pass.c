@@ -100,7 +100,7 @@ pass_result_free_vectors(PassResult *result)
 }
 
 /*
- * Add to "sum" the result of the same pass over other rows.  No cluster may have rows in both.
+ * Add to "sum" the result of the same pass over other rows.
  *
  * The part's products are freed or, if the sum has none yet, become the sum's.  Nothing else in the
  * sum comes to point into the part.

@@ -42,7 +42,7 @@ typedef enum PassKind
 	/* These give the middle, or "meat", of a sandwich covariance.  They need one score. */
 	PASS_MEAT,		   /* the sum of g g' over the rows' gradients g = w r x */
 	PASS_MEAT_HC3,	   /* as PASS_MEAT, with each r divided by 1 minus the row's leverage */
-	PASS_MEAT_CLUSTERS /* as PASS_MEAT, with g summed over each run of rows that have one key */
+	PASS_MEAT_CLUSTERS /* with g summed within clusters, and no loss; see cluster_meat.c */
 } PassKind;
 
 #define LAST_PASS_KIND PASS_MEAT_CLUSTERS
@@ -75,6 +75,8 @@ typedef struct Pass
 	bool precise;			  /* take the cross-products in double-double */
 	bool careful;			  /* take the scores and the gradient in double-double */
 	bool weights_repeat_rows; /* see FitOptions */
+
+	int ncluster_columns; /* for PASS_MEAT_CLUSTERS: the keys that a row has */
 
 	/* Read about one row in this many. */
 	int every;
@@ -157,7 +159,10 @@ typedef struct PassResult
 	Outlier outlier;
 
 	bool has_full_leverage; /* from PASS_MEAT_HC3: one row alone determines a term */
-	int64_t nclusters;		/* from PASS_MEAT_CLUSTERS */
+
+	/* From PASS_MEAT_CLUSTERS: the cluster column that makes the fewest clusters, and how many. */
+	int scarcest_column;
+	int64_t nclusters;
 } PassResult;
 
 _Static_assert(offsetof(PassResult, sums) == PASS_TOTALS * sizeof(double), "PASS_TOTALS is wrong");
@@ -229,9 +234,9 @@ pass_takes_products(const Pass *pass)
 		   pass_takes_meat(pass);
 }
 
-/* Does the result depend on the order of the rows?  Then they cannot be divided at will. */
+/* Must the pass read all the rows in one place?  Folds and clusters cannot be divided at will. */
 static inline bool
-pass_needs_order(const Pass *pass)
+pass_needs_all_rows(const Pass *pass)
 {
 	return pass->kind == PASS_MEAT_CLUSTERS || pass->nfolds > 0;
 }

@@ -13,6 +13,7 @@
 #include "solve/pass/products.h"
 
 #include "solve/pass/border.h"
+#include "solve/pass/cluster_meat.h"
 
 /* Allocate the products, if any, for a pass that will read about nrows rows. */
 void
@@ -26,6 +27,8 @@ products_begin(Share *share, int64_t nrows)
 		share->products[i] = symmetric_create(local->plan.order, local->pass.precise);
 		share->grams[i] = gram_begin(&local->plan, &share->products[i], NULL, nrows);
 	}
+	if (local->pass.kind == PASS_MEAT_CLUSTERS)
+		cluster_meat_begin(share);
 }
 
 static void
@@ -95,35 +98,6 @@ add_residuals(Share *share)
 	}
 }
 
-static void
-end_cluster(Share *share)
-{
-	gram_add_vector(share->grams[0], share->by_term);
-	memset(share->by_term, 0, share->local->rows->nterms * sizeof(double));
-}
-
-/* The rows are sorted by key, so a cluster ends where the key changes. */
-static void
-add_meat_by_clusters(Share *share)
-{
-	const RowBlock *block = share->view.span.block;
-
-	for (int i = 0; i < share->rows.count; i++)
-	{
-		uint64_t key = record_key(block, share->view.records + (size_t) i * block->stride);
-
-		if (share->weights[i] == 0)
-			continue;
-		if (share->sums.nclusters == 0 || key != share->cluster)
-		{
-			end_cluster(share);
-			share->cluster = key;
-			share->sums.nclusters++;
-		}
-		border_add_row(share, i, share->weights[i] * share->rows.residuals[0][i], share->by_term);
-	}
-}
-
 /* Add the span's rows to the products.  This is the last stage, so their weights are final. */
 void
 products_add_span(Share *share)
@@ -136,7 +110,7 @@ products_add_span(Share *share)
 	else if (pass->kind == PASS_RESIDUALS)
 		add_residuals(share);
 	else if (pass->kind == PASS_MEAT_CLUSTERS)
-		add_meat_by_clusters(share);
+		cluster_meat_add_span(share);
 	else if (pass_takes_meat(pass))
 		add_meat(share);
 	else if (family_scores_each_class(pass->family))
@@ -201,8 +175,6 @@ products_end(Share *share)
 {
 	const Pass *pass = &share->local->pass;
 
-	if (pass->kind == PASS_MEAT_CLUSTERS)
-		end_cluster(share);
 	for (int i = 0; i < share->nproducts; i++)
 		gram_end(share->grams[i]);
 	if (pass->with_hessian && family_scores_each_class(pass->family))

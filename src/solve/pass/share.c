@@ -308,6 +308,8 @@ evaluate_span(Share *share)
 	if (pass->kind == PASS_STEP)
 		margins_judge_step(share);
 	pass->family->loss(&share->rows);
+	if (pass->kind == PASS_MEAT_CLUSTERS)
+		return;
 	if (pass->nfolds > 0)
 		hold_out_fold(share);
 	if (pass->kind == PASS_FIRTH)

@@ -10,6 +10,8 @@
 
 #include "solve/pass/span.h"
 
+typedef struct ClusterMeat ClusterMeat;
+
 typedef struct Share
 {
 	const LocalPass *local;
@@ -37,9 +39,10 @@ typedef struct Share
 	double *border_sums;
 	double *border_tile;
 
-	double *by_term;  /* one row, or the gradient of the current cluster; else all zero */
+	ClusterMeat *cluster_meat; /* see cluster_meat.c */
+
+	double *by_term;  /* one row; else all zero */
 	double *whitened; /* one row, multiplied by the pass's leverage_root */
-	uint64_t cluster; /* the key of the current cluster */
 
 	/* The sums by term, once the share is finished. */
 	PassResult result;

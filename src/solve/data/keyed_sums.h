@@ -1,0 +1,89 @@
+/*
+ * keyed_sums.h
+ *	  A hash table that keeps a vector of sums for each combination of some keys.
+ */
+#ifndef PGFIT_SOLVE_KEYED_SUMS_H
+#define PGFIT_SOLVE_KEYED_SUMS_H
+
+#include <string.h>
+
+#include "solve/runtime/host.h"
+
+/* Records are numbered in the order in which their keys first came, so the hash sets no order. */
+typedef struct KeyedSums
+{
+	int nkeys;
+	int width; /* the sums in a record */
+	uint32_t count;
+	uint32_t capacity; /* a power of two */
+	double *records;   /* each has the bits of its keys, and then its sums */
+	uint32_t *slots;   /* twice the capacity; each is 1 more than a record's number, or 0 if free */
+} KeyedSums;
+
+extern KeyedSums keyed_sums_create(int nkeys, int width);
+extern void keyed_sums_free(KeyedSums *table);
+extern uint32_t keyed_sums_insert(KeyedSums *table, const uint64_t *keys, uint64_t hash);
+
+/* The memory of the records in use, and of their slots.  As much again may be allocated. */
+static inline size_t
+keyed_sums_bytes(const KeyedSums *table)
+{
+	return (size_t) table->count * (table->nkeys + table->width + 1) * sizeof(double);
+}
+
+static inline double *
+keyed_sums_record(const KeyedSums *table, uint32_t number)
+{
+	return table->records + (size_t) number * (table->nkeys + table->width);
+}
+
+static inline uint64_t
+keyed_sums_key(const KeyedSums *table, uint32_t number, int which)
+{
+	uint64_t key;
+
+	memcpy(&key, keyed_sums_record(table, number) + which, sizeof(key));
+	return key;
+}
+
+/* A record's sums.  They move when another record is added. */
+static inline double *
+keyed_sums_of(const KeyedSums *table, uint32_t number)
+{
+	return keyed_sums_record(table, number) + table->nkeys;
+}
+
+/* A multiplication carries bits only upwards, so each is followed by a shift back down. */
+static inline uint64_t
+keyed_sums_hash(const KeyedSums *table, const uint64_t *keys)
+{
+	uint64_t hash = 0;
+
+	for (int k = 0; k <= table->nkeys; k++)
+	{
+		hash = (hash ^ (k < table->nkeys ? keys[k] : 0)) * UINT64_C(0x9E3779B97F4A7C15);
+		hash ^= hash >> 32;
+	}
+	return hash;
+}
+
+/* The number of the record that has these keys and their hash.  A new one has sums of zero. */
+static inline uint32_t
+keyed_sums_find(KeyedSums *table, const uint64_t *keys, uint64_t hash)
+{
+	size_t mask = 2 * (size_t) table->capacity - 1;
+
+	for (size_t at = hash & mask; table->slots[at] != 0; at = (at + 1) & mask)
+	{
+		uint32_t number = table->slots[at] - 1;
+		uint64_t difference = 0;
+
+		for (int k = 0; k < table->nkeys; k++)
+			difference |= keyed_sums_key(table, number, k) ^ keys[k];
+		if (difference == 0)
+			return number;
+	}
+	return keyed_sums_insert(table, keys, hash);
+}
+
+#endif

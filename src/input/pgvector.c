@@ -118,10 +118,16 @@ read_dense(const DenseVector *vector, bool is_half, const char *name, int *count
 				   name);
 	check_length(*count = length = vector->length, name);
 	values = palloc(length * sizeof(double));
-	for (int i = 0; is_half && i < length; i++)
-		values[i] = half_to_float(((const uint16 *) vector->elements)[i]);
-	for (int i = 0; !is_half && i < length; i++)
-		values[i] = ((const float *) vector->elements)[i];
+	if (is_half)
+	{
+		for (int i = 0; i < length; i++)
+			values[i] = half_to_float(((const uint16 *) vector->elements)[i]);
+	}
+	else
+	{
+		for (int i = 0; i < length; i++)
+			values[i] = ((const float *) vector->elements)[i];
+	}
 	return values;
 }
 

@@ -10,15 +10,6 @@
 
 #include "transform/transform.h"
 
-/* A level, with what is needed to sort and name it. */
-typedef struct SortedLevel
-{
-	const Level *level;
-	const char *utf8_key; /* compared in place of the key, whatever the database's encoding */
-	const char *spelling; /* the commonest */
-	double weight;		  /* of the training rows that have the level */
-} SortedLevel;
-
 /* In level_sort.c. */
 extern SortedLevel *levels_sort(SortedLevel *levels, int count);
 

@@ -40,6 +40,15 @@ typedef struct Level
 	uint64 hash;	 /* of the key, so it does not depend on the order of arrival */
 } Level;
 
+/* A level, with what is needed to sort and name it. */
+typedef struct SortedLevel
+{
+	const Level *level;
+	const char *utf8_key; /* compared in place of the key, whatever the database's encoding */
+	const char *spelling; /* the commonest */
+	double weight;		  /* of the training rows that have the level */
+} SortedLevel;
+
 typedef struct Dictionary
 {
 	const Variable *variables;

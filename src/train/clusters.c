@@ -69,7 +69,7 @@ hash_text(const char *text, int length, int column)
 }
 
 /* Normalize an id that was not met lately, and keep it unless the option "exact_text" is given. */
-static KnownId
+static pg_noinline KnownId
 meet_id(ClusterIds *ids, Pool *pool, const Options *options, const Category *id, int column,
 		uint64 exact)
 {
@@ -94,14 +94,13 @@ normalized_hash(ClusterIds *ids, Pool *pool, const Options *options, const Categ
 	uint64 exact = hash_text(id->text, id->length, column);
 	KnownId *known = ids->recent ? &ids->recent[exact % RECENT_PAIRS * 2] : &ids->last[column];
 
-	if (known[0].exact == exact)
-		return known[0].normalized;
+	/* A branch on which of a pair holds the id would often be mispredicted. */
+	int place = ids->recent ? known[1].exact == exact : 0;
+
+	if (likely(known[place].exact == exact))
+		return known[place].normalized;
 	if (ids->recent)
-	{
-		if (known[1].exact == exact)
-			return known[1].normalized;
 		known[1] = known[0];
-	}
 	known[0] = meet_id(ids, pool, options, id, column, exact);
 	return known[0].normalized;
 }

@@ -43,11 +43,10 @@ keyed_sums_free(KeyedSums *table)
 static void
 occupy_slot(KeyedSums *table, uint64_t hash)
 {
-	size_t mask = 2 * (size_t) table->capacity - 1;
-	size_t at = hash & mask;
+	size_t at = keyed_sums_home(table, hash);
 
 	while (table->slots[at] != 0)
-		at = (at + 1) & mask;
+		at = keyed_sums_home(table, at + 1);
 	table->slots[at] = ++table->count;
 }
 

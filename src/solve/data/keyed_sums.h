@@ -67,13 +67,34 @@ keyed_sums_hash(const KeyedSums *table, const uint64_t *keys)
 	return hash;
 }
 
+/* The slot at which the search for a hash starts. */
+static inline size_t
+keyed_sums_home(const KeyedSums *table, uint64_t hash)
+{
+	return hash & (2 * (size_t) table->capacity - 1);
+}
+
+/* Start to fetch a hash's slot and, in a later call, the record that it names. */
+static inline void
+keyed_sums_prefetch_slot(const KeyedSums *table, uint64_t hash)
+{
+	__builtin_prefetch(table->slots + keyed_sums_home(table, hash));
+}
+
+static inline void
+keyed_sums_prefetch_record(const KeyedSums *table, uint64_t hash)
+{
+	uint32_t slot = table->slots[keyed_sums_home(table, hash)];
+
+	__builtin_prefetch(keyed_sums_record(table, slot - (slot != 0)));
+}
+
 /* The number of the record that has these keys and their hash.  A new one has sums of zero. */
 static inline uint32_t
 keyed_sums_find(KeyedSums *table, const uint64_t *keys, uint64_t hash)
 {
-	size_t mask = 2 * (size_t) table->capacity - 1;
-
-	for (size_t at = hash & mask; table->slots[at] != 0; at = (at + 1) & mask)
+	for (size_t at = keyed_sums_home(table, hash); table->slots[at] != 0;
+		 at = keyed_sums_home(table, at + 1))
 	{
 		uint32_t number = table->slots[at] - 1;
 		uint64_t difference = 0;

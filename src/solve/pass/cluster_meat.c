@@ -41,6 +41,13 @@ typedef struct Gradients
 	KeyedSums cells;
 } Gradients;
 
+/* What identifies a cluster in a grouping. */
+typedef struct ClusterId
+{
+	uint64_t keys[MAX_KEYS];
+	uint64_t hash;
+} ClusterId;
+
 struct ClusterMeat
 {
 	int nkeys;
@@ -48,6 +55,7 @@ struct ClusterMeat
 	int width;						  /* of a cluster's sums */
 	bool is_negated;				  /* the share's products hold minus the meat so far */
 	Gradients read;					  /* from the present reading */
+	ClusterId *ids;					  /* of the span's rows */
 	int64_t nclusters[1 << MAX_KEYS]; /* by grouping */
 };
 
@@ -65,25 +73,35 @@ free_gradients(Gradients *gradients)
 	keyed_sums_free(&gradients->cells);
 }
 
-/*
- * The number of the cluster that these keys belong to, or -1 if it is out of range.  The keys are
- * the bits of a record's fields, in a block or in another table.
- */
-static inline int64_t
-find_cluster(Gradients *gradients, const double *fields)
+/* Identify a cluster from the keys of a record, in a block or in another table. */
+static inline void
+identify(const Gradients *gradients, const double *fields, ClusterId *id)
 {
-	uint64_t keys[MAX_KEYS] = {0};
-	uint64_t hash;
-
 	for (int k = 0; k < gradients->clusters.nkeys; k++)
 	{
-		if (gradients->grouping & 1 << k)
-			memcpy(&keys[k], fields + k, sizeof(uint64_t));
+		memcpy(&id->keys[k], fields + k, sizeof(uint64_t));
+		id->keys[k] *= gradients->grouping >> k & 1;
 	}
-	hash = keyed_sums_hash(&gradients->clusters, keys);
-	if (hash < gradients->first_hash || hash > gradients->last_hash)
+	id->hash = keyed_sums_hash(&gradients->clusters, id->keys);
+}
+
+/* The number of a cluster, which is added if it is new; or -1 if it is out of range. */
+static inline int64_t
+find_cluster(Gradients *gradients, const ClusterId *id)
+{
+	if (id->hash < gradients->first_hash || id->hash > gradients->last_hash)
 		return -1;
-	return keyed_sums_find(&gradients->clusters, keys, hash);
+	return keyed_sums_find(&gradients->clusters, id->keys, id->hash);
+}
+
+/* The same, for the cluster that takes in one of another table's. */
+static inline int64_t
+find_enclosing(Gradients *gradients, const Gradients *finer, uint32_t cluster)
+{
+	ClusterId id = {0};
+
+	identify(gradients, keyed_sums_record(&finer->clusters, cluster), &id);
+	return find_cluster(gradients, &id);
 }
 
 /* A cell's key has its cluster's number in the upper half, and its column in the lower. */
@@ -105,7 +123,7 @@ regroup(const ClusterMeat *meat, const Gradients *from, int grouping, uint64_t f
 
 	for (uint32_t i = 0; i < from->clusters.count; i++)
 	{
-		int64_t cluster = find_cluster(&to, keyed_sums_record(&from->clusters, i));
+		int64_t cluster = find_enclosing(&to, from, i);
 
 		if (i % CHECK_SPACING == 0)
 			host_check_interrupts();
@@ -116,7 +134,7 @@ regroup(const ClusterMeat *meat, const Gradients *from, int grouping, uint64_t f
 	for (uint32_t i = 0; i < from->cells.count; i++)
 	{
 		uint64_t key = keyed_sums_key(&from->cells, i, 0);
-		int64_t cluster = find_cluster(&to, keyed_sums_record(&from->clusters, key >> 32));
+		int64_t cluster = find_enclosing(&to, from, key >> 32);
 
 		if (i % CHECK_SPACING == 0)
 			host_check_interrupts();
@@ -189,6 +207,7 @@ cluster_meat_begin(Share *share)
 	meat->nkeys = local->pass.ncluster_columns;
 	meat->is_sparse = local->plan.nhot < local->plan.order && !local->rows->border;
 	meat->width = meat->is_sparse ? local->plan.nhot : local->plan.order;
+	meat->ids = ALLOCATE(ClusterId, LESSER(local->rows->reader->nrows, MAX_SPAN_ROWS));
 	meat->read = create_gradients(meat, (1 << meat->nkeys) - 1, 0, UINT64_MAX);
 }
 
@@ -201,10 +220,20 @@ cluster_meat_add_span(Share *share)
 	const double *keys = share->view.records + block->key_at;
 
 	INVARIANT(block->nkeys == meat->nkeys);
+
+	/* The table may be larger than the cache, so all the span's places in it are fetched at once.
+	 */
 	for (int i = 0; i < share->rows.count; i++, keys += block->stride)
 	{
+		identify(&meat->read, keys, &meat->ids[i]);
+		keyed_sums_prefetch_slot(&meat->read.clusters, meat->ids[i].hash);
+	}
+	for (int i = 0; i < share->rows.count; i++)
+		keyed_sums_prefetch_record(&meat->read.clusters, meat->ids[i].hash);
+	for (int i = 0; i < share->rows.count; i++)
+	{
 		double multiplier = share->weights[i] * share->rows.residuals[0][i];
-		int64_t cluster = share->weights[i] == 0 ? -1 : find_cluster(&meat->read, keys);
+		int64_t cluster = share->weights[i] == 0 ? -1 : find_cluster(&meat->read, &meat->ids[i]);
 
 		if (cluster < 0)
 			continue;
@@ -295,6 +324,7 @@ finish(Share *share)
 	}
 	share->sums.scarcest_column = scarcest;
 	share->sums.nclusters = meat->nclusters[1 << scarcest];
+	host_free(meat->ids);
 	host_free(meat);
 	share->cluster_meat = NULL;
 }

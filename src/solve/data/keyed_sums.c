@@ -59,7 +59,7 @@ grow(KeyedSums *table)
 	for (uint32_t number = 0; number < old.count; number++)
 	{
 		const double *record = keyed_sums_record(&old, number);
-		uint64_t keys[MAX_KEYS];
+		uint64_t keys[MAX_KEYS] = {0};
 
 		if (number % 256 == 0)
 			host_check_interrupts();

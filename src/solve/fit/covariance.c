@@ -261,12 +261,13 @@ wald_f_from_meat(const Problem *problem, const double *parameters, const Factor 
 }
 
 /*
- * Make the pass for the meat, given the root of the inverse Hessian.  This may set the fit's
- * df_test. Returns the factor by which to scale the variances, or NaN if robust errors do not exist
- * for these rows.
+ * Make the pass for the meat, given the root of the inverse Hessian, and set the factor by which to
+ * scale the variances.  This may set the fit's df_test.  Returns false if robust errors do not
+ * exist for these rows.
  */
-static double
-take_meat(Problem *problem, const double *parameters, const double *bread, Symmetric *meat)
+static bool
+take_meat(Problem *problem, const double *parameters, const double *bread, Symmetric *meat,
+		  double *correction)
 {
 	const FitOptions *options = problem->options;
 	FitStatistics *statistics = &problem->fit->statistics;
@@ -279,33 +280,32 @@ take_meat(Problem *problem, const double *parameters, const double *bread, Symme
 	double rank = (problem->roughness ? problem->fit->effective_rank : statistics->rank) +
 				  problem->data->absorbed_df - problem->data->nested_df;
 	PassResult result;
-	double correction = 1;
 
 	/* With no more units than terms every residual is zero, and so would the errors be. */
 	if (nunits <= rank)
-		return NAN;
+		return false;
 	pass.precise = true;
 	pass.leverage_root = bread;
 	source->run(source, &pass, &result);
 	*meat = result.products;
 
 	if (result.has_full_leverage)
-		return NAN;
-	if (options->errors == ERRORS_HC1)
-		correction = (nunits - options->clustered) / (nunits - rank);
+		return false;
+	*correction =
+		options->errors == ERRORS_HC1 ? (nunits - options->clustered) / (nunits - rank) : 1;
 	if (options->clustered)
 	{
 		problem->fit->clusters =
 			(ClusterReport){.count = result.nclusters, .column = result.scarcest_column};
 		if (result.nclusters < 2)
-			return NAN;
+			return false;
 		statistics->df_test = (double) (result.nclusters - 1);
-		correction *= (double) result.nclusters / statistics->df_test;
+		*correction *= (double) result.nclusters / statistics->df_test;
 	}
 
 	if (problem->roughness)
 		roughness_add_to(problem->roughness, problem->roughness->dispersion, meat);
-	return correction;
+	return true;
 }
 
 /* Set the errors of a sandwich from quadratic forms, and any F.  This frees the bread and the meat.
@@ -355,10 +355,10 @@ static double
 make_sandwich(Problem *problem, const double *parameters, const Factor *hessian, double **root)
 {
 	double *bread = *root;
-	Symmetric meat = {0};
-	double correction = take_meat(problem, parameters, bread, &meat);
+	Symmetric meat;
+	double correction;
 
-	if (isnan(correction))
+	if (!take_meat(problem, parameters, bread, &meat, &correction))
 		return NAN;
 	if (repair_is_needed(problem, &meat))
 	{

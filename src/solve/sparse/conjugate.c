@@ -81,8 +81,8 @@ open_face(Conjugate *c)
 		{
 			double point = c->point[i];
 			double curvature = share * c->diagonal[column] + c->l2[i];
-			bool is_held =
-				i < c->first_free || (point == 0 && fabs(c->slope[i]) <= c->l1[i] && c->l1[i] > 0);
+			bool is_held = i < c->first_free || (point == 0 && c->l1[i] > 0 &&
+												 (c->is_cautious || fabs(c->slope[i]) <= c->l1[i]));
 
 			c->sign[i] =
 				is_held || c->l1[i] == 0 ? 0 : copysign(1, point != 0 ? point : -c->slope[i]);
@@ -133,7 +133,7 @@ has_left_face(const Conjugate *c, double gain, double squares)
 				held_squares += excess * excess / curvature;
 		}
 	}
-	return crossing_cost > CROSSING_SHARE * gain || held_squares > squares;
+	return crossing_cost > CROSSING_SHARE * gain || (held_squares > squares && !c->is_cautious);
 }
 
 /*
@@ -190,6 +190,20 @@ cut_at_zero(Conjugate *c, double fraction)
 	return is_cut;
 }
 
+/* The least fraction of the move that brings a parameter to zero, or 1 if none does. */
+static double
+first_crossing(const Conjugate *c)
+{
+	double least = 1;
+
+	for (int i = 0; i < c->count; i++)
+	{
+		if (c->sign[i] != 0 && c->point[i] * c->move[i] < 0)
+			least = LESSER(least, -c->point[i] / c->move[i] * (1 + 4 * DBL_EPSILON));
+	}
+	return least;
+}
+
 /*
  * Take as much of the move as lowers the model, and update the slope.  Adds the products that this
  * took to *nproducts, and returns false if the point could not be moved.
@@ -199,6 +213,7 @@ take_move(Conjugate *c, int *nproducts)
 {
 	double fraction = 1;
 
+	c->is_cautious = false;
 	if (!c->has_l1 || !cut_at_zero(c, 1))
 	{
 		kernels->axpy(c->count, 1, c->move, c->point);
@@ -210,6 +225,7 @@ take_move(Conjugate *c, int *nproducts)
 	{
 		double curvature = multiply(c);
 		double promise = 0;
+		double crossing, shorter;
 
 		++*nproducts;
 		for (int i = 0; i < c->count; i++)
@@ -220,7 +236,12 @@ take_move(Conjugate *c, int *nproducts)
 			kernels->axpy(c->count, 1, c->product, c->slope);
 			return true;
 		}
-		fraction *= GREATER(LESSER(promise / curvature, 0.5), 0.1);
+
+		/* Stopping short of every crossing would leave the face as it is, round after round. */
+		crossing = first_crossing(c);
+		shorter = fraction * GREATER(LESSER(promise / curvature, 0.5), 0.1);
+		fraction = shorter < crossing && crossing < fraction ? crossing : shorter;
+		c->is_cautious = true;
 		cut_at_zero(c, fraction);
 	}
 	return false;
@@ -230,6 +251,7 @@ take_move(Conjugate *c, int *nproducts)
 double
 conjugate_begin(Conjugate *conjugate)
 {
+	conjugate->is_cautious = false;
 	return open_face(conjugate);
 }
 
@@ -245,5 +267,7 @@ conjugate_solve(Conjugate *conjugate, double norm, double target)
 		if (!take_move(conjugate, &nproducts) || !conjugate->has_l1)
 			break;
 		norm = open_face(conjugate);
+		if (norm <= target && conjugate->is_cautious)
+			norm = conjugate_begin(conjugate);
 	}
 }

@@ -24,6 +24,7 @@ typedef struct Conjugate
 	double *point;	  /* the parameters; the step moves them */
 	double *slope;	  /* the gradient at the point, with the L2 penalty but not the L1 */
 
+	bool is_cautious; /* the last move had to be shortened, so no zero is freed for now */
 	double *sign;	  /* that an element keeps on the present face; 0 if it has no L1 penalty */
 	double *inverse;  /* of the preconditioner; 0 for an element that is held */
 	double *residual; /* minus the slope of the whole model, on the present face */

@@ -68,6 +68,19 @@ FROM (SELECT linreg_fit(t.*, 'y ~ a + shop', '{"min_count": 3}') AS m, linreg_fi
 SELECT id, (m).terms
 FROM (SELECT id, linreg_fit(t.*, 'y ~ shop - 1', '{"min_count": 2}') OVER (ORDER BY id) AS m FROM t WHERE id <= 7) s;
 
+-- Parallel workers' rows are counted together.
+CREATE TABLE many WITH (parallel_workers = 2) AS
+SELECT y, z, a, shop || copy AS shop, CASE WHEN merged = 'z' THEN merged ELSE shop || copy END AS merged
+FROM t, generate_series(10, 40) copy ORDER BY id;
+ANALYZE many;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SELECT same_numbers(linreg_fit(m.*, 'y ~ a + shop', '{"min_count": 50}'), linreg_fit(m.*, 'y ~ a + merged')) AS linear FROM many m;
+SELECT near((SELECT (logreg_train(m.*, 'z ~ shop', '{"min_count": 50}')).coef FROM many m),
+            (SELECT (logreg_train(m.*, 'z ~ merged')).coef FROM many m), 1e-7) AS logistic;
+RESET parallel_setup_cost;
+RESET parallel_tuple_cost;
+
 -- 100,000 rare levels fit once they are merged, but no more can wait than pgfit.max_sparse_terms.
 CREATE VIEW long_tail AS
 SELECT CASE WHEN i % 11 = 0 THEN 'common' ELSE 'u' || i END AS x, (i % 11 = 0)::int + i % 2 AS y FROM generate_series(1, 110000) i;

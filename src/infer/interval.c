@@ -2,38 +2,21 @@
  * interval.c
  *	  Confidence and prediction intervals for the row that a scorer last read.
  *
- * With the covariance of the coefficients kept as a triangular root U about a centre c, the score s
- * of a row with the terms x has the variance v = |U'(x - c)|^2.  The confidence interval reaches
- * q sqrt(v) to each side of s, where q is a quantile of the t or normal distribution.  A prediction
- * interval adds the residual variance to v.  For a linear model, these are the intervals of R's
- * predict.lm().  A model with smooth terms has a Bayesian covariance, which is used in the same
- * way.
+ * The score s of a row is a combination of the coefficients, with some variance v.  The confidence
+ * interval reaches q sqrt(v) to each side of s, where q is a quantile of the t or normal
+ * distribution.  A prediction interval adds the residual variance to v.  For a linear model, these
+ * are the intervals of R's predict.lm().  A model with smooth terms has a Bayesian covariance,
+ * which is used in the same way.
  */
 #include "postgres.h"
-
-#include "miscadmin.h"
 
 #include "encode/parts.h"
 #include "encode/smooth.h"
 #include "infer/coefficients.h"
+#include "infer/combination.h"
 #include "infer/distributions.h"
 #include "infer/interval.h"
 #include "infer/statistics.h"
-
-/*
- * A free direction is stored with rounding errors, whose effect on d'(x - c) grows with the row's
- * distance from the centre.  So the stored tolerance is widened by this share of the sum of the
- * products' magnitudes.
- */
-#define DIRECTION_ROUNDING 1e-11
-
-static NORETURN void
-report_no_covariance(const char *detail, const char *hint)
-{
-	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("the model has no covariance, which intervals need"),
-			errdetail_internal("%s", detail), errhint("%s", hint));
-}
 
 /*
  * Raise an error if the model's family has no interval of this kind, or if its options gave it no
@@ -43,10 +26,7 @@ report_no_covariance(const char *detail, const char *hint)
 void
 check_supports_intervals(const Model *model, IntervalKind kind)
 {
-	const Options *options = model_options(model);
 	const Family *family = model_family(model);
-	int nshown = model->design.nterms - design_first_shown(&model->design);
-	int most_terms = design_covariance_terms(&model->design);
 
 	if (model->design.spec->formula.nabsorbed > 0)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -58,29 +38,7 @@ check_supports_intervals(const Model *model, IntervalKind kind)
 				errmsg("a %s model has no prediction intervals", family->name),
 				errdetail("They assume normal errors, as only least squares does."),
 				errhint("Pass kind => 'confidence' for an interval for the mean."));
-	if (fit_is_penalized(&options->fit))
-		report_no_covariance("A penalized fit has no valid standard errors.",
-							 "Train it without the options \"l1\" and \"l2\".");
-	if (!fit_is_exact(&options->fit))
-		report_no_covariance("A gradient solver computes no standard errors.",
-							 "Train it without the option \"solver\".");
-	if (options->lacks_robust_errors && !options->fit.firth)
-		report_no_covariance(
-			psprintf("A %s fit has no standard errors under sampling weights.", family->name),
-			"If the weights are counts, train it with the option \"weight_type\" set to "
-			"\"frequency\".");
-	if (options->lacks_robust_errors)
-		report_no_covariance("A Firth fit has no standard errors under sampling weights.",
-							 "Train it without the option \"firth\".");
-	if (options->fit.errors == ERRORS_NONE)
-		report_no_covariance("Its option \"errors\" is \"none\".", "Train it without that option.");
-	if (nshown > most_terms)
-		report_no_covariance(
-			most_terms > 0
-				? psprintf("It has %d terms, and by default the covariance is kept for up to %d.",
-						   nshown, most_terms)
-				: "Its option \"covariance\" is false.",
-			"Train it with the option \"covariance\" set to true.");
+	check_has_covariance(model, "intervals");
 }
 
 /*
@@ -101,65 +59,18 @@ critical_value(double level, double df)
 	return last_value;
 }
 
-/*
- * Do the training data determine the score of a row, whose terms less the centre are "centered"?
- * Aliased and separated terms leave the coefficients free to move in some directions.  The score is
- * determined only if moving in each of those would not change it.
- */
-static bool
-is_determined(const Model *model, const double *centered)
-{
-	Size nterms = model->design.nterms;
-
-	for (int k = 0; k < model->nfree; k++)
-	{
-		const double *direction = model->free_directions + k * (nterms + 1);
-		double change = 0;
-		double size = 0;
-
-		CHECK_FOR_INTERRUPTS();
-		for (Size i = 0; i < nterms; i++)
-		{
-			change += direction[i] * centered[i];
-			size += fabs(direction[i] * centered[i]);
-		}
-		if (!(fabs(change) <= direction[nterms] + DIRECTION_ROUNDING * size))
-			return false;
-	}
-	return true;
-}
-
 /* Return the variance of the row's score, or NaN if the training data do not determine it. */
 static double
 score_variance(const Scorer *scorer)
 {
-	const Model *model = scorer->model;
-	int nterms = model->design.nterms;
-	double *values, *product;
-	double variance = 0;
+	double *values = palloc0(scorer->model->design.nterms * sizeof(double));
+	Combination score;
+	double variance;
 
-	if (!model->center)
-		return NAN;
-	values = palloc0(2 * nterms * sizeof(double));
-	product = values + nterms;
 	scorer_term_values(scorer, values);
-	for (int i = 0; i < nterms; i++)
-		values[i] -= model->center[i];
-	if (!is_determined(model, values))
-		return NAN;
-	for (int i = 0; i < nterms; i++)
-	{
-		/*
-		 * U is upper triangular, so element i of U'(x - c) is complete once row i has been added.
-		 */
-		const double *row = model->covariance_root + (Size) i * nterms;
-		double centered = values[i];
-
-		CHECK_FOR_INTERRUPTS();
-		for (int j = i; j < nterms && centered != 0; j++)
-			product[j] += centered * row[j];
-		variance += product[i] * product[i];
-	}
+	score = combination_create(scorer->model, values);
+	variance = combination_variance(&score);
+	combination_free(&score);
 	pfree(values);
 	return variance;
 }

@@ -125,7 +125,7 @@ test("a column that is nested in another changes nothing", {
 # Forty levels make the gradients sparse.  With over 512 terms, the variances are quadratic forms.
 for (case in list(list("linear", "x + v + g", 40, c("a", "b", "c")), list("poisson", "x + v * g", 40, "b"),
                   list("linear", "x + v + g", 530, "a"), list("linear", "0 + g + x", 530, "a"),
-                  list("linear", "x + g", 270, c("a", "b"))))
+                  list("linear", "x + v + g", 530, "c"), list("linear", "x + g", 270, c("a", "b"))))
     test(sprintf("%s, %s with %d levels, by %s", case[[1]], case[[2]], case[[3]], toString(case[[4]])), {
         set.seed(5)
         compare(families[[case[[1]]]], case[[2]], draw(if (case[[3]] > 40) 5000 else 1500, c(2500, 90, 60, 2), case[[3]]), case[[4]])

@@ -20,6 +20,7 @@
 
 #include <string.h>
 
+#include "solve/fit/low_rank.h"
 #include "solve/fit/parts.h"
 #include "solve/fit/repair.h"
 #include "solve/linalg/kernels.h"
@@ -31,6 +32,9 @@
  */
 #define MANY_TERMS 512
 #define FORMS_PIVOT 1e-5
+
+/* With this many terms for each cluster, low_rank.c takes less time than the quadratic forms. */
+#define TERMS_PER_CLUSTER 8
 
 /* A covariance with a pivot this small is singular but for rounding. */
 #define SINGULAR_PIVOT 1e-10
@@ -315,11 +319,20 @@ report_forms(Problem *problem, const double *parameters, const Factor *hessian, 
 			 Symmetric *meat, double correction)
 {
 	Fit *fit = problem->fit;
-	double *inverse = uncentered_inverse(problem, bread);
-	double *variances = squares_quadratic_forms(meat, inverse);
+	double *variances;
 
+	/* The penalty of eliminated levels may have raised the meat's rank. */
+	if (problem->options->ncluster_columns == 1 && !problem->data->whole_products &&
+		fit->clusters.count * TERMS_PER_CLUSTER <= problem->nterms)
+		variances = low_rank_variances(problem, bread, meat, (int) fit->clusters.count);
+	else
+	{
+		double *inverse = uncentered_inverse(problem, bread);
+
+		variances = squares_quadratic_forms(meat, inverse);
+		host_free(inverse);
+	}
 	host_free(bread);
-	host_free(inverse);
 	for (int term = 0; term < problem->nterms; term++)
 	{
 		if (!problem->fixed[term] && !fit->separated[term])

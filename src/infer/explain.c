@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "encode/smooth.h"
+#include "encode/terms.h"
 #include "infer/explain.h"
 
 static void
@@ -17,53 +17,54 @@ add_contribution(Explanation *explanation, const char *term, double value, doubl
 }
 
 /*
- * Add one contribution for all the terms of a smooth effect, whose values are among "values".  It
+ * Add one contribution for all the terms of a smooth effect, of which the row has "terms".  It
  * shows a curve's x, or else 1; or no value if x is missing or training never met the level.
  */
 static void
-add_smooth_effect(Explanation *explanation, const Scorer *scorer, int e, const double *values,
+add_smooth_effect(Explanation *explanation, const Scorer *scorer, int e, RowTerms terms,
 				  const double *coef, double sign)
 {
 	const Design *design = &scorer->model->design;
 	const Effect *effect = &scorer->formula->effects[e];
 	int v = effect->variables[0];
-	SmoothPlace place = smooth_place(design, scorer->coder, e);
-	Contribution contribution = {effect_name(design, e), place.term < 0 ? NAN : 1, 0};
+	Contribution contribution = {effect_name(design, e), terms.count == 0 ? NAN : 1, 0};
 
 	if (effect->order == 1 && !scorer->formula->variables[v].categorical)
 		contribution.value = scorer->reader->numbers[v];
-	for (int term = design->first_term[e]; term < design->first_term[e + 1]; term++)
-		contribution.amount += isnan(coef[term]) ? 0 : sign * values[term] * coef[term];
+	for (const TermValue *item = terms.items; item < terms.items + terms.count; item++)
+		contribution.amount += isnan(coef[item->term]) ? 0 : sign * item->value * coef[item->term];
 	explanation->contributions[explanation->count++] = contribution;
 }
 
-/* Add the contribution of each term to one score, multiplied by "sign". */
+/* Add the contribution of each of the row's terms to one score, multiplied by "sign". */
 static void
-add_terms(Explanation *explanation, const Scorer *scorer, int score, double sign)
+add_terms(Explanation *explanation, const Scorer *scorer, RowTerms row, int score, double sign)
 {
 	const Model *model = scorer->model;
 	const Design *design = &model->design;
 	const Formula *formula = &design->spec->formula;
 	const double *coef = model->coef + (Size) score * design->nterms;
-	double *values = palloc(design->nterms * sizeof(double));
+	int next = 1;
 
-	scorer_term_values(scorer, values);
 	if (formula->intercept)
 		add_contribution(explanation, model->terms[0], 1, sign * coef[0]);
 	for (int e = 0; e < formula->neffects; e++)
 	{
+		RowTerms terms = {.items = row.items + next};
+
+		for (; next < row.count && row.items[next].term < design->first_term[e + 1]; next++)
+			terms.count++;
 		if (formula->effects[e].smooth)
 		{
-			add_smooth_effect(explanation, scorer, e, values, coef, sign);
+			add_smooth_effect(explanation, scorer, e, terms, coef, sign);
 			continue;
 		}
-		for (int term = design->first_term[e]; term < design->first_term[e + 1]; term++)
+		for (const TermValue *item = terms.items; item < terms.items + terms.count; item++)
 		{
-			/*
-			 * A category's terms that are 0 in this row are left out, since there may be thousands.
-			 */
-			if (values[term] != 0 || formula->effects[e].ncategorical == 0)
-				add_contribution(explanation, model->terms[term], values[term], sign * coef[term]);
+			/* A category may have thousands of terms, so none that is 0 in this row is shown. */
+			if (item->value != 0 || formula->effects[e].ncategorical == 0)
+				add_contribution(explanation, model->terms[item->term], item->value,
+								 sign * coef[item->term]);
 		}
 	}
 }
@@ -93,6 +94,7 @@ explain_row(Scorer *scorer, int class)
 	double sign = !scores_each_class && class == 0 ? -1 : 1;
 	int score = 0;
 	Explanation explanation = {0};
+	RowTerms row;
 
 	Assert(model->terms && class >= DEFAULT_CLASS && class < model->nclasses);
 
@@ -108,10 +110,10 @@ explain_row(Scorer *scorer, int class)
 	 */
 	(void) scorer_score(scorer, score);
 
-	explanation.contributions =
-		palloc((model->design.nterms + scorer->formula->neffects + scorer->formula->ninputs) *
-			   sizeof(Contribution));
-	add_terms(&explanation, scorer, score, sign);
+	row = scorer_terms(scorer);
+	explanation.contributions = palloc(
+		(row.count + scorer->formula->neffects + scorer->formula->ninputs) * sizeof(Contribution));
+	add_terms(&explanation, scorer, row, score, sign);
 	add_offsets(&explanation, scorer, sign);
 	return explanation;
 }

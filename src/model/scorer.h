@@ -55,13 +55,29 @@ typedef struct Scorer
 	Counts counts;
 } Scorer;
 
+typedef struct TermValue
+{
+	int term;
+	double value;
+} TermValue;
+
+/* A row of the design matrix, in the order of its terms.  Those that are not listed are 0. */
+typedef struct RowTerms
+{
+	int count;
+	TermValue *items;
+} RowTerms;
+
 /* In scorer.c. */
 extern Scorer *scorer_create(const Model *model, const Input *input, const Scorer *sibling);
 extern bool scorer_read(Scorer *scorer, Datum x);
 extern double scorer_score(const Scorer *scorer, int score);
 extern double scorer_score_before_offsets(const Scorer *scorer, int score);
-extern void scorer_term_values(const Scorer *scorer, double *by_term);
 extern double cell_coefficient(const Model *model, int score, int effect, int *levels, int value);
+
+/* In row_terms.c. */
+extern RowTerms scorer_terms(const Scorer *scorer);
+extern void scorer_term_values(const Scorer *scorer, double *by_term);
 
 /* In classes.c. */
 extern const double *scorer_probabilities(Scorer *scorer);

@@ -4,7 +4,7 @@
  *
  * The curves share one scale of effects and the categories another, so that the eye can compare
  * them.  A few whose effects reach much further would flatten all the others, so they get their
- *own.
+ * own.
  */
 #include "postgres.h"
 

@@ -174,6 +174,19 @@ advise_sparse_fit(const Design *seen, int v)
 		name, name);
 }
 
+/* Return a sentence on "min_count" if that could make a variable small enough, or else "". */
+static const char *
+advise_min_count(const Design *seen, int v)
+{
+	const Formula *formula = &seen->spec->formula;
+
+	return v < formula->npredictors && formula->variables[v].categorical &&
+				   !formula->variables[v].absorbed &&
+				   seen->learned[v].nlevels < pgfit_max_sparse_terms
+			   ? " To keep it, set or raise the option \"min_count\"."
+			   : "";
+}
+
 /* Return the number of a predictor's levels, positions or elements. */
 static int
 predictor_size(const Design *seen, int v)
@@ -213,9 +226,10 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary, bool is_
 	const Formula *formula = &seen->spec->formula;
 	int exempt = is_square ? find_largest_shrunk(seen) : -1;
 	int largest = formula->ninputs;
+	int nclasses = list_length(dictionary->levels[largest]);
 
 	/* Any label may have two classes, so only those beyond two count against it. */
-	int most = list_length(dictionary->levels[largest]) - 2;
+	int most = nclasses - 2;
 
 	for (int v = 0; v < formula->npredictors; v++)
 	{
@@ -230,14 +244,19 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary, bool is_
 		refuse_numbers_as_text(&formula->variables[largest], dictionary->levels[largest]);
 	else
 		most += 2;
-	ereport(
-		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-		errmsg("column \"%s\" gives the model more than %d terms", formula->variables[largest].name,
-			   is_square ? pgfit_max_terms : pgfit_max_sparse_terms),
-		formula->variables[largest].categorical ? errdetail("It has at least %d levels.", most) : 0,
-		errhint("%s.%s A superuser can raise %s.", advise_fewer_terms(seen->spec, largest),
-				is_square ? advise_sparse_fit(seen, largest) : "",
-				is_square ? "pgfit.max_terms" : "pgfit.max_sparse_terms"));
+	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+			errmsg("column \"%s\" gives the model more than %d terms",
+				   formula->variables[largest].name,
+				   is_square ? pgfit_max_terms : pgfit_max_sparse_terms),
+			formula->variables[largest].categorical
+				? errdetail("It has at least %d levels%s.", most,
+							nclasses > 2 && largest < formula->ninputs
+								? psprintf(" for each of at least %d classes", nclasses)
+								: "")
+				: 0,
+			errhint("%s.%s A superuser can raise %s.", advise_fewer_terms(seen->spec, largest),
+					is_square ? advise_sparse_fit(seen, largest) : advise_min_count(seen, largest),
+					is_square ? "pgfit.max_terms" : "pgfit.max_sparse_terms"));
 }
 
 /* Raise an error if the label has a third class, unless the family takes any number. */

@@ -88,7 +88,8 @@ model_goodness(const Model *model)
 	double f = model_has_smooth_terms(model) ? NAN : plain_f;
 	double df_f = model->has_robust_f ? statistics->df_test : statistics->df_residual;
 
-	/* An estimated dispersion, such as a linear model's variance, or shape counts as a parameter.
+	/*
+	 * An estimated dispersion, such as a linear model's variance, or shape counts as a parameter.
 	 */
 	double nparameters = model->effective_rank + model_family(model)->has_dispersion +
 						 fit_estimates_shape(&model_options(model)->fit);

@@ -91,7 +91,8 @@ input_create_coder(const Input *input, const Spec *spec)
 	return coder;
 }
 
-/* Read a JSON array or a vector's string for a model of arrays, or an object for a model of rows.
+/*
+ * Read a JSON array or a vector's string for a model of arrays, or an object for a model of rows.
  */
 static void
 read_json(const Spec *spec, Reader *reader, Jsonb *json)

@@ -295,7 +295,8 @@ append_coefficients(StringInfo out, const Model *model, const Coefficient *rows,
 	append_text_table(out, tested ? "lrrrrl" : "lrl", cells);
 }
 
-/* Append a table of the intercept, if it is first, and of the largest of one class's other terms.
+/*
+ * Append a table of the intercept, if it is first, and of the largest of one class's other terms.
  */
 static void
 append_largest(StringInfo out, const Model *model, const Coefficient *rows, int count)

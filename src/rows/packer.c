@@ -4,7 +4,7 @@
  *
  * A number that is stored densely takes eight bytes in every record.  As an entry it takes nothing
  * where it is 0, four bytes where it is 1, and twelve bytes otherwise.  A value other than 0 or 1
- *is called "valued" here.
+ * is called "valued" here.
  *
  * The first block stores every number densely.  The layout of each later block is chosen from a
  * sample of the block before, so it follows the data as they change.  Any layout can hold any row,

@@ -11,7 +11,7 @@
  * A penalized fit may turn out to have so many terms that the sparse solver should make it, and
  * that needs all the rows in one process.  So for such a fit the processes first pool their levels.
  * If those are too many, the workers drop what they have read, and the leader reads their pages
- *too.
+ * too.
  */
 #include "postgres.h"
 

@@ -165,7 +165,8 @@ receive_groups(const Work *work, Output *output)
 	}
 }
 
-/* In the leader, read the pages that were the workers' part.  They have rows, if its own had none.
+/*
+ * In the leader, read the pages that were the workers' part.  They have rows, if its own had none.
  */
 static void
 read_workers_pages(Work *work, Groups *groups)

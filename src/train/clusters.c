@@ -3,9 +3,9 @@
  *	  Telling clusters apart by their ids, in bounded memory however many there are.
  *
  * A row keeps 64 bits for each of its clusters: a number itself, or a hash of a text.  Ids such as
- *"aB" and "Ab" may be one cluster that was typed carelessly, or two clusters with case-sensitive
- *ids.  A wrong guess would change the standard errors without a sign, so unless the option
- *"exact_text" says which is meant, such a pair is an error.
+ * "aB" and "Ab" may be one cluster that was typed carelessly, or two clusters with case-sensitive
+ * ids.  A wrong guess would change the standard errors without a sign, so unless the option
+ * "exact_text" says which is meant, such a pair is an error.
  */
 #include "postgres.h"
 

@@ -637,7 +637,8 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 		dictionary->variables[variable].kind == KIND_NUMBER)
 		return add_number(dictionary, variable, &key, text, order);
 
-	/* Rows and partials can both reach one dictionary, and share their spellings through the text.
+	/*
+	 * Rows and partials can both reach one dictionary, and share their spellings through the text.
 	 */
 	if (strcmp(text, MISSING_LEVEL) != 0)
 		index_spellings(dictionary, variable);

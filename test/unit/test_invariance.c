@@ -348,7 +348,8 @@ is_invariant(const Kind *given, int seed)
 	double shift;
 	bool right = true;
 
-	/* Without an intercept, no coefficients need give every row the positive score that it needs.
+	/*
+	 * Without an intercept, no coefficients need give every row the positive score that it needs.
 	 */
 	copy.options.intercept =
 		!kind->draw || seed % 5 > 0 || kind->options.family->link->is_reciprocal;

@@ -21,7 +21,8 @@ absorb_bytes(int nlevels, int nterms)
 	return projection_bytes(nlevels, nterms);
 }
 
-/* Copy a fit to the other terms into one for all the terms, in which the levels have no estimates.
+/*
+ * Copy a fit to the other terms into one for all the terms, in which the levels have no estimates.
  */
 static Fit *
 widen(const Fit *kept, const Levels *levels, const FitData *data)

@@ -130,7 +130,8 @@ meet(Builder *builder, int member, double multiplier)
 	builder->diagonal[member] += multiplier;
 }
 
-/* Add one group's part of the matrix.  Returns false, and leaves it unusable, if it passes "most".
+/*
+ * Add one group's part of the matrix.  Returns false, and leaves it unusable, if it passes "most".
  */
 static bool
 add_group(Builder *builder, const Crossing *crossing, int g, size_t most)
@@ -235,7 +236,8 @@ complement_free(Complement *complement)
 	host_free(complement);
 }
 
-/* Do what crossing_sweep() does without "by_group".  Each element serves for its mirror image too.
+/*
+ * Do what crossing_sweep() does without "by_group".  Each element serves for its mirror image too.
  */
 void
 complement_multiply(const Complement *complement, const Twin *by_member, Twin *sums)

@@ -257,7 +257,8 @@ count_df(Survey *survey)
 	}
 }
 
-/* For absorbed levels: drop those that must go, and describe the rows that remain in levels->data.
+/*
+ * For absorbed levels: drop those that must go, and describe the rows that remain in levels->data.
  */
 void
 levels_survey(Levels *levels, const FitOptions *options)

@@ -4,7 +4,7 @@
  *
  * At any coefficients of the other terms, the loss is minimised over the levels' effects.  The
  * result is a function of those coefficients alone, whose Hessian is what projection.c leaves of
- *the products.  So the ordinary solvers can fit it, with their penalties, tests for separation and
+ * the products.  So the ordinary solvers can fit it, with their penalties, tests for separation and
  * errors, and never learn of the levels.
  *
  * When the coefficients move by d, the effects first move by -U d, for the last projection's
@@ -43,7 +43,8 @@
 #define STEP_TOLERANCE 1e-14
 #define ROUNDING_TOLERANCE 1e-25
 
-/* Every pass gives a Hessian, so the solver is told that a gradient costs far more than that does.
+/*
+ * Every pass gives a Hessian, so the solver is told that a gradient costs far more than that does.
  */
 #define PASS_COST 1e15
 
@@ -215,7 +216,8 @@ take_step(Profile *profile, const double *from, const Link *link, double fractio
 	}
 }
 
-/* Move along the step to a lower loss, and leave the result there.  Returns false if there is none.
+/*
+ * Move along the step to a lower loss, and leave the result there.  Returns false if there is none.
  */
 static bool
 descend(Profile *profile, const Pass *pass, bool is_long, double *from, PassResult *result)

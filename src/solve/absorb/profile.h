@@ -22,7 +22,8 @@ typedef struct Profile
 	Symmetric uncentered;
 	double *level_weights; /* by feature */
 
-	/* The levels' effects are the best for these centred coefficients and, if settled, this shape.
+	/*
+	 * The levels' effects are the best for these centred coefficients and, if settled, this shape.
 	 */
 	double *coef;
 	bool is_settled;

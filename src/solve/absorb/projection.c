@@ -125,7 +125,8 @@ projection_solve_last(Projection *projection, const Symmetric *products, double 
 					  products->order > last ? tolerance_of(products, last) : last_tolerance});
 }
 
-/* Solve for the other columns.  Absorbed levels leave nothing of the constant, so it is not needed.
+/*
+ * Solve for the other columns.  Absorbed levels leave nothing of the constant, so it is not needed.
  */
 void
 projection_solve_others(Projection *projection, const Symmetric *products)

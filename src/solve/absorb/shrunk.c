@@ -9,9 +9,9 @@
  *
  * for the other terms' covariance V.  The levels' degrees of freedom are their number, less the sum
  * of those variances times lambda over the dispersion.  At the best lambda they equal the sum of
- *the squared effects times that same factor.  The secant method finds the logarithm of lambda at
- *which the logarithm of the ratio of the two is zero.  Each of its steps fits the other terms
- *again.
+ * the squared effects times that same factor.  The secant method finds the logarithm of lambda at
+ * which the logarithm of the ratio of the two is zero.  Each of its steps fits the other terms
+ * again.
  */
 #include "solve/absorb/shrunk.h"
 
@@ -81,7 +81,8 @@ count_df(const Profile *profile, const Fit *fit, bool has_dispersion)
 	return GREATER(df, 0);
 }
 
-/* The levels' errors by feature.  With an intercept they are about the levels' mean, as in parts.c.
+/*
+ * The levels' errors by feature.  With an intercept they are about the levels' mean, as in parts.c.
  */
 static double *
 find_errors(const Profile *profile, const Fit *fit, bool intercept)

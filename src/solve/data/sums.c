@@ -84,7 +84,8 @@ is_well_conditioned(const Symmetric *products, double least)
 	return factored;
 }
 
-/* Take the rows' diagonal from the allowance.  Returns false, having taken nothing, if it is short.
+/*
+ * Take the rows' diagonal from the allowance.  Returns false, having taken nothing, if it is short.
  */
 static bool
 draw_on_allowance(const Symmetric *rounded, double *allowance)

@@ -54,7 +54,8 @@ combine_outcomes(const LossRows *rows, const Outcome *success, const Outcome *fa
 	}
 }
 
-/* Here a = q and b = p.  The logistic kernel gives the likelier outcome's loss and the other's p.
+/*
+ * Here a = q and b = p.  The logistic kernel gives the likelier outcome's loss and the other's p.
  */
 void
 binomial_logit_loss(const LossRows *rows)

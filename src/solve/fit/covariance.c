@@ -312,7 +312,8 @@ take_meat(Problem *problem, const double *parameters, const double *bread, Symme
 	return true;
 }
 
-/* Set the errors of a sandwich from quadratic forms, and any F.  This frees the bread and the meat.
+/*
+ * Set the errors of a sandwich from quadratic forms, and any F.  This frees the bread and the meat.
  */
 static void
 report_forms(Problem *problem, const double *parameters, const Factor *hessian, double *bread,

@@ -4,7 +4,7 @@
  *
  * The meat is then R' R for an R with only a row for each cluster.  With B B' for the inverse
  * Hessian, the variances are the sums of squares of the columns of R B B', which take no cubic
- *work.
+ * work.
  */
 #include "solve/fit/low_rank.h"
 

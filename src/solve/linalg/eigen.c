@@ -19,7 +19,8 @@
 /* An eigenvalue takes two or three steps.  What is left after this many is only rounding. */
 #define MOST_STEPS 60
 
-/* The matrix is vectors' T vectors, where T is tridiagonal and the rows of "vectors" orthonormal.
+/*
+ * The matrix is vectors' T vectors, where T is tridiagonal and the rows of "vectors" orthonormal.
  */
 typedef struct Tridiagonal
 {

@@ -29,7 +29,8 @@ struct Product
 	const double *right;
 	double *result;
 
-	/* For quadratic forms: which pieces of "right" are not all zeros, and a piece for each thread.
+	/*
+	 * For quadratic forms: which pieces of "right" are not all zeros, and a piece for each thread.
 	 */
 	bool *is_used;
 	double *scratch;
@@ -129,7 +130,8 @@ square_piece(const Product *product, int row, int share)
 	}
 }
 
-/* U U' for an upper triangular U, newly allocated.  It takes a sixth of a general product's work.
+/*
+ * U U' for an upper triangular U, newly allocated.  It takes a sixth of a general product's work.
  */
 double *
 squares_from_root(int order, const double *upper)

@@ -187,7 +187,8 @@ typedef struct Fit
 	/* With robust errors, the Wald F statistic of all the terms but the intercept; else NaN. */
 	double robust_f;
 
-	/* These are NaN unless the label is a number, the family has a shape, and that was estimated.
+	/*
+	 * These are NaN unless the label is a number, the family has a shape, and that was estimated.
 	 */
 	double pearson;
 	double shape;

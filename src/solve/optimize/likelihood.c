@@ -95,7 +95,8 @@ evaluate(Objective *objective, const double *parameters, double *gradient, Symme
 	if (hessian)
 		symmetric_free(hessian);
 
-	/* A fit that wants errors ends with a Hessian, so let that pass give Pearson's statistic too.
+	/*
+	 * A fit that wants errors ends with a Hessian, so let that pass give Pearson's statistic too.
 	 */
 	pass.expected |= hessian && pass.family->curvature == CURVATURE_CANONICAL;
 	pass.with_moments = likelihood->wants_moments && pass.every == 1;

@@ -3,9 +3,9 @@
  *	  The meat of a clustered covariance, from rows in any order and in bounded memory.
  *
  * A row has a key for each cluster column.  Any set of those columns is a "grouping", whose
- *clusters are the rows that agree in all of them, and whose meat is the sum of g g' over those
- *clusters' gradients g.  The whole meat adds the groupings that have an odd number of columns, and
- *subtracts the others (Cameron, Gelbach and Miller 2011).
+ * clusters are the rows that agree in all of them, and whose meat is the sum of g g' over those
+ * clusters' gradients g.  The whole meat adds the groupings that have an odd number of columns, and
+ * subtracts the others (Cameron, Gelbach and Miller 2011).
  *
  * The gradients are summed in hash tables.  One reading of the rows sums those of the finest
  * grouping, which has all the columns, and the other groupings' are sums of these.  If they do not
@@ -221,7 +221,8 @@ cluster_meat_add_span(Share *share)
 
 	INVARIANT(block->nkeys == meat->nkeys);
 
-	/* The table may be larger than the cache, so all the span's places in it are fetched at once.
+	/*
+	 * The table may be larger than the cache, so all the span's places in it are fetched at once.
 	 */
 	for (int i = 0; i < share->rows.count; i++, keys += block->stride)
 	{

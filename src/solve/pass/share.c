@@ -328,7 +328,8 @@ evaluate_span(Share *share)
 		add_gradient(share);
 }
 
-/* The loss is half the weighted sum of the scores' squares, which has the product as its gradient.
+/*
+ * The loss is half the weighted sum of the scores' squares, which has the product as its gradient.
  */
 static void
 add_design_product(Share *share)

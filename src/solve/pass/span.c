@@ -283,7 +283,8 @@ span_add_squares(const SpanView *view, const double *weights, double *squares, d
 	}
 }
 
-/* Add multiples of the span's rows from "first" on, centred, to a matrix whose columns are terms.
+/*
+ * Add multiples of the span's rows from "first" on, centred, to a matrix whose columns are terms.
  */
 static inline __attribute__((always_inline)) void
 add_rows(const SpanView *view, int first, int count, const double *multipliers, double *matrix,

@@ -9,7 +9,7 @@
  *
  * where D is twice the least penalised loss.  If the dispersion is estimated, the first term
  * becomes m log(D), for m observations beyond the plain terms.  That is the criterion of lme4
- *(Bates and others 2015) and of mgcv.
+ * (Bates and others 2015) and of mgcv.
  *
  * C is minimised over the lambdas' logarithms by Newton's method, with the average information in
  * place of the second derivatives (Gilmour, Thompson and Cullis 1995).  Let V invert H + S, let P
@@ -26,7 +26,8 @@
 
 #include "solve/linalg/kernels.h"
 
-/* The most that a step changes the logarithm of a lambda.  One on its way to infinity takes this.
+/*
+ * The most that a step changes the logarithm of a lambda.  One on its way to infinity takes this.
  */
 #define LONGEST_STEP 3
 

@@ -125,11 +125,22 @@ add_multiple(size_t count, double multiplier, const double *restrict from, doubl
 
 /* As row_dot(), for several scores and with the constant. */
 static inline void
-row_dots(const Chunk *chunk, int row, size_t nscores, const double *vector, double *dots)
+row_dots(const Chunk *chunk, int row, size_t nscores, const double *vector, double *restrict dots)
 {
+	const int *one = chunk->ones + chunk->one_starts[row];
+	const int *end = chunk->ones + chunk->one_starts[row + 1];
+
 	memcpy(dots, vector, nscores * sizeof(double));
-	for (int j = chunk->one_starts[row]; j < chunk->one_starts[row + 1]; j++)
-		add_multiple(nscores, 1, vector + chunk->ones[j] * nscores, dots);
+	for (; end - one >= 4; one += 4)
+	{
+		const double *a = vector + one[0] * nscores, *b = vector + one[1] * nscores;
+		const double *c = vector + one[2] * nscores, *d = vector + one[3] * nscores;
+
+		for (size_t k = 0; k < nscores; k++)
+			dots[k] += (a[k] + b[k]) + (c[k] + d[k]);
+	}
+	for (; one < end; one++)
+		add_multiple(nscores, 1, vector + *one * nscores, dots);
 	for (int j = chunk->valued_starts[row]; j < chunk->valued_starts[row + 1]; j++)
 		add_multiple(nscores, chunk->values[j], vector + chunk->valued[j] * nscores, dots);
 }

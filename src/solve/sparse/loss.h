@@ -14,7 +14,8 @@
 typedef struct SparseLoss SparseLoss;
 struct SparseLoss
 {
-	/* Return the loss, set its gradient, and set the held-out loss of the likelihood's objective.
+	/*
+	 * Return the loss, set its gradient, and set the held-out loss of the likelihood's objective.
 	 */
 	double (*evaluate)(SparseLoss *loss, const double *parameters, double *gradient);
 

@@ -9,9 +9,9 @@
  * the optimality conditions of every term.
  *
  * conjugate.c finds each step, only as precisely as the last step's progress warrants.  The error
- *that is left, in standard errors, is estimated as the gradient's norm times the most that any
- *step's length has been of its norm.  As in newton.c, a run converges only if its last step's drift
- *was small too.
+ * that is left, in standard errors, is estimated as the gradient's norm times the greatest ratio so
+ * far of a step's length to its norm.  As in newton.c, a run converges only if its last step's
+ * drift was small too.
  */
 #include "solve/sparse/sparse.h"
 
@@ -334,6 +334,18 @@ choose_precision(const Sparse *sparse, const NewtonGoal *goal)
 	return fmax(goal->precision, fmax(FINEST_PRECISION, FINEST_EACH * sqrt(sparse->count)));
 }
 
+/*
+ * The fraction to which a step must cut the norm.  Steps grow more precise as the optimum nears,
+ * but not while they make little progress (Eisenstat and Walker 1996).
+ */
+static double
+choose_forcing(double norm, double first_norm, double last_norm)
+{
+	double progress = norm / last_norm;
+
+	return LESSER(LOOSEST_FORCING, GREATER(sqrt(norm / first_norm), progress * progress));
+}
+
 /* Iterate from sparse->here, which has been evaluated. */
 static NewtonOutcome
 iterate(Sparse *sparse, const NewtonGoal *goal)
@@ -345,6 +357,7 @@ iterate(Sparse *sparse, const NewtonGoal *goal)
 	bool is_quadratic = problem->options->family->least_squares;
 	double length_per_norm = 0;
 	double first_norm = 0;
+	double last_norm = INFINITY;
 	double least_length = INFINITY;
 	int nnoisy = 0;
 	Step step = {.drift = INFINITY};
@@ -361,7 +374,8 @@ iterate(Sparse *sparse, const NewtonGoal *goal)
 			return NEWTON_OUT_OF_STEPS;
 
 		first_norm = GREATER(first_norm, norm);
-		forcing = LESSER(LOOSEST_FORCING, sqrt(norm / first_norm));
+		forcing = choose_forcing(norm, first_norm, last_norm);
+		last_norm = norm;
 		conjugate_solve(sparse->conjugate, norm,
 						GREATER(forcing * norm, LESSER(enough / 2, norm / 2)));
 		step = end_step(sparse);

@@ -45,6 +45,9 @@
 /* Two terms are equal if their squares and their product agree to this fraction. */
 #define EQUAL_TERMS 1e-14
 
+/* One huge row can make unequal terms pass that test, so their gradients must agree as well. */
+#define EQUAL_GRADIENTS 1e-8 /* of the L1 penalty */
+
 struct Lasso
 {
 	const Problem *problem;
@@ -101,7 +104,7 @@ row_of(const Lasso *lasso, int i)
  * first makes the fit the same from any start, and the same as that of solve/sparse.
  */
 static bool
-is_copy(const Lasso *lasso, int i)
+is_copy(const Lasso *lasso, const double *gradient, int i)
 {
 	const Problem *problem = lasso->problem;
 	const double *hessian = lasso->hessian->hi;
@@ -114,6 +117,7 @@ is_copy(const Lasso *lasso, int i)
 	{
 		if (fabs(row[j] - row[i]) <= tolerance &&
 			fabs(hessian[triangle(j) + j] - row[i]) <= tolerance && !problem->fixed[j] &&
+			fabs(gradient[j] - gradient[i]) <= EQUAL_GRADIENTS * problem->l1[i] &&
 			fabs(problem->l1[j] - problem->l1[i]) <= EQUAL_TERMS * problem->l1[i])
 			return true;
 	}
@@ -139,7 +143,6 @@ lasso_set_hessian(Lasso *lasso, const Symmetric *hessian)
 		lasso->ridge[i] =
 			lasso->problem->l2[i] + (hessian->lo ? PRECISE_DAMPING : DAMPING) * packed[i];
 		row_of(lasso, i)[i] += lasso->ridge[i];
-		lasso->is_copy[i] = is_copy(lasso, i);
 	}
 }
 
@@ -324,6 +327,8 @@ lasso_find_step(Lasso *lasso, const double *parameters, const double *gradient, 
 	INVARIANT(lasso->hessian);
 	memcpy(lasso->point, parameters, lasso->count * sizeof(double));
 	memcpy(lasso->slope, gradient, lasso->count * sizeof(double));
+	for (int i = 0; i < lasso->count; i++)
+		lasso->is_copy[i] = is_copy(lasso, gradient, i);
 	for (int round = 0; round < MAX_ROUNDS; round++)
 	{
 		bool signs_changed = false;

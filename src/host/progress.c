@@ -17,6 +17,7 @@
 static TimestampTz last_notice;
 static TimestampTz fit_started;
 static int64 fit_rows;
+static SearchPlace search_place;
 
 /*
  * Has pgfit.progress_interval passed, both since "started" and since the last notice?  If so, the
@@ -53,13 +54,30 @@ progress_begin_fit(TimestampTz started, int64 nrows)
 {
 	fit_started = started;
 	fit_rows = nrows;
+	search_place = (SearchPlace){0};
+}
+
+/* Record the fold and the penalty that host_progress() is to name. */
+void
+host_search_progress(SearchPlace place)
+{
+	search_place = place;
 }
 
 /* Report the solver's latest iteration, if a notice is due.  The loss is per unit of weight. */
 void
 host_progress(const char *phase, int iteration, double loss)
 {
-	if (notice_is_due(fit_started))
+	if (!notice_is_due(fit_started))
+		return;
+	if (search_place.fold > 0)
+		ereport(
+			NOTICE,
+			errmsg("%s: %lld rows, fold %d of %d, penalty %d of %d (%g), iteration %d, loss %.9g",
+				   phase, (long long) fit_rows, search_place.fold, search_place.nfolds,
+				   search_place.point, search_place.npoints, search_place.penalty, iteration,
+				   loss));
+	else
 		ereport(NOTICE, errmsg("%s: %lld rows, iteration %d, loss %.9g", phase,
 							   (long long) fit_rows, iteration, loss));
 }

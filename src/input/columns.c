@@ -111,7 +111,7 @@ suggest_column(const Columns *columns, const char *name)
 
 	if (columns->count > 0 && strcmp(columns->items[0].name, "f1") == 0)
 		return errhint(
-			"ROW(...) drops the names of its columns. Select them in a subquery, and pass the subquery's row, as in s.*.");
+			"ROW(...) drops the names of its columns. Cast it to a type that has them, as in ROW(a, b)::some_type, or pass a subquery's row, as in s.*.");
 
 	for (int i = 0; i < columns->count && length < NAMEDATALEN; i++)
 	{

@@ -109,6 +109,26 @@ is_strict_time(const char *text)
 	return *text == '\0';
 }
 
+/*
+ * If the text is a date at midnight UTC, as a JavaScript client writes a date, return just the
+ * date.  Any other instant is an error, since its date depends on a time zone that is not known.
+ */
+static const char *
+without_midnight(const char *text, const Variable *variable)
+{
+	const char *rest = text;
+
+	if (!is_strict_iso(text, KIND_TIMESTAMPTZ))
+		return text;
+	skip_pattern(&rest, "9999-99-99");
+	if (rest[strspn(rest, "T 0:.+-Z")] != '\0')
+		ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+				errmsg("invalid date for column \"%s\": \"%s\"", variable->name, text),
+				errdetail("It is not midnight UTC, so its date depends on the time zone."),
+				errhint("Send the date alone, as in \"2024-12-31\"."));
+	return pnstrdup(text, rest - text);
+}
+
 static Datum
 call_input(PGFunction input, const char *text)
 {
@@ -128,8 +148,9 @@ name_column(void *name)
  * not in ISO 8601 form is an error, as is a timestamptz without a zone.
  */
 double
-time_parse(const char *text, const Variable *variable)
+time_parse(const char *given, const Variable *variable)
 {
+	const char *text = variable->kind == KIND_DATE ? without_midnight(given, variable) : given;
 	ErrorContextCallback context = {error_context_stack, name_column, (void *) variable->name};
 	ValueKind kind = variable->kind;
 	int saved_style = IntervalStyle;

@@ -177,6 +177,12 @@ host_progress(const char *phase, int iteration, double loss)
 }
 
 void
+host_search_progress(SearchPlace place)
+{
+	require_main_thread();
+}
+
+void
 seed_uniform(uint64_t seed)
 {
 	random_state = seed * 0xD1342543DE82EF95;

@@ -115,7 +115,8 @@ grid_point(Grid grid, int point)
 
 /* Fit each penalty in turn, keeping its held-out loss, and the parameters at one point. */
 static void
-follow_path(Newton *newton, const double *penalties, double *losses, int kept_point, double *kept)
+follow_path(Newton *newton, SearchPlace place, const double *penalties, double *losses,
+			int kept_point, double *kept)
 {
 	Objective *objective = newton->objective;
 	size_t count = newton->problem->nparameters;
@@ -132,6 +133,9 @@ follow_path(Newton *newton, const double *penalties, double *losses, int kept_po
 	symmetric_free(&newton->hessian);
 	for (int i = 0; i < SEARCH_POINTS; i++)
 	{
+		place.point = i + 1;
+		place.penalty = penalties[i];
+		host_search_progress(place);
 		set_searched_penalty(newton->problem, penalties[i]);
 		newton_run(newton, &goal);
 		if (i == kept_point)
@@ -175,11 +179,12 @@ cross_validate(Newton *newton, PenaltySearch *search, const double *start, doubl
 
 	for (int fold = 0; fold < nfolds && nfolds > 1; fold++)
 	{
+		SearchPlace place = {.fold = fold + 1, .nfolds = nfolds, .npoints = SEARCH_POINTS};
 		double losses[SEARCH_POINTS];
 
 		objective->hold_out(objective, fold, nfolds);
 		memcpy(newton->parameters, start, problem->nparameters * sizeof(double));
-		follow_path(newton, search->penalties, losses, best, kept);
+		follow_path(newton, place, search->penalties, losses, best, kept);
 
 		/* West's update of a weighted mean and sum of squares.  Rounding can leave a fold empty. */
 		for (int i = 0; i < SEARCH_POINTS && objective->held_out_weight > 0; i++)
@@ -194,6 +199,7 @@ cross_validate(Newton *newton, PenaltySearch *search, const double *start, doubl
 		best = best_point(search);
 	}
 	objective->hold_out(objective, 0, 0);
+	host_search_progress((SearchPlace){0});
 
 	for (int i = 0; i < SEARCH_POINTS && nfolds > 1; i++)
 		search->std_errs[i] = sqrt(search->std_errs[i] / weight / (nfolds - 1));

@@ -25,6 +25,19 @@ extern int host_thread_limit(void);
 /* Called after each iteration; loss is per unit of weight. */
 extern void host_progress(const char *phase, int iteration, double loss);
 
+/* Where cross-validation has got to, counting from 1.  The fold is 0 once it is over. */
+typedef struct SearchPlace
+{
+	int fold;
+	int nfolds;
+	int point;
+	int npoints;
+	double penalty;
+} SearchPlace;
+
+/* Called before each of the fits of cross-validation, and after the last. */
+extern void host_search_progress(SearchPlace place);
+
 /*
  * The core's counterpart of the server's Assert(), which it cannot include.  It is on in the unit
  * tests, under the fuzzer, and when building for a server that has assertions.

@@ -101,6 +101,15 @@ CREATE TYPE glm_evaluation AS (
 @define input record
 @define input jsonb
 @define input text
+@since 0.2.0
+@define input json
+@end
+
+-- The types in which a function takes a JSON document.  Text makes an untyped one unambiguous.
+
+@define document jsonb
+@define document json
+@define document text
 
 -- Models.  A field added here would stop older dumps from loading; new facts go in "extra".
 

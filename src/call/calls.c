@@ -9,9 +9,13 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "lib/ilist.h"
 #include "nodes/execnodes.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
+#include "base/datums.h"
 #include "call/calls.h"
 
 /* What one aggregate support function keeps for one place in a running query. */
@@ -38,6 +42,23 @@ call_argument_type(FmgrInfo *flinfo, int number)
 		ereport(ERROR, errcode(ERRCODE_INDETERMINATE_DATATYPE),
 				errmsg("could not determine the type of an argument"));
 	return type;
+}
+
+/* Return an argument that is jsonb, json, text or an untyped literal, and not NULL, as jsonb. */
+Jsonb *
+call_argument_json(FunctionCallInfo fcinfo, int number)
+{
+	Oid type = getBaseType(call_argument_type(fcinfo->flinfo, number));
+
+	if (type == JSONBOID)
+		return PG_GETARG_JSONB_P(number);
+	if (type == UNKNOWNOID)
+		return json_parse(PG_GETARG_CSTRING(number));
+	if (type != JSONOID && type != TEXTOID && type != VARCHAROID)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("options must be JSON, not type %s", format_type_be(type)),
+				errhint("Write them as in '{\"weights\": null}'."));
+	return json_parse(TextDatumGetCString(PG_GETARG_DATUM(number)));
 }
 
 /*

@@ -4,7 +4,8 @@
  *
  * The arguments of a transition function are the state and a model, and then either a row that
  * holds the label, or a label and the features.  In both forms, the last argument may also hold the
- * column of weights that the model names.
+ * column of weights that the model names.  Options may follow.  Scores from elsewhere come without
+ *a model, as a label and a number.
  *
  * In a parallel plan each process tallies its own rows, and sends the leader a parcel for each
  * group.  The leader merges the tallies, and sorts all the scores for the AUC or the deciles.
@@ -15,14 +16,19 @@
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "base/notices.h"
 #include "call/calls.h"
 #include "call/results.h"
+#include "entry/score.h"
 #include "evaluate/curve.h"
 #include "evaluate/deciles.h"
+#include "evaluate/options.h"
 #include "evaluate/tally.h"
+#include "infer/coefficients.h"
+#include "infer/distributions.h"
 #include "model/cache.h"
 
 PG_FUNCTION_INFO_V1(logreg_evaluate_transition);
@@ -31,6 +37,9 @@ PG_FUNCTION_INFO_V1(linreg_evaluate_transition);
 PG_FUNCTION_INFO_V1(linreg_evaluate_final);
 PG_FUNCTION_INFO_V1(glm_evaluate_transition);
 PG_FUNCTION_INFO_V1(glm_evaluate_final);
+PG_FUNCTION_INFO_V1(probability_evaluate_transition);
+PG_FUNCTION_INFO_V1(fitted_evaluate_transition);
+PG_FUNCTION_INFO_V1(logreg_metrics);
 PG_FUNCTION_INFO_V1(evaluate_serialize);
 PG_FUNCTION_INFO_V1(evaluate_deserialize);
 PG_FUNCTION_INFO_V1(evaluate_combine);
@@ -44,7 +53,11 @@ PG_FUNCTION_INFO_V1(glm_deciles);
 typedef struct EvaluateSite
 {
 	ScorerCache *cache;
-	bool features_are_literal; /* the last argument is an untyped literal: a C string */
+	int features_argument;
+	bool has_options; /* they are the argument after the features */
+	bool options_are_constant;
+	EvaluationOptions options; /* those of the latest row */
+	bool features_are_literal; /* that argument is an untyped literal: a C string */
 	Column label;			   /* set only if the label is an argument of its own */
 	bool sends_to_leader;	   /* this is a parallel worker, and the aggregate is partial */
 } EvaluateSite;
@@ -77,17 +90,49 @@ typedef struct EvaluateState
 	};
 } EvaluateState;
 
+/*
+ * Return the number of the argument that holds the features.  SQL cannot tell (model, data,
+ * options) from (model, label, features), since either may end with jsonb.  But a label is never a
+ * row or JSON.
+ */
+static int
+find_features(FunctionCallInfo fcinfo)
+{
+	Oid type = getBaseType(call_argument_type(fcinfo->flinfo, ARG_LABEL));
+	bool is_data = type_is_rowtype(type) || type == JSONBOID || type == JSONOID;
+
+	return PG_NARGS() == ARG_LABEL + 1 || (PG_NARGS() == ARG_LABEL + 2 && is_data) ? ARG_LABEL
+																				   : ARG_LABEL + 1;
+}
+
+static EvaluationOptions
+read_options(FunctionCallInfo fcinfo, const EvaluateSite *site, TallyKind kind)
+{
+	int last = PG_NARGS() - 1;
+
+	return evaluation_options_parse(
+		site->has_options && !PG_ARGISNULL(last) ? call_argument_json(fcinfo, last) : NULL,
+		kind == TALLY_LOGISTIC);
+}
+
 static EvaluateSite *
-create_site(FunctionCallInfo fcinfo)
+create_site(FunctionCallInfo fcinfo, TallyKind kind)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
 	EvaluateSite *site = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(EvaluateSite));
 	const Aggref *aggregate = AggGetAggref(fcinfo);
-	Oid type = call_argument_type(flinfo, PG_NARGS() - 1);
+	int features = find_features(fcinfo);
+	Oid type = call_argument_type(flinfo, features);
 	Input *input = input_describe(type == UNKNOWNOID ? TEXTOID : type, flinfo->fn_mcxt);
 
-	input->with_label = PG_NARGS() - 1 == ARG_LABEL;
-	input->with_weight = true;
+	site->features_argument = features;
+	site->has_options = features < PG_NARGS() - 1;
+	site->options_are_constant =
+		!site->has_options || aggregate_argument_is_constant(fcinfo, features + 1);
+	site->options = read_options(fcinfo, site, kind);
+	input->with_label = features == ARG_LABEL;
+	input->with_weight = !site->options.is_unweighted;
+	input->weights = site->options.weights;
 	if (!input->with_label)
 		site->label =
 			column_of_type(ARRAY_FORM_LABEL, call_argument_type(flinfo, ARG_LABEL), ARG_LABEL);
@@ -97,6 +142,33 @@ create_site(FunctionCallInfo fcinfo)
 	site->cache =
 		scorer_cache_create(input, aggregate_argument_is_constant(fcinfo, ARG_MODEL), false);
 	return flinfo->fn_extra = site;
+}
+
+/* Take the current row's options.  The scorers were made for one column of weights, so that is
+ * fixed. */
+static pg_noinline void
+update_options(FunctionCallInfo fcinfo, EvaluateSite *site, TallyKind kind)
+{
+	EvaluationOptions options = read_options(fcinfo, site, kind);
+
+	if (options.is_unweighted != site->options.is_unweighted ||
+		strcmp(NameStr(options.weights), NameStr(site->options.weights)) != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"weights\" must be the same for all rows"),
+				errhint("Call the aggregate once for each column of weights."));
+	site->options = options;
+}
+
+/* Raise an error unless the options suit the scorer's model and the row that it has read. */
+static pg_noinline void
+check_options(const EvaluationOptions *options, const Scorer *scorer)
+{
+	if (options->has_threshold)
+		require_two_classes(scorer->model, "Leave out the option \"threshold\".");
+	if (NameStr(options->weights)[0] && !scorer->reader->has_weight)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("the row has no column \"%s\"", NameStr(options->weights)),
+				errhint("Set the option \"weights\" to one of its columns, or to null."));
 }
 
 /* Move the count of rows with unseen levels from this process's notices to the state. */
@@ -125,11 +197,15 @@ static Scorer *
 read_labelled_row(FunctionCallInfo fcinfo, EvaluateState *state)
 {
 	RowCounts *rows = &state->rows;
-	EvaluateSite *site = fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : create_site(fcinfo);
-	Datum features = PG_GETARG_DATUM(PG_NARGS() - 1);
+	EvaluateSite *site =
+		fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : create_site(fcinfo, state->kind);
+	Datum features = PG_GETARG_DATUM(site->features_argument);
 	Scorer *scorer;
+	bool has_score;
 
-	if (PG_ARGISNULL(ARG_MODEL) || PG_ARGISNULL(PG_NARGS() - 1))
+	if (unlikely(!site->options_are_constant))
+		update_options(fcinfo, site, state->kind);
+	if (PG_ARGISNULL(ARG_MODEL) || PG_ARGISNULL(site->features_argument))
 		return skip_row(rows, NULL);
 	scorer = scorer_cache_get(site->cache, PG_GETARG_DATUM(ARG_MODEL));
 	if (scorer->input->with_label && scorer->model->design.spec->array_form)
@@ -144,7 +220,10 @@ read_labelled_row(FunctionCallInfo fcinfo, EvaluateState *state)
 		return skip_row(rows, NULL);
 	if (unlikely(site->features_are_literal))
 		features = CStringGetTextDatum(DatumGetCString(features));
-	if (!scorer_read(scorer, features) || PG_ARGISNULL(ARG_LABEL))
+	has_score = scorer_read(scorer, features);
+	if (unlikely(site->has_options))
+		check_options(&site->options, scorer);
+	if (!has_score || PG_ARGISNULL(ARG_LABEL))
 	{
 		if (site->sends_to_leader)
 			keep_unseen(state);
@@ -178,7 +257,7 @@ group_state(FunctionCallInfo fcinfo, TallyKind kind)
 
 /* Add the failures and the successes of the row that the scorer has read, each to its class. */
 static void
-tally_counts(EvaluateState *state, Scorer *scorer)
+tally_counts(EvaluateState *state, Scorer *scorer, double threshold)
 {
 	Counts counts = scorer->counts;
 	double each;
@@ -190,9 +269,9 @@ tally_counts(EvaluateState *state, Scorer *scorer)
 	}
 	each = row_counts_measure(&state->rows, scorer) / counts_trials(counts);
 	if (counts.failures > 0)
-		logistic_tally_add(state->logistic, scorer, 0, each * counts.failures);
+		logistic_tally_add(state->logistic, scorer, 0, each * counts.failures, threshold);
 	if (counts.successes > 0)
-		logistic_tally_add(state->logistic, scorer, 1, each * counts.successes);
+		logistic_tally_add(state->logistic, scorer, 1, each * counts.successes, threshold);
 }
 
 /* The transition function of logreg_evaluate.  A row with no score or no label is skipped. */
@@ -201,13 +280,14 @@ logreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = group_state(fcinfo, TALLY_LOGISTIC);
 	Scorer *scorer = read_labelled_row(fcinfo, state);
+	const EvaluateSite *site = fcinfo->flinfo->fn_extra;
 	int actual;
 
 	if (!scorer)
 		PG_RETURN_POINTER(state);
 	if (scorer->reads_counts)
 	{
-		tally_counts(state, scorer);
+		tally_counts(state, scorer, site->options.threshold);
 		PG_RETURN_POINTER(state);
 	}
 	actual = scorer_find_class(scorer);
@@ -215,7 +295,7 @@ logreg_evaluate_transition(PG_FUNCTION_ARGS)
 		row_counts_skip(&state->rows, scorer);
 	else
 		logistic_tally_add(state->logistic, scorer, actual,
-						   row_counts_measure(&state->rows, scorer));
+						   row_counts_measure(&state->rows, scorer), site->options.threshold);
 	PG_RETURN_POINTER(state);
 }
 
@@ -252,6 +332,53 @@ glm_evaluate_transition(PG_FUNCTION_ARGS)
 
 	if (scorer)
 		mean_tally_add(state->means, scorer, row_counts_measure(&state->rows, scorer));
+	PG_RETURN_POINTER(state);
+}
+
+/* Count a row of a label and a score.  Returns false if it is skipped because either is NULL. */
+static bool
+count_scored_row(FunctionCallInfo fcinfo, EvaluateState *state)
+{
+	bool is_complete = !PG_ARGISNULL(1) && !PG_ARGISNULL(2);
+
+	state->rows.measured += is_complete;
+	state->rows.skipped += !is_complete;
+	return is_complete;
+}
+
+/* The transition function of logreg_evaluate(label, probability).  The label is a boolean or a
+ * number. */
+Datum
+probability_evaluate_transition(PG_FUNCTION_ARGS)
+{
+	EvaluateState *state = group_state(fcinfo, TALLY_LOGISTIC);
+	double label, probability;
+
+	if (!count_scored_row(fcinfo, state))
+		PG_RETURN_POINTER(state);
+	label =
+		call_argument_type(fcinfo->flinfo, 1) == BOOLOID ? PG_GETARG_BOOL(1) : PG_GETARG_FLOAT8(1);
+	probability = PG_GETARG_FLOAT8(2);
+	if (label != 0 && label != 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("label must be 0 or 1, not %g", label),
+				errhint("Pass a condition that holds for the positive class, as in label = 2."));
+	if (!(probability >= 0 && probability <= 1))
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("probability must be from 0 to 1, not %g", probability),
+				errhint("Convert log odds with 1 / (1 + exp(-score))."));
+	logistic_tally_add_probability(state->logistic, label == 1, probability);
+	PG_RETURN_POINTER(state);
+}
+
+/* The transition function of linreg_evaluate(label, fitted). */
+Datum
+fitted_evaluate_transition(PG_FUNCTION_ARGS)
+{
+	EvaluateState *state = group_state(fcinfo, TALLY_LINEAR);
+
+	if (count_scored_row(fcinfo, state))
+		linear_tally_add_fitted(state->linear, PG_GETARG_FLOAT8(1), PG_GETARG_FLOAT8(2));
 	PG_RETURN_POINTER(state);
 }
 
@@ -406,6 +533,29 @@ logreg_curve(PG_FUNCTION_ARGS)
 	for (int i = 0; i < curve.count; i++)
 		append_curve_point(&curve.points[i], curve.weights_are_counts, fcinfo);
 	return (Datum) 0;
+}
+
+/* logreg_metrics(evaluation, level): return the measures of the rows' order, as one row. */
+Datum
+logreg_metrics(PG_FUNCTION_ARGS)
+{
+	LogisticEvaluation evaluation = logistic_evaluation_read(PG_GETARG_DATUM(0));
+	Metrics metrics = curve_of(&evaluation).metrics;
+	double level = PG_GETARG_FLOAT8(1);
+	double auc = evaluation.auc;
+	double margin;
+	ResultRow row = {0};
+
+	check_confidence_level(level);
+	margin = t_critical_value(level, INFINITY) * sqrt(metrics.auc_variance);
+	result_add_number(&row, metrics.ks);
+	result_add_number(&row, 2 * auc - 1);
+	result_add_number(&row, metrics.average_precision);
+	result_add_number(&row, auc);
+	result_add_number(&row, sqrt(metrics.auc_variance));
+	result_add_number(&row, auc - margin < 0 ? 0 : auc - margin);
+	result_add_number(&row, auc + margin > 1 ? 1 : auc + margin);
+	return result_as_datum(&row, result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
 /* glm_deciles(evaluation): return a row for each decile that has rows, from the lowest rate up. */

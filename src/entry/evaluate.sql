@@ -41,6 +41,55 @@ COMMENT ON AGGREGATE ${prefix}_evaluate(${prefix}_model, ${labelled.types})
 	IS 'measure a ${prefix.regression} on ${labelled.description}';
 @end
 
+@since 0.2.0
+-- Options after a row need no declaration, since that call has the types of a label and features.
+@for prefix
+CREATE FUNCTION pgfit_${prefix}_evaluate_transition(internal, ${prefix}_model, "any", "any", "any")
+	RETURNS internal
+	AS 'MODULE_PATHNAME', '${prefix}_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_${prefix}_evaluate_transition(internal, ${prefix}_model, "any", "any", "any")
+	IS 'aggregate transition function';
+CREATE AGGREGATE ${prefix}_evaluate(model ${prefix}_model, label "any", features "any", options "any") (
+	SFUNC = pgfit_${prefix}_evaluate_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_evaluate_combine,
+	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_evaluate_deserialize,
+	FINALFUNC = pgfit_${prefix}_evaluate_final, PARALLEL = SAFE);
+COMMENT ON AGGREGATE ${prefix}_evaluate(${prefix}_model, "any", "any", "any")
+	IS 'measure a ${prefix.regression} on labels and features, with options';
+@end
+
+@define scored boolean
+	prefix = logreg
+	score = probability
+@define scored float8
+	prefix = logreg
+	score = probability
+@define scored double precision
+	prefix = linreg
+	score = fitted
+
+@for scored
+CREATE FUNCTION pgfit_${scored.score}_evaluate_transition(internal, ${scored}, float8) RETURNS internal
+	AS 'MODULE_PATHNAME', '${scored.score}_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_${scored.score}_evaluate_transition(internal, ${scored}, float8)
+	IS 'aggregate transition function';
+CREATE AGGREGATE ${scored.prefix}_evaluate(label ${scored}, ${scored.score} float8) (
+	SFUNC = pgfit_${scored.score}_evaluate_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_evaluate_combine,
+	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_evaluate_deserialize,
+	FINALFUNC = pgfit_${scored.prefix}_evaluate_final, PARALLEL = SAFE);
+COMMENT ON AGGREGATE ${scored.prefix}_evaluate(${scored}, float8) IS 'measure scores from anywhere';
+@end
+
+CREATE FUNCTION logreg_metrics(evaluation logreg_evaluation, level float8 DEFAULT '0.95',
+	OUT ks float8, OUT gini float8, OUT average_precision float8,
+	OUT auc float8, OUT auc_std_err float8, OUT auc_low float8, OUT auc_high float8)
+	RETURNS record
+	AS 'MODULE_PATHNAME', 'logreg_metrics' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION logreg_metrics(logreg_evaluation, float8)
+	IS 'KS, Gini, average precision and an interval for the AUC';
+@end
+
 CREATE FUNCTION logreg_curve(evaluation logreg_evaluation) RETURNS TABLE (
 	threshold float8,
 	percentile integer,

@@ -109,14 +109,21 @@ same_class(const char *a, const char *b, bool exact_text)
 	return strcmp(a, b) == 0 || strcmp(level_key(a, &rules), level_key(b, &rules)) == 0;
 }
 
-/* Adopt these classes if they are the first.  Otherwise they must be the tally's, in its order. */
+/* Adopt these classes and rules if they are the first.  Otherwise they must be the tally's. */
 static inline void
-check_classes(LogisticTally *tally, ClassList classes)
+check_classes(LogisticTally *tally, ClassList classes, RankingRules rules)
 {
 	bool same;
 
 	if (unlikely(tally->classes.count == 0))
+	{
 		adopt_classes(tally, classes);
+		tally->ranking.rules = rules;
+	}
+	if (unlikely(rules.threshold != tally->ranking.rules.threshold))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"threshold\" must be the same for all rows of a group"),
+				errhint("Add it to GROUP BY."));
 	same =
 		classes.count == tally->classes.count && classes.scores_each == tally->classes.scores_each;
 	for (int k = 0; k < classes.count && same; k++)
@@ -211,21 +218,37 @@ add_to_sums(ClassSums *sums, Scorer *scorer, int actual, double weight)
 
 /*
  * Add the row that the scorer has read, whose label is class number "actual" and whose weight is
- * above 0.  It is an error if the model's classes differ from those of earlier rows.
+ * above 0.  It is an error if the model's classes or the threshold differ from those of earlier
+ * rows.
  */
 void
-logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight)
+logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight,
+				   double threshold)
 {
 	const Model *model = scorer->model;
 
 	Assert(actual >= 0 && actual < model->nclasses && weight > 0);
-	check_classes(tally, (ClassList){model->nclasses, model->classes,
-									 family_scores_each_class(model_family(model)),
-									 model_options(model)->text.exact});
+	check_classes(tally,
+				  (ClassList){model->nclasses, model->classes,
+							  family_scores_each_class(model_family(model)),
+							  model_options(model)->text.exact},
+				  (RankingRules){.threshold = threshold});
 	if (tally->classes.scores_each)
 		add_to_sums(&tally->sums, scorer, actual, weight);
 	else
 		ranking_add(&tally->ranking, log_odds(scorer), actual == model->nclasses - 1, weight);
+}
+
+/* Add a row that no model scored.  Its probability must be from 0 to 1. */
+void
+logistic_tally_add_probability(LogisticTally *tally, bool positive, double probability)
+{
+	static const char *const names[] = {"false", "true"};
+
+	if (unlikely(tally->classes.count == 0))
+		check_classes(tally, (ClassList){.count = 2, .names = names},
+					  (RankingRules){DEFAULT_THRESHOLD, true});
+	ranking_add(&tally->ranking, probability, positive, 1);
 }
 
 static void
@@ -273,6 +296,7 @@ logistic_tally_send(LogisticTally *tally, ParcelWriter *parcel)
 		return;
 	for (int k = 0; k < tally->classes.count; k++)
 		parcel_put_text(parcel, tally->classes.names[k]);
+	parcel_put(parcel, &tally->ranking.rules, sizeof(RankingRules));
 	if (tally->classes.scores_each)
 		send_sums(&tally->sums, parcel);
 	else
@@ -287,6 +311,7 @@ void
 logistic_tally_merge(LogisticTally *tally, ParcelReader *parcel)
 {
 	ClassList classes;
+	RankingRules rules;
 	const char **names;
 
 	parcel_get(parcel, &classes, sizeof(classes));
@@ -295,7 +320,8 @@ logistic_tally_merge(LogisticTally *tally, ParcelReader *parcel)
 	classes.names = names = palloc(classes.count * sizeof(char *));
 	for (int k = 0; k < classes.count; k++)
 		names[k] = parcel_get_text(parcel);
-	check_classes(tally, classes);
+	parcel_get(parcel, &rules, sizeof(rules));
+	check_classes(tally, classes, rules);
 	if (classes.scores_each)
 		merge_sums(&tally->sums, parcel);
 	else
@@ -441,7 +467,8 @@ measure_ranking(Ranking *ranking, const ClassList *classes, RowTotals totals)
 	}
 	evaluation = measure_sums(&sums, classes, totals);
 	evaluation.auc = summary.auc;
-	evaluation.curve = curve_write(summary.bands, summary.nbands, totals.weights_are_counts);
+	evaluation.curve =
+		curve_write(summary.bands, summary.nbands, summary.metrics, totals.weights_are_counts);
 	return evaluation;
 }
 

@@ -27,9 +27,11 @@ typedef struct Curve
 	int count;
 	CurvePoint *points;		 /* from the highest probability down */
 	bool weights_are_counts; /* a band's weight is a number of rows */
+	Metrics metrics;
 } Curve;
 
-extern ArrayType *curve_write(const Band *bands, int count, bool weights_are_counts);
+extern ArrayType *curve_write(const Band *bands, int count, Metrics metrics,
+							  bool weights_are_counts);
 extern Curve curve_of(const LogisticEvaluation *evaluation);
 
 #endif

@@ -177,6 +177,23 @@ linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double w
 	sample_add(&tally->sample, &point);
 }
 
+/* Add a row that no model scored.  It is an error if either number is not finite, or too large. */
+void
+linear_tally_add_fitted(LinearTally *tally, double label, double fitted)
+{
+	SamplePoint point = {label, fitted, NAN};
+
+	if (!(fabs(label) <= LARGEST_MAGNITUDE))
+		report_out_of_range("label", label);
+	if (!isfinite(fitted))
+		report_out_of_range("fitted", fitted);
+	check_fitted_value(fitted, 1);
+	if (unlikely(!tally->label))
+		start(tally, "label", NULL, NO_LINE);
+	add_to_sums(&tally->sums, &point, 1);
+	sample_add(&tally->sample, &point);
+}
+
 /* Write the tally to a parcel, for linear_tally_merge(). */
 void
 linear_tally_send(LinearTally *tally, ParcelWriter *parcel)

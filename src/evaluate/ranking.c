@@ -58,6 +58,8 @@ typedef struct Steps
 typedef struct Descent
 {
 	RankingSummary *summary;
+	RankingRules rules;
+	MetricSums metric_sums;
 	bool weighted;	  /* some row has a weight other than 1 */
 	double banded[2]; /* the weight above the open band */
 	Steps class_steps[2];
@@ -232,12 +234,10 @@ next_log1p(Anchor *anchor, double odds)
 	return anchor->log1p + d * (1 - d * (1.0 / 2 - d * (1.0 / 3)));
 }
 
-/*
- * Add rows that have these log odds and, by class, this weight to the losses and the confusion
- * matrix.  Returns their probability.
- */
+/* Add rows that have these log odds and, by class, this weight to the losses.  Returns their
+ * probability. */
 static pg_attribute_always_inline double
-measure_tie(Descent *descent, double log_odds, double negatives, double positives, bool weighted)
+measure_log_odds(Descent *descent, double log_odds, double negatives, double positives)
 {
 	RankingSummary *summary = descent->summary;
 	double magnitude = fabs(log_odds);
@@ -246,9 +246,6 @@ measure_tie(Descent *descent, double log_odds, double negatives, double positive
 	double complement = sigmoid_from_odds(-log_odds, odds);
 	double unlikelier = log_odds >= 0 ? negatives : positives;
 
-	/* This must agree with logreg_classify(), which compares the rounded probability. */
-	bool predicted = probability >= 0.5;
-
 	/* Infinite log odds cost nothing if every row is of the class that they make certain. */
 	if (unlikely(isinf(magnitude)) && unlikelier == 0)
 		magnitude = 0;
@@ -256,6 +253,38 @@ measure_tie(Descent *descent, double log_odds, double negatives, double positive
 									   unlikelier * magnitude);
 	accumulate(&summary->squared_error,
 			   negatives * (probability * probability) + positives * (complement * complement));
+	return probability;
+}
+
+/* As measure_log_odds().  Converting a probability to log odds and back would change its last bits.
+ */
+static double
+measure_probability(Descent *descent, double probability, double negatives, double positives)
+{
+	RankingSummary *summary = descent->summary;
+
+	if (positives > 0)
+		accumulate(&summary->log_loss, -positives * log(probability));
+	if (negatives > 0)
+		accumulate(&summary->log_loss, -negatives * log1p(-probability));
+	accumulate(&summary->squared_error, negatives * (probability * probability) +
+											positives * ((1 - probability) * (1 - probability)));
+	return probability;
+}
+
+/* Add tied rows to the losses, the metrics and the confusion matrix.  Returns their probability. */
+static pg_attribute_always_inline double
+measure_tie(Descent *descent, double score, double negatives, double positives, bool weighted)
+{
+	RankingSummary *summary = descent->summary;
+	double probability = descent->rules.of_probabilities
+							 ? measure_probability(descent, score, negatives, positives)
+							 : measure_log_odds(descent, score, negatives, positives);
+
+	/* This must agree with logreg_classify(), which compares the rounded probability. */
+	bool predicted = probability >= descent->rules.threshold;
+
+	metric_sums_add(&descent->metric_sums, negatives, positives);
 	add_weight(&summary->confusion[false][predicted], negatives, weighted);
 	add_weight(&summary->confusion[true][predicted], positives, weighted);
 	return probability;
@@ -347,6 +376,8 @@ ranking_summarize(Ranking *ranking, RankingSummary *summary)
 
 	/* The last row always ends a band, so the last hundredth of all rows need not. */
 	Descent descent = {.summary = summary,
+					   .rules = ranking->rules,
+					   .metric_sums = {.negatives = negatives, .positives = positives},
 					   .weighted = keys_width(&ranking->rows) == 2,
 					   .class_steps = {{.total = negatives, .last = BAND_STEPS},
 									   {.total = positives, .last = BAND_STEPS}},
@@ -361,4 +392,5 @@ ranking_summarize(Ranking *ranking, RankingSummary *summary)
 	/* Fractional weights are rounded as they are multiplied, which could take the area above 1. */
 	pairs = descent.banded[0] * descent.banded[1];
 	summary->auc = ratio(Min(accumulated(descent.pairs_in_order), pairs), pairs);
+	summary->metrics = metrics_of_sums(&descent.metric_sums);
 }

@@ -5,6 +5,7 @@
 #ifndef PGFIT_RANKING_H
 #define PGFIT_RANKING_H
 
+#include "evaluate/metrics.h"
 #include "rows/keys.h"
 #include "solve/linalg/dd.h"
 
@@ -39,8 +40,19 @@ typedef struct Band
 
 #define COUNTED_BAND_SIZE offsetof(Band, negatives)
 
+/* The probability from which a row is called positive, unless the options give another. */
+#define DEFAULT_THRESHOLD 0.5
+
+/* What all the rows of a ranking have in common. */
+typedef struct RankingRules
+{
+	double threshold;
+	bool of_probabilities; /* the rows' scores are probabilities, and not log odds */
+} RankingRules;
+
 typedef struct Ranking
 {
+	RankingRules rules;
 	KeyList rows;
 	DD weights[2]; /* of the negative rows and of the positive */
 } Ranking;
@@ -53,6 +65,7 @@ typedef struct RankingSummary
 
 	DD confusion[2][2]; /* the rows' weight, by whether they are positive, then predicted to be */
 	double auc;
+	Metrics metrics;
 	int nbands;
 	Band bands[MAX_BANDS];
 } RankingSummary;

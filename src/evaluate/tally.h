@@ -19,13 +19,16 @@ typedef struct LinearTally LinearTally;
 typedef struct MeanTally MeanTally;
 
 extern LogisticTally *logistic_tally_create(MemoryContext context);
-extern void logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight);
+extern void logistic_tally_add(LogisticTally *tally, Scorer *scorer, int actual, double weight,
+							   double threshold);
+extern void logistic_tally_add_probability(LogisticTally *tally, bool positive, double probability);
 extern void logistic_tally_send(LogisticTally *tally, ParcelWriter *parcel);
 extern void logistic_tally_merge(LogisticTally *tally, ParcelReader *parcel);
 extern LogisticEvaluation logistic_tally_evaluate(LogisticTally *tally, RowTotals totals);
 
 extern LinearTally *linear_tally_create(MemoryContext context);
 extern void linear_tally_add(LinearTally *tally, const Scorer *scorer, Datum model, double weight);
+extern void linear_tally_add_fitted(LinearTally *tally, double label, double fitted);
 extern void linear_tally_send(LinearTally *tally, ParcelWriter *parcel);
 extern void linear_tally_merge(LinearTally *tally, ParcelReader *parcel);
 extern LinearEvaluation linear_tally_evaluate(LinearTally *tally, RowTotals totals);

@@ -70,6 +70,7 @@ importance_table(const Model *model)
 {
 	PartTable table = part_table(model);
 
+	refuse_imported(model, "record of its variables' importance");
 	if (table.nrows > 0 && !model->parts)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("the model does not record the importance of its variables"),

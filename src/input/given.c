@@ -109,6 +109,14 @@ report_unrecognized_key(const JsonbValue *key)
 					: errhint("The options are %s.", list_option_names(option_names, " and ")));
 }
 
+static NORETURN void
+report_given_twice(const char *option)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("option \"%s\" is given twice", option),
+			errhint("The case of an option's name does not matter."));
+}
+
 /* Fill in "given" from an object, or NULL.  An unknown or repeated key is an error. */
 void
 given_collect(Given given, Jsonb *object)
@@ -138,19 +146,81 @@ given_collect(Given given, Jsonb *object)
 		if (key < 0)
 			report_unrecognized_key(&value);
 		if (is_given(given, key))
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("option \"%s\" is given twice", option_names[key]),
-					errhint("The case of an option's name does not matter."));
+			report_given_twice(option_names[key]);
 	}
+}
+
+/*
+ * Raise an error unless this is an object whose keys are all among the names, each at most once.
+ * "purpose" completes the message, as in "in an evaluation".  There may be up to 64 names.
+ */
+void
+given_check_names(Jsonb *object, const char *const *names, const char *purpose)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(&object->root);
+	JsonbIteratorToken token;
+	JsonbValue key;
+	uint64 seen = 0;
+
+	if (!JB_ROOT_IS_OBJECT(object))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("options must be a JSON object"),
+				errhint("Its keys can be %s.", list_option_names(names, " and ")));
+	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
+	{
+		int found;
+
+		if (token != WJB_KEY)
+			continue;
+		found = find_option_name(names, &key);
+		if (found < 0)
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("option \"%.*s\" cannot be used %s", key.val.string.len,
+						   key.val.string.val, purpose),
+					errhint("The options are %s.", list_option_names(names, " and ")));
+		if (seen & (UINT64CONST(1) << found))
+			report_given_twice(names[found]);
+		seen |= UINT64CONST(1) << found;
+	}
+}
+
+/*
+ * Return the value of the option that has this name in any letter case, or NULL if there is none.
+ * *object, which must be an object, is replaced by a copy without that option.
+ */
+JsonbValue *
+given_take(Jsonb **object, const char *name)
+{
+	JsonbContainer *root = &(*object)->root;
+	JsonbIterator *iterator = JsonbIteratorInit(root);
+	JsonbIteratorToken token;
+	JsonbValue key;
+
+	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
+	{
+		if (token != WJB_KEY || !names_match_loosely(name, key.val.string.val, key.val.string.len))
+			continue;
+		*object = DatumGetJsonbP(DirectFunctionCall2(
+			jsonb_delete, PointerGetDatum(*object),
+			PointerGetDatum(cstring_to_text_with_len(key.val.string.val, key.val.string.len))));
+		return getKeyJsonValueFromContainer(root, key.val.string.val, key.val.string.len, NULL);
+	}
+	return NULL;
 }
 
 /* Raise the error for an option's value.  "expected" follows "It must be". */
 void
-report_bad_option(Key key, const char *expected)
+report_bad_value(const char *option, const char *expected)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("invalid value for option \"%s\"", option_names[key]),
-			errhint("It must be %s.", expected));
+			errmsg("invalid value for option \"%s\"", option), errhint("It must be %s.", expected));
+}
+
+/* As report_bad_value(), for an option of a fit. */
+void
+report_bad_option(Key key, const char *expected)
+{
+	report_bad_value(option_names[key], expected);
 }
 
 /* Return an option's boolean, or "otherwise" if it is not given. */
@@ -210,8 +280,8 @@ prints_short(Numeric numeric)
 }
 
 /* Return a string, number or boolean as text.  "expected" completes the hint for anything else. */
-static char *
-scalar_text(const JsonbValue *value, Key key, const char *expected)
+char *
+given_scalar_text(const JsonbValue *value, const char *option, const char *expected)
 {
 	if (value->type == jbvString)
 		return pnstrdup(value->val.string.val, value->val.string.len);
@@ -219,14 +289,15 @@ scalar_text(const JsonbValue *value, Key key, const char *expected)
 		return numeric_normalize(value->val.numeric);
 	if (value->type == jbvBool)
 		return pstrdup(value->val.boolean ? "true" : "false");
-	report_bad_option(key, expected);
+	report_bad_value(option, expected);
 }
 
 /* Return an option's scalar as text, or NULL if it is not given. */
 char *
 given_text(const Given given, Key key, const char *expected)
 {
-	return is_given(given, key) ? scalar_text(&given[key], key, expected) : NULL;
+	return is_given(given, key) ? given_scalar_text(&given[key], option_names[key], expected)
+								: NULL;
 }
 
 /*
@@ -254,9 +325,9 @@ given_texts(const Given given, Key key, List **keys, const char *expected)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (token == WJB_KEY && keys)
-			*keys = lappend(*keys, scalar_text(&value, key, expected));
+			*keys = lappend(*keys, given_scalar_text(&value, option_names[key], expected));
 		else if (token == WJB_VALUE || token == WJB_ELEM)
-			texts = lappend(texts, scalar_text(&value, key, expected));
+			texts = lappend(texts, given_scalar_text(&value, option_names[key], expected));
 	}
 	return texts;
 }

@@ -59,11 +59,15 @@ is_given(const Given given, Key key)
 extern int find_option_name(const char *const *names, const JsonbValue *string);
 extern char *list_option_names(const char *const *names, const char *conjunction);
 extern void given_collect(Given given, Jsonb *object);
+extern void given_check_names(Jsonb *object, const char *const *names, const char *purpose);
+extern JsonbValue *given_take(Jsonb **object, const char *name);
+extern NORETURN void report_bad_value(const char *option, const char *expected);
 extern NORETURN void report_bad_option(Key key, const char *expected);
 extern bool given_boolean(const Given given, Key key, bool otherwise);
 extern double given_number(const Given given, Key key, double otherwise);
 extern int given_integer(const Given given, Key key, int otherwise, int least, int most);
 extern int given_choice(const Given given, Key key, const char *const *names, int otherwise);
+extern char *given_scalar_text(const JsonbValue *value, const char *option, const char *expected);
 extern char *given_text(const Given given, Key key, const char *expected);
 extern List *given_texts(const Given given, Key key, List **keys, const char *expected);
 

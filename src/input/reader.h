@@ -84,6 +84,9 @@ typedef struct Reader
 	bool weight_is_optional;
 	bool has_weight;
 
+	/* A JSON object may lack the keys of this many leading variables, which are then missing. */
+	int noptional;
+
 	/*
 	 * The values last read, indexed by variable.  They may point into the input or into the current
 	 * memory context.  A missing number is NaN.  A category whose text means a missing value, such

@@ -153,7 +153,7 @@ read_member(Reader *reader, int variable, Jsonb *object, Columns *keys, bool req
 
 /*
  * Read the variables from a JSON object's members, matching keys as reader_read_row() matches
- * column names.  It is an error if the value is not an object, or lacks a key.
+ * column names.  It is an error if the value is not an object, or lacks a key that is not optional.
  */
 void
 reader_read_object(Reader *reader, Jsonb *object)
@@ -167,8 +167,9 @@ reader_read_object(Reader *reader, Jsonb *object)
 
 	for (int v = 0; v < reader->nread; v++)
 	{
-		if (!reader->variables[v].expression)
-			read_member(reader, v, object, &keys, true);
+		if (!reader->variables[v].expression &&
+			!read_member(reader, v, object, &keys, v >= reader->noptional))
+			reader_set_missing(reader, v);
 	}
 	if (reader->operands)
 	{

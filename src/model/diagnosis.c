@@ -206,6 +206,7 @@ diagnose_status(const Model *model, bool sharded)
 	switch (model->status)
 	{
 		case FIT_CONVERGED:
+		case FIT_IMPORTED:
 			break;
 		case FIT_UNDERDETERMINED:
 			return diagnose_underdetermined(model);

@@ -28,7 +28,9 @@ input_describe(Oid type, MemoryContext query_context)
 	else if (input->column.read_as == JSONBOID)
 		input->form = INPUT_JSON;
 	else
-		input->form = input->column.kind == KIND_TEXT ? INPUT_TEXT : INPUT_ARRAY;
+		input->form = input->column.kind == KIND_TEXT || input->column.read_as == JSONOID
+						  ? INPUT_TEXT
+						  : INPUT_ARRAY;
 	return input;
 }
 
@@ -38,7 +40,8 @@ inputs_are_alike(const Input *a, const Input *b)
 {
 	return a->form == b->form && a->column.type == b->column.type &&
 		   a->column.read_as == b->column.read_as && a->column.kind == b->column.kind &&
-		   a->with_label == b->with_label && a->with_weight == b->with_weight;
+		   a->with_label == b->with_label && a->with_weight == b->with_weight &&
+		   strcmp(NameStr(a->weights), NameStr(b->weights)) == 0;
 }
 
 /*
@@ -62,6 +65,19 @@ bind_input(const Input *input, bool array_form, Reader *reader)
 		reader_bind(reader, 0, input->form == INPUT_ARRAY ? &input->column : &literal);
 }
 
+/* Let a JSON object lack the keys of the predictors, and of the columns that they are computed
+ * from. */
+static void
+allow_absent_predictors(Reader *reader, const Formula *formula)
+{
+	reader->noptional = formula->npredictors;
+	for (int v = 0; v < formula->npredictors; v++)
+	{
+		if (formula->variables[v].expression)
+			reader->operands->noptional += formula->variables[v].expression->noperands;
+	}
+}
+
 /*
  * Create a coder, in the current memory context, that reads this input for a stored model's spec.
  * It is an error if the model cannot take such an input.
@@ -70,13 +86,15 @@ Coder *
 input_create_coder(const Input *input, const Spec *spec)
 {
 	const Formula *formula = &spec->formula;
-	bool weighted = input->with_weight && spec->options.weights;
+	const char *weights =
+		NameStr(input->weights)[0] ? NameStr(input->weights) : spec->options.weights;
+	bool weighted = input->with_weight && weights;
 	Variable *variables = palloc((formula->nvariables + 1) * sizeof(Variable));
 	Coder *coder;
 
 	/* A stored formula ends with the label, so the weight is added after it. */
 	memcpy(variables, formula->variables, formula->nvariables * sizeof(Variable));
-	variables[formula->nvariables] = (Variable){.name = spec->options.weights, .kind = KIND_NUMBER};
+	variables[formula->nvariables] = (Variable){.name = weights, .kind = KIND_NUMBER};
 
 	/* A class that is passed as an argument is a name, even if the model was trained on counts. */
 	if (formula->has_counts && !input->with_label && family_has_classes(spec->options.fit.family))
@@ -87,6 +105,8 @@ input_create_coder(const Input *input, const Spec *spec)
 				 input->with_label && !spec->array_form ? formula->nvariables : formula->ninputs);
 	coder->reader->weight = weighted ? formula->nvariables : -1;
 	coder->reader->weight_is_optional = weighted;
+	if (spec->options.nulls == NULLS_IMPUTE)
+		allow_absent_predictors(coder->reader, formula);
 	bind_input(input, spec->array_form, coder->reader);
 	return coder;
 }

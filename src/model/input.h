@@ -12,16 +12,17 @@ typedef enum InputForm
 	INPUT_ARRAY,
 	INPUT_ROW,
 	INPUT_JSON,
-	INPUT_TEXT /* text that spells an array or JSON, whichever the model takes */
+	INPUT_TEXT /* text or json that spells an array or JSON, whichever the model takes */
 } InputForm;
 
 /* How to read the argument that holds the values to be scored. */
 typedef struct Input
 {
 	InputForm form;
-	Column column;				 /* the argument's type */
-	bool with_label;			 /* read the label too, as evaluation does */
-	bool with_weight;			 /* read the model's weight too, if the input has that column */
+	Column column;	  /* the argument's type */
+	bool with_label;  /* read the label too, as evaluation does */
+	bool with_weight; /* read the model's weight too, if the input has that column */
+	NameData weights; /* unless empty, the column to read in place of the model's weight */
 	MemoryContext query_context; /* lasts as long as the call site */
 } Input;
 

@@ -86,6 +86,10 @@ typedef struct Model
 	/* By part, as design_parts() lists them.  NULL in a model of format 1, or without estimates. */
 	PartFit *parts;
 
+	/* What other rules for unseen levels and missing values would need; see averages.h. */
+	const double *term_means; /* only while the model is new; it may be NULL */
+	const double *averages;	  /* only in a model that was read; NULL if it has none */
+
 	/* What AIC counts: the rank, less what penalties take from it.  In format 1 it is the rank. */
 	double effective_rank;
 
@@ -119,7 +123,7 @@ typedef struct ModelFields
 /* Writes the models of one call site, and reuses the parts that they have in common. */
 typedef struct ModelWriter ModelWriter;
 
-extern const char *const fit_status_names[FIT_NO_ROWS + 1];
+extern const char *const fit_status_names[FIT_IMPORTED + 1];
 
 static inline const Options *
 model_options(const Model *model)
@@ -157,6 +161,8 @@ extern void model_take_apart(HeapTupleHeader value, ModelFields *fields);
 extern Model *model_read_fields(const ModelFields *fields, bool whole, const Design *design);
 extern Model *model_read(Datum value);
 extern NORETURN void report_altered_type(TupleDesc descriptor);
+
+extern void refuse_imported(const Model *model, const char *lacking);
 
 extern Jsonb *design_to_json(const Design *design);
 extern void design_from_json(Design *design, Jsonb *json, const Family *type_family);

@@ -14,7 +14,7 @@
 #include "base/datums.h"
 #include "base/settings.h"
 #include "input/members.h"
-#include "model/model.h"
+#include "model/averages.h"
 #include "solve/family/table.h"
 
 /*
@@ -49,6 +49,17 @@ report_altered_type(TupleDesc descriptor)
 	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 			errmsg("type %s has been altered", format_type_be(descriptor->tdtypeid)),
 			errhint("Give it back the fields that the extension created it with."));
+}
+
+/* If the model was made from its coefficients, raise the error that it has no such thing. */
+void
+refuse_imported(const Model *model, const char *lacking)
+{
+	if (model->status == FIT_IMPORTED)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("an imported model has no %s", lacking),
+				errdetail("It was made from its coefficients alone."),
+				errhint("Train a model on the rows."));
 }
 
 static bool
@@ -123,7 +134,7 @@ read_status(const ModelFields *fields)
 {
 	const char *name = TextDatumGetCString(fields->values[FIELD_STATUS]);
 
-	for (int status = 0; status <= FIT_NO_ROWS; status++)
+	for (int status = 0; status <= FIT_IMPORTED; status++)
 	{
 		if (strcmp(name, fit_status_names[status]) == 0 &&
 			(family_has_classes(fields->type_family) || status != FIT_ONE_CLASS))
@@ -236,12 +247,14 @@ read_statistics(Model *model, ArrayType *array)
 	Size count = array_count(array);
 	double *packed;
 
-	if (count != nfixed && count != nfixed + ntail)
+	if (count != nfixed && count != nfixed + ntail &&
+		count != nfixed + ntail + averages_count(&model->design))
 		report_malformed_model("It has the wrong number of statistics.");
 	packed = array_to_doubles(array);
 	memcpy(&model->statistics, packed, sizeof(FitStatistics));
 	model->effective_rank = count > nfixed ? packed[nfixed] : model->statistics.rank;
 	model->parts = count > nfixed ? (PartFit *) (packed + nfixed + 1) : NULL;
+	model->averages = count > nfixed + ntail ? packed + nfixed + ntail : NULL;
 }
 
 /* Return a member's number, or NaN if it is absent or null. */

@@ -12,7 +12,7 @@
 #include "utils/typcache.h"
 
 #include "base/datums.h"
-#include "model/model.h"
+#include "model/averages.h"
 
 struct ModelWriter
 {
@@ -39,7 +39,7 @@ struct ModelWriter
  */
 const char *const fit_status_names[] = {"converged",	   "underdetermined", "separated",
 										"iteration_limit", "stalled",		  "diverged",
-										"one_class",	   "no_rows"};
+										"one_class",	   "no_rows",		  "imported"};
 
 /*
  * Create a writer, in "context", for models of this composite type.  An altered type is an error.
@@ -149,20 +149,24 @@ write_covariance(const Model *model)
 	return doubles_to_array(packed, (int) (next + nfree_values - packed));
 }
 
-/* Pack the FitStatistics and, if the model has its parts, the effective rank and each PartFit. */
+/* Pack the FitStatistics and, if the model has its parts, the effective rank, each PartFit and the
+ * averages. */
 static Datum
 write_statistics(const Model *model)
 {
 	int nfixed = sizeof(FitStatistics) / sizeof(double);
 	Size part_bytes = model->parts ? design_parts(&model->design).count * sizeof(PartFit) : 0;
-	double *packed = palloc(sizeof(FitStatistics) + sizeof(double) + part_bytes);
+	int naverages = model->parts ? averages_count(&model->design) : 0;
+	int before_averages = nfixed + 1 + (int) (part_bytes / sizeof(double));
+	double *packed = palloc((before_averages + naverages) * sizeof(double));
 
 	memcpy(packed, &model->statistics, sizeof(FitStatistics));
 	if (!model->parts)
 		return doubles_to_array(packed, nfixed);
 	packed[nfixed] = model->effective_rank;
 	memcpy(packed + nfixed + 1, model->parts, part_bytes);
-	return doubles_to_array(packed, nfixed + 1 + (int) (part_bytes / sizeof(double)));
+	averages_pack(model, packed + before_averages);
+	return doubles_to_array(packed, before_averages + naverages);
 }
 
 static void

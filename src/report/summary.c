@@ -94,6 +94,8 @@ append_subject(StringInfo out, const Model *model)
 		append_fact(out, "Positive class",
 					psprintf("%s (against %s)", model->classes[1], model->classes[0]));
 
+	if (model->status == FIT_IMPORTED)
+		return;
 	appendStringInfo(out, "Rows: %lld", (long long) model->n);
 	if (model->n_skipped > 0)
 		appendStringInfo(out, " (%lld more skipped)", (long long) model->n_skipped);
@@ -147,6 +149,8 @@ describe_errors(const Model *model)
 	const Options *options = model_options(model);
 	const char *kind = error_kind_names[options->fit.errors];
 
+	if (model->status == FIT_IMPORTED)
+		return pstrdup("none, for an imported model");
 	if (!fit_is_exact(&options->fit))
 		return psprintf("none, for a %s fit",
 						fit_is_penalized(&options->fit) ? "penalized" : "gradient");
@@ -195,7 +199,8 @@ append_status(StringInfo out, const Model *model)
 	append_diagnosis(out, diagnose_status(model, false));
 
 	/* The diagnosis of an underdetermined model has already named any key column. */
-	if (model_has_estimates(model) && model->status != FIT_UNDERDETERMINED)
+	if (model_has_estimates(model) && model->status != FIT_UNDERDETERMINED &&
+		model->status != FIT_IMPORTED)
 		append_diagnosis(out, diagnose_key_column(model));
 }
 
@@ -510,7 +515,8 @@ model_summary(const Model *model)
 		append_coefficient_tables(&out, model);
 		if (model_has_smooth_terms(model))
 			append_smooth_parts(&out, model);
-		append_statistics(&out, model);
+		if (model->status != FIT_IMPORTED)
+			append_statistics(&out, model);
 	}
 	while (out.data[out.len - 1] == '\n')
 		out.data[--out.len] = '\0';

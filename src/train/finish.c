@@ -77,6 +77,7 @@ adopt_fit(Model *model, const Fit *fit)
 		model->absorbed_deviance = fit->absorbed_deviance;
 		leave_out_dropped(model, fit);
 	}
+	model->term_means = fit->means;
 }
 
 static Model *

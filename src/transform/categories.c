@@ -37,8 +37,8 @@ is_category(const Variable *variable, const Options *options pg_attribute_unused
  * LEVEL_AVERAGE, which stands in for an unseen level if the options say so, and for a missing
  * category that is to be imputed but was never missing in training.
  */
-static bool
-needs_shares(const Options *options)
+bool
+category_needs_shares(const Options *options)
 {
 	return options->unseen == UNSEEN_AVERAGE || options->nulls == NULLS_IMPUTE;
 }
@@ -225,7 +225,8 @@ category_conclude(Coder *coder, int v)
 			sorted[i].spelling, variable_rules(&coder->variables[v], &coder->options->text));
 		total += sorted[i].weight;
 	}
-	if (needs_shares(coder->options) && !coder->variables[v].set)
+	learned->uses_shares = category_needs_shares(coder->options) && !coder->variables[v].set;
+	if (learned->uses_shares || category_keeps_shares(&coder->variables[v], learned))
 	{
 		learned->shares = palloc(learned->nlevels * sizeof(double));
 		for (int i = 0; i < learned->nlevels; i++)
@@ -412,7 +413,7 @@ category_write(StringInfo json, const Learned *learned)
 {
 	appendStringInfo(json, ",\"reference\":%d", learned->reference + 1);
 	category_write_levels(json, learned);
-	if (learned->shares)
+	if (learned->uses_shares)
 		json_numbers(json, "shares", learned->shares, learned->nlevels);
 }
 
@@ -444,7 +445,10 @@ category_read(JsonbContainer *object, const Options *options, Learned *learned)
 	category_read_levels(object, learned);
 	learned->reference =
 		as_integer(member_find(object, "reference"), "reference", 1, Max(learned->nlevels, 1)) - 1;
-	if (needs_shares(options))
+
+	/* A level in s() is never averaged. */
+	learned->uses_shares = category_needs_shares(options) && !member_flag(object, "smooth");
+	if (learned->uses_shares)
 		learned->shares = member_numbers(object, "shares", learned->nlevels);
 }
 

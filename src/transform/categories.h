@@ -10,6 +10,9 @@
 
 #include "transform/transform.h"
 
+/* Shares that may never be used are kept for up to this many levels, where they take 80 kB. */
+#define MAX_SPARE_SHARES 10000
+
 /* In level_sort.c. */
 extern SortedLevel *levels_sort(SortedLevel *levels, int count);
 
@@ -32,6 +35,15 @@ extern void category_read_levels(JsonbContainer *object, Learned *learned);
 extern void category_write(StringInfo json, const Learned *learned);
 extern void category_read(JsonbContainer *object, const Options *options, Learned *learned);
 extern NORETURN void report_unseen_level(const Variable *variable, const char *spelling);
+
+extern bool category_needs_shares(const Options *options);
+
+/* Does a model keep this category's shares even if its options make no use of them? */
+static inline bool
+category_keeps_shares(const Variable *variable, const Learned *learned)
+{
+	return !variable->set && !variable->smooth && learned->nlevels <= MAX_SPARE_SHARES;
+}
 
 /* In training, the number of levels that the rows so far have had, rare ones included. */
 static inline int

@@ -36,7 +36,8 @@ typedef struct Learned
 	int nlevels;
 	int reference;		 /* the reference level's position in "levels" */
 	const char **levels; /* their names, sorted, with any MISSING_LEVEL last */
-	double *shares;		 /* of the weight, by level; only if LEVEL_AVERAGE can occur */
+	double *shares;		 /* of the weight, by level; may be NULL unless "uses_shares" */
+	bool uses_shares;	 /* LEVEL_AVERAGE can occur, so the design stores the shares */
 	int *level_of_code;	 /* in training, from the dictionary's codes to positions in "levels" */
 	Spelling *other;	 /* in training, of the level that stands for all the rare ones; or NULL */
 

@@ -285,6 +285,7 @@ parts_report(Problem *problem)
 	/* A ridge's degrees of freedom would take the inverse of a square matrix. */
 	bool knows_df = !(problem->data->is_sparse && fit_is_ridge(problem->options));
 
+	fit->means = problem->mean;
 	take_products_if_needed(problem);
 	for (int s = 0; problem->roughness && s < problem->roughness->count; s++)
 		report_smooth(problem, &problem->roughness->smooths[s]);

@@ -116,7 +116,8 @@ typedef enum FitStatus
 	FIT_STALLED,
 	FIT_DIVERGED,
 	FIT_ONE_CLASS,
-	FIT_NO_ROWS
+	FIT_NO_ROWS,
+	FIT_IMPORTED /* no fit has this status, but a model that was made from its coefficients does */
 } FitStatus;
 
 /*
@@ -167,6 +168,9 @@ typedef struct Fit
 	double *coef;
 	double *std_err;
 	bool *separated;
+
+	/* The weighted mean of each term that is not absorbed; NULL if they were not computed. */
+	double *means;
 
 	/*
 	 * If kept, the variance of a prediction at x is |U'(x - center)|^2, where the root U is

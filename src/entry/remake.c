@@ -1,0 +1,50 @@
+/*
+ * remake.c
+ *	  The functions that make a model without a fit: from another model, or from coefficients.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "funcapi.h"
+
+#include "call/calls.h"
+#include "call/results.h"
+#include "model/averages.h"
+#include "model/import.h"
+
+PG_FUNCTION_INFO_V1(pgfit_set);
+PG_FUNCTION_INFO_V1(pgfit_from_coefficients);
+
+/* _set(model, options): return the model with another design, and every other field as it was. */
+Datum
+pgfit_set(PG_FUNCTION_ARGS)
+{
+	HeapTupleHeader value = PG_GETARG_HEAPTUPLEHEADER(0);
+	Datum values[NUM_MODEL_FIELDS];
+	bool nulls[NUM_MODEL_FIELDS] = {0};
+	ModelFields fields;
+	int count = 0;
+
+	model_take_apart(value, &fields);
+	fields.values[FIELD_DESIGN] = PointerGetDatum(
+		design_with_rules(model_read_fields(&fields, true, NULL), call_argument_json(fcinfo, 1)));
+	for (int field = 0; field < NUM_MODEL_FIELDS; field++)
+	{
+		if (model_type_has_field(fields.type_family, field))
+			values[count++] = fields.values[field];
+	}
+	return HeapTupleGetDatum(
+		heap_form_tuple(result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra), values, nulls));
+}
+
+/* _from_coefficients(coefficients, options): return a model of the function's result type. */
+Datum
+pgfit_from_coefficients(PG_FUNCTION_ARGS)
+{
+	TupleDesc descriptor = result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra);
+	const Model *model = model_import(call_argument_json(fcinfo, 0), call_argument_json(fcinfo, 1),
+									  model_type_family(descriptor));
+
+	return model_write(model_writer_create(descriptor->tdtypeid, CurrentMemoryContext), model,
+					   CurrentMemoryContext);
+}

@@ -172,7 +172,7 @@ for my $prefix (qw(linreg logreg glm))
 			: literal($model) . '::jsonb || ' . literal('{"design": '
 				  . (rand() < 0.3 ? mutate_json($design, '{}') : mutate_member($design)) . '}')),
 		  (map { "${prefix}_$_" } 'coefficients($1)', 'statistics($1)', 'summary($1)', 'to_sql($1)',
-			'effects($1)', 'importance($1)',
+			'effects($1)', 'importance($1)', q{set($1, '{"unseen": "average", "nulls": "impute"}')},
 			(map { "plot(\$1, '$_')" } qw(loss coefficients cv effects importance)),
 			(map { "$_(\$1, $x) FROM d LIMIT 6" } qw(predict interval explain)),
 			'evaluate($1, ' . ($x =~ /d/ ? $x : "$label, $x") . ') FROM d'),
@@ -187,9 +187,28 @@ for my $prefix (qw(linreg logreg glm))
 		"jsonb_populate_record(NULL::${prefix}_evaluation, $evaluation)",
 		  $prefix ne 'logreg'
 		  ? map { "${prefix}_plot(\$1, '$_')" } $prefix eq 'glm' ? qw(calibration lift) : qw(fit residuals)
-		  : ('logreg_curve($1)', map { "logreg_plot(\$1, '$_')" } qw(roc calibration lift));
+		  : ('logreg_curve($1)', 'logreg_metrics($1)', map { "logreg_plot(\$1, '$_')" } qw(roc calibration lift));
 	};
 }
+
+my @terms = ('(Intercept)', 'a', 'log(w)', 'I(a^2 / w)', 'v[2]', 'a:g=red', 'factor(g)=red:b', '"a":"g"="12:30"',
+	'offset(log(w))', 'cut(a, c(-Inf, 2, Inf))=(2,Inf]', 'I(a > 1)');
+
+fuzz 'imported terms' => 800, sub {
+	literal(mutate_text(pick(@terms), @words, qw([ ] [1] =red :a))) . '::text',
+	  map { "$_ FROM d, linreg_from_coefficients(jsonb_build_object(\$1, 1, 'g=red', 2, 'g=blue', 0)) m LIMIT 3" }
+	  'linreg_summary(m), linreg_to_sql(m), linreg_effects(m)', 'linreg_explain(m, d.*)';
+};
+
+my @later_options = ('{"unseen": "average", "nulls": "impute"}', '{"threshold": 0.3, "weights": "w"}', '{"weights": null}',
+	'{"label": "z", "classes": [false, true], "missing": ["?"]}', '{"family": "tweedie", "power": 1.2}');
+
+fuzz 'options after a fit' => 500, sub {
+	literal(mutate_json(pick(@later_options), pick(@later_options))) . '::jsonb',
+	  'linreg_set(m, $1) FROM linreg', 'linreg_from_coefficients($1)',
+	  q{logreg_evaluate(logreg_from_coefficients('{"a": 1}', '{"label": "z"}'), d.*, $1) FROM d},
+	  map { qq{${_}_summary(${_}_from_coefficients('{"a": 1}', \$1))} } qw(logreg glm);
+};
 
 fuzz 'jsonb rows' => 600, sub {
 	my $array_form = rand() < 0.2;

@@ -12,7 +12,7 @@ d$count <- rpois(n, d$w * exp(d$x / 2))
 as_json <- function(fit) {
     b <- coef(fit)
     for (v in names(fit$xlevels)) b[paste0(v, fit$xlevels[[v]][1])] <- 0
-    json(as.list(b))
+    jsonlite::toJSON(as.list(b), auto_unbox = TRUE, digits = I(17), na = "null")
 }
 home <- transform(d, g = factor(g, labels = paste0("=", sort(unique(g)))))
 cases <- list(

@@ -6,6 +6,7 @@
 
 #include "miscadmin.h"
 
+#include "draw/comparable.h"
 #include "draw/plots.h"
 #include "infer/coefficients.h"
 #include "infer/importance.h"
@@ -145,20 +146,38 @@ describe_coefficient(const Model *model, const Coefficient *row)
 					  row->note ? row->note : psprintf("%.4g", row->estimate)};
 }
 
-/* Chart the coefficients, one to a line, with their 95% intervals where they have them. */
+/* Return the label's name, with its positive class if it has one. */
+static const char *
+describe_outcome(const Model *model)
+{
+	const Family *family = model_family(model);
+	const char *label = formula_label(&model->design.spec->formula)->name;
+
+	if (!family_has_positive_class(family) || !family_responses_are_classes(family) ||
+		model->nclasses < 2)
+		return label;
+	return psprintf("%s = %s", label, model->classes[1]);
+}
+
+/*
+ * Chart the coefficients in comparable units, one to a line, with their 95% intervals where they
+ * have them.
+ */
 Chart
 plot_coefficients(const Model *model)
 {
 	CoefficientTable table = coefficient_table(model, DEFAULT_CONFIDENCE_LEVEL);
 	ChartRow *rows = palloc(MOST_LINES * sizeof(ChartRow));
 	Position estimates[MOST_LINES];
-	const char *label = formula_label(&model->design.spec->formula)->name;
 	Chart chart = {.title = "Coefficients", .y = {.title = "Term"}, .rows = rows};
 
 	drop_intercepts(&table);
+	if (coefficients_make_comparable(model, &table))
+		chart.title = "Coefficients, with numbers per standard deviation";
 	chart.subtitle = choose_coefficients(&table);
 	chart.nrows = table.nrows;
-	chart.x.title = psprintf("Effect on %s%s", model_family(model)->link->score_phrase, label);
+	chart.x.title = psprintf("Effect on %s%s", model_family(model)->link->score_phrase,
+							 describe_outcome(model));
 
 	chart_add_vertical_guide(&chart, 0);
 	for (int i = 0; i < table.nrows; i++)

@@ -2,11 +2,15 @@
  * sample.c
  *	  A bounded sample of a linear model's rows, which does not depend on their order.
  *
- * The sample is the SAMPLE_POINTS distinct points that have the smallest hashes.  Repeating a row
- * does not change it, and so it ignores weights too.  Candidates are kept in a row store, so that
- * the samples of many groups together keep to the budget.
+ * The sample has up to SAMPLE_POINTS distinct points.  It takes the EXTREME_POINTS with the lowest
+ * residuals and as many with the highest, since a plot of residuals exists to show those.  The rest
+ * are the other points that have the smallest hashes.  Repeating a row does not change it, and so
+ * it ignores weights too.  Candidates are kept in a row store, so that the samples of many groups
+ * together keep to the budget.
  */
 #include "postgres.h"
+
+#include <math.h>
 
 #include "common/hashfn.h"
 
@@ -18,10 +22,14 @@
  */
 #define MAX_CANDIDATES (2 * SAMPLE_POINTS)
 
+/* Enough to show the outliers at one end, and too few to distort the picture of the rest. */
+#define EXTREME_POINTS 10
+
 typedef struct Candidate
 {
 	uint64 hash;
 	SamplePoint point;
+	bool is_extreme;
 } Candidate;
 
 static inline int
@@ -43,12 +51,20 @@ hash_point(const SamplePoint *point)
 	return hash_bytes_extended((const unsigned char *) point, sizeof(SamplePoint), 0);
 }
 
+static inline double
+residual(const SamplePoint *point)
+{
+	return point->observed - point->fitted;
+}
+
 /* Initialise an empty sample.  The struct must stay in place for as long as the pool lasts. */
 void
 sample_init(Sample *sample, Pool *pool)
 {
 	store_init(&sample->candidates, pool, (RecordFields){0});
 	sample->cutoff = PG_UINT64_MAX;
+	sample->low = INFINITY;
+	sample->high = -INFINITY;
 }
 
 static void
@@ -74,7 +90,58 @@ collect_candidate(const RowBlock *block pg_attribute_unused(), const Row *row, v
 	Candidate **next = argument;
 	SamplePoint point = stored_point(row);
 
-	*(*next)++ = (Candidate){hash_point(&point), point};
+	*(*next)++ = (Candidate){hash_point(&point), point, false};
+}
+
+/*
+ * Mark the EXTREME_POINTS candidates whose residuals, times "sign", are greatest, and return the
+ * residual of the least extreme of them.  There must be enough candidates.  Ties go to the first if
+ * the sign is 1, and otherwise to the last, so that no candidate is extreme in both directions.
+ */
+static double
+mark_extremes(Candidate *candidates, int count, double sign)
+{
+	Candidate *best[EXTREME_POINTS + 1]; /* the most extreme first */
+	int nbest = 0;
+
+	Assert(count >= EXTREME_POINTS);
+	for (int i = 0; i < count; i++)
+	{
+		Candidate *candidate = &candidates[sign > 0 ? i : count - 1 - i];
+		double size = sign * residual(&candidate->point);
+		int place = nbest;
+
+		for (; place > 0 && size > sign * residual(&best[place - 1]->point); place--)
+			best[place] = best[place - 1];
+		best[place] = candidate;
+		nbest = Min(nbest + 1, EXTREME_POINTS);
+	}
+	for (int i = 0; i < nbest; i++)
+		best[i]->is_extreme = true;
+	return residual(&best[nbest - 1]->point);
+}
+
+/*
+ * Of more than SAMPLE_POINTS distinct candidates in order of hash, move those of the sample to the
+ * front.  Also narrow the bounds on the points that may yet join it.
+ */
+static void
+choose_candidates(Sample *sample, Candidate *candidates, int count)
+{
+	int room = SAMPLE_POINTS - 2 * EXTREME_POINTS;
+	int kept = 0;
+
+	sample->low = mark_extremes(candidates, count, -1);
+	sample->high = mark_extremes(candidates, count, 1);
+	for (int i = 0; i < count; i++)
+	{
+		if (!candidates[i].is_extreme && room == 0)
+			continue;
+		if (!candidates[i].is_extreme && --room == 0)
+			sample->cutoff = candidates[i].hash;
+		candidates[kept++] = candidates[i];
+	}
+	Assert(kept == SAMPLE_POINTS);
 }
 
 /*
@@ -88,21 +155,26 @@ sample_points(Sample *sample, int *count)
 	Candidate *candidates = palloc(ncandidates * sizeof(Candidate));
 	Candidate *next = candidates;
 	SamplePoint *points = palloc(Min(ncandidates, SAMPLE_POINTS) * sizeof(SamplePoint));
+	int ndistinct = 0;
 
 	store_visit(&sample->candidates, collect_candidate, &next);
 	Assert(next == candidates + ncandidates);
 	sort_candidates(candidates, ncandidates);
-	*count = 0;
-	for (int i = 0; i < ncandidates && *count < SAMPLE_POINTS; i++)
+	for (int i = 0; i < ncandidates; i++)
 	{
-		if (i == 0 || candidates[i].hash != candidates[i - 1].hash)
-			points[(*count)++] = candidates[i].point;
+		if (i == 0 || candidates[i].hash != candidates[ndistinct - 1].hash)
+			candidates[ndistinct++] = candidates[i];
 	}
+	if (ndistinct > SAMPLE_POINTS)
+		choose_candidates(sample, candidates, ndistinct);
+	*count = Min(ndistinct, SAMPLE_POINTS);
+	for (int i = 0; i < *count; i++)
+		points[i] = candidates[i].point;
 	pfree(candidates);
 	return points;
 }
 
-/* Drop the candidates that are not in the sample, and lower the cutoff if the sample is full. */
+/* Drop the candidates that are not in the sample. */
 static pg_noinline void
 thin(Sample *sample)
 {
@@ -112,8 +184,6 @@ thin(Sample *sample)
 	store_clear(&sample->candidates);
 	for (int i = 0; i < count; i++)
 		store_point(&sample->candidates, &points[i]);
-	if (count == SAMPLE_POINTS)
-		sample->cutoff = Min(sample->cutoff, hash_point(&points[count - 1]));
 	pfree(points);
 }
 
@@ -121,7 +191,8 @@ thin(Sample *sample)
 void
 sample_add(Sample *sample, const SamplePoint *point)
 {
-	if (hash_point(point) > sample->cutoff)
+	if (residual(point) > sample->low && residual(point) < sample->high &&
+		hash_point(point) > sample->cutoff)
 		return;
 	store_point(&sample->candidates, point);
 	if (sample->candidates.nrows == MAX_CANDIDATES)
@@ -140,7 +211,6 @@ put_point(const RowBlock *block pg_attribute_unused(), const Row *row, void *par
 void
 sample_send(Sample *sample, ParcelWriter *parcel)
 {
-	parcel_put(parcel, &sample->cutoff, sizeof(uint64));
 	parcel_put(parcel, &sample->candidates.nrows, sizeof(int64));
 	store_visit(&sample->candidates, put_point, parcel);
 }
@@ -149,13 +219,10 @@ sample_send(Sample *sample, ParcelWriter *parcel)
 void
 sample_merge(Sample *sample, ParcelReader *parcel)
 {
-	uint64 cutoff;
 	int64 count;
 	SamplePoint point;
 
-	parcel_get(parcel, &cutoff, sizeof(cutoff));
 	parcel_get(parcel, &count, sizeof(count));
-	sample->cutoff = Min(sample->cutoff, cutoff);
 	for (int64 i = 0; i < count; i++)
 	{
 		parcel_get(parcel, &point, sizeof(point));

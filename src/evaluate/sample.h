@@ -21,7 +21,12 @@ typedef struct SamplePoint
 typedef struct Sample
 {
 	RowStore candidates; /* the points that may be in the sample, with repeats */
-	uint64 cutoff;		 /* no point with a greater hash can be in the sample */
+
+	/* A point cannot join if its hash is above the cutoff and its residual is between the others.
+	 */
+	uint64 cutoff;
+	double low;
+	double high;
 } Sample;
 
 extern void sample_init(Sample *sample, Pool *pool);

@@ -12,6 +12,9 @@ COMMENT ON FUNCTION pgfit_support(internal) IS 'planner support';
 @for prefix
 ALTER FUNCTION ${prefix}_predict(${prefix}_model, record) SUPPORT pgfit_support;
 ALTER FUNCTION ${prefix}_explain(${prefix}_model, record) SUPPORT pgfit_support;
+ALTER FUNCTION ${prefix}_influence(${prefix}_model, record) SUPPORT pgfit_support;
+ALTER FUNCTION pgfit_${prefix}_margins_transition(internal, ${prefix}_model, "any")
+	SUPPORT pgfit_support;
 ALTER FUNCTION ${prefix}_interval(${prefix}_model, record, float8${prefix.interval_types})
 	SUPPORT pgfit_support;
 @end

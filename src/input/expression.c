@@ -250,6 +250,92 @@ expression_number(const Variable *variable, const double *operands)
 	return top;
 }
 
+/* A value, and its derivative by one of the operands. */
+typedef struct Sloped
+{
+	double value;
+	double slope;
+} Sloped;
+
+/* Return the derivative of an operation's result, which is given.  A comparison's is 0. */
+static double
+differentiate(Opcode opcode, Sloped x, Sloped y, double result)
+{
+	if (x.slope == 0 && y.slope == 0)
+		return 0;
+	switch (opcode)
+	{
+		case OP_NEGATE:
+			return -x.slope;
+		case OP_LOG:
+			return x.slope / x.value;
+		case OP_LOG1P:
+			return x.slope / (1 + x.value);
+		case OP_LOG2:
+			return x.slope / (x.value * M_LN2);
+		case OP_LOG10:
+			return x.slope / (x.value * M_LN10);
+		case OP_SQRT:
+			return x.slope / (2 * result);
+		case OP_EXP:
+			return x.slope * result;
+		case OP_ABS:
+			return x.slope * ((x.value > 0) - (x.value < 0));
+		case OP_POWER:
+			return (x.slope == 0 || y.value == 0
+						? 0
+						: x.slope * y.value * operate(OP_POWER, x.value, y.value - 1)) +
+				   (y.slope == 0 || result == 0 ? 0 : y.slope * result * log(x.value));
+		case OP_MULTIPLY:
+			return x.slope * y.value + x.value * y.slope;
+		case OP_DIVIDE:
+			return (x.slope - result * y.slope) / y.value;
+		case OP_ADD:
+			return x.slope + y.slope;
+		case OP_SUBTRACT:
+			return x.slope - y.slope;
+		default:
+			return 0;
+	}
+}
+
+/*
+ * Return the derivative of a computed variable by one of its operands, at values for which
+ * expression_number() has succeeded.  It is an error if there is none, as for sqrt() at 0.
+ */
+double
+expression_slope(const Variable *variable, const double *operands, int operand)
+{
+	const Expression *expression = variable->expression;
+	Sloped below[MAX_INSTRUCTIONS]; /* the stack under its top */
+	Sloped top = {0};
+	int depth = 0;
+
+	for (int i = 0; i < expression->length; i++)
+	{
+		const Instruction *instruction = &expression->program[i];
+		Opcode opcode = instruction->opcode;
+		Sloped x = top, y = top;
+
+		if (opcode_arity(opcode) == 0)
+		{
+			below[depth++] = top;
+			top = opcode == OP_CONSTANT
+					  ? (Sloped){instruction->constant, 0}
+					  : (Sloped){operands[instruction->operand], instruction->operand == operand};
+			continue;
+		}
+		if (opcode_arity(opcode) == 2)
+			x = below[--depth]; /* NOLINT: a valid program has pushed it */
+		top.value = operate(opcode, x.value, y.value);
+		top.slope = differentiate(opcode, x, y, top.value);
+	}
+	if (!isfinite(top.slope))
+		report_undefined(variable, operands, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
+						 "It has a value there, but no finite slope.", "Filter such rows out.");
+	return top.slope;
+}
+
 /* Replace each x[row] by an operation's result. */
 static pg_attribute_always_inline void
 operate_on_rows(Opcode opcode, double *x, const double *y, int count)

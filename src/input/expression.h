@@ -119,6 +119,7 @@ extern List *variables_columns(const Variable *variables, int count);
 extern void expression_set_breaks(Expression *expression, const double *breaks, int count);
 extern ValueKind expression_kind(const Expression *expression);
 extern double expression_number(const Variable *variable, const double *operands);
+extern double expression_slope(const Variable *variable, const double *operands, int operand);
 extern bool expression_numbers(const Expression *expression, const double *operands, int count,
 							   double *results, int stride);
 extern const char *expression_interval(const Variable *variable, const double *operands);

@@ -64,12 +64,9 @@ compare_terms(const void *a, const void *b)
 	return ((const TermValue *) a)->term - ((const TermValue *) b)->term;
 }
 
-/*
- * List the row's terms, starting with the constant 1, in a palloc'd array.  A number's term is
- * listed even if it is 0.  The cost does not depend on how many other terms the model has.
- */
-RowTerms
-scorer_terms(const Scorer *scorer)
+/* Return the terms of the row last read, in no particular order. */
+static RowTerms
+collect_terms(const Scorer *scorer)
 {
 	const Design *design = &scorer->model->design;
 	const Formula *formula = scorer->formula;
@@ -90,16 +87,36 @@ scorer_terms(const Scorer *scorer)
 			cells_visit(design, e, scorer->coder->levels, add_cell, &collector);
 		collector.values += collector.width;
 	}
-	qsort(collector.terms.items, collector.terms.count, sizeof(TermValue), compare_terms);
 	return collector.terms;
+}
+
+/*
+ * List the row's terms, starting with the constant 1, in a palloc'd array.  A number's term is
+ * listed even if it is 0.  The cost does not depend on how many other terms the model has.
+ */
+RowTerms
+scorer_terms(const Scorer *scorer)
+{
+	RowTerms terms = collect_terms(scorer);
+
+	qsort(terms.items, terms.count, sizeof(TermValue), compare_terms);
+	return terms;
 }
 
 /* Write the row into "by_term", which must have room for all the design's terms. */
 void
 scorer_term_values(const Scorer *scorer, double *by_term)
 {
-	RowTerms terms = scorer_terms(scorer);
+	RowTerms terms;
 
+	/* Without categories or s(), the row's values are already its terms. */
+	if (scorer->formula->nnumeric_effects == scorer->formula->neffects)
+	{
+		by_term[0] = 1;
+		memcpy(by_term + 1, scorer->values, scorer->nvalues * sizeof(double));
+		return;
+	}
+	terms = collect_terms(scorer);
 	memset(by_term, 0, scorer->model->design.nterms * sizeof(double));
 	for (int i = 0; i < terms.count; i++)
 		by_term[terms.items[i].term] = terms.items[i].value;

@@ -174,6 +174,28 @@ curve_halfway(const Learned *learned, int knot)
 	return number_of_key(above);
 }
 
+/*
+ * Return the slope of a curve at a value.  At a knot it is the mean of the slopes on the two sides.
+ * At the first and the last it is the inner one, since the data say nothing about the outer.
+ */
+CurveSlope
+curve_slope(const Learned *learned, double value)
+{
+	const double *knots = learned->knots;
+	int last = learned->nknots - 1;
+	double left, right;
+	int knot;
+
+	if (last < 1 || !(value >= knots[0] && value <= knots[last]))
+		return (CurveSlope){0};
+	knot = Min(find_knot(learned, value), last - 1);
+	right = 1 / (knots[knot + 1] - knots[knot]);
+	if (knot == 0 || value > knots[knot])
+		return (CurveSlope){knot, 2, {-right, right}};
+	left = 1 / (knots[knot] - knots[knot - 1]);
+	return (CurveSlope){knot - 1, 3, {-left / 2, (left - right) / 2, right / 2}};
+}
+
 static bool
 apply(Coder *coder, const Step *step)
 {

@@ -10,6 +10,15 @@
 /* A value that is at least this far along from one knot to the next is nearer to the next. */
 #define HALFWAY 0.5
 
+/* A curve's slope is the sum of each weight times the height at a knot, from "first" on. */
+typedef struct CurveSlope
+{
+	int first;
+	int count;
+	double weights[3];
+} CurveSlope;
+
+extern CurveSlope curve_slope(const Learned *learned, double value);
 extern double curve_halfway(const Learned *learned, int knot);
 extern void read_knots(JsonbContainer *object, Learned *learned, int least, int most);
 

@@ -107,6 +107,26 @@ apply(Coder *coder, const Step *step)
 	return true;
 }
 
+/* Differentiating the recurrence gives another, which adds q[k] at each step. */
+static void
+find_slopes(const Learned *learned, double x, double *slopes)
+{
+	double value = reciprocal(learned->norms[0]);
+	double before = 0, last = 0;
+
+	/* Each element holds its polynomial's value until its slope replaces that. */
+	evaluate(learned, learned->nbasis, x, slopes);
+	for (int k = 0; k < learned->nbasis; k++)
+	{
+		double slope = (value + (x - learned->centers[k]) * last - learned->norms[k] * before) *
+					   reciprocal(learned->norms[k + 1]);
+
+		value = slopes[k];
+		before = last;
+		last = slopes[k] = slope;
+	}
+}
+
 /* Each degree repeats the text of the two before it, which is one reason to limit the degree. */
 static void
 to_sql(PredictorSql *sql)
@@ -148,6 +168,7 @@ const Transform polynomial_transform = {.function = "poly",
 										.conclude = conclude,
 										.survey = take_survey,
 										.apply = apply,
+										.slopes = find_slopes,
 										.to_sql = to_sql,
 										.write = write_json,
 										.read = read_json};

@@ -100,6 +100,12 @@ take_survey(const Variable *variable, Learned *learned, const Survey *survey)
 					   survey->greatest);
 }
 
+static inline int
+find_piece(const Learned *learned, double x)
+{
+	return find_knot(learned, x) + (x >= learned->knots[0]);
+}
+
 static bool
 apply(Coder *coder, const Step *step)
 {
@@ -108,7 +114,7 @@ apply(Coder *coder, const Step *step)
 		int v = step->predictors[i];
 		const Learned *learned = &coder->learned[v];
 		double x = coder->reader->numbers[v];
-		int piece = find_knot(learned, x) + (x >= learned->knots[0]);
+		int piece = find_piece(learned, x);
 		double t = (x - piece_origin(learned, piece)) / piece_span(learned, piece);
 		double *values = palloc(learned->nbasis * sizeof(double));
 
@@ -121,6 +127,21 @@ apply(Coder *coder, const Step *step)
 		coder->reader->arrays[v] = (Elements){values, learned->nbasis};
 	}
 	return true;
+}
+
+static void
+find_slopes(const Learned *learned, double x, double *slopes)
+{
+	int piece = find_piece(learned, x);
+	double span = piece_span(learned, piece);
+	double t = (x - piece_origin(learned, piece)) / span;
+
+	for (int spline = 0; spline < learned->nbasis; spline++)
+	{
+		const double *cubic = piece_cubic(learned, piece, spline);
+
+		slopes[spline] = (cubic[1] + t * (2 * cubic[2] + t * 3 * cubic[3])) / span;
+	}
 }
 
 static void
@@ -178,6 +199,7 @@ const Transform spline_transform = {.function = "ns",
 									.conclude = conclude,
 									.survey = take_survey,
 									.apply = apply,
+									.slopes = find_slopes,
 									.to_sql = to_sql,
 									.write = write_json,
 									.read = read_json};

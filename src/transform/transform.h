@@ -172,6 +172,9 @@ typedef struct Transform
 	/* Transform one row.  Returns false if it has no score, which never happens in training. */
 	bool (*apply)(Coder *coder, const Step *step);
 
+	/* If "apply" turns a number x into several values, set their derivatives by x. */
+	void (*slopes)(const Learned *learned, double x, double *slopes);
+
 	/* Rewrite one predictor's SQL to do what "apply" does, unless it needs no change. */
 	void (*to_sql)(PredictorSql *sql);
 

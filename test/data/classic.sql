@@ -199,6 +199,13 @@ FROM (SELECT glm_fit(t.*, 'inlf ~ nwifeinc + educ + exper + I(exper^2) + age + k
      glm_coefficients(model)
 WHERE term = 'educ';
 
+SELECT agrees('mroz: the average slope of exper', estimate, 0.0255825, 2e-6),
+       agrees('mroz: its error', std_err, 0.0022342, 3e-5)
+FROM unnest((SELECT glm_margins(model, t.*) FROM mroz t,
+             (SELECT glm_fit(t.*, 'inlf ~ nwifeinc + educ + exper + I(exper^2) + age + kidslt6 + kidsge6',
+                             '{"family": "binomial", "link": "probit"}') AS model FROM mroz t) fit))
+WHERE variable = 'exper';
+
 -- Breslow and Day; the figures are from R's glm.
 CREATE TABLE esoph (agegp text, alcgp text, tobgp text, ncases int, ncontrols int);
 \copy esoph FROM PROGRAM 'cat <"$PGFIT_FOLDER/esoph.csv"' (FORMAT csv, HEADER match)

@@ -175,6 +175,8 @@ for my $prefix (qw(linreg logreg glm))
 			'effects($1)', 'importance($1)', q{set($1, '{"unseen": "average", "nulls": "impute"}')},
 			(map { "plot(\$1, '$_')" } qw(loss coefficients cv effects importance)),
 			(map { "$_(\$1, $x) FROM d LIMIT 6" } qw(predict interval explain)),
+			"margins(\$1, $x) FROM d",
+			'influence($1, ' . ($x =~ /d/ ? $x : "$label, v") . ') FROM d LIMIT 6',
 			'evaluate($1, ' . ($x =~ /d/ ? $x : "$label, $x") . ') FROM d'),
 		  $prefix ne 'logreg' ? () : 'logreg_to_sql($1, ($1).classes[1])',
 		  $prefix ne 'logreg' ? () : map { "logreg_$_ FROM d LIMIT 6" } "classify(\$1, $x)",

@@ -1,0 +1,521 @@
+/*
+ * margins.c
+ *	  Average marginal effects on the scale of the response, with errors by the delta method.
+ *
+ * A row with the terms x has the score s = b'x and the mean m(s).  Let dx and ds be the derivatives
+ * of x and s by a column, and let x1 and x0 be the row with a category set to a level and to the
+ * reference.  The row's effects, and their gradients by the coefficients b, are
+ *
+ *	  slope		 m'(s) ds		   m''(s) ds x + m'(s) dx
+ *	  contrast	 m(s1) - m(s0)	   m'(s1) x1 - m'(s0) x0
+ *
+ * Both are averaged over the rows.  The average effect has the variance of the combination of the
+ * coefficients whose weights are the average gradient.
+ *
+ * For a plain number, ds and dx are the same in every row.  So all such slopes follow from the sums
+ * of m'(s) and of m''(s) x, and a row costs one pass over its terms rather than one for each slope.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "infer/combination.h"
+#include "infer/focus.h"
+#include "infer/margins.h"
+#include "solve/linalg/kernels.h"
+#include "transform/curves.h"
+
+/*
+ * The sums are an array of doubles, so those of two sets of rows merge by addition.  They form
+ * records with these fields.  The first record has the sums that plain numbers share, and then
+ * each margin has one.
+ */
+enum
+{
+	SUM_WEIGHT,
+	SUM_EFFECT,
+	SUM_GRADIENT
+};
+
+/* Some of a row's terms, with their values or with the derivatives of those. */
+typedef struct TermList
+{
+	TermValue *items;
+	int count;
+	const double *values; /* those of the effect whose cells are being visited */
+	int width;
+} TermList;
+
+struct MarginPlan
+{
+	const Model *model;
+	const Link *link;
+	List *focuses;
+	int nmargins;
+	int ngradient;	   /* the length of a gradient; 0 if the model has no covariance */
+	bool needs_terms;  /* gradients depend on all of a row's terms, since the link bends */
+	bool is_all_plain; /* every focus is of plain numbers */
+
+	/* Room for the work on one row.  Each array has an element for each term. */
+	double *terms;
+	double *other_terms;
+	double *values;
+	double *derivatives;
+	TermList list;
+	TermList reference_list;
+};
+
+/* The row that is being added. */
+typedef struct MarginRow
+{
+	Scorer *scorer;
+	double weight;
+	double score;
+	double slope; /* m'(s) */
+	double bend;  /* m''(s) */
+} MarginRow;
+
+static inline Size
+record_length(const MarginPlan *plan)
+{
+	return SUM_GRADIENT + plan->ngradient;
+}
+
+static inline bool
+shares_sums(const Focus *focus)
+{
+	return focus->is_plain && focus->kind == FOCUS_NUMBERS;
+}
+
+/*
+ * Create a plan in the current memory context, for a model that has been read whole.  It is an
+ * error if the model has no marginal effects, or if one set of sums would exceed pgfit.work_mem.
+ */
+MarginPlan *
+margin_plan_create(const Model *model)
+{
+	MarginPlan *plan = palloc0(sizeof(MarginPlan));
+	Size nterms = model->design.nterms;
+	Size room =
+		nterms + (Size) terms_count_values(&model->design, model->design.spec->formula.neffects);
+	ListCell *cell;
+
+	plan->model = model;
+	plan->link = model_family(model)->link;
+	plan->focuses = model_focuses(model);
+	plan->ngradient = model->center ? design_unabsorbed_terms(&model->design) : 0;
+	plan->needs_terms = plan->ngradient > 0 && plan->link != &link_identity;
+	plan->is_all_plain = true;
+	foreach (cell, plan->focuses)
+	{
+		plan->nmargins += ((Focus *) lfirst(cell))->nmargins;
+		plan->is_all_plain &= shares_sums(lfirst(cell));
+	}
+	if (margin_plan_count_sums(plan) * sizeof(double) > (Size) pgfit_work_mem * 1024)
+		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+				errmsg("the model's %d marginal effects need more memory than pgfit.work_mem",
+					   plan->nmargins),
+				errhint("Raise pgfit.work_mem to %zu kB.",
+						margin_plan_count_sums(plan) * sizeof(double) / 1024 + 1));
+
+	plan->terms = palloc(nterms * sizeof(double));
+	plan->other_terms = palloc(nterms * sizeof(double));
+	plan->values = palloc(room * sizeof(double));
+	plan->derivatives = palloc(room * sizeof(double));
+	plan->list.items = palloc(room * sizeof(TermValue));
+	plan->reference_list.items = palloc(room * sizeof(TermValue));
+	return plan;
+}
+
+/* Return how many doubles a set of sums has.  They start as zeros. */
+Size
+margin_plan_count_sums(const MarginPlan *plan)
+{
+	return (1 + (Size) plan->nmargins) * record_length(plan);
+}
+
+/*
+ * An aliased coefficient counts as 0 if the model's free directions will show whether that matters.
+ * Otherwise it stays NaN, and so does any effect that needs it.
+ */
+static inline double
+coefficient(const Model *model, int term)
+{
+	return model->nfree > 0 ? term_coefficient(model, 0, term) : model->coef[term];
+}
+
+static inline void
+list_term(TermList *list, int term, double value)
+{
+	if (value != 0)
+		list->items[list->count++] = (TermValue){term, value};
+}
+
+static void
+list_cell(int first, double share, void *argument)
+{
+	TermList *list = argument;
+
+	for (int i = 0; i < list->width; i++)
+		list_term(list, first + i, share * list->values[i]);
+}
+
+/* List the terms of a route's effects, for the values that the coder now holds. */
+static void
+list_terms(MarginPlan *plan, Coder *coder, const Route *route, TermList *list)
+{
+	const Design *design = &plan->model->design;
+	ListCell *cell;
+
+	list->count = 0;
+	list->values = plan->values;
+	foreach (cell, route->effects)
+	{
+		int e = lfirst_int(cell);
+
+		list->width = effect_values(coder->reader, &design->spec->formula.effects[e], plan->values);
+		cells_visit(design, e, coder->levels, list_cell, list);
+	}
+}
+
+/* Return what the listed terms add to the score. */
+static inline double
+sum_list(const Model *model, const TermList *list)
+{
+	double sum = 0;
+
+	for (int i = 0; i < list->count; i++)
+		sum += list->items[i].value * coefficient(model, list->items[i].term);
+	return sum;
+}
+
+static inline void
+add_to_gradient(const MarginPlan *plan, const TermList *list, double multiple, double *record)
+{
+	for (int i = 0; i < list->count && plan->ngradient > 0; i++)
+		record[SUM_GRADIENT + list->items[i].term] += multiple * list->items[i].value;
+}
+
+/* List the derivatives of a curve's terms by a column, given its predictor's, which is "rate". */
+static void
+list_curve_derivatives(MarginPlan *plan, const Coder *coder, const Route *route, double rate)
+{
+	const Design *design = &plan->model->design;
+	CurveSlope slope =
+		curve_slope(&design->learned[route->input], coder->reader->numbers[route->input]);
+
+	plan->list.count = 0;
+	for (int i = 0; i < slope.count && route->effects != NIL; i++)
+		list_term(&plan->list, design->first_term[linitial_int(route->effects)] + slope.first + i,
+				  rate * slope.weights[i]);
+}
+
+/*
+ * Likewise for any other predictor, by one element if it is an array.  A term is a product that has
+ * the predictor once, so putting the predictor's derivative in its place gives the term's.
+ */
+static void
+list_derivatives(MarginPlan *plan, Coder *coder, const Route *route, int element, double rate)
+{
+	int v = route->input;
+	const Variable *variable = &coder->variables[v];
+	Reader *reader = coder->reader;
+	double number = reader->numbers[v];
+	Elements array = reader->arrays[v];
+
+	if (variable->width > 0)
+	{
+		variable->function->slopes(&coder->learned[v], number, plan->derivatives);
+		for (int i = 0; i < array.count; i++)
+			plan->derivatives[i] *= rate;
+	}
+	else
+	{
+		for (int i = 0; i < array.count; i++)
+			plan->derivatives[i] = i == element;
+	}
+	reader->numbers[v] = rate;
+	reader->arrays[v].values = plan->derivatives;
+	list_terms(plan, coder, route, &plan->list);
+	reader->numbers[v] = number;
+	reader->arrays[v] = array;
+}
+
+/* A row that lacks a number has no slope in it.  An array's missing elements have their means. */
+static bool
+has_slope(const Reader *reader, const Focus *focus)
+{
+	ListCell *cell;
+
+	foreach (cell, focus->routes)
+	{
+		int v = ((const Route *) lfirst(cell))->input;
+
+		if (reader->missing[v] && reader->variables[v].kind != KIND_ARRAY)
+			return false;
+	}
+	return true;
+}
+
+static void
+add_slope(MarginPlan *plan, const MarginRow *row, const Focus *focus, int element, double *record)
+{
+	Coder *coder = row->scorer->coder;
+	double score_slope = 0;
+	ListCell *cell;
+
+	foreach (cell, focus->routes)
+	{
+		const Route *route = lfirst(cell);
+		const Variable *variable = &coder->variables[route->input];
+		double rate = 1;
+
+		if (variable->expression)
+			rate = expression_slope(
+				variable, coder->reader->operands->numbers + route->first_operand, route->operand);
+		if (route->input >= row->scorer->formula->npredictors)
+		{
+			score_slope += rate;
+			continue;
+		}
+		if (variable->smooth)
+			list_curve_derivatives(plan, coder, route, rate);
+		else
+			list_derivatives(plan, coder, route, element, rate);
+		score_slope += sum_list(plan->model, &plan->list);
+		add_to_gradient(plan, &plan->list, row->weight * row->slope, record);
+	}
+	record[SUM_WEIGHT] += row->weight;
+	record[SUM_EFFECT] += row->weight * row->slope * score_slope;
+	if (plan->needs_terms && !isnan(score_slope))
+		kernels->axpy(plan->ngradient, row->weight * row->bend * score_slope, plan->terms,
+					  record + SUM_GRADIENT);
+}
+
+/* A boolean's levels are 0 and 1. */
+static inline int
+reference_level(const Model *model, const Focus *focus)
+{
+	return focus->kind == FOCUS_BOOLEAN
+			   ? 0
+			   : model->design.learned[focus_route(focus)->input].reference;
+}
+
+/* Return the level of a focus's margin number i. */
+static inline int
+contrasted_level(const Model *model, const Focus *focus, int i)
+{
+	return i + (i >= reference_level(model, focus));
+}
+
+/* List the terms that the focus would give the row at this level. */
+static void
+list_terms_at(MarginPlan *plan, Coder *coder, const Focus *focus, int level, TermList *list)
+{
+	const Route *route = focus_route(focus);
+	int own_level = coder->levels[route->input];
+	double own_number = coder->reader->numbers[route->input];
+
+	coder->levels[route->input] = level;
+	coder->reader->numbers[route->input] = level;
+	list_terms(plan, coder, route, list);
+	coder->levels[route->input] = own_level;
+	coder->reader->numbers[route->input] = own_number;
+}
+
+/* Return the row's score without the focus's effects, and put the terms left in "other_terms". */
+static double
+score_without(MarginPlan *plan, const MarginRow *row, const Focus *focus)
+{
+	double score = row->score;
+
+	list_terms(plan, row->scorer->coder, focus_route(focus), &plan->list);
+	memcpy(plan->other_terms, plan->terms, plan->ngradient * sizeof(double));
+	for (int i = 0; i < plan->list.count; i++)
+	{
+		const TermValue *own = &plan->list.items[i];
+
+		score -= own->value * term_coefficient(plan->model, 0, own->term);
+		plan->other_terms[own->term] = 0;
+	}
+	return score;
+}
+
+/* Return the mean at a score, which may be NaN, and set *slope to its derivative. */
+static inline double
+mean_and_slope(const Link *link, double score, double *slope)
+{
+	double bend;
+
+	*slope = isnan(score) ? 0 : link->slope(score, &bend);
+	return isnan(score) ? NAN : link->mean(score);
+}
+
+static void
+add_contrasts(MarginPlan *plan, const MarginRow *row, const Focus *focus, double *record)
+{
+	const Model *model = plan->model;
+	Coder *coder = row->scorer->coder;
+
+	/* Under the identity link the rest of the score cancels, and would only cost digits. */
+	double rest = plan->link == &link_identity ? 0 : score_without(plan, row, focus);
+	double base_mean, base_slope;
+
+	list_terms_at(plan, coder, focus, reference_level(model, focus), &plan->reference_list);
+	base_mean =
+		mean_and_slope(plan->link, rest + sum_list(model, &plan->reference_list), &base_slope);
+	for (int i = 0; i < focus->nmargins; i++, record += record_length(plan))
+	{
+		double mean, slope;
+
+		CHECK_FOR_INTERRUPTS();
+		list_terms_at(plan, coder, focus, contrasted_level(model, focus, i), &plan->list);
+		mean = mean_and_slope(plan->link, rest + sum_list(model, &plan->list), &slope);
+		record[SUM_WEIGHT] += row->weight;
+		record[SUM_EFFECT] += row->weight * (mean - base_mean);
+		add_to_gradient(plan, &plan->list, row->weight * slope, record);
+		add_to_gradient(plan, &plan->reference_list, -row->weight * base_slope, record);
+		if (plan->needs_terms)
+			kernels->axpy(plan->ngradient, row->weight * (slope - base_slope), plan->other_terms,
+						  record + SUM_GRADIENT);
+	}
+}
+
+/* Add the row to the records of one focus, unless the shared sums or an earlier row will do. */
+static void
+add_focus(MarginPlan *plan, const MarginRow *row, const Focus *focus, double *records)
+{
+	const Reader *reader = row->scorer->reader;
+
+	if (focus->kind != FOCUS_NUMBERS)
+	{
+		if (!focus->is_plain || plan->link != &link_identity || records[SUM_WEIGHT] == 0)
+			add_contrasts(plan, row, focus, records);
+		return;
+	}
+	if (reader->nmissing > 0 ? !has_slope(reader, focus) : shares_sums(focus))
+		return;
+	for (int i = 0; i < focus->nmargins; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		add_slope(plan, row, focus, i, records + i * record_length(plan));
+	}
+}
+
+/* Add the row that a scorer of the plan's model has read.  Its weight must be above 0. */
+void
+margins_add_row(MarginPlan *plan, Scorer *scorer, double weight, double *sums)
+{
+	MarginRow row = {.scorer = scorer, .weight = weight, .score = scorer_score(scorer, 0)};
+	double *records = sums + record_length(plan);
+	ListCell *cell;
+
+	row.slope = plan->link->slope(row.score, &row.bend);
+	if (plan->needs_terms)
+		scorer_term_values(scorer, plan->terms);
+
+	/* Only a complete row has a slope in every number, and so may go into the shared sums. */
+	if (scorer->reader->nmissing == 0)
+	{
+		sums[SUM_WEIGHT] += weight;
+		sums[SUM_EFFECT] += weight * row.slope;
+		if (plan->needs_terms)
+			kernels->axpy(plan->ngradient, weight * row.bend, plan->terms, sums + SUM_GRADIENT);
+		if (plan->is_all_plain)
+			return;
+	}
+	foreach (cell, plan->focuses)
+	{
+		const Focus *focus = lfirst(cell);
+
+		add_focus(plan, &row, focus, records);
+		records += focus->nmargins * record_length(plan);
+	}
+}
+
+/* Return the term of a plain focus's number or element. */
+static int
+plain_term(const Model *model, const Focus *focus, int element)
+{
+	return model->design.first_term[linitial_int(focus_route(focus)->effects)] + element;
+}
+
+/* Add the shared sums to the record of the plain number that has this term. */
+static void
+add_shared_sums(const MarginPlan *plan, const double *shared, int term, double *record)
+{
+	double score_slope = coefficient(plan->model, term);
+
+	record[SUM_WEIGHT] += shared[SUM_WEIGHT];
+	record[SUM_EFFECT] += shared[SUM_EFFECT] * score_slope;
+	if (plan->ngradient == 0)
+		return;
+	kernels->axpy(plan->ngradient, score_slope, shared + SUM_GRADIENT, record + SUM_GRADIENT);
+	record[SUM_GRADIENT + term] += shared[SUM_EFFECT];
+}
+
+static Margin
+name_margin(const Model *model, const Focus *focus, int i)
+{
+	static const char *const booleans[] = {"false", "true"};
+	int v = focus_route(focus)->input;
+	const char *const *levels =
+		focus->kind == FOCUS_BOOLEAN ? booleans : model->design.learned[v].levels;
+
+	if (focus->kind != FOCUS_NUMBERS)
+		return (Margin){.variable = focus->name,
+						.level = levels[contrasted_level(model, focus, i)],
+						.reference = levels[reference_level(model, focus)]};
+	if (model->design.spec->formula.variables[v].kind != KIND_ARRAY)
+		return (Margin){.variable = focus->name};
+	return (Margin){.variable = focus->is_plain ? model->terms[plain_term(model, focus, i)]
+												: psprintf("%s[%d]", focus->name, i + 1)};
+}
+
+/* Set a margin's estimate and error from its record, which is overwritten. */
+static void
+average_record(const MarginPlan *plan, double *record, Margin *margin)
+{
+	Combination gradient;
+
+	margin->estimate = record[SUM_WEIGHT] > 0 ? record[SUM_EFFECT] / record[SUM_WEIGHT] : NAN;
+	margin->std_err = NAN;
+	if (plan->ngradient == 0 || isnan(margin->estimate))
+		return;
+	for (int i = 0; i < plan->ngradient; i++)
+		record[SUM_GRADIENT + i] /= record[SUM_WEIGHT];
+	gradient = combination_create(plan->model, record + SUM_GRADIENT);
+	margin->std_err = sqrt(combination_variance(&gradient));
+	if (!gradient.is_determined)
+		margin->estimate = NAN;
+	combination_free(&gradient);
+}
+
+/* Return a palloc'd array of the average effects, and set *count.  The sums are not changed. */
+Margin *
+margins_average(const MarginPlan *plan, const double *sums, int *count)
+{
+	Size length = record_length(plan);
+	Margin *margins = palloc(plan->nmargins * sizeof(Margin));
+	double *record = palloc(length * sizeof(double));
+	ListCell *cell;
+
+	*count = 0;
+	foreach (cell, plan->focuses)
+	{
+		const Focus *focus = lfirst(cell);
+
+		for (int i = 0; i < focus->nmargins; i++)
+		{
+			Margin *margin = &margins[(*count)++];
+
+			CHECK_FOR_INTERRUPTS();
+			memcpy(record, sums + *count * length, length * sizeof(double));
+			if (shares_sums(focus))
+				add_shared_sums(plan, sums, plain_term(plan->model, focus, i), record);
+			*margin = name_margin(plan->model, focus, i);
+			average_record(plan, record, margin);
+		}
+	}
+	return margins;
+}

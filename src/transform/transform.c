@@ -6,16 +6,6 @@
 
 #include "transform/transform.h"
 
-extern const Transform array_transform;
-extern const Transform imputation_transform;
-extern const Transform polynomial_transform;
-extern const Transform spline_transform;
-extern const Transform curve_transform;
-extern const Transform rare_levels_transform;
-extern const Transform shrunk_levels_transform;
-extern const Transform set_transform;
-extern const Transform category_transform;
-
 /*
  * All the transforms, in the order in which they apply.  Categories come last, since a backlog does
  * not keep their result: it must be applied after any transform that needs all the rows.

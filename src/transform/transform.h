@@ -210,6 +210,17 @@ transform_applies(const Transform *transform, const Variable *predictor, const O
 								 : predictor->function == transform;
 }
 
+/* Each is defined in a file of its own, for the table in transform.c. */
+extern const Transform array_transform;
+extern const Transform imputation_transform;
+extern const Transform polynomial_transform;
+extern const Transform spline_transform;
+extern const Transform curve_transform;
+extern const Transform rare_levels_transform;
+extern const Transform shrunk_levels_transform;
+extern const Transform set_transform;
+extern const Transform category_transform;
+
 extern const Transform *transform_of_function(const char *name, size_t length);
 extern char *transform_list_functions(void);
 extern List *transform_steps(const Variable *predictors, int npredictors, const Options *options);

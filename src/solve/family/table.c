@@ -6,11 +6,6 @@
 
 #include <string.h>
 
-extern const Family family_quasipoisson, family_negative_binomial, family_gamma_log,
-	family_gamma_inverse, family_tweedie, family_binomial_logit, family_binomial_probit,
-	family_binomial_cloglog, family_quasibinomial_logit, family_quasibinomial_probit,
-	family_quasibinomial_cloglog, family_gaussian_identity, family_gaussian_log;
-
 /*
  * Partials and requests to shards hold a family's position here, so add new ones at the end.  Those
  * of glm_fit that have one name must stand together, with the default link first.

@@ -46,5 +46,7 @@ SELECT name, strpos(linreg_summary(l.model), (l.model).status) > 0 AND
        jsonb_path_exists((l.model).design, '$.effects[*].bins') AS has_pair
 FROM linear l JOIN logistic c USING (name) ORDER BY name;
 SELECT name, same_fit(model, linreg_merge(partial)) FROM partials JOIN linear USING (name) GROUP BY name, model ORDER BY name;
+SELECT count(*) > 1 AS has_deciles, bool_and(deciles.decile IS NOT DISTINCT FROM now::text) AS same
+FROM deciles FULL JOIN (generalized_evaluations CROSS JOIN glm_deciles(evaluation) now) ON deciles.decile = now::text;
 
 DROP SCHEMA checks CASCADE;

@@ -8,12 +8,12 @@ BEGIN;
 \ir scores.sql
 \ir generalized.sql
 TRUNCATE linear, logistic, partials;
-\set add_column 'ALTER TABLE inputs ADD clock time, ADD tags text[], ADD words tsvector; UPDATE inputs SET tags = ARRAY[k, g], words = array_to_tsvector(ARRAY[k, ''W'' || w]), clock = time ''08:00'' + id % 3 * interval ''1 h'''
+\set add_column 'ALTER TABLE inputs ADD clock time, ADD tags text[], ADD words tsvector, ADD price money; UPDATE inputs SET price = a::numeric::money, tags = ARRAY[k, g], words = array_to_tsvector(ARRAY[k, ''W'' || w]), clock = time ''08:00'' + id % 3 * interval ''1 h'''
 :add_column;
 
 -- Enough rows, and a strong enough interaction, for "pairs" to find it.
 CREATE VIEW training AS
-SELECT a, flag, day, g, size, w, clock, tags, words, v, y + 9 * (flag = (w > 2))::int + sin(id * copy) AS y, z <> (copy = 1) AS z
+SELECT a, flag, day, g, size, w, clock, tags, words, price, k, v, y + 9 * (flag = (w > 2))::int + sin(id * copy) AS y, z <> (copy = 1) AS z
 FROM inputs, generate_series(1, 8) copy WHERE id > 0;
 
 CREATE TABLE fits (name text, terms text, options jsonb);
@@ -27,6 +27,7 @@ INSERT INTO fits VALUES
     ('absorbed', 'a | g + size:flag + day:clock', '{"unseen": "average"}'),
     ('smooth', 's(a) + s(log(w)) + s(day) + s(g) + (1 | clock) + flag', '{"covariance": false}'),
     ('sets', 'a + tags + words + factor(v)', '{"l2": 1}'),
+    ('money', 'price + clock', '{"errors": "hc1"}'),
     ('pair', 's(a, size) + s(w, flag)', '{"covariance": false}'),
     ('pairs', 's(w) + s(flag) + s(size)', '{"pairs": "auto"}');
 
@@ -35,6 +36,12 @@ SELECT name, linreg_fit(t.*, CASE name WHEN 'logarithms' THEN 'log(y) ~ ' ELSE '
 FROM training t, fits GROUP BY name;
 INSERT INTO logistic SELECT name, logreg_train(t.*, 'z ~ ' || terms, options) FROM training t, fits GROUP BY name;
 INSERT INTO logistic SELECT 'counts', logreg_train(t.*, 'cbind(w, 5 - w) ~ a + g') FROM training t;
+INSERT INTO logistic SELECT 'multinomial', logreg_train(t.*, 'k ~ log(w)', '{"multinomial": true}') FROM training t;
+INSERT INTO logistic SELECT 'arrays', logreg_train(z, v, '{"l1": "cv", "folds": 2}') FROM training;
+INSERT INTO linear SELECT 'tags', linreg_fit(t.*, 'y ~ a + tags + words', '{"l2": 1}') FROM training t;
+INSERT INTO generalized
+SELECT name, glm_fit(t.*, 'abs(y) ~ ' || terms, options || '{"family": "quasipoisson"}')
+FROM training t, fits WHERE name IN ('absorbed', 'sets', 'smooth') GROUP BY name;
 INSERT INTO generalized
 SELECT name, glm_fit(t.*, label || ' ~ a + g + offset(flag / 100)', options)
 FROM training t,
@@ -48,8 +55,11 @@ FROM training t,
              ('cloglog', 'cbind(w, z)', '{"family": "quasibinomial", "link": "cloglog"}')) f (name, label, options)
 GROUP BY name;
 INSERT INTO partials
-SELECT name, linreg_accumulate(t.*, (model).design ->> 'formula')
-FROM training t, linear WHERE name IN ('logarithms', 'comparisons') GROUP BY name;
+SELECT name, linreg_accumulate(t.*, (model).design ->> 'formula', coalesce((model).design -> 'options', '{}'))
+FROM training t, linear WHERE name IN ('logarithms', 'comparisons', 'tags') GROUP BY name;
+INSERT INTO generalized_evaluations
+SELECT name, glm_evaluate(model, t.*) FROM generalized, training t WHERE name = 'log' GROUP BY name;
+INSERT INTO deciles SELECT d::text FROM generalized_evaluations, glm_deciles(evaluation) d;
 
 \o test/stored/format_2.sql
 \qecho '-- Models and partials in format 2, and the bits of their scores, which write_format_2.sql wrote.'
@@ -63,6 +73,10 @@ COPY (TABLE linear ORDER BY name) TO stdout;
 COPY (TABLE logistic ORDER BY name) TO stdout;
 \qecho '\\.\n\nCOPY generalized FROM stdin;'
 COPY (TABLE generalized ORDER BY name) TO stdout;
+\qecho '\\.\n\nCOPY generalized_evaluations FROM stdin;'
+COPY generalized_evaluations TO stdout;
+\qecho '\\.\n\nCOPY deciles FROM stdin;'
+COPY deciles TO stdout;
 \qecho '\\.\n\nCOPY partials FROM stdin;'
 COPY (TABLE partials ORDER BY name) TO stdout;
 \qecho '\\.\n\nCOPY bits FROM stdin;'

@@ -1,5 +1,6 @@
 #!/bin/bash
-# Upgrade a database from 0.1.0, and compare it with itself before and with a fresh install.
+# Upgrade a database from 0.1.0, both in place and by dump and restore.  Compare it with itself
+# before and with a fresh install, and run the examples of 0.1.0's manual.
 #
 # The database has the declarations of 0.1.0 and today's library, as a user's has between
 # "make install" and ALTER EXTENSION.  Declaring a C function looks its symbol up, so this also
@@ -10,6 +11,7 @@ cd "$(dirname "$0")"
 folder=$(mktemp -d -p "$PGFIT_TMP")
 fresh=fresh_$$
 upgraded=upgraded_$$
+restored=restored_$$
 install -m 644 stored/pgfit--0.1.0.sql "$(pg_config --sharedir)/extension"
 
 sql() {
@@ -20,6 +22,7 @@ sql() {
 create() {
 	createdb "$1"
 	sql -d "$1" -c "CREATE SCHEMA IF NOT EXISTS \"$schema\"" \
+		-c "GRANT USAGE ON SCHEMA \"$schema\" TO PUBLIC" \
 		-c "CREATE EXTENSION pgfit SCHEMA \"$schema\" ${2:-}" -f upgrade/objects.sql
 }
 
@@ -43,6 +46,11 @@ catalog() {
 		FROM pg_depend" | grep -v pg_toast_ | sort
 }
 
+# One example writes a file, which lands in the scratch folder.
+run_manual() {
+	(cd "$folder" && sql -d "$1" -f -) <stored/manual_0.1.0.sql
+}
+
 # Usage: check NAME COMMAND...      passes if the command succeeds and prints nothing
 check() {
 	local name=$1 output
@@ -62,6 +70,12 @@ for schema in public 'Far away'; do
 	sql -d "$upgraded" -f upgrade/results.sql >"$folder/results before"
 	public_members "$upgraded" >"$folder/members before"
 
+	# A dump names no version, so restoring it installs the current one.
+	createdb "$restored"
+	pg_dump "$upgraded" | sql -d "$restored" >/dev/null
+	sql -d "$restored" -f upgrade/results.sql >"$folder/results"
+	check 'the same results after dump and restore' diff "$folder/results before" "$folder/results"
+
 	sql -d "$upgraded" -c "SET search_path = ''" -c 'ALTER EXTENSION pgfit UPDATE'
 	check "0.1.0's results after the upgrade" sql -d "$upgraded" -f upgrade/changes.sql
 	sql -d "$upgraded" -f upgrade/results.sql >"$folder/results"
@@ -74,7 +88,12 @@ for schema in public 'Far away'; do
 	catalog "$upgraded" >"$folder/upgraded"
 	check 'the catalog of a fresh install' diff -u "$folder/fresh" "$folder/upgraded"
 
+	run_manual "$fresh" >"$folder/fresh"
+	run_manual "$upgraded" >"$folder/upgraded"
+	check "0.1.0's manual runs as in a fresh install" diff "$folder/fresh" "$folder/upgraded"
+
 	dropdb "$fresh"
+	dropdb "$restored"
 	dropdb "$upgraded"
 done
-echo 1..10
+echo 1..14

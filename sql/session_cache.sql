@@ -179,6 +179,11 @@ END $$;
 SELECT sum(linreg_predict(model(i), to_jsonb(x))) FROM x, generate_series(1, 600) i;
 SELECT chunks_read('SELECT linreg_predict(m, t.*) FROM stored, x600 t') AS newest,
        chunks_read('SELECT linreg_predict(m, t.*) FROM stored, x20 t') > 20 AS oldest_is_read_again;
+
+-- A model that is too large for the setting is kept only until its transaction ends
+SET pgfit.model_cache_size = '1kB';
+SELECT chunks_read($$INSERT INTO scored SELECT i, 'red' FROM generate_series(1, 100) i$$) < 200 AS is_read_once;
+TABLE kept;
 SET pgfit.model_cache_size = 0;
 EXECUTE score;
 TABLE kept;

@@ -17,6 +17,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/xact.h"
 #include "lib/ilist.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
@@ -83,6 +84,12 @@ static dlist_head idle_caches = DLIST_STATIC_INIT(idle_caches);
 static Size idle_bytes;
 
 /*
+ * One idle cache, of a single model that is too large for the limit, is kept uncounted until the
+ * transaction ends.  Otherwise a trigger would decode that model again for every row.
+ */
+static ScorerCache *oversized;
+
+/*
  * A scorer remembers an enum's level by its OID, and the label of that OID can be renamed.  So
  * changes to pg_enum are counted, and a cache that has missed one is emptied before it is used.
  */
@@ -115,6 +122,29 @@ remove_from_idle(ScorerCache *cache)
 	Assert(idle_bytes >= cache->bytes);
 	dlist_delete(&cache->node);
 	idle_bytes -= cache->bytes;
+	if (cache == oversized)
+		oversized = NULL;
+}
+
+static void
+evict(ScorerCache *cache)
+{
+	remove_from_idle(cache);
+	MemoryContextDelete(cache->home);
+}
+
+static void
+end_transaction(XactEvent event, void *argument)
+{
+	if (oversized)
+		evict(oversized);
+}
+
+/* A cache that needs to be emptied has no models, and may not even have its tables. */
+static bool
+has_one_model(const ScorerCache *cache)
+{
+	return cache->enum_changes == enum_changes && cache->models->members == 1;
 }
 
 /*
@@ -129,6 +159,13 @@ release(void *argument)
 	Size limit = (Size) pgfit_model_cache_size * 1024;
 
 	cache->bytes = MemoryContextMemAllocated(cache->home, true);
+	if (cache->bytes > limit && limit > 0 && IsTransactionState() && has_one_model(cache))
+	{
+		if (oversized)
+			evict(oversized);
+		oversized = cache;
+		cache->bytes = 0;
+	}
 	idle_bytes += cache->bytes;
 	if (cache->bytes > limit)
 		dlist_push_tail(&idle_caches, &cache->node);
@@ -136,12 +173,7 @@ release(void *argument)
 		dlist_push_head(&idle_caches, &cache->node);
 
 	while (idle_bytes > limit)
-	{
-		ScorerCache *victim = dlist_tail_element(ScorerCache, node, &idle_caches);
-
-		remove_from_idle(victim);
-		MemoryContextDelete(victim->home);
-	}
+		evict(dlist_tail_element(ScorerCache, node, &idle_caches));
 }
 
 /* Take over the most recently used of the idle caches for this input, or return NULL. */
@@ -167,13 +199,16 @@ take_idle_cache(const Input *input, bool whole)
 static ScorerCache *
 create_cache(const Input *input, bool whole)
 {
-	static bool watching_enums;
+	static bool has_callbacks;
 	MemoryContext home;
 	ScorerCache *cache;
 
-	if (!watching_enums)
+	if (!has_callbacks)
+	{
+		RegisterXactCallback(end_transaction, NULL);
 		CacheRegisterSyscacheCallback(ENUMOID, count_enum_change, 0);
-	watching_enums = true;
+		has_callbacks = true;
+	}
 
 	/* The cache becomes the session's only when it is complete, so that an error leaks nothing. */
 	home = AllocSetContextCreate(CurrentMemoryContext, "pgfit model cache", ALLOCSET_SMALL_SIZES);

@@ -74,7 +74,7 @@ sub fuzz
 my @formulas = rows('SELECT formula FROM fits');
 my @options = (rows('SELECT options FROM fits'), '{"multinomial": true}', '{"firth": true, "positive": true}');
 my @families = map { [ split /\|/ ] } rows('SELECT label, choice FROM families');
-my @columns = qw(a b flag g h v empty day at span w k host);
+my @columns = qw(a b flag g h v empty day at span w k host tags words price clock);
 my @words = (
 	(map { ("+ $_", ": $_", "* $_", "- $_", "$_ +", "$_ :", $_, "+ factor($_)", "+ s($_)", "| $_") } @columns),
 	(map { ("+ abs($_)", "* abs($_)", "+ ns($_, 2)", "- $_", "/ $_") } qw(a b flag y)),
@@ -154,6 +154,10 @@ fuzz 'glm options' => 500, sub {
 		"glm_fit_sharded('d', '$label ~ g', \$1)");
 };
 
+my %evaluation_plots =
+  (linreg => [qw(fit residuals)], logreg => [qw(roc calibration lift)], glm => [qw(calibration lift)]);
+my %evaluation_tables = (linreg => [], logreg => [qw(curve metrics)], glm => ['deciles']);
+
 for my $prefix (qw(linreg logreg glm))
 {
 	my @models = rows("SELECT to_jsonb(m) FROM $prefix ORDER BY 1");
@@ -187,9 +191,8 @@ for my $prefix (qw(linreg logreg glm))
 		my $evaluation = literal(mutate_json(pick(@evaluations), pick(@evaluations)));
 
 		"jsonb_populate_record(NULL::${prefix}_evaluation, $evaluation)",
-		  $prefix ne 'logreg'
-		  ? map { "${prefix}_plot(\$1, '$_')" } $prefix eq 'glm' ? qw(calibration lift) : qw(fit residuals)
-		  : ('logreg_curve($1)', 'logreg_metrics($1)', map { "logreg_plot(\$1, '$_')" } qw(roc calibration lift));
+		  (map { "${prefix}_plot(\$1, '$_')" } @{ $evaluation_plots{$prefix} }),
+		  map { "${prefix}_$_(\$1)" } @{ $evaluation_tables{$prefix} };
 	};
 }
 
@@ -283,6 +286,16 @@ fuzz pgfit_row => 200, sub {
 
 	0, "linreg_fit(pgfit_row($names, y, $column, $part), 'y') FROM d",
 	  "pgfit_row($names, y, $column, $part) FROM d";
+};
+
+# From here on a mock plays the shard.  Each mutant replaces one reply in a fit that is otherwise true.
+rows(slurp_file('fuzz/mock_shard.sql'));
+my @replies = map { [ split /\|/ ] } rows(q{SELECT fit, round, encode(reply, 'hex') FROM replies ORDER BY 1, 2});
+
+fuzz 'shard replies' => 1000, sub {
+	my ($fit, $round, $reply) = @{ pick(@replies) };
+
+	bytes(mutate_message(pack 'H*', $reply)), "fit_with_reply($fit, $round, \$1)";
 };
 
 $node->stop;

@@ -46,7 +46,12 @@ SELECT name, strpos(linreg_summary(l.model), (l.model).status) > 0 AND
        jsonb_path_exists((l.model).design, '$.effects[*].bins') AS has_pair
 FROM linear l JOIN logistic c USING (name) ORDER BY name;
 SELECT name, same_fit(model, linreg_merge(partial)) FROM partials JOIN linear USING (name) GROUP BY name, model ORDER BY name;
-SELECT count(*) > 1 AS has_deciles, bool_and(deciles.decile IS NOT DISTINCT FROM now::text) AS same
-FROM deciles FULL JOIN (generalized_evaluations CROSS JOIN glm_deciles(evaluation) now) ON deciles.decile = now::text;
+SELECT source, bool_and(readings.reading IS NOT DISTINCT FROM readings_now.reading) AS same
+FROM readings FULL JOIN readings_now USING (source, reading) GROUP BY source ORDER BY source;
+
+-- A stored model holds the means that _set needs.  Row 4 has no price.
+SELECT linreg_predict(model, t.*) IS NULL AS skipped,
+       linreg_predict(linreg_set(model, '{"nulls": "impute"}'), t.*) IS NOT NULL AS imputed
+FROM linear, inputs t WHERE name = 'money' AND id = 4;
 
 DROP SCHEMA checks CASCADE;

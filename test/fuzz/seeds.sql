@@ -35,6 +35,7 @@ INSERT INTO fits VALUES
 CREATE TABLE linreg AS
 SELECT linreg_fit(d.*, 'y ~ ' || formula, options) AS m FROM d, fits GROUP BY formula, options
 UNION ALL SELECT linreg_fit(y, v, '{"names": ["p", "q"]}') FROM d
+UNION ALL SELECT linreg_from_coefficients('{"(Intercept)": 1, "log(w)": 2, "a:g=red": 3, "a:g=blue": 0}', '{"label": "y"}')
 UNION ALL SELECT linreg_fit(d.*, 'b ~ g + v') FROM d WHERE b IS NULL;
 
 CREATE TABLE logreg AS

@@ -38,6 +38,8 @@ INSERT INTO logistic SELECT name, logreg_train(t.*, 'z ~ ' || terms, options) FR
 INSERT INTO logistic SELECT 'counts', logreg_train(t.*, 'cbind(w, 5 - w) ~ a + g') FROM training t;
 INSERT INTO logistic SELECT 'multinomial', logreg_train(t.*, 'k ~ log(w)', '{"multinomial": true}') FROM training t;
 INSERT INTO logistic SELECT 'arrays', logreg_train(z, v, '{"l1": "cv", "folds": 2}') FROM training;
+INSERT INTO logistic
+SELECT 'imported', logreg_from_coefficients('{"(Intercept)": -1, "log(w)": 0.5, "a:size=small": 0.25, "a:size=large": 0}');
 INSERT INTO linear SELECT 'tags', linreg_fit(t.*, 'y ~ a + tags + words', '{"l2": 1}') FROM training t;
 INSERT INTO generalized
 SELECT name, glm_fit(t.*, 'abs(y) ~ ' || terms, options || '{"family": "quasipoisson"}')
@@ -57,9 +59,10 @@ GROUP BY name;
 INSERT INTO partials
 SELECT name, linreg_accumulate(t.*, (model).design ->> 'formula', coalesce((model).design -> 'options', '{}'))
 FROM training t, linear WHERE name IN ('logarithms', 'comparisons', 'tags') GROUP BY name;
-INSERT INTO generalized_evaluations
-SELECT name, glm_evaluate(model, t.*) FROM generalized, training t WHERE name = 'log' GROUP BY name;
-INSERT INTO deciles SELECT d::text FROM generalized_evaluations, glm_deciles(evaluation) d;
+INSERT INTO evaluations
+SELECT logreg_evaluate(l.model, t.*, '{"weights": "w"}'), glm_evaluate(g.model, t.*)
+FROM logistic l, generalized g, training t WHERE l.name = 'bases' AND g.name = 'log';
+INSERT INTO readings TABLE readings_now;
 
 \o test/stored/format_2.sql
 \qecho '-- Models and partials in format 2, and the bits of their scores, which write_format_2.sql wrote.'
@@ -73,10 +76,10 @@ COPY (TABLE linear ORDER BY name) TO stdout;
 COPY (TABLE logistic ORDER BY name) TO stdout;
 \qecho '\\.\n\nCOPY generalized FROM stdin;'
 COPY (TABLE generalized ORDER BY name) TO stdout;
-\qecho '\\.\n\nCOPY generalized_evaluations FROM stdin;'
-COPY generalized_evaluations TO stdout;
-\qecho '\\.\n\nCOPY deciles FROM stdin;'
-COPY deciles TO stdout;
+\qecho '\\.\n\nCOPY evaluations FROM stdin;'
+COPY evaluations TO stdout;
+\qecho '\\.\n\nCOPY readings FROM stdin;'
+COPY readings TO stdout;
 \qecho '\\.\n\nCOPY partials FROM stdin;'
 COPY (TABLE partials ORDER BY name) TO stdout;
 \qecho '\\.\n\nCOPY bits FROM stdin;'

@@ -25,6 +25,7 @@ SELECT formula, options, same_as_trained(prefix, fit, formula, options::jsonb)
 FROM (VALUES ('linreg', 'linreg_fit', 'y ~ a * g + b + log(w) + v', '{}'),
              ('linreg', 'linreg_fit', 'y ~ g / a + tags', '{"weights": "w"}'),
              ('linreg', 'linreg_fit', 'y ~ 0 + a + b', '{}'),
+             ('linreg', 'linreg_fit', 'y ~ ns(a, 3) + poly(b, 2)', '{"weights": "w"}'),
              ('linreg', 'linreg_fit', 'y ~ a + b + g | site', '{}'),
              ('linreg', 'linreg_fit', 'y ~ a + s(b) + s(g) + h', '{}'),
              ('linreg', 'linreg_fit', 'y ~ a + b + g', '{"l1": 10}'),

@@ -47,6 +47,7 @@ check_has_errors(const Model *model, const char *purpose)
 	const Options *options = model_options(model);
 	const Family *family = model_family(model);
 
+	refuse_imported(model, "standard errors");
 	if (fit_is_penalized(&options->fit))
 		report_no_covariance(purpose, "A penalized fit has no valid standard errors.",
 							 "Train it without the options \"l1\" and \"l2\".");

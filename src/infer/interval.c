@@ -28,7 +28,6 @@ check_supports_intervals(const Model *model, IntervalKind kind)
 {
 	const Family *family = model_family(model);
 
-	refuse_imported(model, "standard errors");
 	if (model->design.spec->formula.nabsorbed > 0)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("a model with absorbed effects has no intervals"),

@@ -112,7 +112,7 @@ require_averages(const Model *model, const Variable *variable, const double *kep
 				!model->parts ? errdetail("Models of format 1, which pgfit 0.1.0 wrote, do not.")
 				: variable->categorical
 					? errdetail("They are kept for up to %d levels.", MAX_SPARE_SHARES)
-					: errdetail("It is kept for a number that is a term by itself."),
+					: errdetail("It is not kept for a number that is only in products."),
 				errhint("Train it again with this option."));
 	}
 	return averages;

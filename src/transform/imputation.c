@@ -124,3 +124,25 @@ const Transform imputation_transform = {.is_implied = is_imputed,
 										.to_sql = to_sql,
 										.write = write_json,
 										.read = read_json};
+
+/*
+ * The terms of poly() and ns() do not reveal their number's mean, which a model needs in order to
+ * impute later; see model/averages.h.  So it is learned even if nothing is imputed yet.
+ */
+static bool
+hides_mean(const Variable *variable, const Options *options)
+{
+	return variable->width > 0 && !is_imputed(variable, options);
+}
+
+static bool
+leave_alone(Coder *coder pg_attribute_unused(), const Step *step pg_attribute_unused())
+{
+	return true;
+}
+
+const Transform mean_transform = {.is_implied = hides_mean,
+								  .needs_all_rows = true,
+								  .learn = learn,
+								  .conclude = conclude,
+								  .apply = leave_alone};

@@ -11,9 +11,9 @@
  * not keep their result: it must be applied after any transform that needs all the rows.
  */
 static const Transform *const transforms[] = {
-	&array_transform,		  &imputation_transform, &polynomial_transform,
-	&spline_transform,		  &curve_transform,		 &rare_levels_transform,
-	&shrunk_levels_transform, &set_transform,		 &category_transform};
+	&array_transform,  &imputation_transform, &mean_transform,		  &polynomial_transform,
+	&spline_transform, &curve_transform,	  &rare_levels_transform, &shrunk_levels_transform,
+	&set_transform,	   &category_transform};
 
 /*
  * Return the transform that a formula calls by this name, in any letter case, or NULL if there is

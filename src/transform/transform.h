@@ -213,6 +213,7 @@ transform_applies(const Transform *transform, const Variable *predictor, const O
 /* Each is defined in a file of its own, for the table in transform.c. */
 extern const Transform array_transform;
 extern const Transform imputation_transform;
+extern const Transform mean_transform;
 extern const Transform polynomial_transform;
 extern const Transform spline_transform;
 extern const Transform curve_transform;

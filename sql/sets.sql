@@ -148,4 +148,24 @@ SELECT linreg_fit(s.*, 'y ~ e') FROM (SELECT i AS y, ARRAY['e' || i] AS e FROM g
 SELECT linreg_to_sql(linreg_fit(s.*, 'y ~ e', '{"l2": 1}'))
 FROM (SELECT i AS y, ARRAY['e' || i] AS e FROM generate_series(1, 1001) i) s;
 
+-- Export finds the same levels where the elements' "=" is absent, or tells apart spellings of one level.
+CREATE TABLE others AS
+SELECT i % 3 + sin(i) AS y, ARRAY[to_jsonb((ARRAY['A', 'a', 'b'])[i % 3 + 1])] AS documents,
+       ARRAY[repeat(' ', i % 2) || i % 3, '4 ', NULL]::json[] AS padded,
+       ARRAY[daterange(date '2020-01-02' + i % 3, NULL)] AS periods, ARRAY[md5((i % 3)::text)::uuid] AS ids,
+       ARRAY[i % 3 * interval '1 year'] AS spans
+FROM generate_series(1, 30) i;
+CREATE FUNCTION exports_alike(name text, options jsonb) RETURNS boolean
+LANGUAGE plpgsql SET client_min_messages = warning SET DateStyle = 'SQL, DMY' AS $$
+DECLARE
+    m linreg_model := (SELECT linreg_fit(o.*, format('y ~ factor(%I)', name), options) FROM others o);
+    same boolean;
+BEGIN
+    EXECUTE format('SELECT bool_and(%s = linreg_predict($1, o.*)) FROM others o', linreg_to_sql(m)) INTO same USING m;
+    RETURN same;
+END $$;
+SELECT name, exports_alike(name, '{"l2": 1}') AS loosely, exports_alike(name, '{"l2": 1, "exact_text": true}') AS exactly
+FROM unnest(ARRAY['documents', 'padded', 'periods', 'ids']) name;
+SELECT linreg_to_sql(linreg_fit(o.*, 'y ~ factor(spans)', '{"l2": 1}')) FROM others o;
+
 DROP SCHEMA checks CASCADE;

@@ -21,6 +21,9 @@
 /* The characters that text_trim() removes.  Not every server version accepts \v for \013. */
 #define WHITE_SPACE "E' \\t\\n\\013\\f\\r'"
 
+/* Any run of those characters, as a regular expression. */
+#define SPACE_PATTERN "[ \\t-\\r]*"
+
 /* Return a float8 constant that reads back as exactly this number, even if it is not finite. */
 char *
 sql_constant(double number)
@@ -315,6 +318,18 @@ sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
 }
 
 /*
+ * Return the key of a level of KIND_OTHER.  Such a type is compared as text, since it may have no
+ * "=".  That text may depend on the session's settings, so the CASE gives the level the type of
+ * "value", to be spelled likewise.
+ */
+static char *
+other_level_key(const char *value, const char *level, const TextRules *rules)
+{
+	return text_key(
+		psprintf("CASE WHEN false THEN %s ELSE %s END", value, quote_literal_cstr(level)), rules);
+}
+
+/*
  * Return the constant that sql_level_key() equals in the rows that have this level.  A quoted
  * literal has no cast, so that it takes the key's type.
  */
@@ -323,15 +338,8 @@ sql_level_literal(const Variable *variable, const char *level, const TextRules *
 {
 	if (kind_is_text(variable->kind) && !variable->expression)
 		return quote_literal_cstr(level_key(level, rules));
-
-	/*
-	 * Any other type is compared as text, since it may have no "=".  That text may depend on the
-	 * session's settings, so the CASE gives the level the column's type, to be spelled likewise.
-	 */
 	if (variable->kind == KIND_OTHER)
-		return text_key(psprintf("CASE WHEN false THEN %s ELSE %s END", sql_column(variable),
-								 quote_literal_cstr(level)),
-						rules);
+		return other_level_key(sql_column(variable), level, rules);
 	if (variable->kind == KIND_INTERVAL)
 		return sql_constant(strtod(level, NULL));
 	if (variable->kind == KIND_NUMBER && is_integer(level))
@@ -339,9 +347,48 @@ sql_level_literal(const Variable *variable, const char *level, const TextRules *
 	return quote_literal_cstr(level);
 }
 
+static bool
+is_uuid(const char *level)
+{
+	return strlen(level) == 36 && strspn(level, "0123456789abcdef-") == 36;
+}
+
+/*
+ * Is this level of a set found by comparing texts?  Otherwise the elements' own "=" gives the same
+ * answer sooner.  For a type of KIND_OTHER that is known only if it is uuid: another may have no
+ * "=", or tell apart values that are one level.
+ */
+static bool
+set_compares_text(const Variable *variable, const char *level)
+{
+	return kind_is_text(variable->kind) || (variable->kind == KIND_OTHER && !is_uuid(level));
+}
+
+/* Return a set's elements as one text, in lower case, with the character U+0001 between them. */
+static char *
+joined_elements(const char *array)
+{
+	return psprintf("pg_catalog.lower(%s)",
+					text_bytes(psprintf("pg_catalog.array_to_string(%s, E'\\x01')", array)));
+}
+
+/* Do the work of sql_set_contains() for elements of KIND_OTHER, whose text depends on settings. */
+static char *
+set_contains_other(const char *column, const char *level, const TextRules *rules)
+{
+	char *keys = psprintf("%s::pg_catalog.text[]", column);
+
+	if (!rules->exact)
+		keys = psprintf("pg_catalog.regexp_split_to_array(%s, %s)",
+						trimmed_text(joined_elements(keys)),
+						quote_literal_cstr(SPACE_PATTERN "\\x01" SPACE_PATTERN));
+	return psprintf("%s = ANY (%s)", other_level_key(psprintf("%s[1]", column), level, rules),
+					keys);
+}
+
 /*
  * Return a condition that is true where a set has an element of this level.  It may be NULL where
- * the set has none.
+ * the set has none.  The set must not be one of intervals.
  *
  * Trimming each element would take a sub-select, so the elements are joined into one text, which is
  * searched with a regular expression.  sql_set_has_separator() finds the rows in which that goes
@@ -351,42 +398,40 @@ char *
 sql_set_contains(const Variable *variable, const char *level, const TextRules *rules)
 {
 	const char *column = sql_column(variable);
-	const char *space = "[ \\t-\\r]*";
 	StringInfoData pattern;
 
+	Assert(variable->kind != KIND_INTERVAL);
 	if (variable->set == SET_OF_LEXEMES)
 		return psprintf("%s = ANY (pg_catalog.tsvector_to_array(%s))", quote_literal_cstr(level),
 						column);
-	if (variable->kind == KIND_INTERVAL)
-		level = psprintf("%s seconds", level);
-	if (!kind_is_text(variable->kind))
+	if (!set_compares_text(variable, level))
 		return psprintf("%s = ANY (%s)", quote_literal_cstr(level), column);
+	if (variable->kind == KIND_OTHER)
+		return set_contains_other(column, level, rules);
 	if (rules->exact)
 		return psprintf("%s = ANY (%s::pg_catalog.text[])", text_bytes(quote_literal_cstr(level)),
 						column);
 
 	initStringInfo(&pattern);
-	appendStringInfo(&pattern, "(^|\\x01)%s", space);
+	appendStringInfoString(&pattern, "(^|\\x01)" SPACE_PATTERN);
 	for (const char *c = level_key(level, rules); *c != '\0'; c++)
 	{
 		if (strchr("\\^$.|?*+()[]{}", *c))
 			appendStringInfoChar(&pattern, '\\');
 		appendStringInfoChar(&pattern, *c);
 	}
-	appendStringInfo(&pattern, "%s(\\x01|$)", space);
-	return psprintf("pg_catalog.lower(%s) ~ %s",
-					text_bytes(psprintf("pg_catalog.array_to_string(%s, E'\\x01')", column)),
-					quote_literal_cstr(pattern.data));
+	appendStringInfoString(&pattern, SPACE_PATTERN "(\\x01|$)");
+	return psprintf("%s ~ %s", joined_elements(column), quote_literal_cstr(pattern.data));
 }
 
 /*
  * Return a condition that is true where an element contains the control character with which
- * sql_set_contains() joins them, or NULL if it does not join this set's.
+ * sql_set_contains() joins them, or NULL if it does not join them to find this level.
  */
 char *
-sql_set_has_separator(const Variable *variable, const TextRules *rules)
+sql_set_has_separator(const Variable *variable, const char *level, const TextRules *rules)
 {
-	if (variable->set == SET_OF_LEXEMES || !kind_is_text(variable->kind) || rules->exact)
+	if (variable->set == SET_OF_LEXEMES || !set_compares_text(variable, level) || rules->exact)
 		return NULL;
 	return psprintf(
 		"pg_catalog.strpos(%s, E'\\x01') > 0",

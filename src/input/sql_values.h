@@ -22,6 +22,7 @@ extern char *sql_level_key(const Variable *variable, const char *const *levels, 
 						   const TextRules *rules);
 extern char *sql_level_literal(const Variable *variable, const char *level, const TextRules *rules);
 extern char *sql_set_contains(const Variable *variable, const char *level, const TextRules *rules);
-extern char *sql_set_has_separator(const Variable *variable, const TextRules *rules);
+extern char *sql_set_has_separator(const Variable *variable, const char *level,
+								   const TextRules *rules);
 
 #endif

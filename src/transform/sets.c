@@ -134,7 +134,8 @@ set_find_levels(Coder *coder, int v, int **levels)
 
 /*
  * Return SQL for the sum of the coefficients of a row's levels, in the order in which a scorer adds
- * them.  "coef" is by level, and NaN counts as 0.  It is an error if the set has too many levels.
+ * them.  "coef" is by level, and NaN counts as 0.  It is an error if the set has too many levels,
+ * or is one of intervals.
  */
 char *
 set_sum_sql(const PredictorSql *sql, const double *coef)
@@ -142,6 +143,11 @@ set_sum_sql(const PredictorSql *sql, const double *coef)
 	const Learned *learned = sql->learned;
 	StringInfoData sum;
 
+	/* A level counts a year as 365.25 days, but SQL compares intervals as if it had 360. */
+	if (sql->variable->kind == KIND_INTERVAL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("set \"%s\" of intervals cannot be written as SQL", sql->variable->name),
+				errhint("Score with the model itself, or train on an array of their seconds."));
 	if (learned->nlevels > MAX_EXPORTED_ELEMENTS)
 		ereport(
 			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -165,7 +171,10 @@ set_sum_sql(const PredictorSql *sql, const double *coef)
 static void
 to_sql(PredictorSql *sql)
 {
-	sql->refused = sql_set_has_separator(sql->variable, &sql->options->text);
+	if (sql->learned->nlevels == 0)
+		return;
+	sql->refused =
+		sql_set_has_separator(sql->variable, sql->learned->levels[0], &sql->options->text);
 	sql->refusal = sql_error(
 		psprintf("an element of set \"%s\" contains the character U+0001: ", sql->variable->name),
 		sql_column(sql->variable));

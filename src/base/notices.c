@@ -3,9 +3,9 @@
  *	  Messages that come once for each statement, with a count.
  *
  * A query may fit a million groups, and a warning for each would bury its result.  So occurrences
- * are only counted, and executor.c has them reported when the outermost statement ends.  Sending a
- * message can fail, for example if the client's encoding lacks one of its characters, so that is
- * done only where an error is safe.
+ * are only counted, and plan/executor.c has them reported when the outermost statement ends.
+ * Sending a message can fail, for example if the client's encoding lacks one of its characters, so
+ * that is done only where an error is safe.
  */
 #include "postgres.h"
 

@@ -138,7 +138,7 @@ read_request(FunctionCallInfo fcinfo, const SiteKind *kind, HeapTupleHeader row)
 	return request;
 }
 
-/* Have two detoasted values, either of which may be NULL, the same bytes? */
+/* Do two detoasted values, either of which may be NULL, have the same bytes? */
 static bool
 same_contents(const void *a, const void *b)
 {

@@ -133,7 +133,7 @@ void
 classes_settle(Classes *classes, const Coder *coder, int label)
 {
 	const Options *options = coder->options;
-	int count = list_length(coder->dictionary->levels[label]);
+	int count = category_count_met(coder, label);
 	SortedLevel *sorted = category_sort_levels(coder, label);
 	int named =
 		options->positive ? category_find_named(coder, label, sorted, options->positive) : -1;

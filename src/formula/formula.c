@@ -42,10 +42,10 @@ report_wrong_kind(const Columns *columns, const Mention *mention, const char *ro
 
 /*
  * Raise an error if a predictor gives the label away.  If the label has several columns, as in
- * I(after - before) ~ before, then to use one of them does not.
+ * I(after - before) ~ before, a predictor may use any of them.
  */
 static void
-check_not_label(const Variable *predictor, const Variable *label)
+check_against_label(const Variable *predictor, const Variable *label)
 {
 	for (int i = 0; i < variable_ncolumns(predictor) && variable_ncolumns(label) == 1; i++)
 	{
@@ -55,6 +55,15 @@ check_not_label(const Variable *predictor, const Variable *label)
 						   variable_column(label, 0)),
 					errhint("Remove it from the right of the formula."));
 	}
+}
+
+/* Make that check for the label or, under cbind(), for both of its counts. */
+static void
+check_not_label(const Variable *predictor, const ParsedFormula *parsed)
+{
+	check_against_label(predictor, &parsed->label.variable);
+	if (parsed->has_counts)
+		check_against_label(predictor, &parsed->failures.variable);
 }
 
 /* Raise an error if a set is in an interaction. */
@@ -84,9 +93,7 @@ add_predictor(Formula *formula, const Columns *columns, const ParsedFormula *par
 	const Variable *variable = &mention->variable;
 	const Column *column = &columns->items[mention->column];
 
-	check_not_label(variable, &parsed->label.variable);
-	if (parsed->has_counts)
-		check_not_label(variable, &parsed->failures.variable);
+	check_not_label(variable, parsed);
 	if (variable->smooth && (column->set || variable->kind == KIND_ARRAY))
 		report_wrong_type(column, "in s()",
 						  psprintf("Leave it out of s(.) with \"- %s\". Outside s() it can be %s.",
@@ -160,9 +167,7 @@ add_absorbed(Formula *formula, const Columns *columns, const ParsedFormula *pars
 		const Mention *mention = lfirst(cell);
 		Effect *effect = &formula->effects[formula->neffects++];
 
-		check_not_label(&mention->variable, &parsed->label.variable);
-		if (parsed->has_counts)
-			check_not_label(&mention->variable, &parsed->failures.variable);
+		check_not_label(&mention->variable, parsed);
 		effect->order = 1;
 		effect->variables[0] = add_variable(formula, columns, mention, true);
 		effect->all_levels[0] = effect->absorbed = true;
@@ -172,7 +177,7 @@ add_absorbed(Formula *formula, const Columns *columns, const ParsedFormula *pars
 	}
 }
 
-/* Has "other" every variable of the effect but the one at "position"? */
+/* Does "other" have every variable of the effect but the one at "position"? */
 static bool
 contains_rest(const Effect *other, const Effect *effect, int position)
 {
@@ -409,76 +414,6 @@ formula_build(Formula *formula, const char *text, const Columns *columns, const 
 	foreach (cell, clusters)
 		add_cluster(formula, columns, lfirst_int(cell));
 	formula_derive(formula, options);
-}
-
-/* Set effect_order, and the fields that say how the effects without categories lie in a row. */
-static void
-order_effects(Formula *formula)
-{
-	bool in_place = true;
-	int count = 0;
-
-	formula->effect_order = palloc(formula->neffects * sizeof(int));
-	for (int e = 0; e < formula->neffects; e++)
-	{
-		Effect *effect = &formula->effects[e];
-
-		for (int i = 0; i < effect->order; i++)
-			effect->ncategorical += formula->variables[effect->variables[i]].categorical;
-		if (effect->ncategorical > 0 || effect->smooth)
-			continue;
-		in_place &= effect->order == 1 && effect->variables[0] == count &&
-					formula->variables[count].width == 0;
-		formula->effect_order[count++] = e;
-	}
-	formula->nnumeric_effects = count;
-	formula->numbers_are_scalars = in_place && formula->narrays == 0;
-	formula->numbers_are_array = in_place && count == 1 && formula->variables[0].kind == KIND_ARRAY;
-	for (int e = 0; e < formula->neffects; e++)
-	{
-		if (formula->effects[e].ncategorical > 0 || formula->effects[e].smooth)
-			formula->effect_order[count++] = e;
-	}
-}
-
-/*
- * Fill in the fields that follow from the variables, the effects and the options, allocating in the
- * current memory context.  Those fields must still be zeros.
- */
-void
-formula_derive(Formula *formula, const Options *options)
-{
-	ListCell *cell;
-
-	Assert(formula->ncategorical == 0 && formula->narrays == 0);
-	formula->categorical = palloc(formula->npredictors * sizeof(int));
-	formula->sets = palloc(formula->npredictors * sizeof(int));
-	formula->arrays = palloc(formula->npredictors * sizeof(int));
-	for (int v = 0; v < formula->npredictors; v++)
-	{
-		formula->variables[v].has_min_count = options->min_count > 1 &&
-											  formula->variables[v].categorical &&
-											  !formula->variables[v].absorbed;
-		if (formula->variables[v].set)
-			formula->sets[formula->nsets++] = v;
-		else if (formula->variables[v].categorical)
-			formula->categorical[formula->ncategorical++] = v;
-		else if (formula->variables[v].kind == KIND_ARRAY)
-			formula->arrays[formula->narrays++] = v;
-	}
-	order_effects(formula);
-
-	formula->steps = transform_steps(formula->variables, formula->npredictors, options);
-	formula->has_plain_rows = (formula->numbers_are_scalars || formula->numbers_are_array) &&
-							  formula->nnumeric_effects == formula->neffects &&
-							  formula->ninputs == formula->npredictors && !formula->has_counts;
-	foreach (cell, formula->steps)
-	{
-		const Transform *transform = ((const Step *) lfirst(cell))->transform;
-
-		formula->needs_all_rows |= transform->needs_all_rows;
-		formula->has_plain_rows &= transform->only_checks;
-	}
 }
 
 /* Would the two formulas make the same terms from the same rows? */

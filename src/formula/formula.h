@@ -112,7 +112,9 @@ effect_is_set(const Formula *formula, const Effect *effect)
 extern void formula_build(Formula *formula, const char *text, const Columns *columns,
 						  const Options *options);
 extern void formula_check_smooth(const Formula *formula, const Options *options);
-extern void formula_derive(Formula *formula, const Options *options);
 extern bool formula_equal(const Formula *a, const Formula *b);
+
+/* In derive.c. */
+extern void formula_derive(Formula *formula, const Options *options);
 
 #endif

@@ -228,20 +228,7 @@ lexer_skip(Lexer *lexer)
 const char *
 spell_name(const char *name)
 {
-	StringInfoData quoted;
-
-	if (starts_name(name[0]) && name[word_length(name)] == '\0')
-		return name;
-	initStringInfo(&quoted);
-	appendStringInfoChar(&quoted, '"');
-	for (const char *c = name; *c != '\0'; c++)
-	{
-		if (*c == '"')
-			appendStringInfoChar(&quoted, '"');
-		appendStringInfoChar(&quoted, *c);
-	}
-	appendStringInfoChar(&quoted, '"');
-	return quoted.data;
+	return starts_name(name[0]) && name[word_length(name)] == '\0' ? name : quote_column_name(name);
 }
 
 /*

@@ -2,7 +2,8 @@
  * parser.c
  *	  The text of a formula, expanded into products of mentions.
  *
- *	  formula     = value [ "~" sum [ "|" absorbed { "+" absorbed } ] ]
+ *	  formula     = label [ "~" sum [ "|" absorbed { "+" absorbed } ] ]
+ *	  label       = value | "cbind(" argument "," argument ")"
  *	  sum         = [ "+" | "-" ] addend { ( "+" | "-" ) addend }
  *	  addend      = "0" | "1" | "offset(" argument ")" | crossing
  *	  crossing    = interaction { ( "*" | "/" ) interaction }
@@ -67,7 +68,10 @@ product_of(Parser *parser, Mention mention)
 	int number = parsed->nmentions;
 	ListCell *cell;
 
-	/* What is a category with or without factor() must be one mention either way. */
+	/*
+	 * A column of text, say, is a category with or without factor().  Both ways to write it must
+	 * give the same mention.
+	 */
 	if (!variable->function && (variable->categorical ? variable->expression || use->is_factor
 													  : variable->smooth && !variable->expression &&
 															use->is_smooth_factor))
@@ -563,8 +567,9 @@ sort_products(Parser *parser, const Products *products)
 
 /*
  * Parse a formula against some columns, and fill in *parsed in the current memory context.
- * "reserved" is an integer list of the columns that "." must leave out, besides the label and the
- * offsets.  Bad syntax, an unknown column or too large an expansion is an error.
+ * "reserved" is an integer list of the columns that "." must leave out, besides the label, the
+ * offsets and the absorbed effects.  Bad syntax, an unknown column or too large an expansion is an
+ * error.
  */
 void
 parse_formula(ParsedFormula *parsed, const char *text, const Columns *columns, List *reserved)

@@ -208,3 +208,25 @@ report_wrong_type(const Column *column, const char *role, const char *hint)
 			   role),
 		errhint("%s", hint));
 }
+
+/*
+ * Return a name in double quotes.  quote_identifier() will not do, since it quotes only this server
+ * version's keywords, and its result depends on a setting.
+ */
+char *
+quote_column_name(const char *name)
+{
+	char *quoted = palloc(2 * strlen(name) + 3);
+	char *next = quoted;
+
+	*next++ = '"';
+	for (const char *c = name; *c != '\0'; c++)
+	{
+		if (*c == '"')
+			*next++ = '"';
+		*next++ = *c;
+	}
+	*next++ = '"';
+	*next = '\0';
+	return quoted;
+}

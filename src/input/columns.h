@@ -32,6 +32,7 @@ extern Columns columns_of_row(Oid type, int32 typmod);
 extern bool names_match_loosely(const char *name, const char *other, size_t other_length);
 extern int columns_search(const Columns *columns, const char *name, bool exactly);
 extern int columns_find(const Columns *columns, const char *name, bool exactly);
+extern char *quote_column_name(const char *name);
 extern NORETURN void report_wrong_type(const Column *column, const char *role, const char *hint);
 
 #endif

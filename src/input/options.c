@@ -12,6 +12,7 @@
 
 #include "utils/builtins.h"
 
+#include "base/datums.h"
 #include "input/given.h"
 #include "input/options.h"
 #include "solve/data/block.h"
@@ -21,7 +22,7 @@
 #define MAX_FOLDS 100
 
 /*
- * The most pairs that "auto" adds, and that can be asked for.  Beyond the first, more pairs seldom
+ * The most pairs that "auto" adds, and that can be asked for.  Beyond AUTO_PAIRS, more pairs seldom
  * improve the predictions, and they make the model hard to read.
  */
 #define AUTO_PAIRS 16
@@ -258,9 +259,8 @@ options_parse(Options *options, Jsonb *object, const Family *family, bool array_
 Jsonb *
 options_with_sampling_weights(const Jsonb *object)
 {
-	Datum addition = DirectFunctionCall1(
-		jsonb_in, CStringGetDatum(psprintf("{\"%s\": \"%s\"}", option_names[KEY_WEIGHT_TYPE],
-										   weight_type_names[WEIGHTS_SAMPLING])));
+	Datum addition = JsonbPGetDatum(json_parse(psprintf(
+		"{\"%s\": \"%s\"}", option_names[KEY_WEIGHT_TYPE], weight_type_names[WEIGHTS_SAMPLING])));
 
 	return DatumGetJsonbP(
 		object ? DirectFunctionCall2(jsonb_concat, PointerGetDatum(object), addition) : addition);
@@ -278,7 +278,7 @@ options_needing_rows(const Options *options)
 
 	/*
 	 * Robust errors take another pass over the rows.  A linear fit's partials have no rows.  The
-	 * shards of a logistic fit can make that pass, unless it needs the leverages of HC3.
+	 * shards of any other fit can make that pass, unless it needs the leverages of HC3.
 	 */
 	if (fit_has_robust_errors(&options->fit) &&
 		(options->fit.family->least_squares || options->fit.errors == ERRORS_HC3))

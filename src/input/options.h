@@ -45,8 +45,9 @@ typedef enum WeightType
 	WEIGHTS_SAMPLING,  /* each row is one sampled unit, which represents that many */
 
 	/*
-	 * The default for a logistic fit.  As in R, weights are counts in the likelihood, but robust
-	 * errors take each row as one unit.  If they are not whole numbers, see Spec.as_sampling.
+	 * The default for a family that takes no precisions, as in a logistic fit.  As in R, weights
+	 * are counts in the likelihood, but robust errors take each row as one unit.  If they are not
+	 * whole numbers, see Spec.as_sampling.
 	 */
 	WEIGHTS_UNSTATED
 } WeightType;

@@ -243,7 +243,10 @@ reader_set_missing(Reader *reader, int variable)
 	reader->arrays[variable] = (Elements){0};
 	reader->sets[variable] = (SetElements){0};
 
-	/* For any other variable the NaN would stay, and alter the hashes of all later rows. */
+	/*
+	 * A category or an array never overwrites its number, so a NaN there would stay, and would
+	 * alter the hashes of all later rows.
+	 */
 	if (!reader->variables[variable].categorical && reader->variables[variable].kind != KIND_ARRAY)
 		reader->numbers[variable] = NAN;
 }
@@ -287,14 +290,14 @@ read_with_nulls(Reader *reader, int variable, ArrayType *array, int count, doubl
 	int present = 0;
 
 	for (int i = 0; i < count; i++)
-		present += (bitmap[i / 8] >> (i % 8)) & 1;
+		present += !att_isnull(i, bitmap);
 	convert_elements(ARR_DATA_PTR(array), present, reader->bindings[variable].read_as, values);
 	if (present < count)
 		reader_set_missing(reader, variable);
 
 	for (int i = count - 1; i >= 0; i--)
 	{
-		bool isnull = !((bitmap[i / 8] >> (i % 8)) & 1);
+		bool isnull = att_isnull(i, bitmap);
 
 		values[i] = isnull ? NAN : values[--present];
 		if (!isnull && !isfinite(values[i]))

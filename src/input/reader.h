@@ -143,19 +143,20 @@ extern void reader_read_tuple(Reader *reader, HeapTupleHeader row);
 extern void reader_read_row(Reader *reader, HeapTupleHeader row);
 extern void reader_read_operands(Reader *reader, const Datum *values, const bool *nulls);
 extern void reader_compute(Reader *reader);
+extern bool kind_is_acceptable(ValueKind offered, ValueKind wanted);
+extern double reader_weight(const Reader *reader);
+extern void reader_check_range(const Reader *reader, double limit);
+extern NORETURN void report_missing(const Reader *reader, int variable);
+
+/* In reader_json.c. */
 extern void reader_read_json(Reader *reader, int variable, const JsonbValue *value);
 extern void reader_read_object(Reader *reader, Jsonb *object);
+extern NORETURN void report_wrong_json(const Variable *variable, const JsonbValue *value);
 
 /* In reader_sets.c. */
 extern void reader_bind_set(Reader *reader, int variable, const Column *column);
 extern void reader_read_set(Reader *reader, int variable, Datum datum);
 extern void reader_read_json_set(Reader *reader, int variable, const JsonbValue *value);
-
-extern bool kind_is_acceptable(ValueKind offered, ValueKind wanted);
-extern NORETURN void report_wrong_json(const Variable *variable, const JsonbValue *value);
-extern double reader_weight(const Reader *reader);
-extern void reader_check_range(const Reader *reader, double limit);
-extern NORETURN void report_missing(const Reader *reader, int variable);
 
 /*
  * Read a float8[] without detoasting it.  Returns false, having read nothing, if the array is

@@ -98,7 +98,7 @@ read_array(Reader *reader, int variable, ArrayType *array)
 
 	for (int i = 0; i < count; i++)
 	{
-		if (bitmap && !((bitmap[i / 8] >> (i % 8)) & 1))
+		if (bitmap && att_isnull(i, bitmap))
 			continue;
 		if (binding->read_as == TEXTOID)
 		{
@@ -121,7 +121,7 @@ read_array(Reader *reader, int variable, ArrayType *array)
 void
 reader_read_set(Reader *reader, int variable, Datum datum)
 {
-	/* Only an array's elements have a length. */
+	/* reader_bind_set() leaves the elements' length at 0 for a tsvector. */
 	if (reader->bindings[variable].element_length == 0)
 		read_lexemes(reader, variable, DatumGetTSVector(datum));
 	else

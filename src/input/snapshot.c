@@ -2,7 +2,7 @@
  * snapshot.c
  *	  The values that a reader holds, as bytes that refer to nothing else.
  *
- * A snapshot is the reader's numbers and its flags for missing values, and then each array and
+ * A snapshot is the reader's numbers and its flags for missing values, and then each array, set and
  * category with the elements or the text that it points to.  Every part is padded to whole words.
  * Snapshots are not portable: only the process that took one, or its leader, may restore it.
  */
@@ -34,8 +34,9 @@ get(const char **next, Size size)
 }
 
 /*
- * A set is its number of elements and of bytes, and then the elements.  One of text is its length
- * and its bytes, and any other is its form, negated, and its value.
+ * Write a set as its number of elements, their size in bytes, and then the elements.  A text is
+ * written as its length and its bytes.  Any other element is written as its CategoryForm, negated,
+ * and its value.
  */
 static void
 put_set(StringInfo snapshot, SetElements set)
@@ -85,7 +86,10 @@ get_set(const char **snapshot)
 	return (SetElements){items, (int) sizes[0]};
 }
 
-/* Append the row that the reader holds, which is never empty, to a whole number of words. */
+/*
+ * Append a snapshot of the reader's row.  The buffer's length must be a whole number of words, and
+ * it stays one.  A snapshot is never empty.
+ */
 void
 snapshot_take(StringInfo snapshot, const Reader *reader)
 {

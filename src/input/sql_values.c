@@ -14,6 +14,7 @@
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 
+#include "input/columns.h"
 #include "input/expression.h"
 #include "input/money.h"
 #include "input/sql_values.h"
@@ -61,28 +62,6 @@ sql_in_list(const char *operand, const List *literals)
 						 (const char *) lfirst(cell));
 	appendStringInfoChar(&sql, ')');
 	return sql.data;
-}
-
-/*
- * Return a name in double quotes.  quote_identifier() will not do, since it quotes only this server
- * version's keywords, and its result depends on a setting.
- */
-static char *
-quoted_name(const char *name)
-{
-	char *quoted = palloc(2 * strlen(name) + 3);
-	char *next = quoted;
-
-	*next++ = '"';
-	for (const char *c = name; *c != '\0'; c++)
-	{
-		if (*c == '"')
-			*next++ = '"';
-		*next++ = *c;
-	}
-	*next++ = '"';
-	*next = '\0';
-	return quoted;
 }
 
 /*
@@ -154,7 +133,7 @@ sql_column(const Variable *variable)
 	StringInfoData sql;
 
 	if (!expression)
-		return quoted_name(variable->name);
+		return quote_column_name(variable->name);
 	initStringInfo(&sql);
 	append_instruction(&sql, expression, expression->length - 1, expression->nbreaks > 0);
 	return expression->nbreaks > 0 ? interval_sql(variable, sql.data) : sql.data;
@@ -264,13 +243,13 @@ char *
 sql_is_missing(const Variable *variable, const TextRules *rules)
 {
 	const Expression *expression = variable->expression;
-	char *column = quoted_name(variable_column(variable, 0));
+	char *column = quote_column_name(variable_column(variable, 0));
 
 	if (expression)
 	{
 		for (int i = 1; i < expression->noperands; i++)
-			column =
-				psprintf("%s IS NULL OR %s", column, quoted_name(expression->operands[i].name));
+			column = psprintf("%s IS NULL OR %s", column,
+							  quote_column_name(expression->operands[i].name));
 		return psprintf("%s IS NULL", column);
 	}
 	if (!variable->set && (kind_is_text(variable->kind) || variable->kind == KIND_OTHER))

@@ -80,8 +80,9 @@ find_signature(const Reader *reader, HeapTupleHeader tuple, Signature *signature
 }
 
 /*
- * Has a tuple the stencil's offsets?  The signature is compared in order, a word at a time, so a
- * shorter tuple is told apart by its length word before anything beyond its end is read.
+ * Does a tuple have the same offsets as the stencil?  The signature is compared in order, a word at
+ * a time, so a shorter tuple is told apart by its length word before anything beyond its end is
+ * read.
  */
 static inline bool
 is_alike(const TupleLayout *layout, Signature signature, const char *stencil, HeapTupleHeader tuple)

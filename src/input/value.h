@@ -6,28 +6,11 @@
 #define PGFIT_VALUE_H
 
 #include "common/shortest_dec.h"
-#include "nodes/pg_list.h"
 #include "utils/numeric.h"
 
 #include "base/compat.h"
 #include "input/numeric.h"
-#include "input/variable.h"
-
-/* How text is compared, and which text means that a value is missing. */
-typedef struct TextRules
-{
-	bool exact;	   /* case and surrounding white space matter */
-	List *missing; /* of level keys */
-} TextRules;
-
-/* Return the rules that apply to one variable's text, given those of the options. */
-static inline const TextRules *
-variable_rules(const Variable *variable, const TextRules *rules)
-{
-	static const TextRules as_it_is = {.exact = true};
-
-	return variable->set == SET_OF_LEXEMES ? &as_it_is : rules;
-}
+#include "input/text_rules.h"
 
 typedef enum CategoryForm
 {
@@ -79,8 +62,6 @@ extern double value_parse(const char *text, int length, const Variable *variable
 extern Category value_category(Datum datum, Oid type, const Variable *variable);
 extern Category category_parse(const char *text, int length, const Variable *variable);
 
-extern void text_trim(const char **text, int *length);
-extern bool text_is_missing(const char *text, int length, const TextRules *rules);
 extern bool text_is_number(const char *text, double *number);
 extern NORETURN void report_out_of_range(const char *name, double value);
 extern NORETURN void report_too_small(const char *name);
@@ -89,8 +70,5 @@ extern char *advise_leaving_out(const Variable *variable);
 extern char *category_spelling(const Category *category, const Variable *variable, double *order);
 extern bool category_is_missing(const Category *category, const Variable *variable,
 								const TextRules *rules);
-extern char *level_label(const char *spelling, const TextRules *rules);
-extern bool is_level_key(const char *spelling, const TextRules *rules);
-extern char *level_key(const char *spelling, const TextRules *rules);
 
 #endif

@@ -51,7 +51,7 @@ typedef struct Variable
 {
 	const char *name; /* of the column */
 	ValueKind kind;
-	Variant variant;  /* of the column that training read */
+	Variant variant;  /* of the column that was read in training */
 	bool categorical; /* it is read as a category, rather than as numbers */
 
 	/* A set is a category of which a row has any number of levels.  "kind" is its elements'. */
@@ -81,6 +81,13 @@ typedef struct Variable
 	/* In training, the reference level that the options name, if any. */
 	const char *reference;
 } Variable;
+
+/* Is it a date, a timestamp of either kind or an interval? */
+static inline bool
+kind_is_time(ValueKind kind)
+{
+	return kind >= KIND_DATE && kind <= KIND_INTERVAL;
+}
 
 static inline bool
 kind_is_text(ValueKind kind)
@@ -114,6 +121,16 @@ variant_kind(Variant variant)
 	return variant == VARIANT_MONEY ? KIND_NUMBER : KIND_INTERVAL;
 }
 
+/* The name of a variant's SQL type.  Models store this name. */
+static inline const char *
+variant_name(Variant variant)
+{
+	static const char *const names[NUM_VARIANTS] = {"",		  "money",	 "time",
+													"vector", "halfvec", "sparsevec"};
+
+	return names[variant];
+}
+
 /* Have a variable read as a category.  A variant is then compared by its text. */
 static inline void
 variable_make_category(Variable *variable)
@@ -122,16 +139,6 @@ variable_make_category(Variable *variable)
 	if (variable->variant)
 		variable->kind = KIND_OTHER;
 	variable->variant = VARIANT_NONE;
-}
-
-/* The name of its type, by which models call it too. */
-static inline const char *
-variant_name(Variant variant)
-{
-	static const char *const names[NUM_VARIANTS] = {"",		  "money",	 "time",
-													"vector", "halfvec", "sparsevec"};
-
-	return names[variant];
 }
 
 /* What a message calls the values of a variable's column. */

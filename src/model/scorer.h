@@ -5,8 +5,9 @@
  * A score is the sum of each of the row's values, as encode/terms.h defines them, times a
  * multiplier.  The multiplier is the coefficient of the value's term.  In an effect that has
  * categories, the row's levels decide which term that is.  A smooth effect has one value, 1, whose
- * multiplier is the height of its curve, or the coefficient of its level or cell.  So has a set,
- * whose multiplier is the sum of the coefficients of its levels, added in the order of their terms.
+ * multiplier is the height of its curve, or the coefficient of its level or cell.  A set also has
+ * the one value 1, and its multiplier is the sum of the coefficients of its levels, added in the
+ * order of their terms.
  *
  * Indexes and generated columns rely on a score having the same bits everywhere, so the order of
  * the sum is fixed.  Value i goes to subtotal i % SUBTOTALS.  The subtotals are added as

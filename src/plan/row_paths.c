@@ -24,7 +24,8 @@
 
 /*
  * Finding which columns are read means looking for each variable among all the columns once more,
- * which a short query would feel.  So a scan with fewer rows than this for each column takes all.
+ * which a short query would feel.  So a scan with fewer rows than this for each column reads every
+ * column.
  */
 #define ROWS_PER_COLUMN_TO_CHOOSE 30
 

@@ -3,7 +3,8 @@
  *	  The training aggregates, as the planner knows them.
  *
  * The extension can be in any schema and its functions can be renamed, so an aggregate is known by
- * the C functions that implement it.
+ * the C functions that implement it.  The Poisson family stands for all those of glm_fit, whose
+ * options choose one.
  */
 #include "postgres.h"
 

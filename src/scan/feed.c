@@ -23,7 +23,8 @@
 #define PAGES_BETWEEN_CLOCK_READINGS 64
 
 /*
- * The first block holds what most pages expand to, so that resetting it returns nothing to malloc.
+ * The sizes for the memory context that is reset after each page.  Its first block holds all that
+ * most pages need, so a reset seldom gives memory back to malloc.
  */
 #define PAGE_CONTEXT_SIZES ((Size) 256 * 1024), ((Size) 256 * 1024), ALLOCSET_DEFAULT_MAXSIZE
 
@@ -69,7 +70,8 @@ column_position(const TargetEntry *target)
 }
 
 /*
- * A coder for a fit's inputs, each of which is at positions[its target]; or at its target if NULL.
+ * Return a coder that is bound to a fit's inputs.  It reads target number t from the column at
+ * positions[t] or, if "positions" is NULL, from the column at t.
  */
 static Coder *
 bind_inputs(const Spec *spec, const JobFit *fit, const List *targets, const int *positions)
@@ -90,7 +92,10 @@ bind_inputs(const Spec *spec, const JobFit *fit, const List *targets, const int 
 	return coder;
 }
 
-/* Set feed->positions and its kin, if the table's rows can be read without the executor. */
+/*
+ * Find each target's column, if the table's rows can be read without the executor.  Otherwise leave
+ * feed->positions NULL.
+ */
 static void
 find_columns(Feed *feed, const Table *table)
 {

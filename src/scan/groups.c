@@ -79,7 +79,10 @@ static bool row_is_in_group(const Groups *groups, const FitGroup *group);
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-/* What the groups themselves may take, beside their rows: as much as a HashAggregate's, or more. */
+/*
+ * Return the memory that the groups may take, not counting their rows.  It is at least what a
+ * HashAggregate may take.
+ */
 Size
 groups_memory_limit(void)
 {
@@ -166,7 +169,8 @@ hash_keys(const Groups *groups)
 }
 
 /*
- * Charge the groups to the budget, and note if they are too many.  One hash value cannot be split.
+ * Charge the groups to the budget, and note if they are too many.  A slice of one hash value cannot
+ * be split, so it never has too many.
  */
 static void
 measure_groups(Groups *groups)

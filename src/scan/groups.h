@@ -37,7 +37,10 @@ group_start_fit(const Job *job, FitGroup *group, int fit, const Spec *spec)
 		return;
 	accumulator_set_spec(accumulator, spec);
 
-	/* Waiting only saves memory among many groups, and a waiting accumulator cannot be merged. */
+	/*
+	 * An accumulator that waits, with its rows in a backlog, cannot be merged with a worker's.
+	 * Waiting saves memory only among many groups, so a job without keys never does.
+	 */
 	accumulator->waits &= job_has_keys(job);
 }
 

@@ -24,7 +24,8 @@
 #include "train/pass_message.h"
 
 /*
- * In nanoseconds: waking a worker and being woken by it, and sending and adding one cross-product.
+ * The time in nanoseconds to wake a worker and be woken by it, and the time to send one
+ * cross-product and add it.
  */
 #define ROUND_COST 100e3
 #define PRODUCT_COST 3
@@ -193,7 +194,10 @@ finish_reading(const Work *work, FitGroup *group)
 		accumulator_condense(accumulator_complete(&group->accumulators[fit]));
 }
 
-/* Unless some fit makes passes, the workers can end while the leader solves. */
+/*
+ * Does any fit make passes over the rows?  If none does, the workers can end while the leader
+ * solves.
+ */
 bool
 joint_makes_passes(const Work *work)
 {

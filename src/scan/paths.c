@@ -61,7 +61,8 @@
 
 /*
  * Rough times in nanoseconds: of a page, of a row, of each of a row's targets, and of a small fit.
- * Starting and ending a worker takes about 6 ms, which it repays if it halves twice that.
+ * Starting and ending a worker takes about 6 ms.  At best it halves the time, so it pays only in a
+ * job of 12 ms or more.
  */
 #define PAGE_TIME 3000
 #define ROW_TIME 15
@@ -80,7 +81,7 @@ typedef struct Draft
 	List *scans;		   /* the path for each table */
 	double pages;		   /* in all of them, with their out-of-line values */
 	Cost page_cost;		   /* the part of the scans' cost that is for fetching pages */
-	double rows;		   /* before their quals, each operator of which counts as one more */
+	double rows;		   /* in all of them, times 1 + the operators in their quals */
 	int requested_workers; /* by their option parallel_workers, or -1 */
 	bool is_parallel_safe;
 } Draft;
@@ -290,7 +291,8 @@ choose_workers(const Draft *draft, double ngroups)
 }
 
 /*
- * A user who asks for workers, by the table's option or by allowing them on any table, gets them.
+ * Is the job too short to repay starting workers?  It never is if the user has asked for them, with
+ * the table's option parallel_workers or by setting min_parallel_table_scan_size to 0.
  */
 static bool
 is_light(const Draft *draft, const RelOptInfo *input, double ngroups)
@@ -305,7 +307,7 @@ is_light(const Draft *draft, const RelOptInfo *input, double ngroups)
 
 /*
  * Groups that do not fit in memory cost the node one more scan for each slice, so the server's own
- * aggregation is better for them.  So it is when only the first few groups are wanted.
+ * aggregation is better for them.  It is also better when only the first few groups are wanted.
  */
 static bool
 suits_groups(const Draft *draft, double ngroups)

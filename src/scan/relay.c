@@ -2,10 +2,10 @@
  * relay.c
  *	  Passing rows from the workers that read them to a leader that needs them all.
  *
- * Folds and clusters need the rows in one place, and a transform such as imputation must see them
- * all.  So must the sparse solver, which a penalized set is likely to need.  For such a job the
- * workers fetch, filter, decompress and convert the rows, and send each reader's values.  Meanwhile
- * the leader does nothing but add those to its accumulators.
+ * Folds, clusters and absorbed effects need the rows in one place, and a transform such as
+ * imputation must see them all.  So must the sparse solver, which a penalized set is likely to
+ * need.  For such a job the workers fetch, filter, decompress and convert the rows, and send each
+ * reader's values.  Meanwhile the leader does nothing but add those to its accumulators.
  *
  * A message has a Header, and then a snapshot of each of some rows for one fit.
  */

@@ -166,7 +166,8 @@ receive_groups(const Work *work, Output *output)
 }
 
 /*
- * In the leader, read the pages that were the workers' part.  They have rows, if its own had none.
+ * In the leader, read the pages that were the workers' part.  Those are known to have rows, even if
+ * the leader's own part had none.
  */
 static void
 read_workers_pages(Work *work, Groups *groups)
@@ -311,7 +312,8 @@ divide_work(Work *work, bool leader_reads)
 	work->to = leader_reads ? 1.0 / (nworkers + 1) : 0;
 
 	/*
-	 * With passes, the leader would lose more by its extra rows than it gains by starting on them.
+	 * The leader can read while the workers start, so it takes a larger part.  It does not if the
+	 * fits make passes, since its extra rows would then slow every pass.
 	 */
 	if (leader_reads && nworkers > 0 && !job_has_keys(work->job) && !joint_makes_passes(work))
 		work->to +=

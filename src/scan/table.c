@@ -3,8 +3,8 @@
  *	  Reading a heap table a page at a time.
  *
  * The executor passes rows up one by one, which takes several times as long as a fit needs for
- * them.  But an ordinary heap scan already lists a page's visible rows when it reaches the page. So
- * we take that list, and then move the scan to the page's last row.  Visibility, serializable
+ * them.  But an ordinary heap scan already lists a page's visible rows when it reaches the page.
+ * So we take that list, and then move the scan to the page's last row.  Visibility, serializable
  * conflicts, pruning and reading ahead all remain the server's work.
  */
 #include "postgres.h"
@@ -210,8 +210,8 @@ look_for_compression(PageRows *page, void *found)
 }
 
 /*
- * Has the table's first row a compressed value?  Then its size says little about the time to read
- * it.
+ * Does the table's first row have a compressed value?  If so, the table's size says little about
+ * the time to read it.
  */
 bool
 table_starts_compressed(const Table *table, Snapshot snapshot)

@@ -66,7 +66,7 @@ conversion_describe(Oid type, int32 typmod)
 
 	description = list_make1(
 		format_type_extended(type, typmod, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
-	may_hold_time = (kind >= KIND_DATE && kind <= KIND_INTERVAL) || kind == KIND_OTHER;
+	may_hold_time = kind_is_time(kind) || kind == KIND_OTHER;
 	for (int i = 0; may_hold_time && i < NUM_TIME_SETTINGS; i++)
 		description = lappend(description, GetConfigOptionByName(time_settings[i], NULL, false));
 	return description;

@@ -17,7 +17,7 @@ report_changed_rows(void)
 {
 	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 			errmsg("rows changed on a shard during training"),
-			errdetail("A logistic fit reads the shards several times, and they share no snapshot."),
+			errdetail("This fit reads the shards several times, and they share no snapshot."),
 			errhint("Train while nothing writes to the table, or on a copy of it."));
 }
 

@@ -22,14 +22,14 @@
 #include "shard/row.h"
 
 /* What a call site of pgfit_row() keeps in fn_extra. */
-typedef struct RowMaker
+typedef struct RowSite
 {
 	TupleDesc descriptor;
 	TupleDesc parts[FUNC_MAX_ARGS];			/* by argument; NULL for a plain column */
 	Conversion *conversions[FUNC_MAX_ARGS]; /* by argument; NULL if it has the right type */
 	Datum values[MaxTupleAttributeNumber];
 	bool nulls[MaxTupleAttributeNumber];
-} RowMaker;
+} RowSite;
 
 /* Any user can call pgfit_row(), so what our own queries guarantee must still be checked. */
 static void
@@ -85,10 +85,10 @@ read_entry(const JsonbValue *entry)
 	return strings;
 }
 
-static RowMaker *
-create_maker(FunctionCallInfo fcinfo)
+static RowSite *
+create_site(FunctionCallInfo fcinfo)
 {
-	RowMaker *maker = palloc0(sizeof(RowMaker));
+	RowSite *site = palloc0(sizeof(RowSite));
 	List *names = NIL;
 	List *types = NIL;
 	Jsonb *given;
@@ -110,25 +110,25 @@ create_maker(FunctionCallInfo fcinfo)
 		if (name[0] != '\0')
 		{
 			if (list_length(entry) > 1)
-				maker->conversions[i] =
+				site->conversions[i] =
 					conversion_create(name, list_delete_first(entry), &type, exprTypmod(argument));
 			add_column(&names, &types, name, type);
 			continue;
 		}
 		require(type == RECORDOID);
-		part = maker->parts[i] = lookup_rowtype_tupdesc_copy(
+		part = site->parts[i] = lookup_rowtype_tupdesc_copy(
 			RECORDOID, HeapTupleHeaderGetTypMod(part_argument(fcinfo, i)));
 		for (int j = 0; j < part->natts; j++)
 			add_column(&names, &types, NameStr(TupleDescAttr(part, j)->attname),
 					   TupleDescAttr(part, j)->atttypid);
 	}
 
-	maker->descriptor = CreateTemplateTupleDesc(list_length(names));
+	site->descriptor = CreateTemplateTupleDesc(list_length(names));
 	for (int i = 0; i < list_length(names); i++)
-		TupleDescInitEntry(maker->descriptor, (AttrNumber) (i + 1), list_nth(names, i),
+		TupleDescInitEntry(site->descriptor, (AttrNumber) (i + 1), list_nth(names, i),
 						   list_nth_oid(types, i), -1, 0);
-	BlessTupleDesc(maker->descriptor);
-	return maker;
+	BlessTupleDesc(site->descriptor);
+	return site;
 }
 
 /*
@@ -138,33 +138,33 @@ create_maker(FunctionCallInfo fcinfo)
 Datum
 row_of_arguments(FunctionCallInfo fcinfo)
 {
-	RowMaker *maker = fcinfo->flinfo->fn_extra;
+	RowSite *site = fcinfo->flinfo->fn_extra;
 	int count = 0;
 
-	if (!maker)
+	if (!site)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 
-		maker = fcinfo->flinfo->fn_extra = create_maker(fcinfo);
+		site = fcinfo->flinfo->fn_extra = create_site(fcinfo);
 		MemoryContextSwitchTo(caller);
 	}
 	for (int i = 1; i < PG_NARGS(); i++)
 	{
 		HeapTupleData part = {0};
 
-		if (!maker->parts[i])
+		if (!site->parts[i])
 		{
-			maker->values[count] = unlikely(maker->conversions[i] != NULL) && !PG_ARGISNULL(i)
-									   ? conversion_apply(maker->conversions[i], PG_GETARG_DATUM(i))
-									   : PG_GETARG_DATUM(i);
-			maker->nulls[count++] = PG_ARGISNULL(i);
+			site->values[count] = unlikely(site->conversions[i] != NULL) && !PG_ARGISNULL(i)
+									  ? conversion_apply(site->conversions[i], PG_GETARG_DATUM(i))
+									  : PG_GETARG_DATUM(i);
+			site->nulls[count++] = PG_ARGISNULL(i);
 			continue;
 		}
 		part.t_data = part_argument(fcinfo, i);
 		part.t_len = HeapTupleHeaderGetDatumLength(part.t_data);
-		require(HeapTupleHeaderGetTypMod(part.t_data) == maker->parts[i]->tdtypmod);
-		heap_deform_tuple(&part, maker->parts[i], maker->values + count, maker->nulls + count);
-		count += maker->parts[i]->natts;
+		require(HeapTupleHeaderGetTypMod(part.t_data) == site->parts[i]->tdtypmod);
+		heap_deform_tuple(&part, site->parts[i], site->values + count, site->nulls + count);
+		count += site->parts[i]->natts;
 	}
-	return HeapTupleGetDatum(heap_form_tuple(maker->descriptor, maker->values, maker->nulls));
+	return HeapTupleGetDatum(heap_form_tuple(site->descriptor, site->values, site->nulls));
 }

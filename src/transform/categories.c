@@ -53,7 +53,7 @@ category_learn_spelling(Coder *coder, int variable, const Category *category, co
 {
 	Spelling *entry = dictionary_add(coder->dictionary, variable, category, spelling, order);
 
-	/* Under "min_count", any number of levels may yet become one. */
+	/* Under "min_count" all the levels may yet be merged, so the limits count only one. */
 	coder->learned[variable].nlevels =
 		coder->variables[variable].has_min_count ? 1 : category_count_met(coder, variable);
 	coder->grown = &coder->variables[variable];
@@ -147,8 +147,7 @@ category_sort_levels(const Coder *coder, int variable)
 		CHECK_FOR_INTERRUPTS();
 		sorted[i] = summarize_level(coder, &coder->variables[variable], list_nth(levels, i));
 	}
-	sorted = levels_sort(sorted, list_length(levels));
-	return sorted;
+	return levels_sort(sorted, list_length(levels));
 }
 
 /*
@@ -269,7 +268,7 @@ category_find_code(Coder *coder, int variable, const char **spelling)
 }
 
 /* Raise the error that the option "unseen" asks for. */
-void
+static NORETURN void
 report_unseen_level(const Variable *variable, const char *spelling)
 {
 	ereport(
@@ -280,6 +279,30 @@ report_unseen_level(const Variable *variable, const char *spelling)
 }
 
 /*
+ * In scoring, return the level of the reader's category, which is missing or has a new spelling.
+ * If the model has no level for it, return -1, and set *unseen to its spelling unless it is
+ * missing.  The option "unseen" may make an unseen level an error instead.
+ */
+int
+category_find_unfamiliar(Coder *coder, int variable, const char **unseen)
+{
+	int code;
+
+	if (coder->reader->missing[variable])
+	{
+		const Level *level = dictionary_find_level(coder->dictionary, variable, MISSING_LEVEL);
+
+		return level ? level->code : -1;
+	}
+	code = category_find_code(coder, variable, unseen);
+	if (code < 0)
+		code = rare_levels_position(&coder->variables[variable], &coder->learned[variable]);
+	if (code < 0 && coder->options->unseen == UNSEEN_ERROR)
+		report_unseen_level(&coder->variables[variable], *unseen);
+	return code;
+}
+
+/*
  * Return the level with which to score a category that is missing or has a new spelling.  This may
  * be LEVEL_AVERAGE, or LEVEL_NONE if the row is to have no score.
  */
@@ -287,24 +310,13 @@ static pg_noinline int
 find_unfamiliar_level(Coder *coder, int v)
 {
 	const char *name = coder->variables[v].name;
-	const char *spelling;
-	int code;
+	const char *spelling = NULL;
+	int code = category_find_unfamiliar(coder, v, &spelling);
 
-	if (coder->reader->missing[v])
-	{
-		const Level *level = dictionary_find_level(coder->dictionary, v, MISSING_LEVEL);
-
-		return level ? level->code : LEVEL_AVERAGE;
-	}
-	code = category_find_code(coder, v, &spelling);
-	if (code < 0)
-		code = rare_levels_position(&coder->variables[v], &coder->learned[v]);
 	if (code >= 0)
 		return code;
-	if (coder->options->unseen == UNSEEN_AVERAGE)
+	if (coder->reader->missing[v] || coder->options->unseen == UNSEEN_AVERAGE)
 		return LEVEL_AVERAGE;
-	if (coder->options->unseen == UNSEEN_ERROR)
-		report_unseen_level(&coder->variables[v], spelling);
 	if (notice_count(NOTICE_UNSEEN_LEVEL, 1))
 		notice_detail(
 			NOTICE_UNSEEN_LEVEL,

@@ -2,8 +2,8 @@
  * categories.h
  *	  The transform that turns a category into one of its levels.
  *
- * These functions are exported because a label's classes, the levels in a partial and those in s()
- * are handled in the same way as a plain predictor's levels.
+ * These functions are exported because a label's classes, and the levels in a partial, in a set and
+ * in s(), are handled in the same way as a plain predictor's levels.
  */
 #ifndef PGFIT_CATEGORIES_H
 #define PGFIT_CATEGORIES_H
@@ -27,6 +27,7 @@ extern int category_find_named(const Coder *coder, int variable, const SortedLev
 extern int category_find_value(Coder *coder, int variable, const Category *category,
 							   const char **spelling);
 extern int category_find_code(Coder *coder, int variable, const char **spelling);
+extern int category_find_unfamiliar(Coder *coder, int variable, const char **unseen);
 extern void category_conclude(Coder *coder, int variable);
 extern void category_to_sql(PredictorSql *sql);
 extern char *category_slot_sql(const PredictorSql *sql);
@@ -34,7 +35,6 @@ extern void category_write_levels(StringInfo json, const Learned *learned);
 extern void category_read_levels(JsonbContainer *object, Learned *learned);
 extern void category_write(StringInfo json, const Learned *learned);
 extern void category_read(JsonbContainer *object, const Options *options, Learned *learned);
-extern NORETURN void report_unseen_level(const Variable *variable, const char *spelling);
 
 extern bool category_needs_shares(const Options *options);
 

@@ -474,7 +474,10 @@ text_key(const Dictionary *dictionary, int variable, const char *text)
 	return first_spelling_key(dictionary, variable, text, strlen(text));
 }
 
-/* Let all the variable's spellings be found by their text, as whole numbers are not at first. */
+/*
+ * Enter the text of each of the variable's whole numbers, which add_number() did not do.  From then
+ * on, all its spellings can be found by their text.
+ */
 static void
 index_spellings(Dictionary *dictionary, int variable)
 {
@@ -558,7 +561,7 @@ enter_spelling(Dictionary *dictionary, const Key *key, Spelling *spelling)
 	return spelling;
 }
 
-/* Add a whole number that is new.  Only its own spelling can have its key, so its level is new. */
+/* Add a whole number that is new.  A number has only one spelling, so its level is new too. */
 static Spelling *
 add_number(Dictionary *dictionary, int variable, const Key *key, const char *text, double order)
 {
@@ -595,6 +598,8 @@ add_text(Dictionary *dictionary, int variable, const Key *key, const char *text,
 
 	level = create_object(dictionary, key, sizeof(Level));
 	level->key = level->spellings->text = stored_key(level);
+
+	/* If the key differs from the text at most in case, the spelling's slot serves for both. */
 	if (level_text == text || strlen(level_text) == key->length)
 	{
 		if (level_text != text)
@@ -604,6 +609,7 @@ add_text(Dictionary *dictionary, int variable, const Key *key, const char *text,
 		return enter_spelling(dictionary, key, level->spellings);
 	}
 
+	/* The text has white space around it, so the key needs a slot of its own. */
 	own_key = make_key(TAG(variable, TAG_LEVEL), level_text, strlen(level_text));
 	alias = create_object(dictionary, &own_key, sizeof(void *));
 	*alias = level;
@@ -637,9 +643,7 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 		dictionary->variables[variable].kind == KIND_NUMBER)
 		return add_number(dictionary, variable, &key, text, order);
 
-	/*
-	 * Rows and partials can both reach one dictionary, and share their spellings through the text.
-	 */
+	/* A partial gives only a value's text, so a row's value must be found by its text too. */
 	if (strcmp(text, MISSING_LEVEL) != 0)
 		index_spellings(dictionary, variable);
 	if (has_own_key)

@@ -25,7 +25,10 @@ typedef struct Spelling
 	double weight; /* of those rows */
 	int code;	   /* level->code, copied to save following the pointer for each row */
 
-	/* In a level's first: its place, from 1, among the members of the set being learned; else 0. */
+	/*
+	 * Scratch space for sets.c, used only in a level's first spelling.  While a row's set is being
+	 * learned, this is the level's place among its members, from 1.  Otherwise it is 0.
+	 */
 	int place;
 } Spelling;
 
@@ -34,10 +37,10 @@ typedef struct Level
 {
 	Spelling spellings[1]; /* the head of a list, linked by "next" */
 	int code;			   /* in order of arrival */
-	int feature;	 /* in training, that of its cell in the variable's main effect; 0 until met */
-	const char *key; /* from level_key() */
-	double order;	 /* levels sort by this, and then by key */
-	uint64 hash;	 /* of the key, so it does not depend on the order of arrival */
+	int feature;		   /* its feature in the variable's main effect; 0 until a row is encoded */
+	const char *key;	   /* from level_key() */
+	double order;		   /* levels sort by this, and then by key */
+	uint64 hash;		   /* of the key, so it does not depend on the order of arrival */
 } Level;
 
 /* A level, with what is needed to sort and name it. */
@@ -65,11 +68,22 @@ typedef struct Dictionary
 	uint32 nslots; /* a power of 2 */
 	uint32 nused;
 	struct VariableIndex *indexes;
-	bool has_later_spellings; /* some level has more than one */
+	bool has_later_spellings; /* some level has more than one spelling */
 	bool has_level_keys;	  /* some level's key has a slot of its own */
 	char *spare;			  /* the unused end of the latest chunk of memory */
 	Size spare_bytes;
 } Dictionary;
+
+/* Return how many training rows have a level.  A frequency weight counts as that many rows. */
+static inline double
+level_count_rows(const Level *level, bool weights_repeat_rows)
+{
+	double nrows = 0;
+
+	for (const Spelling *spelling = level->spellings; spelling; spelling = spelling->next)
+		nrows += weights_repeat_rows ? spelling->weight : (double) spelling->count;
+	return nrows;
+}
 
 extern void dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariables,
 							const TextRules *rules, MemoryContext context);

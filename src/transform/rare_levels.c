@@ -24,15 +24,11 @@ has_min_count(const Variable *variable, const Options *options pg_attribute_unus
 static bool
 is_rare(const Level *level, const Variable *variable, const Options *options)
 {
-	double nrows = 0;
-
 	if (strcmp(level->key, MISSING_LEVEL) == 0)
 		return false;
 	if (!variable->set && strcmp(level->key, OTHER_LEVEL) == 0)
 		return true;
-	for (const Spelling *spelling = level->spellings; spelling; spelling = spelling->next)
-		nrows += options->fit.weights_repeat_rows ? spelling->weight : (double) spelling->count;
-	return nrows < options->min_count;
+	return level_count_rows(level, options->fit.weights_repeat_rows) < options->min_count;
 }
 
 /*
@@ -69,6 +65,7 @@ rare_levels_merge(Coder *coder, int v, SortedLevel *sorted)
 	if (variable->set || count == nmet)
 		return;
 
+	/* The level of missing values must stay last, so it moves up to make room. */
 	if (count > 0 && strcmp(sorted[count - 1].level->key, MISSING_LEVEL) == 0)
 	{
 		sorted[count] = sorted[--position];

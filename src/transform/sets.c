@@ -92,6 +92,7 @@ conclude(Coder *coder, const Step *step)
 		category_conclude(coder, step->predictors[i]);
 }
 
+/* There is nothing to change: the encoder and the scorer take a set's levels themselves. */
 static bool
 apply(Coder *coder pg_attribute_unused(), const Step *step pg_attribute_unused())
 {

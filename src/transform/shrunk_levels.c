@@ -6,7 +6,8 @@
  * that training never saw has no effect.  A column such as a key, in which nearly every row with a
  * value has its own level, is "idle": it gets no levels, and so no terms.
  *
- * Under the option "min_count" such levels are merged instead, unless they are too long to keep.
+ * Under the option "min_count", a key's levels are merged as rare ones instead, unless they are too
+ * long to keep.
  *
  * Only the last row can show whether a column is idle, and a key's levels need not fit in memory.
  * So once they are too many or too long to be terms, further levels are only counted, with a
@@ -20,7 +21,6 @@
 #include "base/notices.h"
 #include "rows/pool.h"
 #include "transform/categories.h"
-#include "transform/rare_levels.h"
 
 /* A category with more levels for each row than this cannot tell anything about other rows. */
 #define IDLE_LEVELS_PER_ROW 0.9
@@ -136,7 +136,7 @@ static bool
 is_idle(const Coder *coder, int v)
 {
 	const Learned *learned = &coder->learned[v];
-	double nlevels = list_length(coder->dictionary->levels[v]);
+	double nlevels = category_count_met(coder, v);
 
 	if (learned->sketch)
 		nlevels = estimateHyperLogLog(learned->sketch);
@@ -157,9 +157,8 @@ count_rows_at_levels(Learned *learned, const List *levels, bool weights_repeat_r
 	{
 		const Level *level = lfirst(cell);
 
-		for (const Spelling *spelling = level->spellings; spelling; spelling = spelling->next)
-			learned->rows_at[learned->level_of_code[level->code]] +=
-				weights_repeat_rows ? spelling->weight : (double) spelling->count;
+		learned->rows_at[learned->level_of_code[level->code]] +=
+			level_count_rows(level, weights_repeat_rows);
 	}
 }
 
@@ -214,40 +213,21 @@ conclude(Coder *coder, const Step *step)
 							   nidle > 1 ? "columns" : "column", idle_names));
 }
 
-/* In scoring, return the position of a category that is missing or has a new spelling. */
-static pg_noinline int
-find_unfamiliar_position(Coder *coder, int v)
-{
-	const char *spelling;
-	int code;
-
-	if (coder->reader->missing[v])
-	{
-		const Level *level = dictionary_find_level(coder->dictionary, v, MISSING_LEVEL);
-
-		return level ? level->code : NO_POSITION;
-	}
-	code = category_find_code(coder, v, &spelling);
-	if (code < 0)
-		code = rare_levels_position(&coder->variables[v], &coder->learned[v]);
-	if (code < 0 && coder->options->unseen == UNSEEN_ERROR)
-		report_unseen_level(&coder->variables[v], spelling);
-	return code < 0 ? NO_POSITION : code;
-}
-
 static bool
 apply(Coder *coder, const Step *step)
 {
+	StaticAssertStmt(NO_POSITION == -1, "a level that is not found must have no position");
 	for (int i = 0; i < step->count; i++)
 	{
 		int v = step->predictors[i];
 		const Learned *learned = &coder->learned[v];
 		const Spelling *spelling = coder->spellings[v];
+		const char *unseen;
 
 		if (unlikely(learned->is_idle))
 			coder->levels[v] = NO_POSITION;
 		else if (unlikely(!spelling))
-			coder->levels[v] = find_unfamiliar_position(coder, v);
+			coder->levels[v] = category_find_unfamiliar(coder, v, &unseen);
 		else
 			coder->levels[v] =
 				learned->level_of_code ? learned->level_of_code[spelling->code] : spelling->code;

@@ -1,20 +1,11 @@
 /*
  * mix.h
- *	  One step of a fast hash, for paths on which the server's own hashes take too long.
+ *	  A fast hash of bytes, for paths on which the server's own hashes take too long.
  */
 #ifndef PGFIT_MIX_H
 #define PGFIT_MIX_H
 
-/*
- * Return a hash updated with one more word.  The multiplier is 2^64 divided by the golden ratio.  A
- * multiplication carries bits only upwards, so the shift brings the high bits back down.
- */
-static inline uint64
-mix_word(uint64 hash, uint64 word)
-{
-	hash = (hash ^ word) * UINT64CONST(0x9E3779B97F4A7C15);
-	return hash ^ hash >> 32;
-}
+#include "solve/runtime/mix_word.h"
 
 /*
  * Hash a string of bytes.  Four chains of mix_word() run side by side, so that the processor can

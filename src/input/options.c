@@ -138,7 +138,8 @@ parse_solver(Options *options, const Given given)
 
 	fit->solver = given_choice(given, KEY_SOLVER, solver_names, SOLVER_AUTO);
 	exact = fit->solver == SOLVER_AUTO;
-	fit->max_iter = given_integer(given, KEY_MAX_ITER, exact ? 200 : 1000, 1, MAX_ITERATIONS);
+	fit->max_iter =
+		given_integer(given, KEY_MAX_ITER, exact ? DEFAULT_MAX_ITER : 1000, 1, MAX_ITERATIONS);
 	fit->learning_rate = given_number(given, KEY_LEARNING_RATE, 0.01);
 	if (!(fit->learning_rate > 0 && isfinite(fit->learning_rate)))
 		report_bad_option(KEY_LEARNING_RATE, "a number above 0");

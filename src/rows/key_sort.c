@@ -311,8 +311,7 @@ visit_in_parts(KeyList *list, KeysVisitor visit, void *argument)
 void
 keys_visit_sorted(KeyList *list, KeysVisitor visit, void *argument)
 {
-	Size unused = budget_limit() - Min(budget_used(), budget_limit());
-	Size memory = Min(Max(unused, LEAST_SORT_BYTES), MOST_SORT_BYTES);
+	Size memory = Min(Max(budget_unused(), LEAST_SORT_BYTES), MOST_SORT_BYTES);
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pgfit sort", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);

@@ -6,12 +6,18 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-
 #include "rows/keys.h"
+#include "solve/data/visit.h"
 
 /* The items that are copied at a time through a buffer on the stack, of 8 kB. */
 #define BUFFERED_KEYS 512
+
+typedef struct KeysVisit
+{
+	KeysVisitor visit;
+	void *argument;
+	int width; /* of the items that the visitor expects */
+} KeysVisit;
 
 /* Initialise an empty list.  The struct must stay in place for as long as the pool lasts. */
 void
@@ -60,6 +66,19 @@ visit_widened(Keys keys, KeysVisitor visit, void *argument)
 	}
 }
 
+static void
+visit_block(const RowBlock *block, void *argument)
+{
+	const KeysVisit *call = argument;
+	Keys keys = {(const int64 *) block_record(block, 0), block->nrows, (int) block->stride};
+
+	Assert(keys.width == 1 + block->weight_at);
+	if (keys.width == call->width)
+		call->visit(keys, call->argument);
+	else
+		visit_widened(keys, call->visit, call->argument);
+}
+
 /*
  * Pass all the items to "visit", some at a time, in order of arrival.  They are valid only during
  * the call, which must not add to this list.
@@ -68,25 +87,8 @@ void
 keys_visit(KeyList *list, KeysVisitor visit, void *argument)
 {
 	BlockReader *reader = store_reader(&list->store);
-	const RowBlock *const *batch;
-	int nblocks;
 
-	reader->rewind(reader, 1);
-	while ((nblocks = reader->next(reader, &batch)) > 0)
-	{
-		for (int b = 0; b < nblocks; b++)
-		{
-			Keys keys = {(const int64 *) block_record(batch[b], 0), batch[b]->nrows,
-						 (int) batch[b]->stride};
-
-			CHECK_FOR_INTERRUPTS();
-			Assert(keys.width == 1 + batch[b]->weight_at);
-			if (keys.width == keys_width(list))
-				visit(keys, argument);
-			else
-				visit_widened(keys, visit, argument);
-		}
-	}
+	visit_blocks(reader, visit_block, &(KeysVisit){visit, argument, keys_width(list)});
 	store_reader_free(reader);
 }
 

@@ -235,6 +235,13 @@ budget_limit(void)
 	return (Size) pgfit_work_mem * 1024;
 }
 
+/* Return the bytes that are left of the budget, or 0 if the process is over it. */
+Size
+budget_unused(void)
+{
+	return budget_limit() - Min(budget_used(), budget_limit());
+}
+
 /*
  * If the process is over its budget, return the pool with the most rows to spill; else NULL.
  *

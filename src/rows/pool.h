@@ -58,6 +58,7 @@ extern void pool_hold(Pool *pool, Holding *holding, Size bytes, Size pinned, con
 
 extern Size budget_used(void);
 extern Size budget_limit(void);
+extern Size budget_unused(void);
 extern Size budget_pinned_limit(void);
 extern int64 budget_spilled(void);
 extern bool budget_can_pin(Size bytes);

@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 
 #include "rows/store.h"
+#include "solve/data/visit.h"
 
 /* A first block holds only a few rows, since a query may have millions of tiny groups. */
 #define FIRST_BLOCK_BYTES ((Size) 512)
@@ -57,6 +58,12 @@ typedef struct StoreReader
 	int batch_capacity;
 	const RowBlock **batch;
 } StoreReader;
+
+typedef struct RowVisit
+{
+	RowVisitor visit;
+	void *argument;
+} RowVisit;
 
 static inline RowBlock *
 block_of(Extent *extent)
@@ -449,27 +456,26 @@ store_reader_free(BlockReader *base)
 	pfree(reader);
 }
 
+static void
+visit_rows(const RowBlock *block, void *argument)
+{
+	const RowVisit *call = argument;
+
+	for (int i = 0; i < (int) block->nrows; i++)
+	{
+		Row row = block_row(block, i);
+
+		CHECK_FOR_INTERRUPTS();
+		call->visit(block, &row, call->argument);
+	}
+}
+
 /* Call "visit" for each row, in order of arrival.  The row is valid only during the call. */
 void
 store_visit(RowStore *store, RowVisitor visit, void *argument)
 {
 	BlockReader *reader = store_reader(store);
-	const RowBlock *const *batch;
-	int nblocks;
 
-	reader->rewind(reader, 1);
-	while ((nblocks = reader->next(reader, &batch)) > 0)
-	{
-		for (int b = 0; b < nblocks; b++)
-		{
-			for (int i = 0; i < (int) batch[b]->nrows; i++)
-			{
-				Row row = block_row(batch[b], i);
-
-				CHECK_FOR_INTERRUPTS();
-				visit(batch[b], &row, argument);
-			}
-		}
-	}
+	visit_blocks(reader, visit_rows, &(RowVisit){visit, argument});
 	store_reader_free(reader);
 }

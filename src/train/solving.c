@@ -106,7 +106,7 @@ fit_all_terms(Accumulator *accumulator, const Ordering *ordering, Remote *remote
 	{
 		data->source = open_source(accumulator, ordering, needs_source ? remote : NULL);
 		data->is_sparse = sparse_is_faster(options, data, pgfit_max_terms);
-		data->spare_bytes = budget_limit() - Min(budget_used(), budget_limit());
+		data->spare_bytes = budget_unused();
 	}
 	if (!data->is_sparse)
 		check_square(&ordering->design, data, 0);

@@ -127,16 +127,9 @@ static double
 find_null_deviance(Profile *profile, const Fit *fit)
 {
 	Problem *whole = profile->whole;
-	int last = whole->nterms;
 
 	if (whole->options->family->least_squares)
-	{
-		DD sum = symmetric_get(&profile->centered, last, 0);
-
-		return dd_sub(symmetric_get(&profile->centered, last, last),
-					  dd_div(dd_mul(sum, sum), symmetric_get(&profile->centered, 0, 0)))
-			.hi;
-	}
+		return symmetric_squares_about_mean(&profile->centered, whole->nterms);
 	whole->shape = isnan(fit->shape) ? 0 : fit->shape;
 	return null_model_fit(whole, &profile->totals).deviance;
 }

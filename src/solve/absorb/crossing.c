@@ -11,6 +11,7 @@
 
 #include <string.h>
 
+#include "solve/data/visit.h"
 #include "solve/runtime/threads.h"
 
 /* About the nanoseconds that a sweep takes for one member of one row. */

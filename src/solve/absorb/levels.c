@@ -14,6 +14,8 @@
 
 #include <string.h>
 
+#include "solve/data/visit.h"
+
 /* What the rows that remain show about a level. */
 typedef struct Tally
 {
@@ -35,23 +37,6 @@ typedef struct Survey
 	uint64_t *keys;
 	uint8_t *crossed_columns;
 } Survey;
-
-void
-visit_blocks(BlockReader *reader, BlockVisitor visit, void *argument)
-{
-	const RowBlock *const *batch;
-	int nblocks;
-
-	reader->rewind(reader, 1);
-	while ((nblocks = reader->next(reader, &batch)) > 0)
-	{
-		for (int b = 0; b < nblocks; b++)
-		{
-			host_check_interrupts();
-			visit(batch[b], argument);
-		}
-	}
-}
 
 /* Sort the parts into the categories and the others, and number the others' terms. */
 static void
@@ -154,7 +139,7 @@ survey_block(const RowBlock *block, void *argument)
 		Entries entries = record_entries(block, record);
 		double response =
 			levels->rows.class_of ? levels->rows.class_of[(int) record[0]] : record[0];
-		double weight = block->weight_at ? record[block->weight_at] : 1;
+		double weight = record_weight(block, record);
 		float observations = survey->options->weights_repeat_rows ? (float) LESSER(weight, 2) : 1;
 		int bit = DIRECTION_BIT(
 			family->separating_direction ? family->separating_direction(response) : 0);

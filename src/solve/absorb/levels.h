@@ -30,10 +30,6 @@ typedef struct Levels
 	int64_t nperfect_rows;
 } Levels;
 
-/* Call "visit" for each of the reader's blocks, and check for interrupts. */
-typedef void (*BlockVisitor)(const RowBlock *block, void *argument);
-
-extern void visit_blocks(BlockReader *reader, BlockVisitor visit, void *argument);
 extern Levels *levels_create(const FitData *data, const LocalRows *rows);
 extern void levels_survey(Levels *levels, const FitOptions *options);
 

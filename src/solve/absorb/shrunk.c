@@ -123,8 +123,8 @@ find_dispersion(const Profile *profile, const FitOptions *options, const Fit *fi
 
 	if (options->family->has_dispersion)
 		return fmax(fit->pearson / GREATER(fit->statistics.df_residual, 1),
-					1e-24 * fit->statistics.null_deviance + 1e-200);
-	return options->sampling_weights ? data->weight / (double) data->nrows : 1;
+					fit_least_dispersion(fit));
+	return fit_fixed_dispersion(options, data);
 }
 
 /* Take the penalty out of a fit's statistics, and put the levels' degrees of freedom in. */

@@ -79,7 +79,7 @@ block_row(const RowBlock *block, int row)
 {
 	const double *record = block_record(block, row);
 	Row result = {.response = record[0],
-				  .weight = block->weight_at ? record[block->weight_at] : 1,
+				  .weight = record_weight(block, record),
 				  .offset = block->offset_at ? record[block->offset_at] : 0,
 				  .dense = record + block->dense_at,
 				  .entries = record_entries(block, record)};

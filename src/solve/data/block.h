@@ -165,6 +165,12 @@ block_sample_rows(const RowBlock *block, int every)
 	return (int) ((block->nrows + every - 1) / every);
 }
 
+static inline double
+record_weight(const RowBlock *block, const double *record)
+{
+	return block->weight_at ? record[block->weight_at] : 1;
+}
+
 static inline EntryReference
 record_reference(const RowBlock *block, const double *record)
 {

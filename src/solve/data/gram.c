@@ -29,6 +29,8 @@
  */
 #define TILE_ROWS 128
 
+_Static_assert(TILE_ROWS <= MAX_SPAN_ROWS, "span_ones must cover a tile");
+
 /* The float8 kernel waits on memory unless its tile fits in a first-level cache of 32 kB. */
 #define TILE_BYTES (28 * 1024)
 
@@ -231,12 +233,11 @@ gram_begin(const GramPlan *plan, Symmetric *products, double *peaks, int64_t nro
 static void
 measure_tile(Gram *gram)
 {
-	static const double ones[TILE_ROWS] = {[0 ... TILE_ROWS - 1] = 1};
 	int width = gram->plan->width;
 	DenseRows rows = {gram->tile, width, gram->tile_rows, width, gram->zeros};
 
 	memset(gram->norms, 0, width * sizeof(double));
-	kernels->dense_squares(&rows, ones, gram->norms, gram->hot_peaks);
+	kernels->dense_squares(&rows, span_ones, gram->norms, gram->hot_peaks);
 	for (int i = 0; i < width; i++)
 		gram->norms[i] = sqrt(gram->norms[i]);
 }

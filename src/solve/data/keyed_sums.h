@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "solve/runtime/host.h"
+#include "solve/runtime/mix_word.h"
 
 /* Records are numbered in the order in which their keys first came, so the hash sets no order. */
 typedef struct KeyedSums
@@ -53,18 +54,14 @@ keyed_sums_of(const KeyedSums *table, uint32_t number)
 	return keyed_sums_record(table, number) + table->nkeys;
 }
 
-/* A multiplication carries bits only upwards, so each is followed by a shift back down. */
 static inline uint64_t
 keyed_sums_hash(const KeyedSums *table, const uint64_t *keys)
 {
 	uint64_t hash = 0;
 
-	for (int k = 0; k <= table->nkeys; k++)
-	{
-		hash = (hash ^ (k < table->nkeys ? keys[k] : 0)) * UINT64_C(0x9E3779B97F4A7C15);
-		hash ^= hash >> 32;
-	}
-	return hash;
+	for (int k = 0; k < table->nkeys; k++)
+		hash = mix_word(hash, keys[k]);
+	return mix_word(hash, 0);
 }
 
 /* The slot at which the search for a hash starts. */

@@ -15,6 +15,7 @@
 #include "solve/data/sums.h"
 
 #include "solve/data/gram.h"
+#include "solve/data/visit.h"
 #include "solve/linalg/factor.h"
 
 /*
@@ -35,32 +36,21 @@
 #define AMPLE_ROOM 16
 
 static void
+multiply_span(const Span *span, void *gram)
+{
+	double weights[MAX_SPAN_ROWS];
+
+	for (int i = 0; i < span->count; i++)
+		weights[i] = record_weight(span->block, block_record(span->block, span->first + i));
+	gram_add_span(gram, span, weights);
+}
+
+static void
 multiply_rows(BlockReader *reader, const GramPlan *plan, Symmetric *products, double *peaks)
 {
 	Gram *gram = gram_begin(plan, products, peaks, reader->nrows);
-	double weights[MAX_SPAN_ROWS];
-	const RowBlock *const *batch;
-	int nblocks;
 
-	reader->rewind(reader, 1);
-	while ((nblocks = reader->next(reader, &batch)) > 0)
-	{
-		for (int b = 0; b < nblocks; b++)
-		{
-			const RowBlock *block = batch[b];
-			Span span = {.block = block};
-
-			for (; span.first < (int) block->nrows; span.first += span.count)
-			{
-				span.count = LESSER(MAX_SPAN_ROWS, (int) block->nrows - span.first);
-				for (int i = 0; i < span.count; i++)
-					weights[i] = block->weight_at
-									 ? block_record(block, span.first + i)[block->weight_at]
-									 : 1;
-				gram_add_span(gram, &span, weights);
-			}
-		}
-	}
+	visit_spans(reader, multiply_span, gram);
 	gram_end(gram);
 }
 

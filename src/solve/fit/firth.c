@@ -28,12 +28,6 @@
 #define HARMLESS_VARIANCE 1
 
 /*
- * The most steps towards the maximum-likelihood fit, which is only a starting point.  It is the
- * default of the option "max_iter".
- */
-#define START_ITERATIONS 200
-
-/*
  * How often release_outliers() may retreat towards the null model.  Each try but the first quarters
  * the margins, so these bring even 1e9 down to MARGIN_CERTAIN.
  */
@@ -115,7 +109,7 @@ is_lower(const Newton *newton, const Minimum *found, const Minimum *old)
 static void
 release_outliers(Newton *newton, Likelihood *likelihood, const double *null)
 {
-	NewtonGoal goal = {NEWTON_EXACT, START_ITERATIONS, .flattened = separation_examine};
+	NewtonGoal goal = {NEWTON_EXACT, DEFAULT_MAX_ITER, .flattened = separation_examine};
 	int count = newton->problem->nparameters;
 
 	memcpy(newton->parameters, null, count * sizeof(double));

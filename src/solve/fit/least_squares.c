@@ -228,14 +228,12 @@ static double
 total_squares(const Problem *problem)
 {
 	const Symmetric *products = fit_describing_products(problem->data);
-	DD squares = symmetric_get(products, problem->nterms, problem->nterms);
-	DD sum = symmetric_get(products, problem->nterms, 0);
 
 	if (!problem->options->intercept)
-		return squares.hi;
+		return symmetric_get(products, problem->nterms, problem->nterms).hi;
 	if (problem->sd[problem->nterms] == 0)
 		return 0;
-	return dd_sub(squares, dd_div(dd_mul(sum, sum), symmetric_get(products, 0, 0))).hi;
+	return symmetric_squares_about_mean(products, problem->nterms);
 }
 
 /*

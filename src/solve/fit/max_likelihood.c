@@ -29,9 +29,6 @@
 #define SAMPLE_ROWS 16384
 #define SAMPLE_ROWS_PER_TERM 60
 
-/* The default of max_iter.  A lower one may be meant to stop a fit on its way. */
-#define AMPLE_ITERATIONS 200
-
 /* The lambdas are chosen again if the logarithm of an estimated shape then changes by this much. */
 #define RETUNING_CHANGE 0.02
 #define MOST_TUNINGS 10
@@ -101,7 +98,7 @@ static bool
 start_is_immaterial(const FitOptions *options)
 {
 	return options->solver == SOLVER_AUTO && options->tol == 0 &&
-		   options->max_iter >= AMPLE_ITERATIONS && !options->firth && options->l1 == 0 &&
+		   options->max_iter >= DEFAULT_MAX_ITER && !options->firth && options->l1 == 0 &&
 		   options->search == SEARCH_NONE && options->family->curvature != CURVATURE_RAISED;
 }
 

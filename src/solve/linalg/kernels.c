@@ -23,6 +23,8 @@
 
 const Kernels *kernels = &kernels_plain;
 
+const double span_ones[MAX_SPAN_ROWS] = {[0 ... MAX_SPAN_ROWS - 1] = 1};
+
 /* The given set of kernels, or NULL if this processor cannot run it.  KERNELS_BEST never fails. */
 const Kernels *
 kernels_find(KernelSet set)

@@ -142,6 +142,9 @@ typedef enum KernelSet
 	KERNELS_BEST
 } KernelSet;
 
+/* A 1 for each row of a span. */
+extern const double span_ones[MAX_SPAN_ROWS];
+
 extern const Kernels kernels_plain;
 extern const Kernels kernels_avx2;
 extern const Kernels kernels_avx512;

@@ -136,3 +136,13 @@ symmetric_center(Symmetric *products, const double *center)
 	}
 	host_free(raw_sum);
 }
+
+/* From such cross-products, centred or not, one column's sum of squares about its mean. */
+double
+symmetric_squares_about_mean(const Symmetric *products, int column)
+{
+	DD sum = symmetric_get(products, column, 0);
+	DD of_mean = dd_div(dd_mul(sum, sum), symmetric_get(products, 0, 0));
+
+	return dd_sub(symmetric_get(products, column, column), of_mean).hi;
+}

@@ -14,5 +14,6 @@ extern void symmetric_add(Symmetric *sum, const Symmetric *addend, const int *ma
 extern DD symmetric_multiply(const Symmetric *matrix, const double *v_hi, const double *v_lo,
 							 double *product_hi, double *product_lo);
 extern void symmetric_center(Symmetric *products, const double *center);
+extern double symmetric_squares_about_mean(const Symmetric *products, int column);
 
 #endif

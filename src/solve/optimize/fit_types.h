@@ -23,6 +23,9 @@ typedef enum SearchedPenalty
 	SEARCH_L2
 } SearchedPenalty;
 
+/* The default of the option "max_iter" under SOLVER_AUTO. */
+#define DEFAULT_MAX_ITER 200
+
 typedef struct FitOptions
 {
 	const Family *family;
@@ -262,6 +265,23 @@ static inline bool
 fit_has_robust_errors(const FitOptions *options)
 {
 	return options->errors != ERRORS_CLASSICAL && options->errors != ERRORS_NONE;
+}
+
+/*
+ * The dispersion that smoothing assumes if the family estimates none.  Under sampling weights it is
+ * their mean, so that their scale does not matter.
+ */
+static inline double
+fit_fixed_dispersion(const FitOptions *options, const FitData *data)
+{
+	return options->sampling_weights ? data->weight / (double) data->nrows : 1;
+}
+
+/* A fit may be perfect, so smoothing keeps an estimated dispersion above this level of rounding. */
+static inline double
+fit_least_dispersion(const Fit *fit)
+{
+	return 1e-24 * fit->statistics.null_deviance + 1e-200;
 }
 
 /* The statistics of a fit that has not been made: all NaN but the number of observations. */

@@ -12,13 +12,6 @@
 /* Rows are unpacked into a tile of about this many values, which stays in the first-level cache. */
 #define TILE_VALUES 1024
 
-static inline Entries
-entries_of(const Share *share, int row)
-{
-	return record_entries(share->view.span.block,
-						  share->view.records + row * share->view.dense.stride);
-}
-
 static bool
 takes_sums(const LocalPass *local)
 {
@@ -64,7 +57,7 @@ border_drop_rows(Share *share)
 
 	for (int i = 0; border && border->is_dropped && i < share->rows.count; i++)
 	{
-		Entries entries = entries_of(share, i);
+		Entries entries = span_entries(&share->view, i);
 		bool is_dropped = false;
 
 		for (int j = 0; j < entries.nones; j++)
@@ -81,7 +74,7 @@ border_add_row(const Share *share, int row, double multiplier, double *by_term)
 	const Border *border = share->local->rows->border;
 	int order = share->local->plan.order;
 	int nterms = share->local->rows->nterms;
-	Entries entries = entries_of(share, row);
+	Entries entries = span_entries(&share->view, row);
 
 	span_add_row(&share->view, row, multiplier, by_term);
 	if (order > nterms)
@@ -101,7 +94,7 @@ static inline __attribute__((always_inline)) void
 add_to_levels(Share *share, int row, const double *restrict values, size_t width)
 {
 	const uint8_t *category_of = share->local->rows->border->category_of;
-	Entries entries = entries_of(share, row);
+	Entries entries = span_entries(&share->view, row);
 
 	for (int j = 0; j < entries.nones; j++)
 	{
@@ -182,7 +175,7 @@ multiply_input(Share *share, const double *multipliers)
 	INVARIANT(share->local->rows->border->width == 2);
 	for (int i = 0; i < share->rows.count; i++)
 	{
-		Entries entries = entries_of(share, i);
+		Entries entries = span_entries(&share->view, i);
 		double values[2] = {0};
 
 		for (int j = 0; j < entries.nones; j++)

@@ -183,7 +183,7 @@ add_sparse_row(Share *share, int row, double multiplier, int64_t cluster)
 {
 	const GramPlan *plan = &share->local->plan;
 	const RowBlock *block = share->view.span.block;
-	Entries entries = record_entries(block, share->view.records + (size_t) row * block->stride);
+	Entries entries = span_entries(&share->view, row);
 	double *sums = keyed_sums_of(&share->cluster_meat->read.clusters, cluster);
 
 	span_add_row(&share->view, row, multiplier, share->by_term);

@@ -68,12 +68,6 @@ span_view_set(SpanView *view, const Span *span)
 		view->is_dense[block->dense_features[j]] = false;
 }
 
-static inline Entries
-entries_of(const SpanView *view, int row)
-{
-	return record_entries(view->span.block, view->records + row * view->dense.stride);
-}
-
 static inline double
 entries_dot(const Entries *entries, const double *coef)
 {
@@ -107,9 +101,7 @@ entries_add(const Entries *entries, double multiplier, double *sums)
 double
 span_total(const SpanView *view, const double *values)
 {
-	static const double ones[MAX_SPAN_ROWS] = {[0 ... MAX_SPAN_ROWS - 1] = 1};
-
-	return kernels->dot(view->span.count, values, ones);
+	return kernels->dot(view->span.count, values, span_ones);
 }
 
 /* Set each row's score, without any offset: scores = X coef. */
@@ -128,7 +120,7 @@ span_scores(const SpanView *view, const double *coef, double *scores)
 	kernels->dense_scores(&view->dense, view->gathered[0], scores);
 	for (int i = 0; block->entries_at && i < view->span.count; i++)
 	{
-		Entries entries = entries_of(view, i);
+		Entries entries = span_entries(view, i);
 
 		scores[i] += entries_dot(&entries, coef);
 	}
@@ -151,7 +143,7 @@ span_add_sums(const SpanView *view, const double *multipliers, double *sums)
 
 	for (int i = 0; block->entries_at && i < view->span.count; i++)
 	{
-		Entries entries = entries_of(view, i);
+		Entries entries = span_entries(view, i);
 
 		entries_add(&entries, multipliers[i], sums);
 	}
@@ -177,7 +169,7 @@ span_scores_careful(const SpanView *view, const double *coef, double *hi, double
 	gather(view->span.block, coef, view->gathered[0]);
 	for (int i = 0; i < view->span.count; i++)
 	{
-		Entries entries = entries_of(view, i);
+		Entries entries = span_entries(view, i);
 		DD sum =
 			dd_add(constant,
 				   kernels->dot_precise(view->dense.width, view->dense.x + i * view->dense.stride,
@@ -220,7 +212,7 @@ span_add_sums_careful(const SpanView *view, const double *multipliers, double *h
 
 	for (int i = 0; i < view->span.count; i++)
 	{
-		Entries entries = entries_of(view, i);
+		Entries entries = span_entries(view, i);
 		DD multiplier = dd_from(multipliers[i]);
 
 		total = dd_add(total, multiplier);
@@ -257,7 +249,7 @@ span_add_squares(const SpanView *view, const double *weights, double *squares, d
 		view->entry_weight[view->uncentered[j]] = 0;
 	for (int i = 0; (block->entries_at || view->nuncentered > 0) && i < view->span.count; i++)
 	{
-		Entries entries = entries_of(view, i);
+		Entries entries = span_entries(view, i);
 
 		total += weights[i];
 		for (int j = 0; j < entries.nvalued + entries.nones; j++)
@@ -313,7 +305,7 @@ add_rows(const SpanView *view, int first, int count, const double *multipliers, 
 	/* If every term but the constant is dense, any entries are levels of a border. */
 	for (int i = 0; view->dense.width + 1 < view->local->rows->nterms && i < count; i++)
 	{
-		Entries entries = entries_of(view, first + i);
+		Entries entries = span_entries(view, first + i);
 
 		for (int j = 0; j < entries.nvalued + entries.nones; j++)
 		{

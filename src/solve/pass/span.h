@@ -29,6 +29,12 @@ typedef struct SpanView
 	const double *zeros;
 } SpanView;
 
+static inline Entries
+span_entries(const SpanView *view, int row)
+{
+	return record_entries(view->span.block, view->records + row * view->dense.stride);
+}
+
 extern void span_view_init(SpanView *view, const LocalPass *local);
 extern void span_view_set(SpanView *view, const Span *span);
 extern double span_total(const SpanView *view, const double *values);

@@ -109,9 +109,7 @@ create_roughness(Tuner *tuner)
 			smooth_set_lambdas(smooth, earlier->smooths[s].lambdas);
 	}
 
-	/* The scale of sampling weights must not matter: the rows are the evidence. */
-	roughness->dispersion =
-		problem->options->sampling_weights ? data->weight / (double) data->nrows : 1;
+	roughness->dispersion = fit_fixed_dispersion(problem->options, data);
 	working_set_dispersion(&tuner->working, tuner->working.loss);
 }
 

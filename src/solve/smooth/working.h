@@ -33,15 +33,12 @@ working_df(const Working *working)
 	return GREATER(statistics->observations - statistics->rank, 1);
 }
 
-/*
- * Estimate the dispersion, if the family has one, from the penalised loss at the solution.  It is
- * kept above rounding, since a fit may be perfect.
- */
+/* Estimate the dispersion, if the family has one, from the penalised loss at the solution. */
 static inline void
 working_set_dispersion(Working *working, double penalized_loss)
 {
 	const Problem *problem = working->problem;
-	double least = 1e-24 * problem->fit->statistics.null_deviance + 1e-200;
+	double least = fit_least_dispersion(problem->fit);
 
 	if (problem->options->family->has_dispersion)
 		problem->roughness->dispersion =

@@ -8,6 +8,7 @@
  */
 #include "solve/sparse/copy.h"
 
+#include "solve/data/visit.h"
 #include "solve/pass/folds.h"
 #include "solve/pass/local_pass.h"
 
@@ -40,31 +41,6 @@ typedef struct Copier
 	size_t used_bytes; /* in all the arenas */
 	bool is_full;
 } Copier;
-
-typedef void (*SpanVisitor)(void *argument, const Span *span);
-
-/* Visit all the rows, in the same spans each time.  The spans have no position. */
-static void
-visit_spans(BlockReader *reader, SpanVisitor visit, void *argument)
-{
-	const RowBlock *const *batch;
-	int nblocks;
-
-	reader->rewind(reader, 1);
-	while ((nblocks = reader->next(reader, &batch)) > 0)
-	{
-		for (int b = 0; b < nblocks; b++)
-		{
-			int nrows = (int) batch[b]->nrows;
-
-			host_check_interrupts();
-			for (int first = 0; first < nrows; first += MAX_SPAN_ROWS)
-				visit(argument, &(Span){.block = batch[b],
-										.first = first,
-										.count = LESSER(MAX_SPAN_ROWS, nrows - first)});
-		}
-	}
-}
 
 /* Zeroed memory for a span, or NULL if the copy has outgrown what the fit may use. */
 static char *
@@ -249,7 +225,7 @@ keep_draft(Copier *copier, const Span *span)
 
 /* A pass must be read to its end, so once the copy is full this does nothing. */
 static void
-copy_span(void *argument, const Span *span)
+copy_span(const Span *span, void *argument)
 {
 	Copier *copier = argument;
 
@@ -301,6 +277,7 @@ copy_rows(Copy *copy, const Problem *problem, const Columns *columns)
 	return false;
 }
 
+/* The state of dealing the rows to folds, as pass/folds.c does it. */
 typedef struct Dealer
 {
 	const Pass *pass;
@@ -310,17 +287,17 @@ typedef struct Dealer
 } Dealer;
 
 static void
-deal_span(void *argument, const Span *unplaced)
+deal_span(const Span *unplaced, void *argument)
 {
-	static const double ones[MAX_SPAN_ROWS] = {[0 ... MAX_SPAN_ROWS - 1] = 1};
 	Dealer *dealer = argument;
 	CopiedSpan *copied = dealer->next++;
 	Span span = *unplaced;
 
 	span.position = dealer->position;
-	folds_held_out(dealer->pass, &span, copied->weights ? copied->weights : ones, copied->held_out);
+	folds_held_out(dealer->pass, &span, copied->weights ? copied->weights : span_ones,
+				   copied->held_out);
 	dealer->position = folds_position_after(dealer->pass, &span);
-	dealer->weight += kernels->dot(span.count, copied->held_out, ones);
+	dealer->weight += kernels->dot(span.count, copied->held_out, span_ones);
 }
 
 /* Set each row's held-out weight for the pass's fold, and return their total. */

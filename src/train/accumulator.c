@@ -8,8 +8,6 @@
  */
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
 #include "base/mix.h"
 #include "encode/labels.h"
 #include "encode/limits.h"
@@ -19,6 +17,7 @@
 #include "solve/pass/local.h"
 #include "train/accumulator.h"
 #include "train/backlog.h"
+#include "train/late_steps.h"
 #include "transform/survey.h"
 
 /*
@@ -518,46 +517,6 @@ end_wait(const Accumulator *waiting)
 	return accumulator;
 }
 
-/* Return the steps that learn_row() did not apply, up to the first survey if "to_survey" is set. */
-static List *
-find_steps_put_off(const Formula *formula, bool to_survey)
-{
-	List *steps = NIL;
-	ListCell *cell;
-
-	foreach (cell, formula->steps)
-	{
-		Step *step = lfirst(cell);
-
-		if (to_survey && step->transform->survey)
-			break;
-		if (steps != NIL || step->transform->needs_all_rows)
-			steps = lappend(steps, step);
-	}
-	return steps;
-}
-
-static inline void
-apply_steps(const List *steps, Coder *coder)
-{
-	ListCell *cell;
-
-	foreach (cell, steps)
-	{
-		const Step *step = lfirst(cell);
-
-		step->transform->apply(coder, step);
-	}
-}
-
-/* A predictor whose values a transform wants to see in order. */
-typedef struct Surveyed
-{
-	const Transform *transform;
-	int variable;
-	Survey *survey;
-} Surveyed;
-
 /* Is each row to be surveyed as many times as its weight says?  Other weights move no knots. */
 static bool
 surveys_repetitions(const Accumulator *accumulator)
@@ -566,55 +525,6 @@ surveys_repetitions(const Accumulator *accumulator)
 		   accumulator->spec->options.fit.weights_repeat_rows &&
 		   !accumulator->totals.has_fractional_weights &&
 		   accumulator->totals.weight <= MAX_SURVEYED_ROWS;
-}
-
-/* Show each transform that has a survey its predictors' values.  The coder must be concluded. */
-static void
-survey_backlog(const Accumulator *accumulator, Coder *coder)
-{
-	const Formula *formula = &accumulator->spec->formula;
-	bool repeats = surveys_repetitions(accumulator);
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "pgfit survey", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	Surveyed *surveyed = palloc(formula->npredictors * sizeof(Surveyed));
-	const List *earlier = find_steps_put_off(formula, true);
-	int count = 0;
-	ListCell *cell;
-
-	foreach (cell, formula->steps)
-	{
-		const Step *step = lfirst(cell);
-
-		for (int i = 0; i < step->count && step->transform->survey; i++)
-			surveyed[count++] = (Surveyed){step->transform, step->predictors[i], survey_create()};
-	}
-	Assert(count <= formula->npredictors);
-	if (count > 0)
-	{
-		BacklogReader *rows = backlog_open(accumulator->backlog, coder);
-
-		while (backlog_next(rows))
-		{
-			double repetitions = repeats ? reader_weight(coder->reader) : 1;
-
-			apply_steps(earlier, coder);
-			for (int i = 0; i < count; i++)
-				survey_add(surveyed[i].survey, coder->reader->numbers[surveyed[i].variable],
-						   repetitions);
-		}
-	}
-	MemoryContextSwitchTo(caller);
-	for (int i = 0; i < count; i++)
-	{
-		int v = surveyed[i].variable;
-
-		survey_sort(surveyed[i].survey);
-		surveyed[i].transform->survey(&formula->variables[v], &coder->learned[v],
-									  surveyed[i].survey);
-		store_clear(&surveyed[i].survey->ties->words);
-	}
-	MemoryContextDelete(scratch);
 }
 
 /*
@@ -635,7 +545,7 @@ encode_backlog(const Accumulator *learned)
 	accumulator->totals = learned->totals;
 	accumulator->start = learned->start;
 	encoder_conclude(learned->encoder, coder);
-	survey_backlog(learned, coder);
+	survey_backlog(formula, learned->backlog, coder, surveys_repetitions(learned));
 	accumulator->encoder = encoder_fork(learned->encoder, coder);
 
 	rows = backlog_open(learned->backlog, coder);

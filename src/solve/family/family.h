@@ -45,7 +45,7 @@ typedef enum ShapeKind
 	SHAPE_THETA	 /* the negative binomial's, which can also be estimated */
 } ShapeKind;
 
-/* The kinds of standard errors.  HC0, HC1 and HC3 are the robust ones; see covariance.c. */
+/* The kinds of standard errors.  HC0, HC1 and HC3 are the robust ones; see fit/sandwich.c. */
 typedef enum ErrorKind
 {
 	ERRORS_CLASSICAL,

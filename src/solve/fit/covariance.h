@@ -7,7 +7,6 @@
 
 #include "solve/optimize/problem.h"
 
-extern void covariance_note_free_directions(Problem *problem, const Factor *factor);
 extern void covariance_report(Problem *problem, const double *parameters, const Factor *hessian);
 
 #endif

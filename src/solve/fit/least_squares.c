@@ -15,6 +15,7 @@
 #include <string.h>
 
 #include "solve/fit/covariance.h"
+#include "solve/fit/free_directions.h"
 #include "solve/fit/parts.h"
 #include "solve/linalg/kernels.h"
 #include "solve/optimize/descent.h"
@@ -129,7 +130,7 @@ settle_rank(Problem *problem)
 		(factor->least_pivot < FLAWLESS_PIVOT && problem->nplain <= CHEAP_PRECISE_TERMS))
 		factor_precise(factor, &input, problem->norms, DEPENDENCE_TOLERANCE);
 	problem_fix_dependent(problem, factor);
-	covariance_note_free_directions(problem, factor);
+	free_directions_note(problem, factor);
 	return factor;
 }
 

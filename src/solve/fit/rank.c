@@ -6,7 +6,7 @@
  */
 #include "solve/fit/rank.h"
 
-#include "solve/fit/covariance.h"
+#include "solve/fit/free_directions.h"
 #include "solve/fit/parts.h"
 
 /* The design's cross-products, from about one row in "every" but scaled to all of them. */
@@ -79,7 +79,7 @@ alias_dependent(Problem *problem, int every, Symmetric *design)
 	if (!data->products && every == 1)
 		parts_keep_products(problem, design);
 	problem_fix_dependent(problem, factor);
-	covariance_note_free_directions(problem, factor);
+	free_directions_note(problem, factor);
 	ill_conditioned = factor->least_pivot < 100 * ACCURATE_PIVOT;
 	factor_free(factor);
 	return ill_conditioned;

@@ -19,7 +19,7 @@
 
 #include <string.h>
 
-#include "solve/fit/covariance.h"
+#include "solve/fit/free_directions.h"
 #include "solve/linalg/kernels.h"
 
 /*
@@ -164,7 +164,7 @@ separation_examine(Newton *newton, void *argument)
 			mark_direction(problem, factor->kept[i], newton->trial, norms);
 		}
 	}
-	covariance_note_free_directions(problem, factor);
+	free_directions_note(problem, factor);
 	problem->fit->status = FIT_SEPARATED;
 	*(Factor **) argument = factor;
 	return true;

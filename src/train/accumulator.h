@@ -46,7 +46,7 @@ typedef struct Accumulator
 	Totals totals;
 	ClusterIds cluster_ids;
 
-	/* accumulator_set_spec() sets these two.  The caller may change them before the first row. */
+	/* The caller may change these two between accumulator_set_spec() and the first row. */
 	bool condenses;		 /* the fit needs only cross-products, so the rows need not be kept */
 	bool keeps_checksum; /* in the totals */
 	Condensed condensed;

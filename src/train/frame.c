@@ -112,7 +112,6 @@ frame_add_row(Frame *frame, Batch batch)
 	{
 		reader_begin(batch.coder->reader);
 		batch.read(batch.argument, batch.coder->reader, 0);
-		resetStringInfo(&frame->snapshot);
 		snapshot_take(&frame->snapshot, batch.coder->reader);
 	}
 	append(frame, frame->snapshot.data, frame->snapshot.len);

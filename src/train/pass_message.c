@@ -2,9 +2,10 @@
  * pass_message.c
  *	  A pass and its result as portable bytes, for rows that are in another process.
  *
- * Every kind of pass can be sent.  A message holds all the scalars, and only the vectors that the
- * kind uses.  These messages are never stored, so their layout may change with the wire's format.
- * Their numbers need not be finite, since the solver must be able to see that it has diverged.
+ * Any pass can be sent, unless pass_needs_all_rows() is true of it.  A message holds the scalars,
+ * and only the vectors that the kind uses.  These messages are never stored, so their layout may
+ * change with the wire's format.  Their numbers need not be finite, since the solver must be able
+ * to see that it has diverged.
  */
 #include "postgres.h"
 

@@ -14,7 +14,7 @@
 #include "solve/fit/null_model.h"
 #include "solve/pass/local.h"
 
-/* The memory that so many eliminated levels need beside so many other terms.  It cannot spill. */
+/* The memory for nlevels eliminated levels beside nterms other terms.  It cannot spill. */
 size_t
 absorb_bytes(int nlevels, int nterms)
 {

@@ -1,11 +1,12 @@
 /*
  * complement.c
- *	  What a sweep multiplies the members by, as a sparse matrix.
+ *	  The members' equations once the groups are eliminated, as a sparse matrix.
  *
- * With D for the groups' block of the levels' products, M for the members' and B for the block
- * between them, that is the Schur complement M - B' D^-1 B.  It has an element for each two members
- * that share a group.  Where members meet few others, conjugate gradients take hundreds of steps,
- * but the matrix is then far smaller than the rows, and worth forming.
+ * crossing.h says what groups and members are.  With D for the groups' block of the levels'
+ * products, M for the members' and B for the block between them, the matrix is the Schur complement
+ * M - B' D^-1 B.  It has an element for each two members that share a group.  Where members meet
+ * few others, conjugate gradients take hundreds of steps, but the matrix is then far smaller than
+ * the rows, and worth forming.
  */
 #include "solve/absorb/complement.h"
 
@@ -72,6 +73,7 @@ complement_cost(const Crossing *crossing)
 	return ELEMENT_COST * count;
 }
 
+/* The element of a row that has this column, or the free place where it belongs. */
 static inline Element *
 find_place(const RowTable *table, int column)
 {

@@ -1,6 +1,6 @@
 /*
  * complement.h
- *	  What a sweep multiplies the members by, as a sparse matrix.
+ *	  The members' equations once the groups are eliminated, as a sparse matrix.
  */
 #ifndef PGFIT_SOLVE_COMPLEMENT_H
 #define PGFIT_SOLVE_COMPLEMENT_H

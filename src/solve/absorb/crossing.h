@@ -29,7 +29,7 @@ typedef struct Crossing
 	double *reciprocals;
 
 	/*
-	 * If there is memory for them, the rows in the order of their groups: where each group's start,
+	 * If there is memory for them, the rows in the order of their groups: where each group starts,
 	 * and each row's "width" members and its multiplier.  "places" is as in Border.
 	 */
 	int width;

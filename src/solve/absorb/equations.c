@@ -18,7 +18,7 @@
 /* The rate of convergence is judged over this many steps.  A solution seldom takes fewer. */
 #define JUDGED_STEPS 4
 
-/* In exact arithmetic the members' number of steps is enough.  Rounding may call for some more. */
+/* In exact arithmetic, one step for each member is enough.  Rounding may call for more. */
 #define STEPS_PER_MEMBER 10
 #define SPARE_STEPS 100
 

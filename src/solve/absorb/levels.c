@@ -64,8 +64,10 @@ divide_parts(Levels *levels, const FitData *data, uint8_t *category_of_term)
 	}
 }
 
-/* Divide the terms of a fit that has some eliminated parts.  Every term must have a feature.  The
- * arguments must outlast the result. */
+/*
+ * Divide the terms of a fit that has some eliminated parts.  Every term must have a feature.  The
+ * arguments must outlast the result.
+ */
 Levels *
 levels_create(const FitData *data, const LocalRows *rows)
 {

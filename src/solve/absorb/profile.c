@@ -11,7 +11,8 @@
  * solutions U.  For least squares that is exact.  Otherwise Newton's method finishes the job.
  *
  * Absorbed levels take up any constant, so the fit then has no intercept, and centring changes
- * nothing.  Shrunk levels have a penalty of lambda / 2 times their squares, and leave it one.
+ * nothing.  Shrunk levels have a penalty of lambda / 2 times their squares, so their fit keeps its
+ * intercept.
  */
 #include "solve/absorb/profile.h"
 
@@ -44,7 +45,8 @@
 #define ROUNDING_TOLERANCE 1e-25
 
 /*
- * Every pass gives a Hessian, so the solver is told that a gradient costs far more than that does.
+ * Every pass here computes a Hessian anyway.  Claiming this cost for a gradient, and none for a
+ * Hessian, makes the solver take a new Hessian at each step.
  */
 #define PASS_COST 1e15
 
@@ -150,7 +152,7 @@ evaluate(Profile *profile, const Pass *pass, PassResult *result)
 			projection->lambda * projection->border.effects[feature];
 }
 
-/* Find the levels' Newton step, less its sign, as the last column of the solutions. */
+/* Put minus the levels' Newton step in the last column of the solutions. */
 static void
 solve_for_step(Profile *profile, const PassResult *result)
 {
@@ -306,6 +308,7 @@ run_step(Profile *profile, Pass pass, const double *center, PassResult *result)
 	host_free(projection->border.step);
 }
 
+/* A Source's run().  It brings the effects up to date for the pass's coefficients first. */
 static void
 run_pass(Source *source, const Pass *wanted, PassResult *result)
 {

@@ -140,15 +140,14 @@ projection_solve_others(Projection *projection, const Symmetric *products)
 	}
 }
 
-/* Return the mean of left' right and its transpose, for two matrices that have a row for each
- * level. */
+/* The mean of left' right and its transpose.  Both matrices have a row for each feature. */
 static Symmetric
 multiply_levels(const Projection *projection, double *left, double *right)
 {
 	int nfeatures = projection->levels->rows.nfeatures;
 	int order = projection->source->nterms + 1;
 	Symmetric total = symmetric_create(order, true);
-	double *square = ALLOCATE(double, (size_t) order *order);
+	double *square = ALLOCATE(double, ((size_t) order * order));
 
 	for (int start = 0; start < nfeatures; start += LEVELS_AT_ONCE)
 	{

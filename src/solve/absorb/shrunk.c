@@ -148,7 +148,11 @@ complete_statistics(Profile *profile, const FitOptions *options, const Shrunk *s
 		statistics->df_test = statistics->df_residual;
 }
 
-/* A root of the imbalance lies between "low" and "high".  It was "before" at the last position. */
+/*
+ * The search for lambda.  A "position" is its logarithm, and the "imbalance" is the logarithm of
+ * the ratio that is described above.  The imbalance is zero somewhere between "low" and "high", and
+ * was "before" at the last position.
+ */
 typedef struct Secant
 {
 	double low;
@@ -212,7 +216,10 @@ shrunk_fit(Profile *profile, const FitOptions *options)
 
 	if (options->errors != ERRORS_CLASSICAL)
 	{
-		/* Robust errors allow for the levels' degrees of freedom, as they do for absorbed ones. */
+		/*
+		 * Robust errors must allow for the levels' degrees of freedom, as they do for absorbed
+		 * ones.  Their correction subtracts nested_df, so a negative value adds these.
+		 */
 		profile->projection->levels->data.nested_df = -shrunk.df;
 		shrunk.fit = profile_fit(profile, options, exp(position), shrunk.fit);
 	}

@@ -16,7 +16,7 @@ allocate(KeyedSums *table, uint32_t capacity)
 {
 	table->count = 0;
 	table->capacity = capacity;
-	table->records = ALLOCATE(double, (size_t) capacity *(table->nkeys + table->width));
+	table->records = ALLOCATE(double, ((size_t) capacity * (table->nkeys + table->width)));
 	table->slots = ALLOCATE(uint32_t, 2 * (size_t) capacity);
 }
 

@@ -2,8 +2,8 @@
  * sums.h
  *	  The cross-products of a linear fit's rows, by whichever arithmetic loses nothing that matters.
  */
-#ifndef PGFIT_SUMS_H
-#define PGFIT_SUMS_H
+#ifndef PGFIT_SOLVE_SUMS_H
+#define PGFIT_SOLVE_SUMS_H
 
 #include "solve/data/block.h"
 #include "solve/linalg/symmetric.h"

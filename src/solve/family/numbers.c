@@ -38,8 +38,10 @@ limit_scores(const LossRows *rows, double least, double most, double *limited)
 		limited[i] = GREATER(LESSER(rows->scores[0][i], most), least);
 }
 
-/* The same for the log link, up to "most".  A row whose response is 0 is free to go on towards its
- * limit. */
+/*
+ * As limit_scores(), for the log link.  A row whose response is not above 0 has no lower limit,
+ * since its loss keeps falling with its score.
+ */
 void
 limit_log_scores(const LossRows *rows, double most, double *limited)
 {

@@ -39,7 +39,10 @@
 #define DEAR_FRESH_DRIFT 2e-5
 #define DEAR_HESSIAN 5e6
 
-/* Such a fit's last passes would each gain a digit that its errors are far too rough to show. */
+/*
+ * Such a fit may also stop this many standard errors from its solution, if its errors take a
+ * Hessian of their own.  Each further digit would cost a pass.
+ */
 #define DEAR_PRECISION 1e-7
 
 /*

@@ -19,7 +19,7 @@
 #include "solve/linalg/kernels.h"
 #include "solve/smooth/reml.h"
 
-/* What smooth parts always leave of the degrees of freedom, so that the fit has its errors. */
+/* Smooth parts always leave this many residual degrees of freedom, so that errors exist. */
 #define LEAST_RESIDUAL_DF 1e-6
 
 static bool

@@ -13,7 +13,10 @@
 #include "solve/linalg/kernels.h"
 #include "solve/linalg/squares.h"
 
-/* A meat is only singular if raising its diagonal by this fraction makes it positive definite. */
+/*
+ * If raising a meat's diagonal by this fraction makes it positive definite, any negative eigenvalue
+ * is only rounding, and needs no repair.
+ */
 #define ROUNDING_DAMPING 1e-12
 
 /* A repair is reported if it raises some variance by more than this fraction. */

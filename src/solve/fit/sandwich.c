@@ -4,12 +4,12 @@
  *
  * With the Hessian H, the robust covariance is the sandwich H^-1 M H^-1 (White 1980; Zeileis 2006).
  * Its "meat" M is the sum of the outer products of the rows' gradients.  In this file the "bread"
- *is the upper triangular root of H^-1.
+ * is the upper triangular root of H^-1.
  *
  * For n units and rank k, HC1 multiplies the sandwich by n / (n - k).  With G clusters, M sums over
  * the clusters' gradients, and the factor is G / (G - 1).  HC1 then multiplies that by
  * (n - 1) / (n - k).  With several cluster columns, G is the fewest clusters that any of them
- *makes.
+ * makes.
  *
  * In a smooth fit the meat gains the dispersion times the penalty, so that it allows for the bias
  * of smoothing as the classical covariance does.

@@ -91,8 +91,7 @@ reflect(int length, const double *mirror, double *packed, double *work)
 	}
 }
 
-/* Fill in *t for a packed triangle, each of whose rows is overwritten by the mirror that cleared
- * it. */
+/* Fill in *t for a packed triangle.  Each row is overwritten by the mirror that cleared it. */
 static void
 tridiagonalize(Tridiagonal *t, double *packed, double *work)
 {

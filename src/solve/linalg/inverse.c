@@ -117,7 +117,7 @@ inverse_create(const Factor *factor)
 	Inverse inverse = {.width = factor->ndiagonal > 0 ? dense : factor->order};
 	Round round = {.factor = factor, .inverse = &inverse};
 
-	inverse.root = ALLOCATE(double, (size_t) factor->order *inverse.width);
+	inverse.root = ALLOCATE(double, ((size_t) factor->order * inverse.width));
 	inverse.diagonal = ALLOCATE(double, factor->order);
 	round.panels = ALLOCATE(double, (size_t) LESSER(nthreads * PANEL, factor->size) * dense);
 	round.blas = dense > NARROW_WIDTH ? host_blas() : NULL;

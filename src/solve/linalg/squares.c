@@ -185,7 +185,7 @@ squares_quadratic_forms(const Symmetric *middle, const double *rows)
 					   .right = strip,
 					   .result = ALLOCATE(double, order),
 					   .is_used = ALLOCATE(bool, order / SIDE + 1),
-					   .scratch = ALLOCATE(double, (size_t) nthreads *SIDE *SIDE)};
+					   .scratch = ALLOCATE(double, ((size_t) nthreads * SIDE * SIDE))};
 
 	for (; product.column < order; product.column += SIDE)
 	{

@@ -35,7 +35,7 @@ typedef struct FitOptions
 	bool firth;
 	double l1; /* the penalty is l1 |b| + l2 b^2 / 2, for each b but the intercept */
 	double l2;
-	SearchedPenalty search; /* NULL unless a penalty was cross-validated */
+	SearchedPenalty search;
 	int folds;
 
 	Solver solver;
@@ -63,8 +63,8 @@ typedef struct FitData
 	const double *class_weights;
 
 	/*
-	 * For cross-validation, the rows must be sorted by key.  Least squares needs a
-	 * source only for that and for robust errors; otherwise it may be NULL.
+	 * For cross-validation, the rows must be sorted by key.  Least squares needs a source only for
+	 * that, for robust errors, and in a sparse or a rough fit; otherwise it may be NULL.
 	 */
 	Source *source;
 
@@ -82,7 +82,7 @@ typedef struct FitData
 	 */
 	const Symmetric *whole_products;
 	double absorbed_df; /* the degrees of freedom that absorbed levels take */
-	double nested_df;	/* those of them that lie within clusters */
+	double nested_df;	/* taken off those in the correction of robust errors */
 
 	/*
 	 * Unless NULL, the Fit.coef of a fit to similar rows.  A fit may start from them where that can
@@ -207,7 +207,7 @@ typedef struct Fit
 	double *history; /* that loss at the start, and after each iteration */
 	FitStatistics statistics;
 	ClusterReport clusters;
-	PenaltySearch *search;
+	PenaltySearch *search; /* NULL unless a penalty was cross-validated */
 
 	/*
 	 * With absorbed effects: the rows that were left out because they were alone in a level, or
@@ -220,7 +220,7 @@ typedef struct Fit
 
 	PartFit *parts;
 	double effective_rank; /* what AIC counts; in a smooth fit, the rank has only the plain terms */
-	struct Tuned *tuned;
+	struct Tuned *tuned;   /* NULL unless the fit is rough */
 } Fit;
 
 /* The products from which the terms' means and SDs follow, or NULL if the fit is given none. */

@@ -68,8 +68,9 @@ struct Newton
 	double *steps[NEWTON_MEMORY];
 	double *changes[NEWTON_MEMORY];
 
-	double
-		*trial; /* the parameters being tried; others may borrow this and the next between steps */
+	/* The parameters being tried, and the gradient there.  Others may borrow these between steps.
+	 */
+	double *trial;
 	double *trial_gradient;
 };
 

@@ -58,7 +58,7 @@ struct Objective
 	bool quadratic;		  /* the Hessian never changes */
 	bool inexact_hessian; /* evaluate() gives only an approximation, as for Firth */
 	bool is_steep;		  /* see Link */
-	bool has_barrier;	  /* near it, a tiny change in a score can change the Hessian greatly */
+	bool has_barrier;	  /* scores must stay above 0, and near 0 the Hessian changes greatly */
 
 	/*
 	 * The scales for convergence tests.  A step of one standard error changes the loss by about

@@ -49,7 +49,7 @@ border_end(Share *share)
 	host_free(share->border_sums);
 }
 
-/* Take the weight from each of the span's rows that has a dropped level. */
+/* Give a weight of 0 to each of the span's rows that has a dropped level. */
 void
 border_drop_rows(Share *share)
 {
@@ -66,8 +66,10 @@ border_drop_rows(Share *share)
 	}
 }
 
-/* As span_add_row(), less the input of each of the row's levels if the rows have a border.  The
- * response is a column too if the pass has it. */
+/*
+ * As span_add_row(), but if the rows have a border, subtract its input for each of the row's
+ * levels.  The response is a column too if the pass has it.
+ */
 void
 border_add_row(const Share *share, int row, double multiplier, double *by_term)
 {
@@ -142,8 +144,9 @@ sum_within_levels(Share *share, const double *multipliers)
 	{
 		int count = LESSER(tile_rows, share->rows.count - first);
 
-		/* A loop for the commonest width takes half the time. */
 		fill_tile(share, first, count, multipliers);
+
+		/* A loop of its own for the commonest width takes half the time. */
 		for (int i = 0; width == 4 && i < count; i++)
 			add_to_levels(share, first + i, share->border_tile + i * 4, 4);
 		for (int i = 0; width != 4 && i < count; i++)

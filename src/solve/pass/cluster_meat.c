@@ -19,7 +19,7 @@
 #include "solve/data/keyed_sums.h"
 #include "solve/pass/border.h"
 
-/* This many bytes hold too few records to overflow their numbers. */
+/* A table of at most this size has few enough records to number them in 32 bits. */
 #define MOST_TABLE_BYTES ((size_t) 1 << 31)
 
 /* Loops over records check for interrupts once in so many. */
@@ -203,8 +203,9 @@ cluster_meat_begin(Share *share)
 	const LocalPass *local = share->local;
 	ClusterMeat *meat = share->cluster_meat = ALLOCATE(ClusterMeat, 1);
 
-	/* What the levels of a border leave of a term is not sparse, even if the term is. */
 	meat->nkeys = local->pass.ncluster_columns;
+
+	/* What the levels of a border leave of a term is not sparse, even if the term is. */
 	meat->is_sparse = local->plan.nhot < local->plan.order && !local->rows->border;
 	meat->width = meat->is_sparse ? local->plan.nhot : local->plan.order;
 	meat->ids = ALLOCATE(ClusterId, LESSER(local->rows->reader->nrows, MAX_SPAN_ROWS));
@@ -347,7 +348,7 @@ cluster_meat_end_reading(Share *share)
 	}
 	multiply_gradients(share, read);
 
-	/* Ranges are only ever halved, so ones as long as the last will just cover the rest. */
+	/* A range is only ever halved, so further ranges of this length end exactly at UINT64_MAX. */
 	if (read.last_hash < UINT64_MAX)
 	{
 		meat->read =

@@ -148,6 +148,10 @@ pass_row_cost(const LocalSource *source, const Pass *pass)
 	return cost;
 }
 
+/*
+ * The threads for a pass, as far as its cost repays them and their products fit in memory.  Those
+ * take 12 bytes an element: a packed triangle, and the square that gram.c fills.
+ */
 static int
 count_threads(const LocalSource *source, const Pass *pass, double row_cost, double nrows)
 {
@@ -164,10 +168,6 @@ count_threads(const LocalSource *source, const Pass *pass, double row_cost, doub
 	if (pass->kind == PASS_MEAT_CLUSTERS || row_cost * source->local.span_rows > ROUND_TIME)
 		return 1;
 
-	/*
-	 * product_bytes allows 12 bytes an element: a packed triangle, and the square that gram.c
-	 * fills.
-	 */
 	if (product_bytes > 0 && source->rows.border)
 		product_bytes += sizeof(double) * source->rows.nfeatures * source->rows.border->width;
 	if (product_bytes > 0)

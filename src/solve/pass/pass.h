@@ -6,8 +6,9 @@
  * held at zero.  Terms are read as x - center, and coefficients apply to those.  Vectors over the
  * parameters hold all the terms for the first score, then all for the second, and so on.
  *
- * Everything that a pass returns is a sum or a maximum over the rows.  So the rows may be divided
- * among threads or servers, and the results put together by pass_result_merge().
+ * Unless pass_needs_all_rows() says otherwise, all that a pass returns is a sum or a maximum over
+ * the rows.  So the rows may be divided among threads, workers or servers, and the results put
+ * together by pass_result_merge().
  */
 #ifndef PGFIT_SOLVE_PASS_H
 #define PGFIT_SOLVE_PASS_H
@@ -174,7 +175,7 @@ typedef struct PassCosts
 	double products;
 } PassCosts;
 
-/* Whatever can make a pass: rows in this process, or shards. */
+/* Whatever can make a pass: local rows, workers, shards, or the profile of solve/absorb. */
 typedef struct Source Source;
 struct Source
 {

@@ -2,8 +2,8 @@
  * share_state.h
  *	  What one thread keeps while it works through its share of a pass.
  *
- * share.c takes each span through the stages of a pass.  The stages in margins.c, leverages.c and
- * products.c work on this state too.
+ * share.c takes each span through the stages of a pass.  Most other files in this folder supply one
+ * such stage, and work on this state too.
  */
 #ifndef PGFIT_SOLVE_SHARE_STATE_H
 #define PGFIT_SOLVE_SHARE_STATE_H

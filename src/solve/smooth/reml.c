@@ -27,7 +27,8 @@
 #include "solve/linalg/kernels.h"
 
 /*
- * The most that a step changes the logarithm of a lambda.  One on its way to infinity takes this.
+ * The most that a step changes the logarithm of a lambda.  A lambda whose best value is infinite
+ * moves by this much in each step.
  */
 #define LONGEST_STEP 3
 
@@ -274,7 +275,7 @@ reml_run(Reml *reml, double tolerance)
 		if (!(gain > tolerance))
 			return;
 
-		/* A change this small may be only the rounding of C, and then the slopes know better. */
+		/* A tiny rise may be only the rounding of C, so it does not count against the step. */
 		criterion = try_step(reml, fraction);
 		for (int halvings = 0; !(criterion < before + 1e-12 * fabs(before) + 1e-9); halvings++)
 		{

@@ -27,13 +27,17 @@
 #define ROUGH_STEP 2.0
 #define EXACT_STEP 1e-3
 
-/* A round's sweeps end at this share of the step before, since its quadratic is no better. */
+/*
+ * A round's sweeps end once they move by less than this share of the round before's step.  The
+ * quadratic is only an approximation, so more precision would be wasted.
+ */
 #define SWEEP_SHARE 0.03
 #define MOST_SWEEPS 10
 
 /*
- * What may be left of REML's criterion.  The first leaves six digits of an SD.  A curve's lambdas
- * can make up for each other, so that the last of it is slow to gain, and changes nothing.
+ * How far above its minimum REML's criterion may be left.  For shrunk levels, this gives six digits
+ * of an SD.  A curve's lambdas can make up for each other, so there the last gains come slowly and
+ * hardly change the fit.
  */
 #define LEVELS_TOLERANCE 1e-11
 #define CURVES_TOLERANCE 1e-3

@@ -3,7 +3,7 @@
  *	  A sparse loss over a copy of the rows in memory.
  *
  * An evaluation leaves each row's curvature in the copy, so a product with the Hessian needs
- * neither the scores nor the family.  A focus on some columns copies just those once more.
+ * neither the scores nor the family.  To narrow the Hessian to some columns, each span copies them.
  *
  * As in a pass, the spans go to the threads in short rounds, each thread has its own sums, and the
  * split depends only on the rows and the number of threads.

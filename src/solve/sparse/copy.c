@@ -223,7 +223,7 @@ keep_draft(Copier *copier, const Span *span)
 	return true;
 }
 
-/* A pass must be read to its end, so once the copy is full this does nothing. */
+/* A reader cannot be stopped early, so once the copy is full this ignores the remaining spans. */
 static void
 copy_span(const Span *span, void *argument)
 {

@@ -24,8 +24,9 @@
 #include "solve/sparse/streamed.h"
 
 /*
- * Every further digit costs as much as the first, so a run aims at no smaller error than
- * FINEST_PRECISION in all, or FINEST_EACH as a root mean square over the parameters.
+ * Conjugate gradients take as long for each further digit as for the first, so a run aims at no
+ * smaller error than FINEST_PRECISION in all, or FINEST_EACH as a root mean square over the
+ * parameters.
  */
 #define FINEST_EACH 1e-8
 #define FINEST_PRECISION 1e-7

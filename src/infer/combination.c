@@ -29,6 +29,18 @@
 /* A root of which other roots leave a smaller share than this depends on them. */
 #define DEPENDENT_ROOT 1e-10
 
+/* Taking several rows of U together saves storing and reloading each element of a root. */
+#define ROWS_AT_ONCE 4
+
+/* Each lane rounds as a scalar would, so a root has the same bits on every processor. */
+typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
+
+static inline Pair
+load_pair(const double *values)
+{
+	return (Pair){values[0], values[1]};
+}
+
 static NORETURN void
 report_no_covariance(const char *purpose, const char *detail, const char *hint)
 {
@@ -112,6 +124,36 @@ drift_along(const Model *model, const double *direction, const double *weights, 
 			   : change;
 }
 
+/* Add up to ROWS_AT_ONCE rows of U, from "first" on and in order, each times its element of v. */
+static inline void
+add_rows_to_root(const Model *model, const double *weights, int first, int length, double *root)
+{
+	const double *rows = model->covariance_root + (Size) first * length;
+	int end = Min(first + ROWS_AT_ONCE, length);
+	double v[ROWS_AT_ONCE] = {0};
+	int j;
+
+	for (int k = 0; first + k < end; k++)
+	{
+		v[k] = weights[first + k] - weights[0] * model->center[first + k];
+		for (j = first + k; j < end; j++)
+			root[j] += v[k] * rows[k * length + j];
+	}
+	if (v[0] == 0 && v[1] == 0 && v[2] == 0 && v[3] == 0)
+		return;
+	for (j = end; j + 2 <= length; j += 2)
+	{
+		const double *at = rows + j;
+		Pair sum = load_pair(root + j) + v[0] * load_pair(at) + v[1] * load_pair(at + length) +
+				   v[2] * load_pair(at + (Size) 2 * length) +
+				   v[3] * load_pair(at + (Size) 3 * length);
+
+		memcpy(root + j, &sum, sizeof(Pair));
+	}
+	for (int k = 0; j < length && k < ROWS_AT_ONCE; k++)
+		root[j] += v[k] * rows[k * length + j];
+}
+
 /*
  * Return the sum of a model's coefficients that has these weights, in the current memory context.
  * The model must have been read whole, and have one score.
@@ -144,14 +186,10 @@ combination_create(const Model *model, const double *weights)
 			drift_along(model, model->free_directions + (Size) k * (length + 1), weights, length);
 		sum.is_determined &= sum.drifts[k] == 0;
 	}
-	for (int i = 0; i < length; i++)
+	for (int i = 0; i < length; i += ROWS_AT_ONCE)
 	{
-		const double *row = model->covariance_root + (Size) i * length;
-		double centered = weights[i] - weights[0] * model->center[i];
-
 		CHECK_FOR_INTERRUPTS();
-		for (int j = i; j < length && centered != 0; j++)
-			sum.root[j] += centered * row[j];
+		add_rows_to_root(model, weights, i, length, sum.root);
 	}
 	return sum;
 }

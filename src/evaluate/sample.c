@@ -102,10 +102,11 @@ static double
 mark_extremes(Candidate *candidates, int count, double sign)
 {
 	Candidate *best[EXTREME_POINTS + 1]; /* the most extreme first */
-	int nbest = 0;
+	int nbest = 1;
 
 	Assert(count >= EXTREME_POINTS);
-	for (int i = 0; i < count; i++)
+	best[0] = &candidates[sign > 0 ? 0 : count - 1];
+	for (int i = 1; i < count; i++)
 	{
 		Candidate *candidate = &candidates[sign > 0 ? i : count - 1 - i];
 		double size = sign * residual(&candidate->point);

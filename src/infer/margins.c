@@ -172,8 +172,18 @@ list_terms(MarginPlan *plan, Coder *coder, const Route *route, TermList *list)
 	foreach (cell, route->effects)
 	{
 		int e = lfirst_int(cell);
+		const Effect *effect = &design->spec->formula.effects[e];
 
-		list->width = effect_values(coder->reader, &design->spec->formula.effects[e], plan->values);
+		/* A category by itself is common, and has at most one term. */
+		if (effect->order == 1 && effect->ncategorical == 1 &&
+			coder->levels[route->input] != LEVEL_AVERAGE)
+		{
+			int term = cell_first_term(design, e, coder->levels);
+
+			list_term(list, term, term >= 0);
+			continue;
+		}
+		list->width = effect_values(coder->reader, effect, plan->values);
 		cells_visit(design, e, coder->levels, list_cell, list);
 	}
 }

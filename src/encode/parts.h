@@ -29,6 +29,13 @@ design_covariance_terms(const Design *design)
 	return is_smooth && limit == COVARIANCE_TERMS ? SMOOTH_COVARIANCE_TERMS : limit;
 }
 
+static inline bool
+design_keeps_covariance(const Design *design)
+{
+	return design_unabsorbed_terms(design) - design_first_shown(design) <=
+		   design_covariance_terms(design);
+}
+
 extern Parts design_parts(const Design *design);
 
 #endif

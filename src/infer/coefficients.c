@@ -93,6 +93,16 @@ note_on(const Model *model, const Coefficient *row, bool separated)
 	return separated && isnan(row->std_err) ? "separated" : NULL;
 }
 
+/* Fill in the test and the interval of a row that has its estimate and standard error. */
+void
+coefficient_test(Coefficient *row, const Model *model, double critical_value)
+{
+	row->statistic = row->estimate / row->std_err;
+	row->p_value = t_two_sided_p(row->statistic, model->statistics.df_test);
+	row->conf_low = row->estimate - critical_value * row->std_err;
+	row->conf_high = row->estimate + critical_value * row->std_err;
+}
+
 static Coefficient
 describe_coefficient(const Model *model, int score, int term, double critical_value)
 {
@@ -104,10 +114,7 @@ describe_coefficient(const Model *model, int score, int term, double critical_va
 					   .estimate = model->coef[at],
 					   .std_err = model->std_err[at]};
 
-	row.statistic = row.estimate / row.std_err;
-	row.p_value = t_two_sided_p(row.statistic, model->statistics.df_test);
-	row.conf_low = row.estimate - critical_value * row.std_err;
-	row.conf_high = row.estimate + critical_value * row.std_err;
+	coefficient_test(&row, model, critical_value);
 	return row;
 }
 

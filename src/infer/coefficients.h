@@ -33,6 +33,7 @@ typedef struct CoefficientTable
 } CoefficientTable;
 
 extern CoefficientTable coefficient_table(const Model *model, double level);
+extern void coefficient_test(Coefficient *row, const Model *model, double critical_value);
 extern bool model_has_base_class(const Model *model);
 extern int model_plain_terms(const Model *model);
 extern bool model_has_smooth_terms(const Model *model);

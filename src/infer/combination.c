@@ -15,7 +15,6 @@
 
 #include "infer/combination.h"
 #include "solve/linalg/kernels.h"
-#include "solve/runtime/blas.h"
 
 /*
  * A free direction is stored with rounding errors, whose effect on d'v grows with the weights.  So
@@ -26,8 +25,26 @@
 /* A difference of two drifts that is a smaller share of them than this is only rounding. */
 #define DRIFT_CANCELLATION 1e-8
 
-/* A root of which other roots leave a smaller share than this depends on them. */
-#define DEPENDENT_ROOT 1e-10
+/*
+ * A root of which other roots leave a smaller share than this depends on them.  Only a robust
+ * covariance is ever truly singular, and its root may then keep just half of its digits.
+ */
+#define DEPENDENT_ROOT 1e-12
+#define DEPENDENT_ROBUST_ROOT 1e-7
+
+#define FEW_ELEMENTS 16
+
+/*
+ * A Householder reflection of "width" elements of the roots, from "first" on.  It moves the whole
+ * of one combination's root into the last of them, which later reflections leave out.
+ */
+typedef struct Reflection
+{
+	int first;
+	int width;
+	double *mirror;
+	double z; /* that combination's statistic */
+} Reflection;
 
 /* Taking several rows of U together saves storing and reloading each element of a root. */
 #define ROWS_AT_ONCE 4
@@ -59,6 +76,7 @@ check_has_errors(const Model *model, const char *purpose)
 	const Options *options = model_options(model);
 	const Family *family = model_family(model);
 
+	refuse_imported(model, "standard errors");
 	refuse_imported(model, "standard errors");
 	if (fit_is_penalized(&options->fit))
 		report_no_covariance(purpose, "A penalized fit has no valid standard errors.",
@@ -105,23 +123,64 @@ check_has_covariance(const Model *model, const char *purpose)
 			"Train it with the option \"covariance\" set to true.");
 }
 
-/* Return d'v for one free direction, or 0 if that is within rounding. */
-static double
-drift_along(const Model *model, const double *direction, const double *weights, int length)
+/*
+ * As check_has_covariance(), but the model must also show which combinations its data determine.
+ * One of format 1 does not, if it has aliased or separated terms.
+ */
+void
+check_knows_determined(const Model *model, const char *purpose)
 {
-	double change = 0;
-	double size = 0;
-
-	for (int i = 0; i < length; i++)
+	check_has_covariance(model, purpose);
+	if (!model->center || model->parts)
+		return;
+	for (int term = design_first_shown(&model->design); term < model->design.nterms; term++)
 	{
-		double product = direction[i] * (weights[i] - weights[0] * model->center[i]);
-
-		change += product;
-		size += fabs(product);
+		if (isnan(model->std_err[term]))
+			ereport(
+				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the model does not record what \"%s\" depends on, which %s need",
+					   model->terms[term], purpose),
+				errdetail("That term is aliased or separated, and pgfit 0.1.0 wrote the model."),
+				errhint("Train it again."));
 	}
-	return fabs(change) <= direction[length] * fabs(weights[0]) + DIRECTION_ROUNDING * size
-			   ? 0
-			   : change;
+}
+
+/* Return the number of weights in a combination. */
+int
+combination_length(const Model *model)
+{
+	return design_unabsorbed_terms(&model->design) * Max(model->nscores - 1, 1);
+}
+
+/* Set d'v for each free direction, or 0 where that is within rounding. */
+static void
+measure_drifts(const Model *model, const double *weights, Combination *sum)
+{
+	const double *directions = model->free_directions;
+	Size stride = sum->length + 1;
+	double *sizes = palloc0(model->nfree * sizeof(double));
+
+	for (int i = 0; i < sum->length; i++)
+	{
+		double centered = weights[i] - weights[0] * model->center[i];
+
+		CHECK_FOR_INTERRUPTS();
+		for (int k = 0; k < model->nfree && centered != 0; k++)
+		{
+			sum->drifts[k] += directions[k * stride + i] * centered;
+			sizes[k] += fabs(directions[k * stride + i] * centered);
+		}
+	}
+	for (int k = 0; k < model->nfree; k++)
+	{
+		double tolerance = directions[k * stride + sum->length] * fabs(weights[0]);
+
+		if (fabs(sum->drifts[k]) <= tolerance + DIRECTION_ROUNDING * sizes[k])
+			sum->drifts[k] = 0;
+		else
+			sum->is_determined = false;
+	}
+	pfree(sizes);
 }
 
 /* Add up to ROWS_AT_ONCE rows of U, from "first" on and in order, each times its element of v. */
@@ -135,7 +194,7 @@ add_rows_to_root(const Model *model, const double *weights, int first, int lengt
 
 	for (int k = 0; first + k < end; k++)
 	{
-		v[k] = weights[first + k] - weights[0] * model->center[first + k];
+		v[k] = weights[first + k] - (weights[0] != 0 ? weights[0] * model->center[first + k] : 0);
 		for (j = first + k; j < end; j++)
 			root[j] += v[k] * rows[k * length + j];
 	}
@@ -156,41 +215,55 @@ add_rows_to_root(const Model *model, const double *weights, int first, int lengt
 
 /*
  * Return the sum of a model's coefficients that has these weights, in the current memory context.
- * The model must have been read whole, and have one score.
+ * The model must have been read whole.
  *
  * There is a weight for each of the design_unabsorbed_terms(), starting with the constant.  With
  * absorbed effects the constant's weight must be 0, since the levels' errors are not known.  With
  * smooth terms, the weights of each s() must add up to the constant's, as those of any sum or
  * difference of rows do.
+ *
+ * A multinomial model has a covariance only while it is new.  It takes weights for each class after
+ * the first, and those of the constants must be 0.
  */
 Combination
 combination_create(const Model *model, const double *weights)
 {
-	int length = design_unabsorbed_terms(&model->design);
+	int length = combination_length(model);
+	const double *coef = model->coef + (model->nscores > 1 ? model->design.nterms : 0);
 	Combination sum = {.length = length, .is_determined = model->center != NULL};
 
 	for (int i = 0; i < length; i++)
 	{
-		if (!isnan(model->coef[i]))
-			sum.estimate += weights[i] * model->coef[i];
+		if (weights[i] != 0 && !isnan(coef[i]))
+			sum.estimate += weights[i] * coef[i];
 	}
 	if (!model->center)
 		return sum;
 
 	sum.root = palloc0((length + model->nfree) * sizeof(double));
 	sum.drifts = sum.root + length;
-	for (int k = 0; k < model->nfree; k++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		sum.drifts[k] =
-			drift_along(model, model->free_directions + (Size) k * (length + 1), weights, length);
-		sum.is_determined &= sum.drifts[k] == 0;
-	}
+	if (model->nfree > 0)
+		measure_drifts(model, weights, &sum);
 	for (int i = 0; i < length; i += ROWS_AT_ONCE)
 	{
 		CHECK_FOR_INTERRUPTS();
 		add_rows_to_root(model, weights, i, length, sum.root);
 	}
+	return sum;
+}
+
+/* Return the combination that is one coefficient, less another unless "subtracted" is negative. */
+Combination
+combination_of_term(const Model *model, int term, int subtracted)
+{
+	double *weights = palloc0(combination_length(model) * sizeof(double));
+	Combination sum;
+
+	weights[term] = 1;
+	if (subtracted >= 0)
+		weights[subtracted] = -1;
+	sum = combination_create(model, weights);
+	pfree(weights);
 	return sum;
 }
 
@@ -248,71 +321,102 @@ eliminate_drift(int nfree, Combination *items, int last)
 }
 
 /*
- * Take out of the other combinations what the last one predicts of them, and return its z
- * statistic. Only the elements from "first" to before "end" of its root count, and "norm" is their
- * length.
- *
- * A Householder reflection of all the roots moves that length into the last of those elements,
- * which the caller then leaves out.  The root of a late term starts late, so few elements take
- * part.
+ * Make the reflection of a combination whose root counts only from element "first" to before "end",
+ * where its length is "norm".  The root of a late term starts late, so few elements take part.
  */
-static double
-eliminate_root(Combination *items, int last, int first, int end, double norm)
+static Reflection
+reflection_create(const Combination *item, int first, int end, double norm)
 {
-	double *mirror = items[last].root + first;
 	int width = end - first;
-	double signed_norm = copysign(norm, mirror[width - 1]);
-	double z = items[last].estimate / -signed_norm;
+	double signed_norm = copysign(norm, item->root[end - 1]);
+	Reflection reflection = {first, width, palloc(width * sizeof(double)),
+							 item->estimate / -signed_norm};
 
 	for (int j = 0; j < width; j++)
-		mirror[j] /= signed_norm;
-	mirror[width - 1] += 1;
-	for (int i = 0; i < last; i++)
-	{
-		double *root = items[i].root + first;
+		reflection.mirror[j] = item->root[first + j] / signed_norm;
+	reflection.mirror[width - 1] += 1;
+	return reflection;
+}
 
+/* Take out of a combination what the one that gave this reflection predicts of it. */
+static void
+reflection_apply(const Reflection *reflection, Combination *item)
+{
+	const double *mirror = reflection->mirror;
+	double *root = item->root + reflection->first;
+	int width = reflection->width;
+	double multiple = 0;
+
+	/* A few elements are not worth a call. */
+	if (width > FEW_ELEMENTS)
 		kernels->axpy(width, -kernels->dot(width, root, mirror) / mirror[width - 1], mirror, root);
-		items[i].estimate -= z * root[width - 1];
+	else
+	{
+		for (int j = 0; j < width; j++)
+			multiple += root[j] * mirror[j];
+		multiple *= 1 / mirror[width - 1];
+		for (int j = 0; j < width; j++)
+			root[j] -= multiple * mirror[j];
 	}
-	return z;
+	item->estimate -= reflection->z * root[width - 1];
 }
 
 /*
  * Test that the first "ntested" of "count" combinations are zero, supposing that the rest are.  The
  * statistic is Wald's for all of them, less that for the rest.  Where the data do not determine
  * them all, it tests those sums of them that are determined.  The combinations must be linearly
- * independent, and are overwritten.
+ * independent, and are freed.
  */
 WaldTest
 combinations_test(const Model *model, Combination *items, int ntested, int count)
 {
-	WaldTest test = {0, 0};
+	WaldTest test = {0};
 	int end = count > 0 ? items[0].length : 0;
 	int first = end;
+	Reflection *reflections = palloc(count * sizeof(Reflection));
+	int nreflections = 0;
+	double least_share =
+		fit_has_robust_errors(&model_options(model)->fit) ? DEPENDENT_ROBUST_ROOT : DEPENDENT_ROOT;
 
 	for (int last = count - 1; last >= 0 && model->center; last--)
 	{
 		const double *root = items[last].root;
 		double whole, left;
 		double z = NAN;
+		int start = 0;
 
 		CHECK_FOR_INTERRUPTS();
 		if (eliminate_drift(model->nfree, items, last))
 			continue;
-		for (int j = 0; j < first; j++)
-			first = root[j] != 0 ? j : first;
-		whole = host_blas()->dnrm2(items[last].length, root, 1);
-		left = host_blas()->dnrm2(end - first, root + first, 1);
+		while (start < first && root[start] == 0)
+			start++;
+		first = start;
+		whole = sqrt(kernels->dot(items[last].length - first, root + first, root + first));
+		for (int k = 0; k < nreflections; k++)
+			reflection_apply(&reflections[k], &items[last]);
+		left = sqrt(kernels->dot(end - first, root + first, root + first));
 
 		/* This is an aliased term of a model that has no free directions to show that. */
 		if (whole == 0 && items[last].estimate == 0)
 			continue;
-		if (left > DEPENDENT_ROOT * whole)
-			z = eliminate_root(items, last, first, end--, left);
+		if (left > least_share * whole)
+		{
+			reflections[nreflections] = reflection_create(&items[last], first, end--, left);
+			z = reflections[nreflections++].z;
+		}
 		if (last < ntested || isnan(z))
 			test.chi_square += z * z;
-		test.df += last < ntested;
+		if (last < ntested)
+		{
+			test.df++;
+			test.log_determinant += 2 * log(left);
+		}
 	}
+	for (int i = 0; i < count; i++)
+		combination_free(&items[i]);
+	for (int k = 0; k < nreflections; k++)
+		pfree(reflections[k].mirror);
+	pfree(reflections);
 	if (test.df == 0)
 		test.chi_square = NAN;
 	return test;

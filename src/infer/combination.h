@@ -24,14 +24,18 @@ typedef struct Combination
 /* A test that several combinations are all zero. */
 typedef struct WaldTest
 {
-	double chi_square; /* NaN if "df" is 0, or if their covariance is singular */
-	double df;		   /* the number of independent sums of them that the data determine */
+	double chi_square;		/* NaN if "df" is 0, or if their covariance is singular */
+	double df;				/* the number of independent sums of them that the data determine */
+	double log_determinant; /* of the covariance of those sums */
 } WaldTest;
 
 extern void check_has_errors(const Model *model, const char *purpose);
 extern void check_has_covariance(const Model *model, const char *purpose);
+extern void check_knows_determined(const Model *model, const char *purpose);
 
+extern int combination_length(const Model *model);
 extern Combination combination_create(const Model *model, const double *weights);
+extern Combination combination_of_term(const Model *model, int term, int subtracted);
 extern void combination_free(Combination *combination);
 extern double combination_covariance(const Combination *a, const Combination *b);
 extern WaldTest combinations_test(const Model *model, Combination *items, int ntested, int count);

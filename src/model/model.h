@@ -90,6 +90,10 @@ typedef struct Model
 	const double *term_means; /* only while the model is new; it may be NULL */
 	const double *averages;	  /* only in a model that was read; NULL if it has none */
 
+	/* By part: its Wald test, if that was made in training for want of a covariance; else NULL. */
+	double *test_chi_squares;
+	double *test_df;
+
 	/* What AIC counts: the rank, less what penalties take from it.  In format 1 it is the rank. */
 	double effective_rank;
 

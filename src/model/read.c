@@ -292,6 +292,25 @@ read_shape(const Model *model, JsonbContainer *extra)
 	return theta;
 }
 
+/* Return a member that has a number for each part, with NaN for null. */
+static double *
+numbers_by_part(const Model *model, JsonbContainer *object, const char *key)
+{
+	JsonbContainer *array = as_array(member_find(object, key), key);
+	uint32 count = design_parts(&model->design).count;
+	double *numbers = palloc(count * sizeof(double));
+
+	if (JsonContainerSize(array) != count)
+		report_malformed_model(psprintf("Its \"%s\" does not fit its terms.", key));
+	for (uint32 i = 0; i < count; i++)
+	{
+		const JsonbValue *value = getIthJsonbValueFromContainer(array, i);
+
+		numbers[i] = value->type == jbvNull ? NAN : as_number(value, key);
+	}
+	return numbers;
+}
+
 /* Read the members of the field "extra" that scoring does not need. */
 static void
 read_extra(Model *model, JsonbContainer *extra)
@@ -310,6 +329,11 @@ read_extra(Model *model, JsonbContainer *extra)
 		model->separated = lappend(
 			model->separated,
 			as_string(getIthJsonbValueFromContainer(separated->val.binary.data, i), "separated"));
+	if (member_find(extra, "test_df"))
+	{
+		model->test_chi_squares = numbers_by_part(model, extra, "test_chi_squares");
+		model->test_df = numbers_by_part(model, extra, "test_df");
+	}
 	if (search)
 	{
 		JsonbContainer *object = as_object(search, "cv");

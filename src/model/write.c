@@ -188,7 +188,7 @@ write_extra(const ModelWriter *writer, const Model *model)
 	ListCell *cell;
 
 	if (isnan(model->certainty) && !model->separated && !search && !model->has_robust_f &&
-		!is_generalized && model->design.spec->formula.nabsorbed == 0)
+		!model->test_df && !is_generalized && model->design.spec->formula.nabsorbed == 0)
 		return writer->no_extra;
 
 	initStringInfo(&json);
@@ -219,6 +219,13 @@ write_extra(const ModelWriter *writer, const Model *model)
 		foreach (cell, model->separated)
 			json_string(&json, lfirst(cell));
 		appendStringInfoChar(&json, ']');
+	}
+	if (model->test_df)
+	{
+		int nparts = design_parts(&model->design).count;
+
+		json_numbers(&json, "test_chi_squares", model->test_chi_squares, nparts);
+		json_numbers(&json, "test_df", model->test_df, nparts);
 	}
 	if (search)
 	{

@@ -10,6 +10,7 @@
 
 #include "encode/redesign.h"
 #include "host/progress.h"
+#include "infer/anova.h"
 #include "train/dropped.h"
 #include "train/finish.h"
 #include "train/pairs.h"
@@ -129,6 +130,10 @@ fit_model(Accumulator *accumulator, Remote *remote)
 		model->certainty = ordering.classes.certainty;
 	}
 	model->design = design_without_idle(&model->design);
+	if (model->parts && anova_is_stored(&model->design))
+		anova_store(model);
+	if (model->nscores > 1 || !design_keeps_covariance(&model->design))
+		model->center = NULL;
 	warn_about_model(model, accumulator->encoder, remote && remote->is_sharded);
 	return model;
 }

@@ -7,6 +7,7 @@
 #include "base/notices.h"
 #include "base/settings.h"
 #include "encode/parts.h"
+#include "infer/anova.h"
 #include "solve/absorb/absorb.h"
 #include "solve/sparse/sparse.h"
 #include "train/elimination.h"
@@ -136,7 +137,8 @@ solve_design(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
 
 	*options = design->spec->options.fit;
 	options->covariance = design->nterms - neliminated - design_first_shown(design) <=
-						  design_covariance_terms(design);
+							  design_covariance_terms(design) ||
+						  anova_is_stored(design);
 	*data = (FitData){.nterms = design->nterms,
 					  .nrows = accumulator->totals.nrows,
 					  .weight = accumulator->totals.weight,

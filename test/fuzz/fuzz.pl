@@ -135,6 +135,12 @@ fuzz functions => 600, sub {
 	  . " FROM (SELECT $fit(d.*, \$1, $options) AS m FROM d WHERE $rows) s, d LIMIT 3";
 };
 
+fuzz contrasts => 200, sub {
+	literal(mutate_json('{"a": 1, "g=red": -1, "g=blue": 0.5}', '{"(Intercept)": 1e300, "g=green": 2}')) . '::jsonb',
+	  q{linreg_contrast(linreg_fit(d.*, 'y ~ a * g'), $1) FROM d},
+	  q{linreg_contrast(linreg_fit(d.*, 'y ~ a | g'), $1) FROM d};
+};
+
 fuzz options => 500, sub {
 	literal(mutate_json(pick(@options), pick(@options))) . '::jsonb',
 	  q{linreg_summary(linreg_fit(d.*, 'y ~ b + g', $1)) FROM d},
@@ -177,6 +183,9 @@ for my $prefix (qw(linreg logreg glm))
 				  . (rand() < 0.3 ? mutate_json($design, '{}') : mutate_member($design)) . '}')),
 		  (map { "${prefix}_$_" } 'coefficients($1)', 'statistics($1)', 'summary($1)', 'to_sql($1)',
 			'effects($1)', 'importance($1)', q{set($1, '{"unseen": "average", "nulls": "impute"}')},
+			'anova($1)', 'vcov($1)', 'vif($1)',
+			'contrast($1, jsonb_build_object(($1).terms[2], 1, ($1).terms[3], -1))',
+			(map { "compare($_) FROM $prefix LIMIT 3" } '$1, m', 'm, $1'),
 			(map { "plot(\$1, '$_')" } qw(loss coefficients cv effects importance)),
 			(map { "$_(\$1, $x) FROM d LIMIT 6" } qw(predict interval explain)),
 			"margins(\$1, $x) FROM d",

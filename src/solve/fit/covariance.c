@@ -72,7 +72,7 @@ covariance_report(Problem *problem, const double *parameters, const Factor *hess
 			fit->std_err[i] = sqrt(kernels->dot(count, row, row));
 	}
 
-	if (problem->options->covariance && problem->nscores == 1)
+	if (problem->options->covariance)
 	{
 		fit->center = problem->center;
 		fit->covariance_root = root;

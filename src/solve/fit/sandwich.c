@@ -28,10 +28,9 @@
 #include "solve/linalg/squares.h"
 
 /*
- * Variances may be quadratic forms from this many terms on, if no pivot of the Hessian is a smaller
- * fraction than this.  They then keep about ten digits.
+ * Variances may be quadratic forms if no pivot of the Hessian is a smaller fraction than this.
+ * They then keep about ten digits.
  */
-#define MANY_TERMS 512
 #define FORMS_PIVOT 1e-5
 
 /* With this many terms for each cluster, low_rank.c takes less time than the quadratic forms. */
@@ -226,7 +225,7 @@ sandwich_make(Problem *problem, const double *parameters, const Factor *hessian,
 		host_free(inverse);
 		symmetric_free(&meat);
 	}
-	else if (problem->nterms >= MANY_TERMS && hessian->least_pivot >= FORMS_PIVOT &&
+	else if (problem->nterms >= LARGE_SANDWICH_TERMS && hessian->least_pivot >= FORMS_PIVOT &&
 			 !problem->options->covariance && !problem->roughness)
 	{
 		report_forms(problem, parameters, hessian, bread, &meat, correction);

@@ -26,6 +26,9 @@ typedef enum SearchedPenalty
 /* The default of the option "max_iter" under SOLVER_AUTO. */
 #define DEFAULT_MAX_ITER 200
 
+/* From this many terms on, robust errors are far cheaper if the covariance is not wanted. */
+#define LARGE_SANDWICH_TERMS 512
+
 typedef struct FitOptions
 {
 	const Family *family;
@@ -49,7 +52,7 @@ typedef struct FitOptions
 	bool frequency_weights;	  /* the weights add up to the number of observations */
 	bool weights_repeat_rows; /* robust errors take a row of weight w as w rows, not as one */
 	bool sampling_weights;	  /* the scale of the weights means nothing */
-	bool covariance;		  /* keep it in the fit, for intervals */
+	bool covariance;		  /* keep it in the fit, for intervals and tests */
 } FitOptions;
 
 typedef struct FitData
@@ -177,7 +180,8 @@ typedef struct Fit
 
 	/*
 	 * If kept, the variance of a prediction at x is |U'(x - center)|^2, where the root U is
-	 * upper triangular and row-major.  They cover all the terms but the last "neliminated".
+	 * upper triangular and row-major.  They cover all the terms but the last "neliminated".  With
+	 * several scores, U covers the terms of each in turn.
 	 */
 	int neliminated;
 	double *center;

@@ -85,7 +85,7 @@ list_containing_terms(const Design *design, int effect, int *terms)
 	return count;
 }
 
-/* Estimate the floating-point operations of all the tests; see eliminate_root(). */
+/* Estimate the floating-point operations of all the tests; see combinations_test(). */
 static double
 work_of_tests(const Design *design)
 {

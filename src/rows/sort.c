@@ -2,7 +2,7 @@
  * sort.c
  *	  Rows in the order of their keys, for folds.
  *
- * Each row goes through the server's tuplesort as two columns: its key and a FlatRow.  A FlatRow
+ * Each row goes through the server's tuplesort as its key, its weight and a FlatRow.  A FlatRow
  * lists its own features, because the sort mixes rows from blocks with different layouts.
  */
 #include "postgres.h"
@@ -68,8 +68,9 @@ put_row(const RowBlock *block, const Row *row, void *argument)
 
 	ExecClearTuple(sorter->slot);
 	sorter->slot->tts_values[0] = UInt64GetDatum(row->keys[0]);
-	sorter->slot->tts_values[1] = PointerGetDatum(flat);
-	memset(sorter->slot->tts_isnull, false, 2 * sizeof(bool));
+	sorter->slot->tts_values[1] = Float8GetDatum(row->weight);
+	sorter->slot->tts_values[2] = PointerGetDatum(flat);
+	memset(sorter->slot->tts_isnull, false, 3 * sizeof(bool));
 	tuplesort_puttupleslot(sorter->sort, ExecStoreVirtualTuple(sorter->slot));
 }
 
@@ -111,19 +112,20 @@ append_flat_row(Packer *packer, uint64 key, FlatRow *flat, double *numbers)
 static Sorter
 create_sorter(void)
 {
-	TupleDesc descriptor = CreateTemplateTupleDesc(2);
-	AttrNumber key = 1;
-	Oid less = Int8LessOperator;
-	Oid collation = InvalidOid;
-	bool nulls_first = false;
+	TupleDesc descriptor = CreateTemplateTupleDesc(3);
+	AttrNumber keys[] = {1, 2};
+	Oid less[] = {Int8LessOperator, Float8LessOperator};
+	Oid collations[] = {InvalidOid, InvalidOid};
+	bool nulls_first[] = {false, false};
 
 	/*
 	 * The FlatRow is declared as an oidvector.  A bytea could be given a one-byte header and lose
 	 * its alignment, but an oidvector has plain storage, which never is.
 	 */
 	TupleDescInitEntry(descriptor, 1, "key", INT8OID, -1, 0);
-	TupleDescInitEntry(descriptor, 2, "row", OIDVECTOROID, -1, 0);
-	return (Sorter){tuplesort_begin_heap(descriptor, 1, &key, &less, &collation, &nulls_first,
+	TupleDescInitEntry(descriptor, 2, "weight", FLOAT8OID, -1, 0);
+	TupleDescInitEntry(descriptor, 3, "row", OIDVECTOROID, -1, 0);
+	return (Sorter){tuplesort_begin_heap(descriptor, 2, keys, less, collations, nulls_first,
 										 Max(pgfit_work_mem / 2, 64), NULL, TUPLESORT_NONE),
 					MakeSingleTupleTableSlot(descriptor, &TTSOpsMinimalTuple),
 					palloc(sizeof(FlatRow) + MAX_ROW_VALUES * (sizeof(double) + sizeof(Feature)))};
@@ -131,8 +133,9 @@ create_sorter(void)
 
 /*
  * Return a copy of a packer's rows in which equal keys are adjacent, in the keys' order as signed
- * integers.  The copy lasts as long as the current memory context.  The sort itself may use half of
- * pgfit.work_mem.
+ * integers.  Rows with equal keys are in the order of their weights, so that their folds do not
+ * depend on how they arrived.  The copy lasts as long as the current memory context.  The sort
+ * itself may use half of pgfit.work_mem.
  */
 RowStore *
 rows_sorted_by_key(Packer *packer)
@@ -151,7 +154,7 @@ rows_sorted_by_key(Packer *packer)
 		CHECK_FOR_INTERRUPTS();
 		slot_getallattrs(sorter.slot);
 		append_flat_row(sorted, DatumGetUInt64(sorter.slot->tts_values[0]),
-						(FlatRow *) DatumGetPointer(sorter.slot->tts_values[1]), numbers);
+						(FlatRow *) DatumGetPointer(sorter.slot->tts_values[2]), numbers);
 	}
 	ExecDropSingleTupleTableSlot(sorter.slot);
 	tuplesort_end(sorter.sort);

@@ -37,6 +37,9 @@
 /* While some effect moves by more than this, the steps are softened; see soften(). */
 #define LONG_STEP 0.5
 
+/* Under the inverse link, a mean loss above this shows that some score is below 0. */
+#define BARRIER_LOSS 1e6
+
 /*
  * The squares of what may be left of the gradient's equations: relative to the gradient, and to the
  * loss, which sets the gradient's rounding.
@@ -243,6 +246,29 @@ descend(Profile *profile, const Pass *pass, bool is_long, double *from, PassResu
 	return false;
 }
 
+/*
+ * Under the inverse link, a step of the other coefficients can leave some scores below 0.  The loss
+ * there is so steep that the effects' equations lose all their digits.  Raise the first category's
+ * effects until the scores are positive again, and leave the result there.
+ */
+static void
+leave_barrier(Profile *profile, const Pass *pass, PassResult *result)
+{
+	Border *border = &profile->projection->border;
+	double rise = profile->whole->scales.score;
+	double last_loss = INFINITY;
+
+	while (result->loss > BARRIER_LOSS * result->weight && result->loss < last_loss)
+	{
+		for (int feature = 0; feature < count_features(profile); feature++)
+			border->effects[feature] += border->category_of[feature] == 1 ? rise : 0;
+		rise *= 2;
+		last_loss = result->loss;
+		symmetric_free(&result->products);
+		evaluate(profile, pass, result);
+	}
+}
+
 /* Find the best effects for the present coefficients.  The result is that of a PASS_LOSS there. */
 static void
 settle(Profile *profile, const Pass *wanted, PassResult *result)
@@ -257,6 +283,8 @@ settle(Profile *profile, const Pass *wanted, PassResult *result)
 	pass.precise = wanted->kind == PASS_LOSS && wanted->precise;
 	pass.expected |= !profile->is_settled;
 	evaluate(profile, &pass, result);
+	if (pass.family->link->is_reciprocal)
+		leave_barrier(profile, &pass, result);
 	for (int count = 0; count < MOST_STEPS; count++)
 	{
 		solve_for_step(profile, result);

@@ -81,7 +81,6 @@ FROM fit \gset
 \set ECHO none
 :query;
 \set ECHO all
-SELECT failure($$SELECT linreg_to_sql(fitted('y ~ a | site:h'))$$);
 SELECT failure($$SELECT linreg_interval(fitted('y ~ a | site'), t.*) FROM panel t$$);
 
 -- The covariance covers the constant and the plain terms.  Its last element is the last term's error.

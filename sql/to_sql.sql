@@ -32,6 +32,12 @@ UPDATE fresh SET padded = 'z', day = '1999-01-01', span = '1 s' WHERE id % 31 = 
 UPDATE fresh SET g = upper(g), v = '[-3:-2]={0.5,2}' WHERE id % 10 = 0;
 UPDATE fresh SET x = x * 10 ^ (id / 7) WHERE id % 7 = 0;
 
+CREATE VIEW arrays AS SELECT id, y, v AS x FROM gappy;
+CREATE VIEW colons AS
+SELECT id, y, (ARRAY['a:b', 'a', 'a\'])[1 + id % 3] AS p, (ARRAY['c', 'b:c'])[1 + id % 2] AS q,
+       ('fe80::' || id % 5)::inet AS address
+FROM known;
+
 CREATE TABLE wide AS
 SELECT i AS id, ARRAY(SELECT sin(i * j) FROM generate_series(1, 4999) j) AS x, i % 2 = 0 AS b
 FROM generate_series(1, 4) i;
@@ -62,6 +68,12 @@ CALL export('factors', 'linreg', $$t.*, 'y ~ factor(big) + factor(tenth) + facto
                                              + factor(tz) + factor(span) + factor(n)', '{"l2": 1}'$$);
 CALL export('interactions', 'linreg', $$t.*, 'y ~ x*g*padded + v:w:r + mood:v - 1', '{"l2": 1}'$$);
 CALL export('offsets', 'logreg', $$t.*, 'b ~ g + offset(x) + offset(flag)'$$);
+CALL export('absorbed text', 'linreg', $$t.*, 'y ~ x | g:mood + padded:"select"', '{"missing": ["NA"]}'$$);
+CALL export('absorbed exact text', 'linreg', $$t.*, 'y ~ x | g:flag', '{"exact_text": true, "nulls": "impute"}'$$);
+CALL export('absorbed numbers', 'linreg', $$t.*, 'y ~ x | big:tenth:flag', '{"unseen": "average"}'$$);
+CALL export('absorbed times', 'linreg', $$t.*, 'y ~ x | tz:span + day:flag'$$);
+CALL export('absorbed colons', 'linreg', $$t.*, 'y ~ 1 | p:q + address:p'$$, 'colons', 'colons');
+CALL export('imputed array', 'linreg', $$y, x, '{"nulls": "impute"}'$$, 'arrays', 'arrays', x => 'x');
 CALL export('intercept alone', 'linreg', $$t.*, 'y ~ 1'$$);
 CALL export('one level', 'linreg', $$t.*, 'y ~ x*padded'$$, $$(SELECT * FROM known WHERE padded = 'p')$$);
 CALL export('lasso', 'logreg', $$t.*, 'b ~ x + r + g', '{"l1": 20}'$$);

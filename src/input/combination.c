@@ -73,3 +73,29 @@ combination_spell(StringInfo text, const Expression *combination, const Category
 	}
 	return true;
 }
+
+/*
+ * Return the palloc'd spelling of the operand with which *text starts, and move *text to the next
+ * operand.  The text is a combination from combination_spell(), or the rest of one.
+ */
+char *
+combination_take_operand(const char **text, const Variable *operand)
+{
+	/* The colons in a time of day are not escaped. */
+	int own_colons = operand->kind == KIND_TIMESTAMP || operand->kind == KIND_TIMESTAMPTZ ? 2 : 0;
+	char *spelling = palloc(strlen(*text) + 1);
+	const char *next = *text;
+	int length = 0;
+
+	for (; *next != '\0'; next++)
+	{
+		if (*next == ':' && own_colons-- == 0)
+			break;
+		if (*next == '\\' && next[1] != '\0')
+			next++;
+		spelling[length++] = *next;
+	}
+	spelling[length] = '\0';
+	*text = next + (*next == ':');
+	return spelling;
+}

@@ -12,5 +12,6 @@
 
 extern bool combination_spell(StringInfo text, const Expression *combination,
 							  const Category *categories, const TextRules *rules);
+extern char *combination_take_operand(const char **text, const Variable *operand);
 
 #endif

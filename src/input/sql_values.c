@@ -245,6 +245,14 @@ sql_is_missing(const Variable *variable, const TextRules *rules)
 	const Expression *expression = variable->expression;
 	char *column = quote_column_name(variable_column(variable, 0));
 
+	if (variable_is_combination(variable))
+	{
+		char *any = sql_is_missing(&expression->operands[0], rules);
+
+		for (int i = 1; i < expression->noperands; i++)
+			any = psprintf("%s OR %s", any, sql_is_missing(&expression->operands[i], rules));
+		return any;
+	}
 	if (expression)
 	{
 		for (int i = 1; i < expression->noperands; i++)
@@ -260,6 +268,14 @@ sql_is_missing(const Variable *variable, const TextRules *rules)
 	return psprintf("%s IS NULL", column);
 }
 
+/* Is a category identified in SQL by level_key()?  An interval of cut() keeps its own name. */
+bool
+sql_key_is_level_key(const Variable *variable)
+{
+	return kind_is_text(variable->kind) &&
+		   (!variable->expression || variable_is_combination(variable));
+}
+
 static bool
 is_integer(const char *level)
 {
@@ -270,7 +286,8 @@ is_integer(const char *level)
 
 /*
  * Return an expression that identifies a category's level: a row has a level if this equals the
- * level's sql_level_literal().  "levels" are all the levels that the model knows.
+ * level's sql_level_literal().  "levels" are all the levels that the model knows.  For a
+ * combination, use sql_combination_key().
  */
 char *
 sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
@@ -315,7 +332,7 @@ other_level_key(const char *value, const char *level, const TextRules *rules)
 char *
 sql_level_literal(const Variable *variable, const char *level, const TextRules *rules)
 {
-	if (kind_is_text(variable->kind) && !variable->expression)
+	if (sql_key_is_level_key(variable))
 		return quote_literal_cstr(level_key(level, rules));
 	if (variable->kind == KIND_OTHER)
 		return other_level_key(sql_column(variable), level, rules);

@@ -18,6 +18,7 @@ extern char *sql_array_length(const Variable *variable);
 extern char *sql_number(const Variable *variable, int element);
 extern char *sql_is_missing(const Variable *variable, const TextRules *rules);
 
+extern bool sql_key_is_level_key(const Variable *variable);
 extern char *sql_level_key(const Variable *variable, const char *const *levels, int nlevels,
 						   const TextRules *rules);
 extern char *sql_level_literal(const Variable *variable, const char *level, const TextRules *rules);

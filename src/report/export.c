@@ -149,15 +149,12 @@ exporter_create(const Scorer *scorer)
 				errdetail("It has %d, and the limit is %d.", design->nterms, MAX_EXPORT_TERMS),
 				errhint("Score with the model itself, or join its coefficients to the rows."));
 	initStringInfo(&exporter.guards);
+
+	/* The scoring functions are strict, so a NULL in place of their array is never imputed. */
+	if (design->spec->array_form && exporter.options->nulls != NULLS_SKIP)
+		add_guard(&exporter, psprintf("%s IS NULL", sql_column(&formula->variables[0])), "NULL");
 	for (int v = 0; v < formula->ninputs; v++)
-	{
-		if (variable_is_combination(&formula->variables[v]))
-			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("the absorbed combination %s cannot be written as SQL",
-						   formula->variables[v].name),
-					errhint("Join its columns into one in a subquery, and absorb that."));
 		guard_missing(&exporter, v);
-	}
 	for (int v = 0; v < formula->npredictors; v++)
 		exporter.predictors[v] = read_predictor(&exporter, v);
 	foreach (cell, formula->steps)

@@ -21,6 +21,7 @@
 #include "input/sql_values.h"
 #include "transform/categories.h"
 #include "transform/rare_levels.h"
+#include "transform/sql_combination.h"
 #include "transform/sql_tables.h"
 
 /* Sorted levels lie anywhere in memory, so they are fetched this far ahead of their use. */
@@ -371,7 +372,9 @@ category_to_sql(PredictorSql *sql)
 	if (missing_rule(sql->options, variable, true) == NULLS_IMPUTE &&
 		(count < learned->nlevels || !takes_unseen))
 		sql->is_missing = sql_is_missing(variable, rules);
-	sql->key = sql_level_key(variable, learned->levels, count, rules);
+	sql->key = variable_is_combination(variable)
+				   ? sql_combination_key(variable, learned->levels, count, rules)
+				   : sql_level_key(variable, learned->levels, count, rules);
 	for (int i = 0; i < count; i++)
 		sql->literals =
 			lappend(sql->literals, sql_level_literal(variable, learned->levels[i], rules));
@@ -389,7 +392,7 @@ category_to_sql(PredictorSql *sql)
 	if (sql->options->unseen == UNSEEN_ERROR)
 		sql->refusal = sql_error(
 			psprintf("column \"%s\" has a level that training never saw: ", variable->name),
-			sql_column(variable));
+			variable_is_combination(variable) ? sql->key : sql_column(variable));
 }
 
 /* Return an integer expression for the slot of a category that category_to_sql() has described. */
@@ -400,9 +403,7 @@ category_slot_sql(const PredictorSql *sql)
 	List *keys = NIL;
 	char *slot;
 
-	/* The key of cut() is an interval's name as it stands, so its literals are compared. */
-	for (int i = 0; i < count && kind_is_text(sql->variable->kind) && !sql->variable->expression;
-		 i++)
+	for (int i = 0; i < count && sql_key_is_level_key(sql->variable); i++)
 		keys = lappend(keys, level_key(sql->learned->levels[i], &sql->options->text));
 	slot = psprintf(
 		"COALESCE(%s, %d)",

@@ -32,7 +32,7 @@ SELECT near(numbers(logreg_margins(of_arrays, v)), numbers(logreg_margins(of_row
        logreg_margins(of_rows, to_jsonb(d)) = logreg_margins(of_rows, d.*) AS json,
        bool_and(near((logreg_influence(of_arrays, z, v)).cooks_distance,
                      (logreg_influence(of_rows, d.*)).cooks_distance)) AS array_influence,
-       bool_and(logreg_influence(of_rows, to_jsonb(d)) = logreg_influence(of_rows, d.*)) AS json_influence
+       bool_and(logreg_influence(of_rows, d.*) = ALL (ARRAY[logreg_influence(of_rows, to_jsonb(d)), logreg_influence(of_rows, to_json(d))])) AS json_influence
 FROM d, fit;
 SELECT near(sum((linreg_influence(model, y, v, w)).leverage), 3) AS weighted_leverages
 FROM d, (SELECT linreg_fit(y, v, NULL, w) AS model FROM d) f;

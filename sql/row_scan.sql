@@ -36,6 +36,12 @@ INSERT INTO elder SELECT * FROM aged WHERE id % 2 = 0;
 INSERT INTO younger SELECT * FROM aged WHERE id % 2 = 1;
 ANALYZE aged, sites, parted, elder, younger;
 
+-- The node lists its columns only if it expects enough rows, so the estimates must not change by chance.
+ALTER TABLE aged SET (autovacuum_enabled = off);
+ALTER TABLE alike SET (autovacuum_enabled = off);
+ALTER TABLE reversed SET (autovacuum_enabled = off);
+ALTER TABLE holed SET (autovacuum_enabled = off);
+
 -- In a query, $l, $m and $weighted stand for those models as literals.
 CREATE FUNCTION filled(query text) RETURNS text LANGUAGE sql AS $$
     SELECT replace(replace(replace(query, '$l', l), '$m', m), '$weighted', weighted) FROM literals

@@ -14,6 +14,8 @@ COMMENT ON TYPE pgfit_influence IS 'a row''s residual, and its influence on the 
 	types = record
 @define observation data jsonb
 	types = jsonb
+@define observation data json
+	types = json
 @define observation data text
 	types = text
 @define observation label anycompatible, features anyarray

@@ -385,9 +385,9 @@ site_add_row(FunctionCallInfo fcinfo, const SiteKind *kind)
 
 	setup = training->setup;
 	if (kind->array_form)
-		add_batch(site, training, (Batch){setup->coder, 1, read_arguments, fcinfo});
+		add_batch(site, training, (Batch){setup->coder, 1, read_arguments, fcinfo, NULL});
 	else if (row)
-		add_batch(site, training, (Batch){setup->coder, 1, read_record, row});
+		add_batch(site, training, (Batch){setup->coder, 1, read_record, row, NULL});
 	else
 		skip_null_row(training);
 	return training;

@@ -5,7 +5,7 @@
  * The arguments of a transition function are the state and a model, and then either a row that
  * holds the label, or a label and the features.  In both forms, the last argument may also hold the
  * column of weights that the model names.  Options may follow.  Scores from elsewhere come without
- *a model, as a label and a number.
+ * a model, as a label and a number.
  *
  * In a parallel plan each process tallies its own rows, and sends the leader a parcel for each
  * group.  The leader merges the tallies, and sorts all the scores for the AUC or the deciles.

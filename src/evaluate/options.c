@@ -11,7 +11,8 @@
 #include "input/given.h"
 #include "input/value.h"
 
-/* Parse a JSON object, or NULL for the defaults.  Only a model that has classes takes a threshold.
+/*
+ * Parse a JSON object, or NULL for the defaults.  Only a model that has classes takes a threshold.
  */
 EvaluationOptions
 evaluation_options_parse(Jsonb *object, bool has_classes)

@@ -256,7 +256,8 @@ measure_log_odds(Descent *descent, double log_odds, double negatives, double pos
 	return probability;
 }
 
-/* As measure_log_odds().  Converting a probability to log odds and back would change its last bits.
+/*
+ * As measure_log_odds().  Converting a probability to log odds and back would change its last bits.
  */
 static double
 measure_probability(Descent *descent, double probability, double negatives, double positives)

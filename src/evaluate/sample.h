@@ -22,7 +22,8 @@ typedef struct Sample
 {
 	RowStore candidates; /* the points that may be in the sample, with repeats */
 
-	/* A point cannot join if its hash is above the cutoff and its residual is between the others.
+	/*
+	 * A point cannot join if its hash is above the cutoff and its residual is between the others.
 	 */
 	uint64 cutoff;
 	double low;

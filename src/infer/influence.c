@@ -30,7 +30,8 @@ typedef struct RowLoss
 	double curvature;
 } RowLoss;
 
-/* Raise an error unless the model is of a kind that keeps a classical covariance of all its terms.
+/*
+ * Raise an error unless the model is of a kind that keeps a classical covariance of all its terms.
  */
 void
 check_supports_influence(const Model *model)

@@ -142,15 +142,9 @@ name_column(void *name)
 	errcontext("value of column \"%s\"", (const char *) name);
 }
 
-/*
- * Parse trimmed text as a value of a variable of dates, timestamps or intervals, and return its
- * number.  The result must not depend on the session's settings, so a date or a timestamp that is
- * not in ISO 8601 form is an error, as is a timestamptz without a zone.
- */
-double
-time_parse(const char *given, const Variable *variable)
+static double
+parse_strictly(const char *text, const Variable *variable)
 {
-	const char *text = variable->kind == KIND_DATE ? without_midnight(given, variable) : given;
 	ErrorContextCallback context = {error_context_stack, name_column, (void *) variable->name};
 	ValueKind kind = variable->kind;
 	int saved_style = IntervalStyle;
@@ -190,6 +184,18 @@ time_parse(const char *given, const Variable *variable)
 	}
 	PG_END_TRY();
 	return number;
+}
+
+/*
+ * Parse trimmed text as a value of a variable of dates, timestamps or intervals, and return its
+ * number.  The result must not depend on the session's settings, so a date or a timestamp that is
+ * not in ISO 8601 form is an error, as is a timestamptz without a zone.
+ */
+double
+time_parse(const char *text, const Variable *variable)
+{
+	return parse_strictly(variable->kind == KIND_DATE ? without_midnight(text, variable) : text,
+						  variable);
 }
 
 /*

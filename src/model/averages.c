@@ -93,7 +93,8 @@ averages_pack(const Model *model, double *packed)
 	pfree(places);
 }
 
-/* Return a copy of a predictor's "count" averages.  It is an error if the model did not keep them.
+/*
+ * Return a copy of a predictor's "count" averages.  It is an error if the model did not keep them.
  */
 static double *
 require_averages(const Model *model, const Variable *variable, const double *kept, int count)

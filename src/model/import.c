@@ -214,7 +214,8 @@ find_level(Import *import, int v, const char *level)
 	return code;
 }
 
-/* Find the levels and the lengths of arrays that the terms mention, and number the design's terms.
+/*
+ * Find the levels and the lengths of arrays that the terms mention, and number the design's terms.
  */
 static void
 build_design(Import *import)
@@ -258,7 +259,8 @@ build_design(Import *import)
 	terms_lay_out(design);
 }
 
-/* Return a term's number in the design.  "levels" is scratch space, with room for each predictor.
+/*
+ * Return a term's number in the design.  "levels" is scratch space, with room for each predictor.
  */
 static int
 find_term(Import *import, const Term *term, int *levels)

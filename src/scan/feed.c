@@ -177,7 +177,7 @@ feed_projected_rows(Feed *feed, PageRows *page)
 									 !DatumGetBool(targets->tts_values[fit->filter])))
 				continue;
 			group_start_fit(feed->job, group, i, fit->spec);
-			deliver(feed, group, i, (Batch){fit->from_targets, 1, read_targets, targets});
+			deliver(feed, group, i, (Batch){fit->from_targets, 1, read_targets, targets, NULL});
 		}
 		MemoryContextReset(feed->per_page);
 	}

@@ -156,7 +156,7 @@ relay_receive(const Work *work, FitGroup *group)
 		group_start_fit(work->job, group, header.fit, work->specs[header.fit]);
 		caller = MemoryContextSwitchTo(per_message);
 		accumulator_add(&group->accumulators[header.fit], work->specs[header.fit],
-						(Batch){coders[header.fit], header.nrows, read_row, (void *) &next});
+						(Batch){coders[header.fit], header.nrows, read_row, (void *) &next, NULL});
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(per_message);
 		progress_reading(started, nrows += header.nrows);

@@ -203,7 +203,7 @@ add_row(Frame *frame, Accumulator *accumulator, const void *row, Size size)
 		add_sum(frame, accumulator, size > 0 ? row : NULL);
 	else if (size > 0)
 		accumulator_add(accumulator, input->spec,
-						(Batch){input->coder, 1, read_snapshot, (void *) row});
+						(Batch){input->coder, 1, read_snapshot, (void *) row, NULL});
 	else
 		accumulator->totals.nskipped++;
 	MemoryContextReset(frame->per_row);

@@ -68,7 +68,8 @@ struct Newton
 	double *steps[NEWTON_MEMORY];
 	double *changes[NEWTON_MEMORY];
 
-	/* The parameters being tried, and the gradient there.  Others may borrow these between steps.
+	/*
+	 * The parameters being tried, and the gradient there.  Others may borrow these between steps.
 	 */
 	double *trial;
 	double *trial_gradient;

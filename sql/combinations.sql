@@ -15,7 +15,7 @@ SET statement_timeout = '2min';
 
 -- The data have missing values, rare levels, levels with several spellings, and weights of 0.
 CREATE TYPE shift AS ENUM ('night', 'day', 'Late:2');
-CREATE TABLE training WITH (parallel_workers = 2, autovacuum_enabled = off) AS
+CREATE TABLE large WITH (parallel_workers = 2, autovacuum_enabled = off) AS
 SELECT id, id / 7 % 2 AS part, a, b, h, site, y, z, k, id * 13 % 41 AS firm, id % 5 < 2 AS flag,
        CASE WHEN id % 19 > 0 THEN sin(id) END AS gap,
        CASE WHEN id % 31 = 0 THEN NULL WHEN id % 37 = 0 THEN 'NA' WHEN id % 11 = 0 THEN upper(g) || ' '
@@ -27,8 +27,9 @@ SELECT id, id / 7 % 2 AS part, a, b, h, site, y, z, k, id * 13 % 41 AS firm, id 
        id * 11 % 17 % 4 AS copies, 0.5 + id % 9 / 4::float8 AS weight, 1 + id % 8 / 4::float8 AS exposure,
        round(exp(y / 8 + sin(5 * id)) - 0.6) AS visits, exp(y / 10 + sin(5 * id) / 2) AS amount,
        wins, 6 - wins + id % 3 AS losses, wins / 6::float8 AS share
-FROM sample(900), LATERAL (SELECT 2 * z::int + id * id % 5 AS wins) counts;
-ANALYZE training;
+FROM sample(6000), LATERAL (SELECT 2 * z::int + id * id % 5 AS wins) counts;
+CREATE TABLE training WITH (parallel_workers = 2, autovacuum_enabled = off) AS SELECT * FROM large WHERE id <= 900;
+ANALYZE large, training;
 
 -- The rows to score.  Some have new levels, missing values and numbers beyond the range.
 CREATE TABLE scoring AS SELECT * FROM training WHERE id <= 24 OR id IN (31, 37, 43, 53);
@@ -101,7 +102,7 @@ INSERT INTO features VALUES
     ('options', 'text', 0.2, ARRAY['{"missing": ["NA"]}', '{"exact_text": true}']),
     ('options', 'intercept', 0.05, ARRAY['{"intercept": false}']),
     ('settings', 'node', 0.4, ARRAY['SET LOCAL pgfit.enable_scan = off;']),
-    ('settings', 'memory', 0.3, ARRAY['SET LOCAL pgfit.work_mem = 64;']),
+    ('settings', 'memory', 0.2, ARRAY['SET LOCAL pgfit.work_mem = 64;']),
     ('settings', 'parallel', 0.3, ARRAY['SET LOCAL max_parallel_workers_per_gather = 2; SET LOCAL parallel_setup_cost = 0;
                                          SET LOCAL parallel_tuple_cost = 0; SET LOCAL min_parallel_table_scan_size = 0;']);
 SET max_parallel_workers_per_gather = 0;
@@ -113,8 +114,10 @@ CREATE FUNCTION one_of(variants anyarray, draw int, purpose text) RETURNS anyele
 LANGUAGE sql AS $$ SELECT variants[1 + floor(cardinality(variants) * uniform(draw, 'which ' || purpose))] $$;
 
 -- The array form has no formula, takes a plain column as its label, and takes its weight as an argument.
+-- A draw with little memory trains on the large table, so that its rows go to temporary files.
 CREATE TABLE draws AS
 SELECT draw, prefix, link, formula, options, settings, uniform(draw, 'grouped') < 0.25 AS grouped,
+       CASE WHEN settings ~ 'work_mem' THEN 'large' ELSE 'training' END AS source,
        CASE WHEN as_array THEN format('%s, x, %L%s', label, options - 'weights', ', ' || (options ->> 'weights'))
             ELSE format('t.*, %L, %L', formula, options) END AS arguments,
        CASE WHEN as_array THEN 'x' ELSE one_of('{t.*, to_jsonb(t.*)}'::text[], draw, 'input') END AS input
@@ -207,7 +210,8 @@ END $$;
 CREATE FUNCTION check_draw(d draws) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-    fit text := format('%s(%s) AS m FROM training t', replace(d.prefix || '_fit', 'logreg_fit', 'logreg_train'), d.arguments);
+    fit text := format('%s(%s) AS m FROM %s t', replace(d.prefix || '_fit', 'logreg_fit', 'logreg_train'),
+                       d.arguments, d.source);
     class text := CASE d.link WHEN 'softmax' THEN ', ''mid''::text' END;
     predict text := format('%s_predict(m, %s%s)', d.prefix, d.input, class);
     hint text;
@@ -236,7 +240,8 @@ BEGIN
     EXECUTE format('SELECT (m).status, (m).std_err, %s_to_sql(m%s) FROM drawn', d.prefix, class) INTO status, errors, exported;
     expected := scores(d, predict);
 
-    -- The plan may change estimates that the data do not determine.
+    -- The plan may change estimates that the data do not determine.  This check also fails for about one draw in a
+    -- thousand, where the tuning of s() stops at another point under another plan, as in draw 2104.
     IF status = 'converged' THEN
         EXECUTE 'SELECT (m).std_err FROM plain' INTO plain_errors;
         CALL expect_same('the plain plan', scores(d, predict, 'plain'), expected, 1e-6);
@@ -267,7 +272,8 @@ SELECT format('CALL run_draw(%s)', draw) FROM draws ORDER BY draw \gexec
 \set ECHO all
 
 -- There are no faults.
-SELECT draw, fault, prefix, arguments, input, grouped, settings FROM outcomes JOIN draws USING (draw) WHERE outcome = 'fault' ORDER BY draw;
+SELECT draw, fault, prefix, arguments, source, input, grouped, settings
+FROM outcomes JOIN draws USING (draw) WHERE outcome = 'fault' ORDER BY draw;
 
 -- Most draws give a model that scores, so the checks are not empty.
 SELECT count(*) = :draws AS all_ran, avg((outcome = 'converged')::int) > 0.5 AS most_converge, bool_or(outcome = 'refused') AS some_refused

@@ -206,6 +206,7 @@ SELECT * FROM compare('SELECT linreg_predict($l, t.*) FROM aged t WHERE id > 300
 ROLLBACK;
 
 -- A merge join goes back over the inner rows, and an Append of ordered partitions merges them.
+-- A left join with an inequality cannot be turned round, so every version picks the same inner side.
 BEGIN;
 CREATE INDEX ON aged (site);
 CREATE INDEX ON parted (site);
@@ -213,7 +214,7 @@ SET LOCAL enable_hashjoin = off;
 SET LOCAL enable_nestloop = off;
 SET LOCAL enable_sort = off;
 SET LOCAL enable_material = off;
-\set query 'SELECT sum(linreg_predict($l, t.*) * logreg_predict($m, u.*)) FROM parted t JOIN aged u ON u.site = t.site AND t.id % 50 = 0'
+\set query 'SELECT sum(linreg_predict($l, t.*) * logreg_predict($m, u.*)) FROM parted t LEFT JOIN aged u ON u.site = t.site AND u.id <> t.id WHERE t.id % 50 = 0'
 SELECT plan(:'query');
 SELECT * FROM compare(:'query');
 ROLLBACK;

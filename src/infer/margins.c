@@ -25,6 +25,9 @@
 #include "solve/linalg/kernels.h"
 #include "transform/curves.h"
 
+/* A fit stops long after the slopes of its separated rows have fallen below this. */
+#define SEPARATED_SLOPE 1e-4
+
 /*
  * The sums are an array of doubles, so those of two sets of rows merge by addition.  They form
  * records with these fields.  The first record has the sums that plain numbers share, and then
@@ -73,6 +76,7 @@ typedef struct MarginRow
 	double score;
 	double slope; /* m'(s) */
 	double bend;  /* m''(s) */
+	bool is_separated;
 } MarginRow;
 
 static inline Size
@@ -353,11 +357,13 @@ score_without(MarginPlan *plan, const MarginRow *row, const Focus *focus)
 
 /* Return the mean at a score, which may be NaN, and set *slope to its derivative. */
 static inline double
-mean_and_slope(const Link *link, double score, double *slope)
+mean_and_slope(const Link *link, const MarginRow *row, double score, double *slope)
 {
 	double bend;
 
 	*slope = isnan(score) ? 0 : link->slope(score, &bend);
+	if (row->is_separated && fabs(*slope) < SEPARATED_SLOPE)
+		*slope = 0;
 	return isnan(score) ? NAN : link->mean(score);
 }
 
@@ -373,14 +379,14 @@ add_contrasts(MarginPlan *plan, const MarginRow *row, const Focus *focus, double
 
 	list_terms_at(plan, coder, focus, reference_level(model, focus), &plan->reference_list);
 	base_mean =
-		mean_and_slope(plan->link, rest + sum_list(model, &plan->reference_list), &base_slope);
+		mean_and_slope(plan->link, row, rest + sum_list(model, &plan->reference_list), &base_slope);
 	for (int i = 0; i < focus->nmargins; i++, record += record_length(plan))
 	{
 		double mean, slope;
 
 		CHECK_FOR_INTERRUPTS();
 		list_terms_at(plan, coder, focus, contrasted_level(model, focus, i), &plan->list);
-		mean = mean_and_slope(plan->link, rest + sum_list(model, &plan->list), &slope);
+		mean = mean_and_slope(plan->link, row, rest + sum_list(model, &plan->list), &slope);
 		record[SUM_WEIGHT] += row->weight;
 		record[SUM_EFFECT] += row->weight * (mean - base_mean);
 		add_to_gradient(plan, &plan->list, row->weight * slope, record);
@@ -412,6 +418,23 @@ add_focus(MarginPlan *plan, const MarginRow *row, const Focus *focus, double *re
 	}
 }
 
+/*
+ * Is the row's score infinite, but for where the fit stopped?  Then its mean is at a limit, and its
+ * slope is really 0.  The little that is left of it would make every margin seem undetermined.
+ */
+static bool
+is_separated(const MarginPlan *plan, const MarginRow *row)
+{
+	Combination score;
+
+	if (plan->model->status != FIT_SEPARATED || !plan->needs_terms ||
+		fabs(row->slope) >= SEPARATED_SLOPE)
+		return false;
+	score = combination_create(plan->model, plan->terms);
+	combination_free(&score);
+	return !score.is_determined;
+}
+
 /* Add the row that a scorer of the plan's model has read.  Its weight must be above 0. */
 void
 margins_add_row(MarginPlan *plan, Scorer *scorer, double weight, double *sums)
@@ -423,6 +446,9 @@ margins_add_row(MarginPlan *plan, Scorer *scorer, double weight, double *sums)
 	row.slope = plan->link->slope(row.score, &row.bend);
 	if (plan->needs_terms)
 		scorer_term_values(scorer, plan->terms);
+	row.is_separated = is_separated(plan, &row);
+	if (row.is_separated)
+		row.slope = row.bend = 0;
 
 	/* Only a complete row has a slope in every number, and so may go into the shared sums. */
 	if (scorer->reader->nmissing == 0)

@@ -157,7 +157,7 @@ CREATE TABLE sleepstudy (reaction float8, days int, subject int);
 SELECT agrees('sleepstudy: fixed effects', (model).coef[1:2], '{251.405105, 10.467286}'),
        agrees('sleepstudy: their errors', (model).std_err[1:2], '{9.746716, 0.804221}', 1e-6),
        agrees('sleepstudy: the residual SD', sigma, 30.99123),
-       agrees('sleepstudy: the subjects'' SD', (model).statistics[cardinality((model).statistics)], 37.12383),
+       agrees('sleepstudy: the subjects'' SD', (model).statistics[8 + 3 * 2], 37.12383),
        equals('sleepstudy: that SD in the summary', linreg_summary(model) ~ '\(subject\).* 37\.12', true)
 FROM (SELECT linreg_fit(t.*, 'reaction ~ days + (1 | subject)') AS model FROM sleepstudy t) fit,
      linreg_statistics(model);
@@ -205,6 +205,13 @@ FROM unnest((SELECT glm_margins(model, t.*) FROM mroz t,
              (SELECT glm_fit(t.*, 'inlf ~ nwifeinc + educ + exper + I(exper^2) + age + kidslt6 + kidsge6',
                              '{"family": "binomial", "link": "probit"}') AS model FROM mroz t) fit))
 WHERE variable = 'exper';
+
+-- The three women with three young children are separated.  R's glm, and the delta method by differences.
+SELECT agrees('mroz: margins beside a separated level', array_agg(estimate), '{0.04435982, -0.01204382, -0.03394955}', 1e-6),
+       agrees('mroz: their errors', array_agg(std_err), '{0.00751092, 0.00228728, 0.03582449}', 1e-5)
+FROM unnest((SELECT logreg_margins(model, t.*) FROM mroz t,
+             (SELECT logreg_train(t.*, 'inlf ~ educ + age + factor(city) + factor(kidslt6)') AS model FROM mroz t) fit))
+WHERE variable <> 'kidslt6';
 
 -- Breslow and Day; the figures are from R's glm.
 CREATE TABLE esoph (agegp text, alcgp text, tobgp text, ncases int, ncontrols int);

@@ -137,11 +137,15 @@ RESET min_parallel_table_scan_size;
 -- Refusals.
 SELECT formula, failure('SELECT linreg_fit(t.*, %L) FROM t', formula)
 FROM unnest(ARRAY['y ~ a:tags', 'y ~ s(tags)', 'y ~ (1 | lexemes)', 'y ~ log(tags)', 'y ~ ns(tags, 2)', 'y ~ days',
+                  'y ~ to_tsvector(g)', 'y ~ i(a)',
                   'tags ~ a']) formula;
 SELECT failure($$SELECT linreg_fit(t.*, 'y ~ tags', '{"reference": {"tags": "blue"}}') FROM t$$);
 SELECT input, failure($$SELECT linreg_predict(m, %s) FROM models WHERE term = 'messy'$$, input)
 FROM unnest(ARRAY[$$'{"a": 1, "messy": "blue"}'::jsonb$$, $$'{"a": 1, "messy": [{"b": 1}]}'::jsonb$$,
                   $$(SELECT s FROM (SELECT 1 AS a, 'blue'::text AS messy) s)$$]) input;
+SELECT message, failure($$SELECT linreg_predict(m, %L::jsonb) FROM models WHERE term = 'lexemes'$$,
+                        jsonb_build_object('a', 1, 'lexemes', message)::text)
+FROM unnest(ARRAY['Red or blue?', 'Note: it isn''t red', '''Red'' she said']) message;
 SELECT failure($$SELECT linreg_fit(s.*, 'y ~ factor(e)', '{"l2": 1}')
                  FROM (SELECT 1 AS y, ARRAY(SELECT generate_series(1, 70000)) AS e) s$$);
 SELECT linreg_fit(s.*, 'y ~ e') FROM (SELECT i AS y, ARRAY['e' || i] AS e FROM generate_series(1, 6000) i) s;

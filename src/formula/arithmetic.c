@@ -48,7 +48,7 @@ parse_operand(Compiler *compiler)
 
 	if (column->kind > KIND_BOOLEAN)
 		report_wrong_type(column, "in arithmetic or a function of numbers",
-						  "Cast it to a number in a subquery.");
+						  "Compute a number or a boolean from it in a subquery.");
 	while (operand < compiler->noperands && compiler->columns[operand] != number)
 		operand++;
 	emit(compiler, (Instruction){.opcode = OP_OPERAND, .operand = operand});
@@ -89,6 +89,8 @@ report_unknown_function(const Lexer *lexer)
 static void
 parse_call(Compiler *compiler)
 {
+	Lexer ahead = *compiler->lexer;
+
 	for (Opcode opcode = OP_LOG; opcode <= OP_ABS; opcode++)
 	{
 		if (lexer_accept_call(compiler->lexer, operations[opcode].name))
@@ -98,6 +100,11 @@ parse_call(Compiler *compiler)
 			return;
 		}
 	}
+	if (lexer_peek(compiler->lexer) == 'i' && lexer_accept_call(&ahead, "i"))
+		lexer_error(compiler->lexer, "Write factor() for a category, which fixest calls i(), or "
+									 "I() for arithmetic.");
+	if (lexer_accept_call(&ahead, "to_tsvector"))
+		lexer_error(compiler->lexer, "Compute the tsvector in a subquery, and name that column.");
 	if (!lexer_accept_call(compiler->lexer, "I"))
 		report_unknown_function(compiler->lexer);
 	parse_parenthesized(compiler, "I");

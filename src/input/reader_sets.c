@@ -147,6 +147,24 @@ count_json_elements(JsonbContainer *array)
 }
 
 /*
+ * Read a tsvector, written just as the server prints it.  Its input function alone would also
+ * take a raw message, whose words would then fail to match the stemmed ones of training.
+ */
+static void
+read_printed_lexemes(Reader *reader, int variable, const char *text)
+{
+	bool is_quoted = text[0] == '\'' || text[0] == '\0';
+	Datum lexemes = is_quoted ? DirectFunctionCall1(tsvectorin, CStringGetDatum(text)) : 0;
+
+	if (!is_quoted || strcmp(DatumGetCString(DirectFunctionCall1(tsvectorout, lexemes)), text) != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+				errmsg("column \"%s\" needs a tsvector, and has plain text",
+					   reader->variables[variable].name),
+				errhint("Pass the text through to_tsvector(), as in training."));
+	read_lexemes(reader, variable, DatumGetTSVector(lexemes));
+}
+
+/*
  * Read a set from a JSON value that is not null.  That must be an array or, for a set of lexemes,
  * may be a tsvector's text, which is what to_jsonb() makes of one.
  */
@@ -161,10 +179,8 @@ reader_read_json_set(Reader *reader, int variable, const JsonbValue *value)
 
 	if (value->type == jbvString && wanted->set == SET_OF_LEXEMES)
 	{
-		char *text = pnstrdup(value->val.string.val, value->val.string.len);
-
-		read_lexemes(reader, variable,
-					 DatumGetTSVector(DirectFunctionCall1(tsvectorin, CStringGetDatum(text))));
+		read_printed_lexemes(reader, variable,
+							 pnstrdup(value->val.string.val, value->val.string.len));
 		return;
 	}
 	if (value->type != jbvBinary || !JsonContainerIsArray(value->val.binary.data))

@@ -36,7 +36,8 @@ check_same_family(const Model *smaller, const Model *larger)
 				has_same_name ? errdetail("Their options \"theta\" or \"power\" differ.")
 							  : errdetail("The first is %s, and the second is %s.", a->family->name,
 										  b->family->name),
-				errhint("Train both with the same options."));
+				errhint("Train both with the same options, or compare the AICs that "
+						"glm_statistics() gives."));
 }
 
 /* Would the models have the same null deviance, if they had the same labels and weights? */
@@ -125,7 +126,9 @@ test_added_terms(const Model *larger, const int *added, int nadded, double df)
 	WaldTest test;
 
 	if (nadded <= 0 || added[nadded - 1] >= model_plain_terms(larger))
-		return missing_test(df, "robust errors need the second model to add only plain terms");
+		return missing_test(
+			df,
+			"robust or clustered errors can test only terms that are added before any \"|\", and not in s()");
 	check_knows_determined(larger, "robust tests");
 	if (!larger->center)
 		return missing_test(df, "no standard errors");

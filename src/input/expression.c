@@ -326,8 +326,8 @@ expression_slope(const Variable *variable, const double *operands, int operand)
 			continue;
 		}
 		if (opcode_arity(opcode) == 2)
-			x = below[--depth]; /* NOLINT: a valid program has pushed it */
-		top.value = operate(opcode, x.value, y.value);
+			x = below[--depth];
+		top.value = operate(opcode, x.value, y.value); /* NOLINT: a valid program has pushed x */
 		top.slope = differentiate(opcode, x, y, top.value);
 	}
 	if (!isfinite(top.slope))

@@ -105,10 +105,12 @@ sub check_models
 		is( $node->safe_psql(
 				'postgres', qq{
 				SET client_min_messages = error;
-				SELECT a.status, (a.status, a.n, a.n_skipped, a.terms, a.design, a.extra - $measures) =
-				       ((b).status, (b).n, (b).n_skipped, (b).terms, (b).design, (b).extra - $measures),
+				SELECT a.status, (a.status, a.n, a.n_skipped, a.terms, a.design, a.extra - $measures - 'test_chi_squares') =
+				       ((b).status, (b).n, (b).n_skipped, (b).terms, (b).design, (b).extra - $measures - 'test_chi_squares'),
 				       (SELECT bool_and(s1 IS NOT DISTINCT FROM s2 OR (abs(s1 - s2) <= 1e-7 * abs(s2)) IS TRUE)
 				        FROM (SELECT * FROM unnest(a.statistics[:7], (b).statistics[:7]) UNION ALL
+				              SELECT jsonb_array_elements_text(a.extra -> 'test_chi_squares')::float8,
+				                     jsonb_array_elements_text((b).extra -> 'test_chi_squares')::float8 UNION ALL
 				              SELECT (a.extra -> key)::float8, ((b).extra -> key)::float8 FROM unnest($measures) key) u (s1, s2)),
 				       (SELECT bool_and((c1 IS NULL) = (c2 IS NULL) AND (e1 IS NULL) = (e2 IS NULL)
 				               AND (a.status = 'separated' AND e1 IS NULL OR abs(c1 - c2) <= 1e-8 * abs(c2)) IS NOT FALSE

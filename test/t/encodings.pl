@@ -26,7 +26,7 @@ for (
 						   'coefficients')
 		FROM generate_series(1, 3) i, convert_from('\\x$bytes', '$encoding') name;
 		SQL
-	like($svg, qr/>&#$code;</, "a plot of bytes $bytes in $encoding");
+	like($svg, qr/>&#$code;, per /, "a plot of bytes $bytes in $encoding");
 
 	my $term = $node->safe_psql($database, <<~"SQL");
 		SELECT (linreg_merge(partial)).terms[2] = 'g=' || min(name)

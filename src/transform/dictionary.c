@@ -31,7 +31,7 @@
 #define TAG_CELL (NUM_CATEGORY_FORMS + 1)
 #define TAG_MISSING (NUM_CATEGORY_FORMS + 2)
 #define TAG_LATER_SPELLING (NUM_CATEGORY_FORMS + 3)
-#define TAG(number, what) ((uint32) (number) *8 + (what))
+#define TAG(number, what) ((uint64) (number) *8 + (what))
 
 /*
  * A key of the hash table.  The four words, which may overlap, hold all of a key of up to
@@ -41,7 +41,7 @@
 typedef struct Key
 {
 	uint64 words[4];
-	uint32 tag;
+	uint64 tag; /* as a uint32, gcc spills and reloads it in a way that stalls the processor */
 	uint32 length;
 	uint64 ignored;	   /* the bits of each word that do not affect the hash */
 	const char *bytes; /* the whole key */
@@ -110,7 +110,7 @@ load_bytes(const char *bytes, size_t count)
 }
 
 static pg_attribute_always_inline Key
-make_key(uint32 tag, const char *bytes, uint32 length)
+make_key(uint64 tag, const char *bytes, uint32 length)
 {
 	Key key = {.tag = tag, .length = length, .bytes = bytes};
 
@@ -140,9 +140,11 @@ static pg_attribute_always_inline uint32
 hash_key(const Key *key)
 {
 	uint64 ignored = key->ignored;
-	uint64 hash = mix_word((uint64) key->tag << 32 | key->length, key->words[0] | ignored) +
-				  mix_word(mix_word(1, key->words[1] | ignored), key->words[2] | ignored);
+	uint64 hash = mix_word(key->tag << 32 | key->length, key->words[0] | ignored);
 
+	if (key->length < 8)
+		return (uint32) mix_word(hash, 0);
+	hash += mix_word(mix_word(1, key->words[1] | ignored), key->words[2] | ignored);
 	for (uint32 i = KEY_INLINE_BYTES; i < key->length; i += 8)
 		hash = mix_word(hash, load_bytes(key->bytes + i - KEY_INLINE_BYTES / 2, 8) | ignored);
 	return (uint32) mix_word(hash, key->words[3] | ignored);

@@ -202,7 +202,7 @@ soften(const Link *link, double step)
 {
 	if (link == &link_log)
 		return log1p(GREATER(step, -0.99));
-	return link->is_reciprocal ? step : copysign(log1p(fabs(step)), step);
+	return link == &link_inverse ? step : copysign(log1p(fabs(step)), step);
 }
 
 /* Set the effects to "from" plus a fraction of the step, or plus the softened step if that is 0. */

@@ -11,7 +11,7 @@
 /* Enough for the widest row that any of our functions builds in this way. */
 #define MAX_RESULT_COLUMNS 16
 
-/* The columns of a row that is being built.  Initialise it to zeros. */
+/* The columns of a row that is being built.  It starts with ncolumns at 0. */
 typedef struct ResultRow
 {
 	int ncolumns;

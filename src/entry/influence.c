@@ -117,7 +117,7 @@ row_influence_measures(PG_FUNCTION_ARGS)
 	Scorer *scorer = scorer_cache_get(site->cache, PG_GETARG_DATUM(ARG_MODEL));
 	double response, weight;
 	Influence influence;
-	ResultRow row = {0};
+	ResultRow row;
 
 	check_supports_influence(scorer->model);
 	if (scorer->input->with_label && scorer->model->design.spec->array_form)
@@ -137,6 +137,7 @@ row_influence_measures(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 
 	influence = row_influence(scorer, response, weight);
+	row.ncolumns = 0;
 	result_add_number(&row, influence.fitted);
 	result_add_number(&row, influence.residual);
 	result_add_number(&row, influence.standardized);

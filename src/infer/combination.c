@@ -46,9 +46,6 @@ typedef struct Reflection
 	double z; /* that combination's statistic */
 } Reflection;
 
-/* Taking several rows of U together saves storing and reloading each element of a root. */
-#define ROWS_AT_ONCE 4
-
 /* Each lane rounds as a scalar would, so a root has the same bits on every processor. */
 typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
 
@@ -183,34 +180,49 @@ measure_drifts(const Model *model, const double *weights, Combination *sum)
 	pfree(sizes);
 }
 
-/* Add up to ROWS_AT_ONCE rows of U, from "first" on and in order, each times its element of v. */
-static inline void
-add_rows_to_root(const Model *model, const double *weights, int first, int length, double *root)
+/* Return an element of v, which is the weights less the constant's share of the centre. */
+static inline double
+centered_weight(const Model *model, const double *weights, int i)
 {
-	const double *rows = model->covariance_root + (Size) first * length;
-	int end = Min(first + ROWS_AT_ONCE, length);
-	double v[ROWS_AT_ONCE] = {0};
-	int j;
+	return weights[i] - (weights[0] != 0 ? weights[0] * model->center[i] : 0);
+}
 
-	for (int k = 0; first + k < end; k++)
-	{
-		v[k] = weights[first + k] - (weights[0] != 0 ? weights[0] * model->center[first + k] : 0);
-		for (j = first + k; j < end; j++)
-			root[j] += v[k] * rows[k * length + j];
-	}
-	if (v[0] == 0 && v[1] == 0 && v[2] == 0 && v[3] == 0)
+/* Add the row i of U, times its element of v. */
+static inline void
+add_row_to_root(const Model *model, const double *weights, int i, int length, double *root)
+{
+	const double *row = model->covariance_root + (Size) i * length;
+	double v = centered_weight(model, weights, i);
+
+	for (int j = i; j < length; j++)
+		root[j] += v * row[j];
+}
+
+/* Do the same for four rows in order, which saves storing and reloading the root between them. */
+static inline void
+add_four_rows_to_root(const Model *model, const double *weights, int i, int length, double *root)
+{
+	const double *a = model->covariance_root + (Size) i * length;
+	const double *b = a + length, *c = b + length, *d = c + length;
+	double va = centered_weight(model, weights, i), vb = centered_weight(model, weights, i + 1);
+	double vc = centered_weight(model, weights, i + 2), vd = centered_weight(model, weights, i + 3);
+	int j = i + 4;
+
+	if (va == 0 && vb == 0 && vc == 0 && vd == 0)
 		return;
-	for (j = end; j + 2 <= length; j += 2)
+	root[i] += va * a[i];
+	root[i + 1] = root[i + 1] + va * a[i + 1] + vb * b[i + 1];
+	root[i + 2] = root[i + 2] + va * a[i + 2] + vb * b[i + 2] + vc * c[i + 2];
+	root[i + 3] = root[i + 3] + va * a[i + 3] + vb * b[i + 3] + vc * c[i + 3] + vd * d[i + 3];
+	for (; j + 2 <= length; j += 2)
 	{
-		const double *at = rows + j;
-		Pair sum = load_pair(root + j) + v[0] * load_pair(at) + v[1] * load_pair(at + length) +
-				   v[2] * load_pair(at + (Size) 2 * length) +
-				   v[3] * load_pair(at + (Size) 3 * length);
+		Pair sum = load_pair(root + j) + va * load_pair(a + j) + vb * load_pair(b + j) +
+				   vc * load_pair(c + j) + vd * load_pair(d + j);
 
 		memcpy(root + j, &sum, sizeof(Pair));
 	}
-	for (int k = 0; j < length && k < ROWS_AT_ONCE; k++)
-		root[j] += v[k] * rows[k * length + j];
+	if (j < length)
+		root[j] = root[j] + va * a[j] + vb * b[j] + vc * c[j] + vd * d[j];
 }
 
 /*
@@ -244,11 +256,13 @@ combination_create(const Model *model, const double *weights)
 	sum.drifts = sum.root + length;
 	if (model->nfree > 0)
 		measure_drifts(model, weights, &sum);
-	for (int i = 0; i < length; i += ROWS_AT_ONCE)
+	for (int i = 0; i + 4 <= length; i += 4)
 	{
 		CHECK_FOR_INTERRUPTS();
-		add_rows_to_root(model, weights, i, length, sum.root);
+		add_four_rows_to_root(model, weights, i, length, sum.root);
 	}
+	for (int i = length - length % 4; i < length; i++)
+		add_row_to_root(model, weights, i, length, sum.root);
 	return sum;
 }
 

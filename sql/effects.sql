@@ -21,7 +21,7 @@ FROM t;
 -- a has 22 values and is sometimes missing, and b has 9.
 SELECT variable, count(*) > 0 AS listed, count(value) AS knots, bool_and(std_err > 0) AS errors
 FROM fit, linreg_effects(m) WITH ORDINALITY GROUP BY variable ORDER BY min(ordinality);
-SELECT variable, level, value FROM fit, linreg_effects(m, 'day');
+SELECT variable, level, value FROM fit, linreg_effects(m, 'Day');
 SELECT variable, level, value FROM fit, linreg_effects(m, 's(a)') WHERE value IS NULL OR value < 1;
 SELECT level, effect = coalesce(estimate, 0) AS effect, e.std_err = c.std_err AS std_err
 FROM fit, linreg_effects(m, 'g') e LEFT JOIN linreg_coefficients(m) c ON term = 'g=' || level;

@@ -26,33 +26,44 @@ has_points(const Effect *effect)
 
 /* Is this the effect's name, or the name of its only variable? */
 static bool
-goes_by(const Design *design, int e, const char *name)
+goes_by(const Design *design, int e, const char *name, int (*compare)(const char *, const char *))
 {
 	const Effect *effect = &design->spec->formula.effects[e];
 	const Variable *first = &design->spec->formula.variables[effect->variables[0]];
 
-	return strcmp(effect_name(design, e), name) == 0 ||
-		   (effect->order == 1 && strcmp(first->name, name) == 0);
+	return compare(effect_name(design, e), name) == 0 ||
+		   (effect->order == 1 && compare(first->name, name) == 0);
 }
 
-/* Raise an error unless some effect that has points goes by this name. */
-static void
-check_has_variable(const Design *design, const char *name)
+/*
+ * Return the name as some effect that has points spells it, or raise an error.  As in a formula, it
+ * may differ in letter case if that leaves only one effect.
+ */
+static const char *
+find_variable(const Design *design, const char *name)
 {
 	const Formula *formula = &design->spec->formula;
 	StringInfoData known;
-	int nknown = 0;
+	int nknown = 0, nsimilar = 0;
+	const char *similar = NULL;
 
 	initStringInfo(&known);
 	for (int e = 0; e < formula->neffects; e++)
 	{
 		if (!has_points(&formula->effects[e]))
 			continue;
-		if (goes_by(design, e, name))
-			return;
+		if (goes_by(design, e, name, strcmp))
+			return name;
+		if (goes_by(design, e, name, pg_strcasecmp))
+		{
+			similar = effect_name(design, e);
+			nsimilar++;
+		}
 		if (++nknown <= MOST_NAMES_IN_HINT)
 			appendStringInfo(&known, "%s\"%s\"", nknown > 1 ? ", " : "", effect_name(design, e));
 	}
+	if (nsimilar == 1)
+		return similar;
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg("the model has no curve, category or pair \"%s\"", name),
 			nknown == 0 ? errhint("It has none at all. Its coefficients give its effects.")
@@ -79,13 +90,13 @@ parts_with_effects(const Model *model, const char *variable)
 			errmsg("a multinomial model has no table of effects"),
 			errhint("Call logreg_coefficients(), which gives each level's effect on each class."));
 	if (variable && model_has_estimates(model))
-		check_has_variable(&model->design, variable);
+		variable = find_variable(&model->design, variable);
 	for (int i = 0; i < table.nrows; i++)
 	{
 		const NamedPart *part = &table.rows[i];
 
 		if (has_points(part->effect) &&
-			(!variable || goes_by(&model->design, part->effect_number, variable)))
+			(!variable || goes_by(&model->design, part->effect_number, variable, strcmp)))
 			table.rows[kept++] = *part;
 	}
 	table.nrows = kept;

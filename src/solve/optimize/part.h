@@ -30,8 +30,8 @@ typedef struct Part
 	bool is_eliminated;
 
 	/* For a curve.  The anchor is the position of the median row; see roughness.c. */
-	int nknots;
 	const double *knots;
+	int nknots;
 	int anchor;
 
 	/* For each side of a pair: its bins, and how many of them, from the first, are in order. */

@@ -42,6 +42,7 @@ def time_peer(peer: Peer, problem: Problem, loss: float, grid: Grid, limit: floa
 def fastest(peers: Iterable[Peer], problem: Problem, loss: float, grid: Grid = None) -> Timing:
     """With a grid, time each peer's search, at the tolerance that its single fit needs."""
     times: list[Timing] = []
+    unfinished: list[Timing] = []
     for peer in peers:
         # Generous, so that a slow first run or a busy moment drops no winner.
         limit = min((2 * time.seconds + 1 + peer.overhead for time in times), default=PATIENCE)
@@ -51,9 +52,10 @@ def fastest(peers: Iterable[Peer], problem: Problem, loss: float, grid: Grid = N
                 log.info("%s: %.3f s", *times[-1])
         except TimeoutError:
             log.info("%s: given up after %.1f s", peer.name, limit)
-    if not times:
+            unfinished.append(Timing(f"{peer.name}, stopped unfinished", limit))
+    if not times and not unfinished:
         raise MismatchError("no peer reached our objective")
-    return min(times, key=lambda time: time.seconds)
+    return min(times or unfinished, key=lambda time: time.seconds)
 
 
 def race(

@@ -15,6 +15,7 @@
 
 #include "infer/combination.h"
 #include "solve/linalg/kernels.h"
+#include "solve/linalg/pair.h"
 
 /*
  * A free direction is stored with rounding errors, whose effect on d'v grows with the weights.  So
@@ -45,15 +46,6 @@ typedef struct Reflection
 	double *mirror;
 	double z; /* that combination's statistic */
 } Reflection;
-
-/* Each lane rounds as a scalar would, so a root has the same bits on every processor. */
-typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
-
-static inline Pair
-load_pair(const double *values)
-{
-	return (Pair){values[0], values[1]};
-}
 
 static NORETURN void
 report_no_covariance(const char *purpose, const char *detail, const char *hint)
@@ -180,7 +172,7 @@ measure_drifts(const Model *model, const double *weights, Combination *sum)
 	pfree(sizes);
 }
 
-/* Return an element of v, which is the weights less the constant's share of the centre. */
+/* Return v[i]: the term's weight, less the constant's weight times the term's centre. */
 static inline double
 centered_weight(const Model *model, const double *weights, int i)
 {

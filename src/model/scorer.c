@@ -15,6 +15,7 @@
 
 #include "encode/smooth.h"
 #include "model/scorer.h"
+#include "solve/linalg/pair.h"
 #include "transform/sets.h"
 
 /*
@@ -23,12 +24,6 @@
  * memory however the rows spell them.
  */
 #define EXTRA_SPELLINGS 1000
-
-/*
- * Two subtotals, as one vector.  Every supported processor has vectors of this size, and each lane
- * rounds just as a scalar would.
- */
-typedef double Pair __attribute__((vector_size(2 * sizeof(double))));
 
 /* The state of cell_coefficient() while it visits cells. */
 typedef struct CoefficientSum
@@ -378,11 +373,7 @@ scorer_read(Scorer *scorer, Datum x)
 static inline Pair
 pair_product(const double *a, const double *b)
 {
-	Pair left, right;
-
-	memcpy(&left, a, sizeof(Pair));
-	memcpy(&right, b, sizeof(Pair));
-	return left * right;
+	return load_pair(a) * load_pair(b);
 }
 
 /* Return the products of the next two values, taking 0 for those past the "count" that remain. */

@@ -202,7 +202,7 @@ soften(const Link *link, double step)
 {
 	if (link == &link_log)
 		return log1p(GREATER(step, -0.99));
-	return link == &link_inverse ? step : copysign(log1p(fabs(step)), step);
+	return link->is_reciprocal ? step : copysign(log1p(fabs(step)), step);
 }
 
 /* Set the effects to "from" plus a fraction of the step, or plus the softened step if that is 0. */
@@ -307,7 +307,7 @@ settle(Profile *profile, const Pass *wanted, PassResult *result)
 	projection_subtract(projection, result);
 	if (longest <= SETTLED_STEP)
 	{
-		take_step(profile, projection->border.effects, NULL, 1);
+		take_step(profile, projection->border.effects, pass.family->link, 1);
 		result->loss -= gain / 2;
 	}
 	profile->is_settled = true;

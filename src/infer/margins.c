@@ -25,7 +25,7 @@
 #include "solve/linalg/kernels.h"
 #include "transform/curves.h"
 
-/* A fit stops long after the slopes of its separated rows have fallen below this. */
+/* By the time that a fit stops, each separated row has a slope far below this. */
 #define SEPARATED_SLOPE 1e-4
 
 /*
@@ -419,8 +419,8 @@ add_focus(MarginPlan *plan, const MarginRow *row, const Focus *focus, double *re
 }
 
 /*
- * Is the row's score infinite, but for where the fit stopped?  Then its mean is at a limit, and its
- * slope is really 0.  The little that is left of it would make every margin seem undetermined.
+ * Is the row separated?  Its true score is then infinite and its true slope is 0, but the fit stops
+ * at a finite score.  The tiny slope there would make every margin seem to be undetermined.
  */
 static bool
 is_separated(const MarginPlan *plan, const MarginRow *row)

@@ -147,8 +147,8 @@ count_json_elements(JsonbContainer *array)
 }
 
 /*
- * Read a tsvector, written just as the server prints it.  Its input function alone would also
- * take a raw message, whose words would then fail to match the stemmed ones of training.
+ * Read a tsvector, which must be written just as the server prints it.  tsvectorin() would also
+ * accept a raw message, whose words would then not match the stemmed words that training saw.
  */
 static void
 read_printed_lexemes(Reader *reader, int variable, const char *text)

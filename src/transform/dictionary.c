@@ -41,7 +41,7 @@
 typedef struct Key
 {
 	uint64 words[4];
-	uint64 tag; /* as a uint32, gcc spills and reloads it in a way that stalls the processor */
+	uint64 tag; /* 32 bits would do, but gcc then reloads it as 64, which stalls each lookup */
 	uint32 length;
 	uint64 ignored;	   /* the bits of each word that do not affect the hash */
 	const char *bytes; /* the whole key */

@@ -70,7 +70,6 @@ SELECT linreg_compare(linear('y ~ a'), (SELECT linreg_fit(d.*, 'y ~ a + b') FROM
 SELECT linreg_compare(linear('y ~ a'), linear('y ~ a + b', '{"weights": "w"}'));
 SELECT linreg_compare(linear('y ~ a'), linear('b ~ a + g - 1'));
 SELECT glm_compare(glm_fit(d.*, 'w ~ a', '{"family": "poisson"}'), glm_fit(d.*, 'w ~ a + b', '{"family": "gamma"}')) FROM d;
-SELECT linreg_contrast(linear('y ~ a + g'), '{"G=Red": 1}');
 SELECT weights, failure($$SELECT linreg_contrast(linear('y ~ a + g'), %L)$$, weights)
 FROM unnest(ARRAY['[1]', '1', '{}', '{"a": 0}', '{"a": "1"}', '{"a": {"a": 1}}', '{"g=pink": 1}']) weights;
 SELECT failure('SELECT ' || call) FROM unnest(ARRAY[

@@ -44,7 +44,10 @@ call_argument_type(FmgrInfo *flinfo, int number)
 	return type;
 }
 
-/* Return an argument that is jsonb, json, text or an untyped literal, and not NULL, as jsonb. */
+/*
+ * Return an argument that is jsonb, json, text or an untyped literal as jsonb.  It must not be
+ * NULL. Returns NULL if it has any other type.
+ */
 Jsonb *
 call_argument_json(FunctionCallInfo fcinfo, int number)
 {
@@ -54,11 +57,9 @@ call_argument_json(FunctionCallInfo fcinfo, int number)
 		return PG_GETARG_JSONB_P(number);
 	if (type == UNKNOWNOID)
 		return json_parse(PG_GETARG_CSTRING(number));
-	if (type != JSONOID && type != TEXTOID && type != VARCHAROID)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("options must be JSON, not type %s", format_type_be(type)),
-				errhint("Write them as in '{\"weights\": null}'."));
-	return json_parse(TextDatumGetCString(PG_GETARG_DATUM(number)));
+	if (type == JSONOID || type == TEXTOID || type == VARCHAROID)
+		return json_parse(TextDatumGetCString(PG_GETARG_DATUM(number)));
+	return NULL;
 }
 
 /*

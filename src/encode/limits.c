@@ -244,19 +244,20 @@ report_too_many_terms(const Design *seen, const Dictionary *dictionary, bool is_
 		refuse_numbers_as_text(&formula->variables[largest], dictionary->levels[largest]);
 	else
 		most += 2;
-	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("column \"%s\" gives the model more than %d terms",
-				   formula->variables[largest].name,
-				   is_square ? pgfit_max_terms : pgfit_max_sparse_terms),
-			formula->variables[largest].categorical
-				? errdetail("It has at least %d levels%s.", most,
-							nclasses > 2 && largest < formula->ninputs
-								? psprintf(" for each of at least %d classes", nclasses)
-								: "")
-				: 0,
-			errhint("%s.%s A superuser can raise %s.", advise_fewer_terms(seen->spec, largest),
-					is_square ? advise_sparse_fit(seen, largest) : advise_min_count(seen, largest),
-					is_square ? "pgfit.max_terms" : "pgfit.max_sparse_terms"));
+	ereport(
+		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		errmsg("column \"%s\" gives the model more than %d terms", formula->variables[largest].name,
+			   is_square ? pgfit_max_terms : pgfit_max_sparse_terms),
+		formula->variables[largest].categorical
+			? errdetail("It has at least %d levels%s.", most,
+						nclasses > 2 && largest < formula->ninputs
+							? psprintf(" for each of at least %d classes", nclasses)
+							: "")
+			: 0,
+		errhint("%s.%s%s A superuser can raise %s.", advise_fewer_terms(seen->spec, largest),
+				largest < formula->ninputs ? advise_using_words(&formula->variables[largest]) : "",
+				is_square ? advise_sparse_fit(seen, largest) : advise_min_count(seen, largest),
+				is_square ? "pgfit.max_terms" : "pgfit.max_sparse_terms"));
 }
 
 /* Raise an error if the label has a third class, unless the family takes any number. */

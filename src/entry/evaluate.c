@@ -109,10 +109,17 @@ static EvaluationOptions
 read_options(FunctionCallInfo fcinfo, const EvaluateSite *site, TallyKind kind)
 {
 	int last = PG_NARGS() - 1;
+	Jsonb *object;
 
-	return evaluation_options_parse(
-		site->has_options && !PG_ARGISNULL(last) ? call_argument_json(fcinfo, last) : NULL,
-		kind == TALLY_LOGISTIC);
+	if (!site->has_options || PG_ARGISNULL(last))
+		return evaluation_options_parse(NULL, kind == TALLY_LOGISTIC);
+	object = call_argument_json(fcinfo, last);
+	if (!object || !JB_ROOT_IS_OBJECT(object))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("options must be a JSON object"),
+				errhint("Write them as in '%s'.",
+						kind == TALLY_LOGISTIC ? "{\"threshold\": 0.6}" : "{\"weights\": \"w\"}"));
+	return evaluation_options_parse(object, kind == TALLY_LOGISTIC);
 }
 
 static EvaluateSite *

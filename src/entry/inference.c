@@ -7,6 +7,7 @@
 #include "funcapi.h"
 #include "miscadmin.h"
 
+#include "call/calls.h"
 #include "call/results.h"
 #include "infer/collinearity.h"
 #include "infer/comparison.h"
@@ -71,8 +72,8 @@ pgfit_compare(PG_FUNCTION_ARGS)
 Datum
 pgfit_contrast(PG_FUNCTION_ARGS)
 {
-	Coefficient sum =
-		model_contrast(model_read(PG_GETARG_DATUM(0)), PG_GETARG_JSONB_P(1), PG_GETARG_FLOAT8(2));
+	Coefficient sum = model_contrast(model_read(PG_GETARG_DATUM(0)), call_argument_json(fcinfo, 1),
+									 PG_GETARG_FLOAT8(2));
 	ResultRow row = {0};
 
 	result_add_number(&row, sum.estimate);

@@ -15,13 +15,6 @@ CREATE FUNCTION ${prefix}_compare(smaller ${prefix}_model, larger ${prefix}_mode
 	AS 'MODULE_PATHNAME', 'pgfit_compare' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION ${prefix}_compare(${prefix}_model, ${prefix}_model) IS 'the test of a model against a larger one';
 
-CREATE FUNCTION ${prefix}_contrast(model ${prefix}_model, weights jsonb, level float8 DEFAULT '0.95',
-	OUT estimate float8, OUT std_err float8, OUT statistic float8, OUT p_value float8,
-	OUT conf_low float8, OUT conf_high float8, OUT note text)
-	RETURNS record
-	AS 'MODULE_PATHNAME', 'pgfit_contrast' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION ${prefix}_contrast(${prefix}_model, jsonb, float8) IS 'a weighted sum of coefficients, with its test and interval';
-
 CREATE FUNCTION ${prefix}_vcov(model ${prefix}_model)
 	RETURNS TABLE (term text, other_term text, covariance float8)
 	AS 'MODULE_PATHNAME', 'pgfit_vcov' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE ROWS 400;
@@ -31,5 +24,14 @@ CREATE FUNCTION ${prefix}_vif(model ${prefix}_model)
 	RETURNS TABLE (variable text, vif float8, df float8, std_err_factor float8, note text)
 	AS 'MODULE_PATHNAME', 'pgfit_vif' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE ROWS 20;
 COMMENT ON FUNCTION ${prefix}_vif(${prefix}_model) IS 'each variable''s variance inflation factor';
+@end
+
+@for prefix, document
+CREATE FUNCTION ${prefix}_contrast(model ${prefix}_model, weights ${document}, level float8 DEFAULT '0.95',
+	OUT estimate float8, OUT std_err float8, OUT statistic float8, OUT p_value float8,
+	OUT conf_low float8, OUT conf_high float8, OUT note text)
+	RETURNS record
+	AS 'MODULE_PATHNAME', 'pgfit_contrast' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ${prefix}_contrast(${prefix}_model, ${document}, float8) IS 'a weighted sum of coefficients, with its test and interval';
 @end
 @end

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "call/calls.h"
 #include "entry/score.h"
@@ -48,8 +49,17 @@ read_class(Scorer *scorer, FunctionCallInfo fcinfo, Column *kept, int *class)
 {
 	int last = PG_NARGS() - 1;
 
-	if (!kept->name)
-		*kept = column_of_type("class", call_argument_type(fcinfo->flinfo, last), last);
+	if (unlikely(!kept->name))
+	{
+		Oid type = call_argument_type(fcinfo->flinfo, last);
+		Oid output;
+		bool is_varlena;
+
+		/* Such a mistake is in the query's text, so checking the first call is enough. */
+		getTypeOutputInfo(type, &output, &is_varlena);
+		refuse_mistaken_class(scorer->model, OidOutputFunctionCall(output, PG_GETARG_DATUM(last)));
+		*kept = column_of_type("class", type, last);
+	}
 	scorer_read_label(scorer, PG_GETARG_DATUM(last), kept);
 	*class = scorer_find_class(scorer);
 	return *class >= 0;

@@ -233,9 +233,20 @@ add_number(Formula *formula, const Columns *columns, Mention mention, const char
 	return add_variable(formula, columns, &mention, false);
 }
 
+/* Append the label.  R's users put one of classes in factor(), which changes nothing here. */
 static void
 add_label(Formula *formula, const Columns *columns, Mention label, const Family *family)
 {
+	const Transform *function = label.variable.function;
+
+	if (function && !(function->makes_category && family_has_classes(family)))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("label \"%s\" cannot be in %s() %s", label.variable.name, function->function,
+					   describe_fit("in", family)),
+				errhint("Leave the function out%s.",
+						function->makes_category ? ", or use logreg_train for classes" : ""));
+	label.variable.function = NULL;
+
 	if (family->takes_counts && kind_is_text(label.variable.kind))
 		report_wrong_kind(
 			columns, &label, family->label_phrase,
@@ -431,4 +442,17 @@ formula_equal(const Formula *a, const Formula *b)
 			return false;
 	}
 	return true;
+}
+
+/*
+ * Return a sentence, after a space, for the hint on a predictor that has too many levels.  It is
+ * empty unless the predictor could be a column of messages or descriptions.
+ */
+const char *
+advise_using_words(const Variable *predictor)
+{
+	if (predictor->kind != KIND_TEXT || predictor->set || predictor->absorbed ||
+		predictor->expression)
+		return "";
+	return " If it is free text, use to_tsvector() of it from a subquery, with the option \"l2\".";
 }

@@ -75,7 +75,7 @@ mention_of_column(const Columns *columns, int column, const Transform *function)
 }
 
 /* Return the variable's value as a formula would write it. */
-static const char *
+const char *
 spell_value(const Variable *variable)
 {
 	return variable->expression ? variable->name : spell_name(variable->name);
@@ -196,7 +196,7 @@ parse_computed(Lexer *lexer, bool is_call)
 }
 
 /* Parse a column's name, or one call of a function that learns nothing, such as log(x). */
-Mention
+static Mention
 mention_parse_value(Lexer *lexer)
 {
 	if (lexer_peek_call(lexer) > 0)
@@ -268,19 +268,31 @@ parse_basis(Lexer *lexer, const BasisSyntax *syntax, Variable *variable)
 	pfree(title.data);
 }
 
+/* Accept the name of a transform and its "(", and return the transform; or else return NULL. */
+static const Transform *
+accept_function(Lexer *lexer)
+{
+	size_t length = lexer_peek_call(lexer);
+	const Transform *function = transform_of_function(lexer->at, length);
+
+	if (function)
+		lexer_accept_call(lexer, function->function);
+	else if (lexer_accept_call(lexer, "as.factor"))
+		function = factor_function();
+	return function;
+}
+
 /* Parse a mention.  Whether its column's type suits the function is left to the caller. */
 Mention
 mention_parse(Lexer *lexer)
 {
-	size_t length = lexer_peek_call(lexer);
-	const Transform *function = transform_of_function(lexer->at, length);
+	const Transform *function = accept_function(lexer);
 	const BasisSyntax *syntax = basis_syntax(function);
 	Mention mention;
 	bool is_call;
 
 	if (!function)
 		return mention_parse_value(lexer);
-	lexer_accept_call(lexer, function->function);
 	is_call = lexer_peek_call(lexer) > 0;
 	mention = mention_parse_argument(lexer);
 

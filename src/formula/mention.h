@@ -23,13 +23,13 @@ typedef struct Mention
 } Mention;
 
 extern Mention mention_of_column(const Columns *columns, int column, const Transform *function);
-extern Mention mention_parse_value(Lexer *lexer);
 extern Mention mention_parse_argument(Lexer *lexer);
 extern Mention mention_parse(Lexer *lexer);
 extern Mention mention_parse_absorbed(Lexer *lexer);
 extern void mention_make_smooth(Mention *mention);
 extern const Transform *factor_function(void);
 extern int function_max_width(const Transform *function);
+extern const char *spell_value(const Variable *variable);
 extern bool variables_equal(const Variable *a, const Variable *b);
 
 #endif

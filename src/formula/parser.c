@@ -3,7 +3,7 @@
  *	  The text of a formula, expanded into products of mentions.
  *
  *	  formula     = label [ "~" sum [ "|" absorbed { "+" absorbed } ] ]
- *	  label       = value | "cbind(" argument "," argument ")"
+ *	  label       = mention | "cbind(" argument "," argument ")"
  *	  sum         = [ "+" | "-" ] addend { ( "+" | "-" ) addend }
  *	  addend      = "0" | "1" | "offset(" argument ")" | crossing
  *	  crossing    = interaction { ( "*" | "/" ) interaction }
@@ -12,7 +12,7 @@
  *	  atom        = mention | "." | smooth | "(" sum ")"
  *	  smooth      = "s(" ( "." | mention [ "," mention ] ) ")" | "(1 |" mention ")"
  *
- * mention.c has the rules for a mention, a value, an argument and an absorbed effect.
+ * mention.c has the rules for a mention, an argument and an absorbed effect.
  *
  * What "." stands for depends on the absorbed effects and on the factor(), s() and offset() calls
  * anywhere in the formula.  So the text is parsed twice: first to find those, with every atom
@@ -495,7 +495,7 @@ parse_label(Parser *parser)
 	ParsedFormula *parsed = parser->parsed;
 
 	parsed->has_counts = lexer_accept_call(lexer, "cbind");
-	parsed->label = parsed->has_counts ? mention_parse_argument(lexer) : mention_parse_value(lexer);
+	parsed->label = parsed->has_counts ? mention_parse_argument(lexer) : mention_parse(lexer);
 	keep_outside_dot(parser, &parsed->label);
 	if (!parsed->has_counts)
 		return;

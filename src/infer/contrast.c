@@ -7,67 +7,112 @@
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
 
+#include "encode/smooth.h"
 #include "infer/combination.h"
 #include "infer/contrast.h"
 #include "infer/distributions.h"
-#include "infer/effects.h"
+#include "infer/importance.h"
 
 #define EXAMPLE_HINT "Write it like '{\"diet=3\": 1, \"diet=2\": -1}'."
 
 /* Weights that add up to within this share of their magnitudes count as adding up exactly. */
 #define SUM_ROUNDING 1e-12
 
-/* Does a name that is no term's stand for a level of a plain category, and so for its reference? */
-static bool
-names_reference_level(const Model *model, const char *name)
+/* A name that a contrast can use. */
+typedef struct KnownName
 {
-	PartTable parts = parts_with_effects(model, NULL);
+	const char *text;
+	int term;	  /* -1 for a reference level, whose coefficient is 0 */
+	bool is_used; /* the contrast has given it a weight */
+} KnownName;
 
-	for (const NamedPart *part = parts.rows; part < parts.rows + parts.nrows; part++)
-	{
-		size_t length = strlen(part->name);
-		EffectTable table;
+typedef struct KnownNames
+{
+	int count;
+	KnownName *items;
+} KnownNames;
 
-		if (part->effect->smooth || strncmp(name, part->name, length) != 0 || name[length] != '=')
-			continue;
-		table = effect_table(model, part);
-		for (const EffectPoint *point = table.rows; point < table.rows + table.nrows; point++)
-		{
-			if (strcmp(point->level, name + length + 1) == 0)
-				return true;
-		}
-	}
-	return false;
-}
-
-/* Return the term that has this name, or -1 for a reference level.  Any other name is an error. */
-static int
-find_term(const Model *model, const char *name)
+/* List the model's terms, and the reference level of each category that is an effect by itself. */
+static KnownNames
+list_names(const Model *model)
 {
 	const Design *design = &model->design;
-	const char *similar = NULL;
+	const Formula *formula = &design->spec->formula;
+	KnownNames names = {0, palloc((design->nterms + formula->neffects) * sizeof(KnownName))};
 
 	for (int term = design_first_shown(design); term < design->nterms; term++)
+		names.items[names.count++] = (KnownName){model->terms[term], term, false};
+	for (int e = 0; e < formula->neffects; e++)
+	{
+		const Effect *effect = &formula->effects[e];
+		int v = effect->variables[0];
+
+		if (effect->order == 1 && !effect->all_levels[0] && design->learned[v].nlevels > 0)
+			names.items[names.count++] =
+				(KnownName){psprintf("%s=%s", effect_name(design, e),
+									 position_label(design, v, design->learned[v].reference)),
+							-1, false};
+	}
+	return names;
+}
+
+/* Are two names the same, but for spaces and the case of ASCII letters? */
+static bool
+look_alike(const char *a, const char *b)
+{
+	for (;; a++, b++)
+	{
+		a += strspn(a, " ");
+		b += strspn(b, " ");
+		if (pg_ascii_tolower(*a) != pg_ascii_tolower(*b))
+			return false;
+		if (*a == '\0')
+			return true;
+	}
+}
+
+/* Return the name that equals the key, or else the only one that looks alike, or raise an error. */
+static KnownName *
+find_name(KnownNames names, const char *key)
+{
+	KnownName *alike = NULL, *another = NULL;
+
+	for (KnownName *name = names.items; name < names.items + names.count; name++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (pg_strcasecmp(model->terms[term], name) != 0)
-			continue;
-		similar = model->terms[term];
-		if (strcmp(similar, name) != 0)
-			continue;
-		if (term >= design_unabsorbed_terms(design))
-			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("a contrast cannot use the absorbed level \"%s\"", name),
-					errdetail("The errors of the levels' effects are not computed."),
-					errhint("Train the model with that category as a term, before the \"|\"."));
-		return term;
+		if (strcmp(name->text, key) == 0)
+			return name;
+		if (look_alike(name->text, key))
+			*(alike ? &another : &alike) = name;
 	}
-	if (!names_reference_level(model, name))
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("the model has no term \"%s\"", name),
-				similar ? errhint("Perhaps you meant \"%s\".", similar)
-						: errhint("The model's field \"terms\" lists their names."));
-	return -1;
+	if (another)
+		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN), errmsg("term \"%s\" is ambiguous", key),
+				errhint("Write \"%s\" or \"%s\".", alike->text, another->text));
+	if (!alike)
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN), errmsg("the model has no term \"%s\"", key),
+			errhint(
+				"The model's field \"terms\" lists their names. A level's is written as in \"diet=3\"."));
+	return alike;
+}
+
+/* Return the term that a key names, or -1 for a reference level.  No key may repeat another. */
+static int
+take_term(const Model *model, KnownNames names, const char *key)
+{
+	KnownName *name = find_name(names, key);
+
+	if (name->is_used)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the contrast names \"%s\" twice", name->text),
+				errhint("Give each term one weight."));
+	if (name->term >= design_unabsorbed_terms(&model->design))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a contrast cannot use the absorbed level \"%s\"", name->text),
+				errdetail("The errors of the levels' effects are not computed."),
+				errhint("Train the model with that category as a term, before the \"|\"."));
+	name->is_used = true;
+	return name->term;
 }
 
 /* Return a palloc'd array of each term's weight, from an object whose keys are their names. */
@@ -75,6 +120,7 @@ static double *
 read_weights(const Model *model, Jsonb *object)
 {
 	double *weights = palloc0(combination_length(model) * sizeof(double));
+	KnownNames names = list_names(model);
 	JsonbIterator *iterator = JsonbIteratorInit(&object->root);
 	JsonbValue key, value;
 
@@ -84,7 +130,7 @@ read_weights(const Model *model, Jsonb *object)
 	while (JsonbIteratorNext(&iterator, &key, true) == WJB_KEY)
 	{
 		const char *name = pnstrdup(key.val.string.val, key.val.string.len);
-		int term = find_term(model, name);
+		int term = take_term(model, names, name);
 
 		JsonbIteratorNext(&iterator, &value, true);
 		if (value.type != jbvNumeric)

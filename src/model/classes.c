@@ -74,7 +74,7 @@ scorer_classify(Scorer *scorer, double threshold)
 }
 
 static NORETURN void
-report_unknown_class(const Model *model, const char *spelling)
+report_unknown_class(const Model *model, const char *spelling, const char *hint)
 {
 	StringInfoData known;
 
@@ -86,7 +86,52 @@ report_unknown_class(const Model *model, const char *spelling)
 				   formula_label(&model->design.spec->formula)->name),
 			errdetail("Its classes are %s%s.", known.data,
 					  model->nclasses > LISTED_CLASSES ? " and others" : ""),
-			errhint("Spell the class as the training data did."));
+			errhint("%s", hint));
+}
+
+/* Return advice if this looks like R's argument "type" of predict(), or a threshold; else NULL. */
+static const char *
+advise_on_mistaken_class(const char *argument)
+{
+	static const char *const probability =
+		"logreg_predict() always gives a probability. Pass the class that it is for or, with two classes, leave the argument out.";
+	static const char *const advice[][2] = {
+		{"response", probability},
+		{"prob", probability},
+		{"probs", probability},
+		{"link", "For the log odds, sum the contributions that logreg_explain(model, x) gives."},
+		{"terms", "For each term's contribution, call logreg_explain(model, x)."},
+		{"class", "For the predicted class, call logreg_classify(model, x)."}};
+	double number;
+
+	for (size_t i = 0; i < lengthof(advice); i++)
+	{
+		if (pg_strcasecmp(argument, advice[i][0]) == 0)
+			return advice[i][1];
+	}
+	if (text_is_number(argument, &number) && number > 0 && number < 1)
+		return "For the class at a threshold, call logreg_classify(model, x, threshold).";
+	return NULL;
+}
+
+/*
+ * Raise an error if an argument, given as text, is not one of the model's classes and was plainly
+ * not meant as one.  Reading it as a label would give a message that misses the point.
+ */
+void
+refuse_mistaken_class(const Model *model, const char *argument)
+{
+	const TextRules *rules = &model_options(model)->text;
+	const char *hint = advise_on_mistaken_class(argument);
+
+	if (!hint)
+		return;
+	for (int k = 0; k < model->nclasses; k++)
+	{
+		if (strcmp(level_key(model->classes[k], rules), level_key(argument, rules)) == 0)
+			return;
+	}
+	report_unknown_class(model, argument, hint);
 }
 
 /*
@@ -105,7 +150,7 @@ scorer_find_class(Scorer *scorer)
 		return known ? known->code : -1;
 	class = category_find_code(scorer->coder, label, &spelling);
 	if (class < 0)
-		report_unknown_class(scorer->model, spelling);
+		report_unknown_class(scorer->model, spelling, "Spell the class as the training data did.");
 	return class;
 }
 

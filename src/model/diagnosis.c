@@ -43,7 +43,7 @@ diagnose_key_column(const Model *model)
 				psprintf(
 					"Column \"%s\" has %d levels in %lld rows, so it says nothing about new rows.",
 					variable->name, nlevels, (long long) model->n),
-				psprintf("%s.", advise_leaving_out(variable))};
+				psprintf("%s.%s", advise_leaving_out(variable), advise_using_words(variable))};
 	}
 	return (Diagnosis){0};
 }
@@ -163,6 +163,22 @@ diagnose_one_class(const Model *model)
 					   "Train on rows of more than one class."};
 }
 
+/*
+ * Add to the diagnosis of a label that does not vary.  A column may be missing in just the rows
+ * that have other labels, as a wage is for those who do not work.
+ */
+static Diagnosis
+mention_skipped_rows(const Model *model, Diagnosis diagnosis)
+{
+	if (!model->most_missing)
+		return diagnosis;
+	return (Diagnosis){
+		psprintf("%s Rows were skipped for missing values, most often in column \"%s\".",
+				 diagnosis.cause, model->most_missing),
+		psprintf("If the skipped rows have other labels, leave \"%s\" out or fill it in. %s",
+				 model->most_missing, diagnosis.advice)};
+}
+
 static Diagnosis
 diagnose_no_rows(const Model *model)
 {
@@ -193,6 +209,50 @@ diagnose_iteration_limit(const FitOptions *options)
 	return (Diagnosis){cause, "Raise the option \"max_iter\", or " USE_EXACT_SOLVER};
 }
 
+static Diagnosis
+diagnose_stall(const FitOptions *options)
+{
+	return (Diagnosis){
+		psprintf("Steps at the learning rate %g changed the loss by less than \"tol\".",
+				 options->learning_rate),
+		"Raise \"learning_rate\" or lower \"tol\", or " USE_EXACT_SOLVER};
+}
+
+static Diagnosis
+diagnose_divergence(const FitOptions *options)
+{
+	return (Diagnosis){
+		psprintf("Steps at the learning rate %g made the loss grow, so scores are NULL.",
+				 options->learning_rate),
+		"Lower \"learning_rate\", or " USE_EXACT_SOLVER};
+}
+
+/*
+ * Add to the diagnosis of a fit that did not reach its optimum.  Under the log link, the usual
+ * cause is an exposure that was given as an offset without its logarithm.  An offset whose name has
+ * "log" in it, as a function or as part of a column's name, is not suspected.
+ */
+static Diagnosis
+mention_raw_offset(const Model *model, Diagnosis diagnosis)
+{
+	const Formula *formula = &model->design.spec->formula;
+
+	if (!model_family(model)->link->offset_is_exposure)
+		return diagnosis;
+	for (int v = formula->npredictors; v < formula->ninputs; v++)
+	{
+		const char *offset = spell_value(&formula->variables[v]);
+
+		if (!strstr(offset, "log"))
+			return (Diagnosis){
+				diagnosis.cause,
+				psprintf(
+					"If the offset is an exposure, write offset(log(%s)), since the link is the logarithm. %s",
+					offset, diagnosis.advice)};
+	}
+	return diagnosis;
+}
+
 /*
  * Explain why the model's status is not FIT_CONVERGED; the result is empty if it is.  The model
  * must be fresh from a fit, or have been read whole.  If "sharded", the advice leaves out the
@@ -211,22 +271,17 @@ diagnose_status(const Model *model, bool sharded)
 		case FIT_UNDERDETERMINED:
 			return diagnose_underdetermined(model);
 		case FIT_SEPARATED:
-			return labels_are_at_bound(model) ? diagnose_bound_labels(model)
-											  : diagnose_separated(model, sharded);
+			return labels_are_at_bound(model)
+					   ? mention_skipped_rows(model, diagnose_bound_labels(model))
+					   : diagnose_separated(model, sharded);
 		case FIT_ITERATION_LIMIT:
-			return diagnose_iteration_limit(options);
+			return mention_raw_offset(model, diagnose_iteration_limit(options));
 		case FIT_STALLED:
-			return (Diagnosis){
-				psprintf("Steps at the learning rate %g changed the loss by less than \"tol\".",
-						 options->learning_rate),
-				"Raise \"learning_rate\" or lower \"tol\", or " USE_EXACT_SOLVER};
+			return mention_raw_offset(model, diagnose_stall(options));
 		case FIT_DIVERGED:
-			return (Diagnosis){
-				psprintf("Steps at the learning rate %g made the loss grow, so scores are NULL.",
-						 options->learning_rate),
-				"Lower \"learning_rate\", or " USE_EXACT_SOLVER};
+			return mention_raw_offset(model, diagnose_divergence(options));
 		case FIT_ONE_CLASS:
-			return diagnose_one_class(model);
+			return mention_skipped_rows(model, diagnose_one_class(model));
 		case FIT_NO_ROWS:
 			return diagnose_no_rows(model);
 	}

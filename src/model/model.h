@@ -72,7 +72,10 @@ typedef struct Model
 	int nhistory;
 	double *history; /* the loss at the start and after each iteration */
 	FitStatistics statistics;
-	ClusterReport clusters; /* only while the model is new; it is not stored */
+
+	/* These two are set only while the model is new; they are not stored. */
+	ClusterReport clusters;
+	const char *most_missing; /* the column that skipped most rows; NULL if none or the label */
 
 	/*
 	 * These four are described at Fit.  "center" is NULL if the covariance was not kept, and

@@ -85,6 +85,7 @@ extern const double *scorer_probabilities(Scorer *scorer);
 extern double scorer_positive_probability(const Scorer *scorer);
 extern int scorer_classify(Scorer *scorer, double threshold);
 extern int scorer_find_class(Scorer *scorer);
+extern void refuse_mistaken_class(const Model *model, const char *argument);
 extern void scorer_read_label(Scorer *scorer, Datum value, const Column *column);
 
 /* Return a term's coefficient in one score, or 0 if the term is aliased. */

@@ -81,6 +81,16 @@ adopt_fit(Model *model, const Fit *fit)
 	model->term_means = fit->means;
 }
 
+/* Return the value for Model.most_missing. */
+static const char *
+name_most_missing(const Accumulator *accumulator)
+{
+	const Formula *formula = &accumulator->spec->formula;
+	int v = totals_most_missing(&accumulator->totals, accumulator->spec);
+
+	return v < 0 || v == formula->ninputs ? NULL : formula->variables[v].name;
+}
+
 static Model *
 fit_model(Accumulator *accumulator, Remote *remote)
 {
@@ -106,6 +116,7 @@ fit_model(Accumulator *accumulator, Remote *remote)
 
 	model->n = accumulator->totals.nrows;
 	model->n_skipped = accumulator->totals.nskipped;
+	model->most_missing = name_most_missing(accumulator);
 	model->design = ordering.design;
 	model->nclasses = ordering.classes.count;
 	model->classes = ordering.classes.names;

@@ -55,6 +55,22 @@ totals_skip_row(Totals *totals, Encoder *encoder, const Reader *reader)
 											   v < spec->formula.npredictors) == NULLS_SKIP;
 }
 
+/* Return the variable that is missing in most of the skipped rows, or -1 if none is known to be. */
+int
+totals_most_missing(const Totals *totals, const Spec *spec)
+{
+	int most = 0;
+
+	if (totals->nskipped == 0 || !totals->nmissing)
+		return -1;
+	for (int v = 1; v < spec->formula.nvariables; v++)
+	{
+		if (totals->nmissing[v] > totals->nmissing[most])
+			most = v;
+	}
+	return most;
+}
+
 /*
  * Count the skipped rows towards the statement's notice, and name in it the column that is missing
  * most often.  The spec may be NULL if every row was a NULL record.
@@ -62,16 +78,10 @@ totals_skip_row(Totals *totals, Encoder *encoder, const Reader *reader)
 void
 totals_report_skipped(const Totals *totals, const Spec *spec)
 {
-	int most = 0;
+	int most = totals_most_missing(totals, spec);
 
-	if (totals->nskipped == 0 || !notice_count(NOTICE_SKIPPED_ROWS, totals->nskipped) ||
-		!totals->nmissing)
+	if (totals->nskipped == 0 || !notice_count(NOTICE_SKIPPED_ROWS, totals->nskipped) || most < 0)
 		return;
-	for (int v = 1; v < spec->formula.nvariables; v++)
-	{
-		if (totals->nmissing[v] > totals->nmissing[most])
-			most = v;
-	}
 	notice_explain(
 		NOTICE_SKIPPED_ROWS,
 		psprintf("Column \"%s\" is missing most often.", spec->formula.variables[most].name),

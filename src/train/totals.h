@@ -42,6 +42,7 @@ totals_add_row(Totals *totals, double weight, const FitOptions *options)
 extern void totals_add_counts(Totals *totals, Counts counts, double weight, const Family *family);
 extern int64 *totals_missing(Totals *totals, Encoder *encoder);
 extern void totals_skip_row(Totals *totals, Encoder *encoder, const Reader *reader);
+extern int totals_most_missing(const Totals *totals, const Spec *spec);
 extern void totals_report_skipped(const Totals *totals, const Spec *spec);
 
 #endif

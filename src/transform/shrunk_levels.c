@@ -183,6 +183,7 @@ static void
 conclude(Coder *coder, const Step *step)
 {
 	const char *idle_names = NULL;
+	bool some_are_text = false;
 	int nidle = 0;
 
 	for (int i = 0; i < step->count; i++)
@@ -193,6 +194,7 @@ conclude(Coder *coder, const Step *step)
 		learned->is_idle = is_idle(coder, v);
 		if (learned->is_idle)
 		{
+			some_are_text |= coder->variables[v].kind == KIND_TEXT;
 			learned->nlevels = 0;
 			learned->shares = palloc(0);
 			idle_names = nidle++ > 0 ? psprintf("%s, \"%s\"", idle_names, coder->variables[v].name)
@@ -208,9 +210,13 @@ conclude(Coder *coder, const Step *step)
 							 coder->options->fit.weights_repeat_rows);
 	}
 	if (nidle > 0 && coder->gives_notices && notice_count(NOTICE_IDLE_CATEGORY, nidle))
-		notice_detail(NOTICE_IDLE_CATEGORY,
-					  psprintf("Nearly every value is a level of its own in %s %s.",
-							   nidle > 1 ? "columns" : "column", idle_names));
+		notice_explain(
+			NOTICE_IDLE_CATEGORY,
+			psprintf("Nearly every value is a level of its own in %s %s.",
+					 nidle > 1 ? "columns" : "column", idle_names),
+			some_are_text
+				? "For free text, use to_tsvector() of it from a subquery, as a plain term in a fit with the option \"l2\"."
+				: NULL);
 }
 
 static bool

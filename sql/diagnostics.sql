@@ -87,6 +87,19 @@ SELECT is_partial('TABLE by_group');
 CREATE TABLE parallel AS TABLE by_group;
 SELECT h, near(parallel.numbers, serial.numbers) FROM parallel JOIN serial USING (h) ORDER BY h;
 
+-- The workers' rows with unseen levels make one warning.  Sums too large for a parcel go by a file.
+CREATE TABLE unseen AS SELECT a, b, w, h, id % 150 AS lot, CASE WHEN id % 10 = 0 THEN 'pink' ELSE g END AS g FROM many;
+CREATE TABLE wide AS SELECT linreg_fit(t.*, 'y ~ a + g + factor(lot)') AS model FROM (SELECT *, id % 150 AS lot FROM many) t;
+ANALYZE unseen;
+CREATE VIEW with_unseen AS SELECT h, numbers(linreg_margins((TABLE wide), t.*)) FROM unseen t GROUP BY h;
+SELECT is_partial('TABLE with_unseen'), count(*) AS pink FROM unseen WHERE g = 'pink';
+SET client_min_messages = warning;
+CREATE TABLE split AS TABLE with_unseen;
+SET client_min_messages = error;
+SET max_parallel_workers_per_gather = 0;
+SELECT h, near(split.numbers, whole.numbers) FROM split JOIN with_unseen whole USING (h) ORDER BY h;
+RESET max_parallel_workers_per_gather;
+
 -- The sample of an evaluation keeps the largest residuals, in any order of the rows and any plan.
 UPDATE many SET y = y + sin(id) / (1.0001 + cos(id));
 CREATE TABLE sampled AS SELECT (linreg_evaluate((SELECT linreg_fit(d.*, 'y ~ a') FROM d), t.*)).sample FROM many t;

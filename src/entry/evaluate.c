@@ -12,15 +12,14 @@
  */
 #include "postgres.h"
 
-#include "access/parallel.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "base/notices.h"
 #include "call/calls.h"
+#include "call/partial_states.h"
 #include "call/results.h"
 #include "entry/score.h"
 #include "evaluate/curve.h"
@@ -41,7 +40,7 @@ PG_FUNCTION_INFO_V1(probability_evaluate_transition);
 PG_FUNCTION_INFO_V1(fitted_evaluate_transition);
 PG_FUNCTION_INFO_V1(logreg_metrics);
 PG_FUNCTION_INFO_V1(evaluate_serialize);
-PG_FUNCTION_INFO_V1(evaluate_deserialize);
+PG_FUNCTION_INFO_V1(parcel_deserialize);
 PG_FUNCTION_INFO_V1(evaluate_combine);
 PG_FUNCTION_INFO_V1(logreg_curve);
 PG_FUNCTION_INFO_V1(glm_deciles);
@@ -57,7 +56,6 @@ typedef struct EvaluateSite
 	bool has_options; /* they are the argument after the features */
 	bool options_are_constant;
 	EvaluationOptions options; /* those of the latest row */
-	bool features_are_literal; /* that argument is an untyped literal: a C string */
 	Column label;			   /* set only if the label is an argument of its own */
 	bool sends_to_leader;	   /* this is a parallel worker, and the aggregate is partial */
 } EvaluateSite;
@@ -73,14 +71,7 @@ typedef enum TallyKind
 typedef struct EvaluateState
 {
 	RowCounts rows;
-
-	/*
-	 * In a parallel worker, the group's rows that had an unseen level, and the warning's detail.
-	 * They travel with the state, so that the leader gives one warning for all the processes.
-	 */
-	int64 nunseen;
-	const char *unseen_detail;
-
+	UnseenRows unseen;
 	TallyKind kind;
 	union
 	{
@@ -127,10 +118,8 @@ create_site(FunctionCallInfo fcinfo, TallyKind kind)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
 	EvaluateSite *site = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(EvaluateSite));
-	const Aggref *aggregate = AggGetAggref(fcinfo);
 	int features = find_features(fcinfo);
-	Oid type = call_argument_type(flinfo, features);
-	Input *input = input_describe(type == UNKNOWNOID ? TEXTOID : type, flinfo->fn_mcxt);
+	Input *input = input_describe(call_argument_type(flinfo, features), flinfo->fn_mcxt);
 
 	site->features_argument = features;
 	site->has_options = features < PG_NARGS() - 1;
@@ -143,9 +132,7 @@ create_site(FunctionCallInfo fcinfo, TallyKind kind)
 	if (!input->with_label)
 		site->label =
 			column_of_type(ARRAY_FORM_LABEL, call_argument_type(flinfo, ARG_LABEL), ARG_LABEL);
-	site->sends_to_leader =
-		IsParallelWorker() && aggregate && DO_AGGSPLIT_SERIALIZE(aggregate->aggsplit);
-	site->features_are_literal = type == UNKNOWNOID;
+	site->sends_to_leader = aggregate_sends_to_leader(fcinfo);
 	site->cache =
 		scorer_cache_create(input, aggregate_argument_is_constant(fcinfo, ARG_MODEL), false);
 	return flinfo->fn_extra = site;
@@ -178,17 +165,6 @@ check_options(const EvaluationOptions *options, const Scorer *scorer)
 				errhint("Set the option \"weights\" to one of its columns, or to null."));
 }
 
-/* Move the count of rows with unseen levels from this process's notices to the state. */
-static void
-keep_unseen(EvaluateState *state)
-{
-	const char *detail;
-
-	state->nunseen += notice_withdraw(NOTICE_UNSEEN_LEVEL, &detail);
-	if (state->nunseen > 0 && !state->unseen_detail)
-		state->unseen_detail = MemoryContextStrdup(GetMemoryChunkContext(state), detail);
-}
-
 static Scorer *
 skip_row(RowCounts *rows, const Scorer *scorer)
 {
@@ -206,7 +182,6 @@ read_labelled_row(FunctionCallInfo fcinfo, EvaluateState *state)
 	RowCounts *rows = &state->rows;
 	EvaluateSite *site =
 		fcinfo->flinfo->fn_extra ? fcinfo->flinfo->fn_extra : create_site(fcinfo, state->kind);
-	Datum features = PG_GETARG_DATUM(site->features_argument);
 	Scorer *scorer;
 	bool has_score;
 
@@ -215,25 +190,19 @@ read_labelled_row(FunctionCallInfo fcinfo, EvaluateState *state)
 	if (PG_ARGISNULL(ARG_MODEL) || PG_ARGISNULL(site->features_argument))
 		return skip_row(rows, NULL);
 	scorer = scorer_cache_get(site->cache, PG_GETARG_DATUM(ARG_MODEL));
-	if (scorer->input->with_label && scorer->model->design.spec->array_form)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("the model was trained on arrays, and needs the label as an argument"),
-				errhint("Pass the model, the label and the features, in that order."));
 
 	/*
 	 * A row without a label is skipped, so it need be read only if it may have a weight to count.
 	 */
 	if (PG_ARGISNULL(ARG_LABEL) && !scorer->reader->weight_is_optional)
 		return skip_row(rows, NULL);
-	if (unlikely(site->features_are_literal))
-		features = CStringGetTextDatum(DatumGetCString(features));
-	has_score = scorer_read(scorer, features);
+	has_score = scorer_read(scorer, PG_GETARG_DATUM(site->features_argument));
 	if (unlikely(site->has_options))
 		check_options(&site->options, scorer);
 	if (!has_score || PG_ARGISNULL(ARG_LABEL))
 	{
 		if (site->sends_to_leader)
-			keep_unseen(state);
+			unseen_rows_keep(&state->unseen, GetMemoryChunkContext(state));
 		return skip_row(rows, scorer);
 	}
 	if (!scorer->input->with_label)
@@ -394,15 +363,11 @@ Datum
 evaluate_serialize(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = (EvaluateState *) PG_GETARG_POINTER(0);
-	ParcelWriter *parcel = fcinfo->flinfo->fn_extra;
+	ParcelWriter *parcel = aggregate_parcel_writer(fcinfo);
 
-	if (!parcel)
-		parcel = fcinfo->flinfo->fn_extra =
-			parcel_writer_create(castNode(AggState, fcinfo->context)->ss.ps.state);
 	parcel_put(parcel, &state->kind, sizeof(TallyKind));
 	parcel_put(parcel, &state->rows, sizeof(RowCounts));
-	parcel_put(parcel, &state->nunseen, sizeof(int64));
-	parcel_put_text(parcel, state->unseen_detail);
+	unseen_rows_send(&state->unseen, parcel);
 	if (state->kind == TALLY_LOGISTIC)
 		logistic_tally_send(state->logistic, parcel);
 	else if (state->kind == TALLY_LINEAR)
@@ -413,11 +378,11 @@ evaluate_serialize(PG_FUNCTION_ARGS)
 }
 
 /*
- * The deserial function of the aggregates.  Building a state only to merge it would copy its rows
- * twice, so the parcel stands for the state.
+ * The deserial function of these aggregates and of _margins.  Building a state only to merge it
+ * would copy its contents twice, so the parcel stands for the state.
  */
 Datum
-evaluate_deserialize(PG_FUNCTION_ARGS)
+parcel_deserialize(PG_FUNCTION_ARGS)
 {
 	/*
 	 * A parcel may name a file, so it must come from this query.  An extension that calls us from
@@ -425,7 +390,7 @@ evaluate_deserialize(PG_FUNCTION_ARGS)
 	 */
 	if (!fcinfo->flinfo->fn_expr)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot combine evaluations that were made outside this query"));
+				errmsg("cannot combine partial results that were made outside this query"));
 	PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_PP(0));
 }
 
@@ -440,8 +405,6 @@ evaluate_combine(PG_FUNCTION_ARGS)
 	EvaluateState *state;
 	TallyKind kind;
 	RowCounts rows;
-	int64 nunseen;
-	const char *unseen_detail;
 
 	if (PG_ARGISNULL(1))
 	{
@@ -451,13 +414,10 @@ evaluate_combine(PG_FUNCTION_ARGS)
 	parcel = parcel_open((const bytea *) PG_GETARG_POINTER(1));
 	parcel_get(parcel, &kind, sizeof(kind));
 	parcel_get(parcel, &rows, sizeof(rows));
-	parcel_get(parcel, &nunseen, sizeof(nunseen));
-	unseen_detail = parcel_get_text(parcel);
+	unseen_rows_receive(parcel);
 
 	state = group_state(fcinfo, kind);
 	row_counts_merge(&state->rows, &rows);
-	if (notice_count(NOTICE_UNSEEN_LEVEL, nunseen))
-		notice_detail(NOTICE_UNSEEN_LEVEL, unseen_detail);
 	if (kind == TALLY_LOGISTIC)
 		logistic_tally_merge(state->logistic, parcel);
 	else if (kind == TALLY_LINEAR)

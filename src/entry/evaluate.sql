@@ -15,9 +15,9 @@ COMMENT ON FUNCTION pgfit_evaluate_combine(internal, internal) IS 'aggregate com
 CREATE FUNCTION pgfit_evaluate_serialize(internal) RETURNS bytea
 	AS 'MODULE_PATHNAME', 'evaluate_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 50;
 COMMENT ON FUNCTION pgfit_evaluate_serialize(internal) IS 'aggregate serial function';
-CREATE FUNCTION pgfit_evaluate_deserialize(bytea, internal) RETURNS internal
-	AS 'MODULE_PATHNAME', 'evaluate_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION pgfit_evaluate_deserialize(bytea, internal) IS 'aggregate deserial function';
+CREATE FUNCTION pgfit_parcel_deserialize(bytea, internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'parcel_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_parcel_deserialize(bytea, internal) IS 'aggregate deserial function';
 @end
 
 @for prefix
@@ -35,7 +35,7 @@ COMMENT ON FUNCTION pgfit_${prefix}_evaluate_transition(internal, ${prefix}_mode
 CREATE AGGREGATE ${prefix}_evaluate(model ${prefix}_model, ${labelled}) (
 	SFUNC = pgfit_${prefix}_evaluate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_evaluate_combine,
-	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_evaluate_deserialize,
+	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_parcel_deserialize,
 	FINALFUNC = pgfit_${prefix}_evaluate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE ${prefix}_evaluate(${prefix}_model, ${labelled.types})
 	IS 'measure a ${prefix.regression} on ${labelled.description}';
@@ -52,7 +52,7 @@ COMMENT ON FUNCTION pgfit_${prefix}_evaluate_transition(internal, ${prefix}_mode
 CREATE AGGREGATE ${prefix}_evaluate(model ${prefix}_model, label "any", features "any", options "any") (
 	SFUNC = pgfit_${prefix}_evaluate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_evaluate_combine,
-	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_evaluate_deserialize,
+	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_parcel_deserialize,
 	FINALFUNC = pgfit_${prefix}_evaluate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE ${prefix}_evaluate(${prefix}_model, "any", "any", "any")
 	IS 'measure a ${prefix.regression} on labels and features, with options';
@@ -76,7 +76,7 @@ COMMENT ON FUNCTION pgfit_${scored.score}_evaluate_transition(internal, ${scored
 CREATE AGGREGATE ${scored.prefix}_evaluate(label ${scored}, ${scored.score} float8) (
 	SFUNC = pgfit_${scored.score}_evaluate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_evaluate_combine,
-	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_evaluate_deserialize,
+	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_parcel_deserialize,
 	FINALFUNC = pgfit_${scored.prefix}_evaluate_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE ${scored.prefix}_evaluate(${scored}, float8) IS 'measure scores from anywhere';
 @end

@@ -120,10 +120,6 @@ row_influence_measures(PG_FUNCTION_ARGS)
 	ResultRow row;
 
 	check_supports_influence(scorer->model);
-	if (scorer->input->with_label && scorer->model->design.spec->array_form)
-		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-				errmsg("the model was trained on arrays, and needs the label as an argument"),
-				errhint("Pass the model, the label and the features, in that order."));
 	if (!model_has_estimates(scorer->model) || !scorer_read(scorer, PG_GETARG_DATUM(site->data)))
 		PG_RETURN_NULL();
 	if (!scorer->input->with_label)

@@ -9,13 +9,12 @@
 
 #include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "libpq/pqformat.h"
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "call/calls.h"
+#include "call/partial_states.h"
 #include "call/results.h"
 #include "evaluate/row_counts.h"
 #include "infer/coefficients.h"
@@ -25,7 +24,6 @@
 
 PG_FUNCTION_INFO_V1(margins_transition);
 PG_FUNCTION_INFO_V1(margins_serialize);
-PG_FUNCTION_INFO_V1(margins_deserialize);
 PG_FUNCTION_INFO_V1(margins_combine);
 PG_FUNCTION_INFO_V1(margins_final);
 
@@ -46,6 +44,7 @@ typedef struct HeldModel
 typedef struct MarginsSite
 {
 	bool model_is_constant;
+	bool sends_to_leader; /* this is a parallel worker, and the aggregate is partial */
 	Oid data_type;
 	HeldModel *first; /* nearly always the only one.  Any other lasts only as long as its group */
 } MarginsSite;
@@ -55,6 +54,7 @@ typedef struct MarginsState
 {
 	HeldModel *held;
 	RowCounts rows;
+	UnseenRows unseen;
 	double sums[FLEXIBLE_ARRAY_MEMBER];
 } MarginsState;
 
@@ -134,7 +134,7 @@ create_scorer(HeldModel *held, Oid type)
 {
 	MemoryContext context = GetMemoryChunkContext(held);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	Input *input = input_describe(type == UNKNOWNOID ? TEXTOID : type, context);
+	Input *input = input_describe(type, context);
 
 	input->with_label = held->model->design.spec->formula.has_counts;
 	input->with_weight = true;
@@ -148,13 +148,13 @@ margins_transition(PG_FUNCTION_ARGS)
 {
 	MarginsState *state = PG_ARGISNULL(0) ? NULL : (MarginsState *) PG_GETARG_POINTER(0);
 	MarginsSite *site = fcinfo->flinfo->fn_extra;
-	Datum data = PG_GETARG_DATUM(ARG_DATA);
 	Scorer *scorer;
 
 	if (unlikely(!site))
 	{
 		site = fcinfo->flinfo->fn_extra = find_site(fcinfo);
 		site->model_is_constant = aggregate_argument_is_constant(fcinfo, ARG_MODEL);
+		site->sends_to_leader = aggregate_sends_to_leader(fcinfo);
 		site->data_type = call_argument_type(fcinfo->flinfo, ARG_DATA);
 	}
 	if (PG_ARGISNULL(ARG_MODEL) || PG_ARGISNULL(ARG_DATA))
@@ -168,75 +168,71 @@ margins_transition(PG_FUNCTION_ARGS)
 		check_same_model(state->held, PG_GETARG_DATUM(ARG_MODEL));
 	if (unlikely(!state->held->scorer))
 		create_scorer(state->held, site->data_type);
-	if (unlikely(site->data_type == UNKNOWNOID))
-		data = CStringGetTextDatum(DatumGetCString(data));
 
 	scorer = state->held->scorer;
-	if (model_has_estimates(scorer->model) && scorer_read(scorer, data) &&
+	if (model_has_estimates(scorer->model) && scorer_read(scorer, PG_GETARG_DATUM(ARG_DATA)) &&
 		!(scorer->reads_counts && isnan(counts_trials(scorer->counts))))
 		margins_add_row(state->held->plan, scorer, row_counts_measure(&state->rows, scorer),
 						state->sums);
+	else if (site->sends_to_leader)
+		unseen_rows_keep(&state->unseen, GetMemoryChunkContext(state));
 	PG_RETURN_POINTER(state);
 }
 
-/* The serial function: return the model's length, the model, the counts and the sums. */
+/* The serial function: return a parcel of the model, the counts and the sums. */
 Datum
 margins_serialize(PG_FUNCTION_ARGS)
 {
 	const MarginsState *state = (MarginsState *) PG_GETARG_POINTER(0);
-	StringInfoData message;
+	ParcelWriter *parcel = aggregate_parcel_writer(fcinfo);
+	Size model_size = VARSIZE(state->held->value);
 
-	pq_begintypsend(&message);
-	pq_sendint32(&message, VARSIZE(state->held->value));
-	pq_sendbytes(&message, (const char *) state->held->value, (int) VARSIZE(state->held->value));
-	pq_sendbytes(&message, (const char *) &state->rows, sizeof(RowCounts));
-	pq_sendbytes(&message, (const char *) state->sums, (int) sums_bytes(state->held));
-	PG_RETURN_BYTEA_P(pq_endtypsend(&message));
+	parcel_put(parcel, &model_size, sizeof(Size));
+	parcel_put(parcel, state->held->value, model_size);
+	parcel_put(parcel, &state->rows, sizeof(RowCounts));
+	parcel_put(parcel, state->sums, sums_bytes(state->held));
+	unseen_rows_send(&state->unseen, parcel);
+	PG_RETURN_BYTEA_P(parcel_end(parcel));
 }
 
-/* The deserial function.  The message stands for the state, which saves decoding its model. */
-Datum
-margins_deserialize(PG_FUNCTION_ARGS)
-{
-	/* The message holds a raw tuple, which is safe only if this query made it. */
-	if (!fcinfo->flinfo->fn_expr)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("cannot combine marginal effects that were summed outside this query"));
-	PG_RETURN_BYTEA_P(PG_GETARG_BYTEA_PP(0));
-}
-
-/* Return an aligned copy of the next bytes of a message. */
+/* Return a palloc'd copy of a parcel's next bytes. */
 static void *
-take_bytes(StringInfo message, Size count)
+take_bytes(ParcelReader *parcel, Size size)
 {
-	return memcpy(palloc(count), pq_getmsgbytes(message, (int) count), count);
+	void *bytes = palloc_extended(size, MCXT_ALLOC_HUGE);
+
+	parcel_get(parcel, bytes, size);
+	return bytes;
 }
 
-/* The combine function: add a message to the state.  It is NULL if its process had no rows. */
+/* The combine function: add a parcel to the state.  It is NULL if its process had no rows. */
 Datum
 margins_combine(PG_FUNCTION_ARGS)
 {
 	MarginsState *state = PG_ARGISNULL(0) ? NULL : (MarginsState *) PG_GETARG_POINTER(0);
-	const bytea *bytes = (const bytea *) PG_GETARG_POINTER(1);
-	StringInfoData message;
-	const double *sums;
+	ParcelReader *parcel;
+	Size model_size;
 	Datum model;
+	const double *sums;
 
 	if (PG_ARGISNULL(1))
 	{
 		fcinfo->isnull = !state;
 		PG_RETURN_POINTER(state);
 	}
-	message = (StringInfoData){.data = VARDATA_ANY(bytes), .len = (int) VARSIZE_ANY_EXHDR(bytes)};
-	model = PointerGetDatum(take_bytes(&message, pq_getmsgint(&message, sizeof(int32))));
+	parcel = parcel_open((const bytea *) PG_GETARG_POINTER(1));
+	parcel_get(parcel, &model_size, sizeof(Size));
+	model = PointerGetDatum(take_bytes(parcel, model_size));
 	if (state)
 		check_same_model(state->held, model);
 	else
 		state = create_state(fcinfo, model);
-	row_counts_merge(&state->rows, take_bytes(&message, sizeof(RowCounts)));
-	sums = take_bytes(&message, sums_bytes(state->held));
+	row_counts_merge(&state->rows, take_bytes(parcel, sizeof(RowCounts)));
+	sums = take_bytes(parcel, sums_bytes(state->held));
 	for (Size i = 0; i < margin_plan_count_sums(state->held->plan); i++)
 		state->sums[i] += sums[i];
+	unseen_rows_receive(parcel);
+	parcel_close(parcel);
 	PG_RETURN_POINTER(state);
 }
 

@@ -14,16 +14,13 @@ CREATE TYPE pgfit_margin AS (
 );
 COMMENT ON TYPE pgfit_margin IS 'an average slope, or a level''s average contrast';
 
--- Each message holds a model, so the COSTs keep a query with very many groups in one process.
+-- Each parcel holds a model, so the COSTs keep a query with very many groups in one process.
 CREATE FUNCTION pgfit_margins_combine(internal, internal) RETURNS internal
 	AS 'MODULE_PATHNAME', 'margins_combine' LANGUAGE c IMMUTABLE PARALLEL SAFE COST 50;
 COMMENT ON FUNCTION pgfit_margins_combine(internal, internal) IS 'aggregate combine function';
 CREATE FUNCTION pgfit_margins_serialize(internal) RETURNS bytea
 	AS 'MODULE_PATHNAME', 'margins_serialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 50;
 COMMENT ON FUNCTION pgfit_margins_serialize(internal) IS 'aggregate serial function';
-CREATE FUNCTION pgfit_margins_deserialize(bytea, internal) RETURNS internal
-	AS 'MODULE_PATHNAME', 'margins_deserialize' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION pgfit_margins_deserialize(bytea, internal) IS 'aggregate deserial function';
 CREATE FUNCTION pgfit_margins_final(internal) RETURNS pgfit_margin[]
 	AS 'MODULE_PATHNAME', 'margins_final' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION pgfit_margins_final(internal) IS 'aggregate final function';
@@ -36,7 +33,7 @@ COMMENT ON FUNCTION pgfit_${prefix}_margins_transition(internal, ${prefix}_model
 CREATE AGGREGATE ${prefix}_margins(model ${prefix}_model, data "any") (
 	SFUNC = pgfit_${prefix}_margins_transition, STYPE = internal, SSPACE = 4096,
 	COMBINEFUNC = pgfit_margins_combine,
-	SERIALFUNC = pgfit_margins_serialize, DESERIALFUNC = pgfit_margins_deserialize,
+	SERIALFUNC = pgfit_margins_serialize, DESERIALFUNC = pgfit_parcel_deserialize,
 	FINALFUNC = pgfit_margins_final, PARALLEL = SAFE);
 COMMENT ON AGGREGATE ${prefix}_margins(${prefix}_model, "any")
 	IS 'average marginal effects on the ${prefix.score}';

@@ -21,9 +21,11 @@ input_describe(Oid type, MemoryContext query_context)
 {
 	Input *input = MemoryContextAllocZero(query_context, sizeof(Input));
 
-	input->column = column_of_type(ARRAY_FORM_FEATURES, type, 0);
+	input->column = column_of_type(ARRAY_FORM_FEATURES, type == UNKNOWNOID ? TEXTOID : type, 0);
 	input->query_context = query_context;
-	if (type_is_rowtype(type))
+	if (type == UNKNOWNOID)
+		input->form = INPUT_LITERAL;
+	else if (type_is_rowtype(type))
 		input->form = INPUT_ROW;
 	else if (input->column.read_as == JSONBOID)
 		input->form = INPUT_JSON;
@@ -61,6 +63,10 @@ bind_input(const Input *input, bool array_form, Reader *reader)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("the model was trained on rows, and cannot score an array"),
 				errhint("Pass a row, as in t.*, or a jsonb object."));
+	if (array_form && input->with_label)
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("the model was trained on arrays, and needs the label as an argument"),
+				errhint("Pass the model, the label and the features, in that order."));
 	if (array_form && input->form != INPUT_JSON)
 		reader_bind(reader, 0, input->form == INPUT_ARRAY ? &input->column : &literal);
 }
@@ -101,8 +107,7 @@ input_create_coder(const Input *input, const Spec *spec)
 		variables[formula->ninputs] = (Variable){
 			.name = formula_label(formula)->name, .kind = KIND_TEXT, .categorical = true};
 	coder = coder_create(variables, formula->nvariables + weighted, &spec->options);
-	reader_limit(coder->reader,
-				 input->with_label && !spec->array_form ? formula->nvariables : formula->ninputs);
+	reader_limit(coder->reader, input->with_label ? formula->nvariables : formula->ninputs);
 	coder->reader->weight = weighted ? formula->nvariables : -1;
 	coder->reader->weight_is_optional = weighted;
 	if (spec->options.nulls == NULLS_IMPUTE)
@@ -154,6 +159,8 @@ input_read(const Input *input, const Spec *spec, Reader *reader, Datum x)
 		reader_read_row(reader, DatumGetHeapTupleHeader(x));
 	else if (input->form == INPUT_JSON)
 		read_json(spec, reader, DatumGetJsonbP(x));
-	else
+	else if (input->form == INPUT_TEXT)
 		read_literal(spec, reader, TextDatumGetCString(x));
+	else
+		read_literal(spec, reader, DatumGetCString(x));
 }

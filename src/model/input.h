@@ -12,7 +12,8 @@ typedef enum InputForm
 	INPUT_ARRAY,
 	INPUT_ROW,
 	INPUT_JSON,
-	INPUT_TEXT /* text or json that spells an array or JSON, whichever the model takes */
+	INPUT_TEXT,	  /* text or json that spells an array or JSON, whichever the model takes */
+	INPUT_LITERAL /* the same as a C string, which is how an untyped literal reaches type "any" */
 } InputForm;
 
 /* How to read the argument that holds the values to be scored. */

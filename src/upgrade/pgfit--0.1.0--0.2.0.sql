@@ -38,7 +38,7 @@ CREATE OR REPLACE AGGREGATE linreg_merge(partial linreg_partial) (
 CREATE OR REPLACE AGGREGATE ${prefix}_evaluate(model ${prefix}_model, ${labelled}) (
 	SFUNC = pgfit_${prefix}_evaluate_transition, STYPE = internal, SSPACE = 512,
 	COMBINEFUNC = pgfit_evaluate_combine,
-	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_evaluate_deserialize,
+	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_parcel_deserialize,
 	FINALFUNC = pgfit_${prefix}_evaluate_final, PARALLEL = SAFE);
 @end
 

@@ -46,6 +46,15 @@ CREATE TABLE parallel AS TABLE evaluations;
 RESET parallel_setup_cost; RESET parallel_tuple_cost; RESET min_parallel_table_scan_size; RESET parallel_leader_participation;
 SELECT s = p FROM serial s, parallel p;
 
+-- Two untyped arguments are a model and a row, and not a label and a score.
+SELECT m AS logistic, linear('y ~ a') AS linear, to_jsonb(d) AS row FROM fit, d WHERE id = 1 \gset
+SELECT logreg_evaluate(:'logistic', :'row') = logreg_evaluate(m, :'row') AS logistic,
+       linreg_evaluate(:'linear', :'row') = linreg_evaluate(:'linear'::linreg_model, :'row') AS linear FROM fit;
+SELECT logreg_evaluate(:'logistic', to_jsonb(d)::text) = logreg_evaluate(m, d.*) AS constant,
+       logreg_evaluate(m::text, to_jsonb(d)::text) = logreg_evaluate(m, d.*) AS varying FROM fit, d;
+SELECT (logreg_evaluate(NULL, NULL)).n_skipped, (linreg_evaluate(NULL, NULL)).n_skipped, (glm_evaluate(NULL, NULL)).n_skipped;
+SELECT failure($$SELECT linreg_evaluate('3', '2.5')$$);
+
 -- Metrics that do not exist are NULL.
 SELECT (logreg_metrics(logreg_evaluate(multinomial, d.*))).* FROM d, fit;
 SELECT (logreg_metrics(logreg_evaluate(true, a / 6))).* FROM d;

@@ -15,8 +15,10 @@
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 
 #include "call/calls.h"
 #include "call/partial_states.h"
@@ -52,6 +54,8 @@ PG_FUNCTION_INFO_V1(glm_deciles);
 typedef struct EvaluateSite
 {
 	ScorerCache *cache;
+	Oid text_model_type;  /* if the model comes as text, the type to read it as */
+	Datum constant_model; /* and if that text is constant, the result; otherwise 0 */
 	int features_argument;
 	bool has_options; /* they are the argument after the features */
 	bool options_are_constant;
@@ -113,11 +117,36 @@ read_options(FunctionCallInfo fcinfo, const EvaluateSite *site, TallyKind kind)
 	return evaluation_options_parse(object, kind == TALLY_LOGISTIC);
 }
 
+/* Return the type of model that the aggregates of this kind take. */
+static Oid
+find_model_type(FmgrInfo *flinfo, TallyKind kind)
+{
+	static const char *const names[] = {[TALLY_LOGISTIC] = "logreg_model",
+										[TALLY_LINEAR] = "linreg_model",
+										[TALLY_MEANS] = "glm_model"};
+
+	return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(names[kind]),
+						   ObjectIdGetDatum(get_func_namespace(flinfo->fn_oid)));
+}
+
+/* Return the argument that holds the model, which must not be NULL, as a value of its type. */
+static inline Datum
+model_argument(FunctionCallInfo fcinfo, const EvaluateSite *site)
+{
+	if (likely(!OidIsValid(site->text_model_type)))
+		return PG_GETARG_DATUM(ARG_MODEL);
+	if (site->constant_model)
+		return site->constant_model;
+	return OidInputFunctionCall(F_RECORD_IN, TextDatumGetCString(PG_GETARG_DATUM(ARG_MODEL)),
+								site->text_model_type, -1);
+}
+
 static EvaluateSite *
 create_site(FunctionCallInfo fcinfo, TallyKind kind)
 {
 	FmgrInfo *flinfo = fcinfo->flinfo;
 	EvaluateSite *site = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(EvaluateSite));
+	bool model_is_constant = aggregate_argument_is_constant(fcinfo, ARG_MODEL);
 	int features = find_features(fcinfo);
 	Input *input = input_describe(call_argument_type(flinfo, features), flinfo->fn_mcxt);
 
@@ -133,8 +162,16 @@ create_site(FunctionCallInfo fcinfo, TallyKind kind)
 		site->label =
 			column_of_type(ARRAY_FORM_LABEL, call_argument_type(flinfo, ARG_LABEL), ARG_LABEL);
 	site->sends_to_leader = aggregate_sends_to_leader(fcinfo);
-	site->cache =
-		scorer_cache_create(input, aggregate_argument_is_constant(fcinfo, ARG_MODEL), false);
+	if (call_argument_type(flinfo, ARG_MODEL) == TEXTOID)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(flinfo->fn_mcxt);
+
+		site->text_model_type = find_model_type(flinfo, kind);
+		if (model_is_constant && !PG_ARGISNULL(ARG_MODEL))
+			site->constant_model = model_argument(fcinfo, site);
+		MemoryContextSwitchTo(caller);
+	}
+	site->cache = scorer_cache_create(input, model_is_constant, false);
 	return flinfo->fn_extra = site;
 }
 
@@ -189,7 +226,7 @@ read_labelled_row(FunctionCallInfo fcinfo, EvaluateState *state)
 		update_options(fcinfo, site, state->kind);
 	if (PG_ARGISNULL(ARG_MODEL) || PG_ARGISNULL(site->features_argument))
 		return skip_row(rows, NULL);
-	scorer = scorer_cache_get(site->cache, PG_GETARG_DATUM(ARG_MODEL));
+	scorer = scorer_cache_get(site->cache, model_argument(fcinfo, site));
 
 	/*
 	 * A row without a label is skipped, so it need be read only if it may have a weight to count.
@@ -294,7 +331,7 @@ linreg_evaluate_transition(PG_FUNCTION_ARGS)
 	Scorer *scorer = read_row_with_number(fcinfo, state);
 
 	if (scorer)
-		linear_tally_add(state->linear, scorer, PG_GETARG_DATUM(ARG_MODEL),
+		linear_tally_add(state->linear, scorer, model_argument(fcinfo, fcinfo->flinfo->fn_extra),
 						 row_counts_measure(&state->rows, scorer));
 	PG_RETURN_POINTER(state);
 }

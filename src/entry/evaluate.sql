@@ -81,6 +81,21 @@ CREATE AGGREGATE ${scored.prefix}_evaluate(label ${scored}, ${scored.score} floa
 COMMENT ON AGGREGATE ${scored.prefix}_evaluate(${scored}, float8) IS 'measure scores from anywhere';
 @end
 
+-- Two untyped arguments would fit both a model and a row, and a label and a score.  Text settles it.
+@for prefix
+CREATE FUNCTION pgfit_${prefix}_evaluate_transition(internal, text, text) RETURNS internal
+	AS 'MODULE_PATHNAME', '${prefix}_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pgfit_${prefix}_evaluate_transition(internal, text, text)
+	IS 'aggregate transition function';
+CREATE AGGREGATE ${prefix}_evaluate(model text, data text) (
+	SFUNC = pgfit_${prefix}_evaluate_transition, STYPE = internal, SSPACE = 512,
+	COMBINEFUNC = pgfit_evaluate_combine,
+	SERIALFUNC = pgfit_evaluate_serialize, DESERIALFUNC = pgfit_parcel_deserialize,
+	FINALFUNC = pgfit_${prefix}_evaluate_final, PARALLEL = SAFE);
+COMMENT ON AGGREGATE ${prefix}_evaluate(text, text)
+	IS 'measure a ${prefix.regression} that is given as text';
+@end
+
 CREATE FUNCTION logreg_metrics(evaluation logreg_evaluation, level float8 DEFAULT '0.95',
 	OUT ks float8, OUT gini float8, OUT average_precision float8,
 	OUT auc float8, OUT auc_std_err float8, OUT auc_low float8, OUT auc_high float8)

@@ -36,6 +36,18 @@ result_add_text(ResultRow *row, const char *string)
 	result_add(row, string ? CStringGetTextDatum(string) : (Datum) 0, !string);
 }
 
+/* Append the six columns of an estimate, its standard error, its test and its interval. */
+void
+result_add_estimate(ResultRow *row, const Coefficient *estimate)
+{
+	result_add_number(row, estimate->estimate);
+	result_add_number(row, estimate->std_err);
+	result_add_number(row, estimate->statistic);
+	result_add_number(row, estimate->p_value);
+	result_add_number(row, estimate->conf_low);
+	result_add_number(row, estimate->conf_high);
+}
+
 /* Guard against an SQL declaration that does not match the C function. */
 static void
 check_columns(const ResultRow *row, TupleDesc descriptor)

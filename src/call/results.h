@@ -8,6 +8,8 @@
 #include "access/tupdesc.h"
 #include "fmgr.h"
 
+#include "infer/coefficients.h"
+
 /* Enough for the widest row that any of our functions builds in this way. */
 #define MAX_RESULT_COLUMNS 16
 
@@ -22,6 +24,7 @@ typedef struct ResultRow
 extern void result_add(ResultRow *row, Datum value, bool isnull);
 extern void result_add_number(ResultRow *row, double number);
 extern void result_add_text(ResultRow *row, const char *string);
+extern void result_add_estimate(ResultRow *row, const Coefficient *estimate);
 
 extern TupleDesc result_descriptor(FunctionCallInfo fcinfo, void **kept);
 extern Datum result_as_datum(ResultRow *row, TupleDesc descriptor);

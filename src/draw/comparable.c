@@ -93,7 +93,7 @@ describe_comparison(const Model *model, const Effect *effect, double step)
 
 /*
  * Rescale the table's estimates and intervals, and add to each term's name what it is compared
- * with. A number whose deviation is not known, as in a model of format 1, stays per unit and says
+ * with.  A number whose deviation is not known, as in a model of format 1, stays per unit and says
  * so. Returns whether any row was rescaled.
  */
 bool

@@ -287,6 +287,7 @@ static Axis
 range_of_effects(const EffectStyle *style, EffectTable table)
 {
 	Axis range = style->axis;
+	double narrowest = INFINITY;
 	double allowance, least, most;
 
 	axis_include(&range, 0);
@@ -295,10 +296,9 @@ range_of_effects(const EffectStyle *style, EffectTable table)
 	allowance = BAND_ALLOWANCE * (range.high - range.low);
 
 	/* A narrow band always fits, or else a curve that is only noise would seem to have a shape. */
-	least = INFINITY;
 	for (int i = 0; i < table.nrows; i++)
-		least = fmin(least, margin_of(style, &table.rows[i]));
-	allowance = fmax(allowance, isinf(least) ? 0 : 3 * least);
+		narrowest = fmin(narrowest, margin_of(style, &table.rows[i]));
+	allowance = fmax(allowance, isinf(narrowest) ? 0 : 3 * narrowest);
 
 	least = range.low - allowance;
 	most = range.high + allowance;

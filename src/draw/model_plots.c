@@ -76,7 +76,7 @@ plotted_estimate(const Coefficient *row)
  * units.  Those that have none are ordered by the magnitude of their estimates.
  */
 static int
-compare_importance(const void *left, const void *right)
+compare_significance(const void *left, const void *right)
 {
 	const Coefficient *a = left, *b = right;
 	int order = compare_descending(fabs(a->statistic), fabs(b->statistic));
@@ -118,7 +118,7 @@ has_intervals(const CoefficientTable *table)
 }
 
 /*
- * Cut the table down to the MOST_LINES most important rows, sorted by estimate, if it has
+ * Cut the table down to the MOST_LINES most significant rows, sorted by estimate, if it has
  * more.  Returns a subtitle that says what is shown.
  */
 static const char *
@@ -129,7 +129,7 @@ choose_coefficients(CoefficientTable *table)
 
 	if (count <= MOST_LINES)
 		return intervals ? "Estimates with 95% confidence intervals" : "Estimates";
-	qsort(table->rows, count, sizeof(Coefficient), compare_importance);
+	qsort(table->rows, count, sizeof(Coefficient), compare_significance);
 	table->nrows = MOST_LINES;
 	qsort(table->rows, table->nrows, sizeof(Coefficient), compare_estimates);
 	return psprintf(intervals ? "The %d most significant of %d, with 95%% confidence intervals"

@@ -43,12 +43,7 @@ pgfit_coefficients(PG_FUNCTION_ARGS)
 
 		CHECK_FOR_INTERRUPTS();
 		result_add_text(&row, coefficient->term);
-		result_add_number(&row, coefficient->estimate);
-		result_add_number(&row, coefficient->std_err);
-		result_add_number(&row, coefficient->statistic);
-		result_add_number(&row, coefficient->p_value);
-		result_add_number(&row, coefficient->conf_low);
-		result_add_number(&row, coefficient->conf_high);
+		result_add_estimate(&row, coefficient);
 		result_add_text(&row, coefficient->note);
 		if (family_has_classes(family))
 			result_add_text(&row, coefficient->class);
@@ -60,8 +55,8 @@ pgfit_coefficients(PG_FUNCTION_ARGS)
 }
 
 /*
- * _effects(model [, variable]): return a row for each
- * knot of a curve, level of a category and cell of a pair.
+ * _effects(model [, variable]): return a row for each knot of a curve, level of a category and cell
+ * of a pair.
  */
 Datum
 pgfit_effects(PG_FUNCTION_ARGS)
@@ -91,10 +86,7 @@ pgfit_effects(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
-/*
- * _importance(model): return a row for each part of the model,
- * the most important first.
- */
+/* _importance(model): return a row for each part of the model, the most important first. */
 Datum
 pgfit_importance(PG_FUNCTION_ARGS)
 {

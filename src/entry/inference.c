@@ -76,12 +76,7 @@ pgfit_contrast(PG_FUNCTION_ARGS)
 									 PG_GETARG_FLOAT8(2));
 	ResultRow row = {0};
 
-	result_add_number(&row, sum.estimate);
-	result_add_number(&row, sum.std_err);
-	result_add_number(&row, sum.statistic);
-	result_add_number(&row, sum.p_value);
-	result_add_number(&row, sum.conf_low);
-	result_add_number(&row, sum.conf_high);
+	result_add_estimate(&row, &sum);
 	result_add_text(&row, sum.note);
 	return result_as_datum(&row, result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }

@@ -237,20 +237,17 @@ margins_combine(PG_FUNCTION_ARGS)
 }
 
 static Datum
-margin_as_datum(const Margin *margin, double df, double critical_value, TupleDesc descriptor)
+margin_as_datum(const Margin *margin, const Model *model, double critical_value,
+				TupleDesc descriptor)
 {
-	double statistic = margin->estimate / margin->std_err;
+	Coefficient effect = {.estimate = margin->estimate, .std_err = margin->std_err};
 	ResultRow row = {0};
 
+	coefficient_test(&effect, model, critical_value);
 	result_add_text(&row, margin->variable);
 	result_add_text(&row, margin->level);
 	result_add_text(&row, margin->reference);
-	result_add_number(&row, margin->estimate);
-	result_add_number(&row, margin->std_err);
-	result_add_number(&row, statistic);
-	result_add_number(&row, t_two_sided_p(statistic, df));
-	result_add_number(&row, margin->estimate - critical_value * margin->std_err);
-	result_add_number(&row, margin->estimate + critical_value * margin->std_err);
+	result_add_estimate(&row, &effect);
 	return result_as_datum(&row, descriptor);
 }
 
@@ -260,8 +257,8 @@ margins_final(PG_FUNCTION_ARGS)
 {
 	const MarginsState *state = (MarginsState *) PG_GETARG_POINTER(0);
 	Oid type = get_element_type(get_func_rettype(fcinfo->flinfo->fn_oid));
-	double df = state->held->model->statistics.df_test;
-	double critical_value = t_critical_value(DEFAULT_CONFIDENCE_LEVEL, df);
+	const Model *model = state->held->model;
+	double critical_value = t_critical_value(DEFAULT_CONFIDENCE_LEVEL, model->statistics.df_test);
 	TupleDesc descriptor = lookup_rowtype_tupdesc_copy(type, -1);
 	const Margin *margins;
 	Datum *elements;
@@ -274,7 +271,7 @@ margins_final(PG_FUNCTION_ARGS)
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		elements[i] = margin_as_datum(&margins[i], df, critical_value, descriptor);
+		elements[i] = margin_as_datum(&margins[i], model, critical_value, descriptor);
 	}
 	PG_RETURN_ARRAYTYPE_P(construct_array(elements, count, type, -1, false, TYPALIGN_DOUBLE));
 }

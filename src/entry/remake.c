@@ -4,9 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "funcapi.h"
-
 #include "call/calls.h"
 #include "call/results.h"
 #include "model/averages.h"
@@ -19,22 +16,12 @@ PG_FUNCTION_INFO_V1(pgfit_from_coefficients);
 Datum
 pgfit_set(PG_FUNCTION_ARGS)
 {
-	HeapTupleHeader value = PG_GETARG_HEAPTUPLEHEADER(0);
-	Datum values[NUM_MODEL_FIELDS];
-	bool nulls[NUM_MODEL_FIELDS] = {0};
 	ModelFields fields;
-	int count = 0;
 
-	model_take_apart(value, &fields);
+	model_take_apart(PG_GETARG_HEAPTUPLEHEADER(0), &fields);
 	fields.values[FIELD_DESIGN] = PointerGetDatum(
 		design_with_rules(model_read_fields(&fields, true, NULL), call_argument_json(fcinfo, 1)));
-	for (int field = 0; field < NUM_MODEL_FIELDS; field++)
-	{
-		if (model_type_has_field(fields.type_family, field))
-			values[count++] = fields.values[field];
-	}
-	return HeapTupleGetDatum(
-		heap_form_tuple(result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra), values, nulls));
+	return model_put_together(&fields, result_descriptor(fcinfo, &fcinfo->flinfo->fn_extra));
 }
 
 /* _from_coefficients(coefficients, options): return a model of the function's result type. */

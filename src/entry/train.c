@@ -74,7 +74,8 @@ glm_array_transition(PG_FUNCTION_ARGS)
 
 /*
  * The final function of every aggregate that returns a model.  The state can take more rows
- * afterwards, as a window requires.  Returns NULL if no row told the group's columns.
+ * afterwards, as a window requires.  Returns NULL if the group had only NULL records, whose
+ * columns are unknown.
  */
 Datum
 model_final(PG_FUNCTION_ARGS)

@@ -108,8 +108,10 @@ trace_points(Curve *curve)
 	}
 }
 
-/* Return the metrics of a curve that has no row for them.  They are NaN unless each band is one
- * tie. */
+/*
+ * Return the metrics of a curve that has no row for them, as those stored by 0.1.0 do not.  They
+ * are NaN unless the rows within each band have a single score.
+ */
 static Metrics
 metrics_of_bands(const Curve *curve)
 {

@@ -191,6 +191,7 @@ mean_tally_merge(MeanTally *tally, ParcelReader *parcel)
 static void
 measure_deviance(MeanTally *tally, double weight, GlmEvaluation *evaluation)
 {
+	/* The passes see two terms: the constant, and the feature that holds SCORED_SCORE. */
 	static const int term_of[FIRST_STORED_FEATURE + SCORED_VALUES] = {0, -1, 1, -1, -1};
 	static const double as_scored[] = {0, 1};
 	FitOptions options = {.family = tally->family,

@@ -234,8 +234,7 @@ next_log1p(Anchor *anchor, double odds)
 	return anchor->log1p + d * (1 - d * (1.0 / 2 - d * (1.0 / 3)));
 }
 
-/* Add rows that have these log odds and, by class, this weight to the losses.  Returns their
- * probability. */
+/* Add tied rows, of these weights by class, to the losses.  Returns their probability. */
 static pg_attribute_always_inline double
 measure_log_odds(Descent *descent, double log_odds, double negatives, double positives)
 {
@@ -257,7 +256,8 @@ measure_log_odds(Descent *descent, double log_odds, double negatives, double pos
 }
 
 /*
- * As measure_log_odds().  Converting a probability to log odds and back would change its last bits.
+ * As measure_log_odds(), for rows that were given as probabilities.  Converting those to log odds
+ * and back would change their last bits.
  */
 static double
 measure_probability(Descent *descent, double probability, double negatives, double positives)

@@ -22,9 +22,7 @@ typedef struct Sample
 {
 	RowStore candidates; /* the points that may be in the sample, with repeats */
 
-	/*
-	 * A point cannot join if its hash is above the cutoff and its residual is between the others.
-	 */
+	/* A point cannot join if its hash is above "cutoff" and its residual is inside these bounds. */
 	uint64 cutoff;
 	double low;
 	double high;

@@ -15,14 +15,6 @@
 #define LARGEST_COUNT 1e15
 #define SMALLEST_COUNT 1e-15
 
-static void
-refuse_counts_if(bool clash, const char *with, const char *hint)
-{
-	if (clash)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("cbind() cannot be used %s", with), errhint("%s", hint));
-}
-
 /*
  * Change the options to those of a fit to counts, if the formula has them.  It is an error if the
  * family or another option does not allow that.
@@ -37,19 +29,19 @@ counts_adapt_options(const Formula *formula, Options *options)
 	if (fit->family->for_counts)
 		fit->family = fit->family->for_counts;
 	if (!fit->family->takes_counts)
-		refuse_counts_if(
-			true, describe_fit("in", fit->family),
+		refuse_syntax_if(
+			true, "cbind()", describe_fit("in", fit->family),
 			family_has_classes(fit->family)
 				? "Leave out the option \"multinomial\"."
 				: "For successes and failures, use logreg_train, or glm_fit with the family \"binomial\" or \"quasibinomial\".");
-	refuse_counts_if(options->positive != NULL, "with the option \"positive\"",
+	refuse_syntax_if(options->positive != NULL, "cbind()", "with the option \"positive\"",
 					 "Leave the option out: the first argument is the positive class.");
-	refuse_counts_if(fit->weights_repeat_rows, "with frequency weights",
+	refuse_syntax_if(fit->weights_repeat_rows, "cbind()", "with frequency weights",
 					 "Leave out the option \"weight_type\". The estimates are the same.");
-	refuse_counts_if(family_has_classes(fit->family) &&
+	refuse_syntax_if(family_has_classes(fit->family) &&
 						 strcmp(level_key(formula_label(formula)->name, &options->text),
 								level_key(formula_failures(formula)->name, &options->text)) == 0,
-					 "with two arguments of the same name",
+					 "cbind()", "with two arguments of the same name",
 					 "The arguments name the classes, so write it as in cbind(wins, losses).");
 
 	/* As in R, the observations are the rows, however many trials they have. */

@@ -298,13 +298,16 @@ add_cluster(Formula *formula, const Columns *columns, int number)
 	formula->nclusters++;
 }
 
-/* If "clash" is set, raise the error that s() cannot be used; "with" says in what case. */
-static void
-refuse_smooth_if(bool clash, const char *with, const char *hint)
+/*
+ * If "clash" is set, raise the error that some syntax, such as "s()", cannot be used; "with" says
+ * in what case.
+ */
+void
+refuse_syntax_if(bool clash, const char *syntax, const char *with, const char *hint)
 {
 	if (clash)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("s() cannot be used %s", with), errhint("%s", hint));
+				errmsg("%s cannot be used %s", syntax, with), errhint("%s", hint));
 }
 
 /*
@@ -329,18 +332,18 @@ formula_check_smooth(const Formula *formula, const Options *options)
 				errhint("Write the formula as in 'label ~ s(.)', or leave the option out."));
 	if (count == 0)
 		return;
-	refuse_smooth_if(formula->nabsorbed > 0, "with absorbed effects",
+	refuse_syntax_if(formula->nabsorbed > 0, "s()", "with absorbed effects",
 					 "Use ns(x, 4) for a curve, and put each category after the \"|\".");
-	refuse_smooth_if(has_curve && !formula->intercept, "for a curve without an intercept",
+	refuse_syntax_if(has_curve && !formula->intercept, "s()", "for a curve without an intercept",
 					 "Keep the intercept, since a curve is centred on the training rows.");
-	refuse_smooth_if(fit_is_penalized(fit), "with the option \"l1\" or \"l2\"",
+	refuse_syntax_if(fit_is_penalized(fit), "s()", "with the option \"l1\" or \"l2\"",
 					 "Leave the option out: s() chooses its own penalty.");
-	refuse_smooth_if(fit->firth, "with the option \"firth\"",
+	refuse_syntax_if(fit->firth, "s()", "with the option \"firth\"",
 					 "Leave the option out: the estimates in s() are always finite.");
-	refuse_smooth_if(fit->solver != SOLVER_AUTO, "with a gradient solver",
+	refuse_syntax_if(fit->solver != SOLVER_AUTO, "s()", "with a gradient solver",
 					 "Leave out the options \"solver\" and \"learning_rate\".");
-	refuse_smooth_if(family_has_classes(fit->family) && !family_has_positive_class(fit->family),
-					 "in a multinomial fit",
+	refuse_syntax_if(family_has_classes(fit->family) && !family_has_positive_class(fit->family),
+					 "s()", "in a multinomial fit",
 					 "Use ns(x, 4) for a curve, or fit each class against the rest.");
 }
 

@@ -113,6 +113,7 @@ extern void formula_build(Formula *formula, const char *text, const Columns *col
 						  const Options *options);
 extern void formula_check_smooth(const Formula *formula, const Options *options);
 extern bool formula_equal(const Formula *a, const Formula *b);
+extern void refuse_syntax_if(bool clash, const char *syntax, const char *with, const char *hint);
 extern const char *advise_using_words(const Variable *predictor);
 
 /* In derive.c. */

@@ -23,7 +23,10 @@ coefficient_combinations(const Model *model)
 
 	check_has_covariance(model, "calls of _vcov");
 
-	/* With smooth terms, the intercept has taken up their means, which the root does not follow. */
+	/*
+	 * The intercept of a model with smooth terms is left out.  Their means were moved into it after
+	 * the fit, so the stored covariance does not describe it.
+	 */
 	for (int term = model_has_smooth_terms(model); term < nplain && model->center; term++)
 	{
 		items[term] = combination_of_term(model, term, -1);

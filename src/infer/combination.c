@@ -33,6 +33,7 @@
 #define DEPENDENT_ROOT 1e-12
 #define DEPENDENT_ROBUST_ROOT 1e-7
 
+/* A reflection of up to this many elements is quicker in a plain loop than in a vector kernel. */
 #define FEW_ELEMENTS 16
 
 /*
@@ -47,98 +48,18 @@ typedef struct Reflection
 	double z; /* that combination's statistic */
 } Reflection;
 
-static NORETURN void
-report_no_covariance(const char *purpose, const char *detail, const char *hint)
-{
-	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("the model has no covariance, which %s need", purpose),
-			errdetail_internal("%s", detail), errhint("%s", hint));
-}
-
-/*
- * Raise an error if the model's options gave it no standard errors, and say what to change.
- * "purpose" is a plural noun for what needs them, such as "intervals".
- */
-void
-check_has_errors(const Model *model, const char *purpose)
-{
-	const Options *options = model_options(model);
-	const Family *family = model_family(model);
-
-	refuse_imported(model, "standard errors");
-	refuse_imported(model, "standard errors");
-	if (fit_is_penalized(&options->fit))
-		report_no_covariance(purpose, "A penalized fit has no valid standard errors.",
-							 "Train it without the options \"l1\" and \"l2\".");
-	if (!fit_is_exact(&options->fit))
-		report_no_covariance(purpose, "A gradient solver computes no standard errors.",
-							 "Train it without the option \"solver\".");
-	if (options->lacks_robust_errors && !options->fit.firth)
-		report_no_covariance(
-			purpose,
-			psprintf("A %s fit has no standard errors under sampling weights.", family->name),
-			"If the weights are counts, train it with the option \"weight_type\" set to "
-			"\"frequency\".");
-	if (options->lacks_robust_errors)
-		report_no_covariance(purpose, "A Firth fit has no standard errors under sampling weights.",
-							 "Train it without the option \"firth\".");
-	if (options->fit.errors == ERRORS_NONE)
-		report_no_covariance(purpose, "Its option \"errors\" is \"none\".",
-							 "Train it without that option.");
-}
-
-/*
- * As check_has_errors(), but the model must also be one that keeps its covariance.  A model that
- * lacks it because of its data passes, and none of its combinations is determined.
- */
-void
-check_has_covariance(const Model *model, const char *purpose)
-{
-	int nshown = design_unabsorbed_terms(&model->design) - design_first_shown(&model->design);
-	int most_terms = design_covariance_terms(&model->design);
-
-	check_has_errors(model, purpose);
-	if (model->nscores > 1)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a multinomial model keeps no covariance, which %s need", purpose),
-				errhint("Train a model of two classes."));
-	if (nshown > most_terms)
-		report_no_covariance(
-			purpose,
-			most_terms > 0
-				? psprintf("It has %d terms, and by default the covariance is kept for up to %d.",
-						   nshown, most_terms)
-				: "Its option \"covariance\" is false.",
-			"Train it with the option \"covariance\" set to true.");
-}
-
-/*
- * As check_has_covariance(), but the model must also show which combinations its data determine.
- * One of format 1 does not, if it has aliased or separated terms.
- */
-void
-check_knows_determined(const Model *model, const char *purpose)
-{
-	check_has_covariance(model, purpose);
-	if (!model->center || model->parts)
-		return;
-	for (int term = design_first_shown(&model->design); term < model->design.nterms; term++)
-	{
-		if (isnan(model->std_err[term]))
-			ereport(
-				ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("the model does not record what \"%s\" depends on, which %s need",
-					   model->terms[term], purpose),
-				errdetail("That term is aliased or separated, and pgfit 0.1.0 wrote the model."),
-				errhint("Train it again."));
-	}
-}
-
 /* Return the number of weights in a combination. */
 int
 combination_length(const Model *model)
 {
 	return design_unabsorbed_terms(&model->design) * Max(model->nscores - 1, 1);
+}
+
+/* Return v[i]: the term's weight, less the constant's weight times the term's centre. */
+static inline double
+centered_weight(const Model *model, const double *weights, int i)
+{
+	return weights[i] - (weights[0] != 0 ? weights[0] * model->center[i] : 0);
 }
 
 /* Set d'v for each free direction, or 0 where that is within rounding. */
@@ -151,7 +72,7 @@ measure_drifts(const Model *model, const double *weights, Combination *sum)
 
 	for (int i = 0; i < sum->length; i++)
 	{
-		double centered = weights[i] - weights[0] * model->center[i];
+		double centered = centered_weight(model, weights, i);
 
 		CHECK_FOR_INTERRUPTS();
 		for (int k = 0; k < model->nfree && centered != 0; k++)
@@ -170,13 +91,6 @@ measure_drifts(const Model *model, const double *weights, Combination *sum)
 			sum->is_determined = false;
 	}
 	pfree(sizes);
-}
-
-/* Return v[i]: the term's weight, less the constant's weight times the term's centre. */
-static inline double
-centered_weight(const Model *model, const double *weights, int i)
-{
-	return weights[i] - (weights[0] != 0 ? weights[0] * model->center[i] : 0);
 }
 
 /* Add the row i of U, times its element of v. */
@@ -353,7 +267,6 @@ reflection_apply(const Reflection *reflection, Combination *item)
 	int width = reflection->width;
 	double multiple = 0;
 
-	/* A few elements are not worth a call. */
 	if (width > FEW_ELEMENTS)
 		kernels->axpy(width, -kernels->dot(width, root, mirror) / mirror[width - 1], mirror, root);
 	else

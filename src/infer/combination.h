@@ -5,7 +5,7 @@
 #ifndef PGFIT_COMBINATION_H
 #define PGFIT_COMBINATION_H
 
-#include "model/model.h"
+#include "infer/prerequisites.h"
 
 /* One weighted sum of the coefficients, in which an aliased coefficient counts as 0. */
 typedef struct Combination
@@ -28,10 +28,6 @@ typedef struct WaldTest
 	double df;				/* the number of independent sums of them that the data determine */
 	double log_determinant; /* of the covariance of those sums */
 } WaldTest;
-
-extern void check_has_errors(const Model *model, const char *purpose);
-extern void check_has_covariance(const Model *model, const char *purpose);
-extern void check_knows_determined(const Model *model, const char *purpose);
 
 extern int combination_length(const Model *model);
 extern Combination combination_create(const Model *model, const double *weights);

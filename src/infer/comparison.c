@@ -36,8 +36,7 @@ check_same_family(const Model *smaller, const Model *larger)
 				has_same_name ? errdetail("Their options \"theta\" or \"power\" differ.")
 							  : errdetail("The first is %s, and the second is %s.", a->family->name,
 										  b->family->name),
-				errhint("Train both with the same options, or compare the AICs that "
-						"glm_statistics() gives."));
+				errhint("Train both with the same options, or compare their AICs."));
 }
 
 /* Would the models have the same null deviance, if they had the same labels and weights? */
@@ -149,8 +148,7 @@ test_deviance(const Model *smaller, const Model *larger, double df)
 	double before = fit_estimates_shape(options) ? -2 * a->log_likelihood : a->deviance;
 	double after = fit_estimates_shape(options) ? -2 * b->log_likelihood : b->deviance;
 	double fall = fmax(before - after, 0);
-	double dispersion =
-		options->family->least_squares ? residual_variance(b) : pearson_dispersion(larger);
+	double dispersion = model_dispersion(larger);
 
 	if (after > before && sums_differ(before, after))
 		return missing_test(df, "not nested");

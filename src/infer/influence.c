@@ -36,15 +36,9 @@ typedef struct RowLoss
 void
 check_supports_influence(const Model *model)
 {
-	const Options *options = model_options(model);
-
-	if (model->design.spec->formula.nabsorbed > 0)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a model with absorbed effects has no leverages"),
-				errdetail("The errors of the levels' effects are not computed."),
-				errhint("Train it with those categories as terms, before the \"|\"."));
+	check_absorbs_nothing(model, "leverages");
 	check_has_covariance(model, "leverages");
-	if (fit_has_robust_errors(&options->fit))
+	if (fit_has_robust_errors(&model_options(model)->fit))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("the model has no classical covariance, which leverages need"),
@@ -76,15 +70,6 @@ find_loss(const Model *model, double response, double score)
 	return (RowLoss){losses[0], residuals[0], curvatures[0]};
 }
 
-/* Return the factor by which the model's classical covariance was scaled. */
-static double
-dispersion(const Model *model)
-{
-	if (model_family(model)->least_squares)
-		return residual_variance(&model->statistics);
-	return model_family(model)->has_dispersion ? pearson_dispersion(model) : 1;
-}
-
 /*
  * Return the measures of the row last read, given its response and its weight.  The model must have
  * estimates, have been read whole, and pass check_supports_influence().
@@ -95,7 +80,7 @@ row_influence(const Scorer *scorer, double response, double weight)
 	const Model *model = scorer->model;
 	double score = scorer_score(scorer, 0);
 	double fitted = family_mean(model_family(model), score);
-	double scaled_weight = weight / dispersion(model);
+	double scaled_weight = weight / model_dispersion(model);
 	RowLoss row = find_loss(model, response, score);
 	Influence result = {fitted, response - fitted, NAN, NAN, NAN};
 	double *terms = palloc(model->design.nterms * sizeof(double));

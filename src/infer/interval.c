@@ -28,11 +28,7 @@ check_supports_intervals(const Model *model, IntervalKind kind)
 {
 	const Family *family = model_family(model);
 
-	if (model->design.spec->formula.nabsorbed > 0)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a model with absorbed effects has no intervals"),
-				errdetail("The errors of the levels' effects are not computed."),
-				errhint("Train it with those categories as terms, before the \"|\"."));
+	check_absorbs_nothing(model, "intervals");
 	if (kind == INTERVAL_PREDICTION && !family->least_squares)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("a %s model has no prediction intervals", family->name),

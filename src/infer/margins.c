@@ -56,7 +56,7 @@ struct MarginPlan
 	List *focuses;
 	int nmargins;
 	int ngradient;	   /* the length of a gradient; 0 if the model has no covariance */
-	bool needs_terms;  /* gradients depend on all of a row's terms, since the link bends */
+	bool needs_terms;  /* the link is not linear, so gradients depend on all of a row's terms */
 	bool is_all_plain; /* every focus is of plain numbers */
 
 	/* Room for the work on one row.  Each array has an element for each term. */

@@ -31,7 +31,7 @@
 typedef uint32 Positions;
 
 /* How to restate the terms of one effect. */
-typedef struct Contrast
+typedef struct Restatement
 {
 	const Effect *effect;
 
@@ -46,7 +46,7 @@ typedef struct Contrast
 
 	/* If "separately" is empty, one difference is taken, with all of these at their references. */
 	Positions jointly;
-} Contrast;
+} Restatement;
 
 static Positions
 categorical_positions(const Formula *formula, const Effect *effect)
@@ -92,13 +92,13 @@ are_peers(const Formula *formula, const Effect *effect, const Effect *other)
  * that has none, so that a level still gets a ratio rather than its own odds.  With no earlier
  * peer, as for x:g without x, each term is the whole slope within its levels, and stays as it is.
  */
-static Contrast
-plan_contrast(const Formula *formula, int e)
+static Restatement
+plan_restatement(const Formula *formula, int e)
 {
 	const Effect *effect = &formula->effects[e];
 	Positions categories = categorical_positions(formula, effect);
 	bool follows_peer = effect->ncategorical == effect->order;
-	Contrast contrast = {.effect = effect};
+	Restatement plan = {.effect = effect};
 
 	for (int earlier = 0; earlier < e && categories != 0; earlier++)
 	{
@@ -109,22 +109,22 @@ plan_contrast(const Formula *formula, int e)
 		follows_peer = true;
 		uncovered = categories & ~shared_positions(effect, &formula->effects[earlier]);
 		if (pg_popcount32(uncovered) == 1)
-			contrast.separately |= uncovered;
+			plan.separately |= uncovered;
 	}
-	if (follows_peer && contrast.separately == 0)
-		contrast.jointly = categories;
+	if (follows_peer && plan.separately == 0)
+		plan.jointly = categories;
 
 	for (int peer = 0; peer < formula->neffects; peer++)
 	{
 		const Effect *other = &formula->effects[peer];
 		Positions shared = shared_positions(effect, other);
 
-		if ((shared & contrast.separately) == contrast.separately &&
-			(contrast.jointly == 0 || (shared & contrast.jointly) != 0) &&
+		if ((shared & plan.separately) == plan.separately &&
+			(plan.jointly == 0 || (shared & plan.jointly) != 0) &&
 			are_peers(formula, effect, other))
-			contrast.peers = lappend_int(contrast.peers, peer);
+			plan.peers = lappend_int(plan.peers, peer);
 	}
-	return contrast;
+	return plan;
 }
 
 /*
@@ -180,19 +180,19 @@ nested_difference(const Cursor *at, const Effect *effect, int peer, Positions re
 
 /* Return the restated coefficient of the cursor's term, which is a sum over the peers. */
 static double
-restate_term(const Cursor *at, const Contrast *contrast)
+restate_term(const Cursor *at, const Restatement *plan)
 {
 	double sum = 0;
 	ListCell *cell;
 
-	foreach (cell, contrast->peers)
+	foreach (cell, plan->peers)
 	{
 		int peer = lfirst_int(cell);
-		double part = nested_difference(at, contrast->effect, peer, contrast->separately, 0);
+		double part = nested_difference(at, plan->effect, peer, plan->separately, 0);
 
 		CHECK_FOR_INTERRUPTS();
-		if (contrast->jointly != 0)
-			part -= coefficient_at_reference(at, contrast->effect, peer, contrast->jointly);
+		if (plan->jointly != 0)
+			part -= coefficient_at_reference(at, plan->effect, peer, plan->jointly);
 		sum += part;
 	}
 	return sum;
@@ -226,8 +226,8 @@ static void
 restate_effect(const Model *model, int e, int *levels, double *coef)
 {
 	const Design *design = &model->design;
-	Contrast contrast = plan_contrast(&design->spec->formula, e);
-	int width = (int) effect_width(design, contrast.effect);
+	Restatement plan = plan_restatement(&design->spec->formula, e);
+	int width = (int) effect_width(design, plan.effect);
 	Cursor at = {.model = model, .levels = levels};
 
 	do
@@ -239,10 +239,10 @@ restate_effect(const Model *model, int e, int *levels, double *coef)
 		{
 			for (at.value = 0; at.value < width; at.value++)
 				coef[(Size) at.score * design->nterms + first + at.value] =
-					restate_term(&at, &contrast);
+					restate_term(&at, &plan);
 		}
-	} while (next_cell(design, contrast.effect, levels));
-	list_free(contrast.peers);
+	} while (next_cell(design, plan.effect, levels));
+	list_free(plan.peers);
 }
 
 /* Restate "coef", which is a copy of the model's coefficients, against the reference levels. */

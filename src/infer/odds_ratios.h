@@ -1,6 +1,6 @@
 /*
  * odds_ratios.h
- *	  The odds ratios of a logistic model's terms.
+ *	  The odds ratios of a model's terms, or the ratios that its link has in their place.
  */
 #ifndef PGFIT_ODDS_RATIOS_H
 #define PGFIT_ODDS_RATIOS_H

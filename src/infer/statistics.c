@@ -46,6 +46,15 @@ pearson_dispersion(const Model *model)
 	return df > 0 ? model->pearson / df : NAN;
 }
 
+/* Return the factor by which the model's classical covariance was scaled. */
+double
+model_dispersion(const Model *model)
+{
+	if (model_family(model)->least_squares)
+		return residual_variance(&model->statistics);
+	return model_family(model)->has_dispersion ? pearson_dispersion(model) : 1;
+}
+
 /* Return D0 - D, the part of a smaller model's deviance that "df_model" more terms account for. */
 static double
 explained_deviance(const Model *model, double smaller_deviance, double df_model)

@@ -28,6 +28,7 @@ typedef struct Goodness
 } Goodness;
 
 extern Goodness model_goodness(const Model *model);
+extern double model_dispersion(const Model *model);
 extern double pearson_dispersion(const Model *model);
 extern double residual_variance(const FitStatistics *statistics);
 

@@ -118,8 +118,7 @@ position_of(int predictor, const int *predictors, int count)
 	return count;
 }
 
-/* Return the number of the effect that has a term's predictors in any order, adding it if it is
- * new. */
+/* Return the number of the effect of a term's predictors, in any order.  A new one is added. */
 static int
 find_effect(Formula *formula, const Term *term)
 {
@@ -329,8 +328,7 @@ spell_formula(const Design *design)
 	return text.data;
 }
 
-/* Set the model's classes from the option "classes", which may be NULL, and adapt the label to
- * them. */
+/* Set the model's classes and its label's kind from the option "classes", which may be NULL. */
 static void
 read_classes(Model *model, const JsonbValue *given, const TextRules *rules, Variable *label)
 {

@@ -71,8 +71,7 @@ bind_input(const Input *input, bool array_form, Reader *reader)
 		reader_bind(reader, 0, input->form == INPUT_ARRAY ? &input->column : &literal);
 }
 
-/* Let a JSON object lack the keys of the predictors, and of the columns that they are computed
- * from. */
+/* Let a JSON object lack the keys of the predictors, and of their expressions' columns. */
 static void
 allow_absent_predictors(Reader *reader, const Formula *formula)
 {

@@ -162,6 +162,7 @@ model_has_estimates(const Model *model)
 
 extern ModelWriter *model_writer_create(Oid type, MemoryContext context);
 extern Datum model_write(ModelWriter *writer, const Model *model, MemoryContext result_context);
+extern Datum model_put_together(const ModelFields *fields, TupleDesc descriptor);
 
 extern const Family *model_type_family(TupleDesc descriptor);
 extern void model_take_apart(HeapTupleHeader value, ModelFields *fields);

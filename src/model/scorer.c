@@ -415,7 +415,8 @@ sum_terms(const Scorer *scorer, int score)
 
 /*
  * Return what scorer_score() adds the offsets to.  Subtracting them from its result would round,
- * and so part rows that differ only in their offsets.  This does not check for overflow.
+ * and so give different values to rows that differ only in their offsets.  This does not check for
+ * overflow.
  */
 double
 scorer_score_before_offsets(const Scorer *scorer, int score)

@@ -149,8 +149,10 @@ write_covariance(const Model *model)
 	return doubles_to_array(packed, (int) (next + nfree_values - packed));
 }
 
-/* Pack the FitStatistics and, if the model has its parts, the effective rank, each PartFit and the
- * averages. */
+/*
+ * Pack the FitStatistics and, if the model has its parts, the effective rank, each PartFit and the
+ * averages.
+ */
 static Datum
 write_statistics(const Model *model)
 {
@@ -244,6 +246,23 @@ write_extra(const ModelWriter *writer, const Model *model)
 	return PointerGetDatum(json_parse(json.data));
 }
 
+/* The inverse of model_take_apart().  "descriptor" is that of the model's type. */
+Datum
+model_put_together(const ModelFields *fields, TupleDesc descriptor)
+{
+	Datum values[NUM_MODEL_FIELDS];
+	bool nulls[NUM_MODEL_FIELDS] = {0};
+	int count = 0;
+
+	for (int field = 0; field < NUM_MODEL_FIELDS; field++)
+	{
+		if (model_type_has_field(fields->type_family, field))
+			values[count++] = fields->values[field];
+	}
+	Assert(count == descriptor->natts);
+	return HeapTupleGetDatum(heap_form_tuple(descriptor, values, nulls));
+}
+
 /*
  * Return the model's SQL value, allocated in "result_context".  The separate fields are built in
  * the current memory context, and are left for the caller to free with it.
@@ -252,11 +271,10 @@ Datum
 model_write(ModelWriter *writer, const Model *model, MemoryContext result_context)
 {
 	const Family *family = model_family(model);
-	Datum values[NUM_MODEL_FIELDS] = {0};
-	bool nulls[NUM_MODEL_FIELDS] = {0};
+	ModelFields fields = {.type_family = family};
+	Datum *values = fields.values;
 	MemoryContext caller;
-	HeapTuple tuple;
-	int count = 0;
+	Datum value;
 
 	values[FIELD_FORMAT] = Int32GetDatum(MODEL_FORMAT);
 	values[FIELD_STATUS] = CStringGetTextDatum(fit_status_names[model->status]);
@@ -275,15 +293,9 @@ model_write(ModelWriter *writer, const Model *model, MemoryContext result_contex
 		values[FIELD_CLASSES] = texts_to_array(model->classes, model->nclasses);
 	if (family->is_generalized)
 		values[FIELD_FAMILY] = CStringGetTextDatum(family->name);
-	for (int field = 0; field < NUM_MODEL_FIELDS; field++)
-	{
-		if (model_type_has_field(family, field))
-			values[count++] = values[field];
-	}
-	Assert(count == writer->descriptor->natts);
 
 	caller = MemoryContextSwitchTo(result_context);
-	tuple = heap_form_tuple(writer->descriptor, values, nulls);
+	value = model_put_together(&fields, writer->descriptor);
 	MemoryContextSwitchTo(caller);
-	return HeapTupleGetDatum(tuple);
+	return value;
 }

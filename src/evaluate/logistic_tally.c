@@ -1,5 +1,5 @@
 /*
- * class_tally.c
+ * logistic_tally.c
  *	  Measuring how well a logistic or multinomial model classifies rows.
  *
  * The log loss is the weighted mean of -log(p), where p is the probability given to the row's

@@ -1,5 +1,5 @@
 /*
- * number_tally.c
+ * linear_tally.c
  *	  Measuring how close a linear model comes to its labels.
  *
  * With weights w, their sum W, labels y and errors e = y - fitted, the measures are

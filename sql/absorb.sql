@@ -135,4 +135,11 @@ FROM fitted('y ~ a + g | site:h') m,
              ('{predictors, 0, absorbed}', 'true'), ('{predictors, 1, absorbed}', 'true'), ('{predictors, 2, absorbed}', 'false'),
              ('{predictors, 2, operands, 0, kind}', '"array"')) e (path, value);
 
+-- The summary calls weights counts only if they are, and the plot promises only intervals that it has.
+SELECT formula, options, substring(logreg_summary(m) FROM 'Weights: [^\n]*') AS weights,
+       logreg_plot(m, 'effects') LIKE '%intervals%' AS has_intervals
+FROM (VALUES ('z ~ b + g', '{"weights": "w"}'::jsonb), ('z ~ b | g', '{"weights": "w"}'),
+             ('z ~ b + h | g', '{"weights": "w", "weight_type": "frequency"}')) v (formula, options),
+     LATERAL (SELECT logistic(formula, options) AS m) fit;
+
 DROP SCHEMA checks CASCADE;

@@ -438,6 +438,21 @@ choose_parts(PartTable *parts)
 	parts->nrows = kept;
 }
 
+/* Does any term of these parts have a standard error? */
+static bool
+has_errors(const Model *model, const PartTable *parts)
+{
+	for (const NamedPart *part = parts->rows; part < parts->rows + parts->nrows; part++)
+	{
+		for (int i = 0; i < part->terms.count; i++)
+		{
+			if (!isnan(model->std_err[part->terms.first + i]))
+				return true;
+		}
+	}
+	return false;
+}
+
 /* Draw the most important curves, categories and pairs.  A multinomial model is an error. */
 Panel *
 plot_effects(const Model *model)
@@ -464,7 +479,7 @@ plot_effects(const Model *model)
 	panel->subtitle = as_ratios ? psprintf("The factor by which each variable multiplies the %s",
 										   link->multiplied)
 								: "What each variable adds";
-	if (fit_is_exact(&model_options(model)->fit) && model_options(model)->fit.errors != ERRORS_NONE)
+	if (has_errors(model, &parts))
 		panel->subtitle = psprintf("%s, with 95%% intervals", panel->subtitle);
 
 	drop_negligible(&parts);

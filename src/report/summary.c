@@ -30,11 +30,6 @@
 #define MOST_UNTESTED_TERMS 1000
 #define LARGEST_TERMS 20
 
-static const char *const weight_descriptions[] = {[WEIGHTS_PRECISION] = "precisions",
-												  [WEIGHTS_FREQUENCY] = "counts",
-												  [WEIGHTS_SAMPLING] = "sampling weights",
-												  [WEIGHTS_UNSTATED] = "counts"};
-
 /* Append the line "name: value".  The value may hold the user's text, so it is made printable. */
 static void
 append_fact(StringInfo out, const char *name, const char *value)
@@ -78,6 +73,17 @@ append_absorbed(StringInfo out, const Model *model)
 						 (long long) model->nperfect_rows);
 }
 
+/* Weights of an unstated type are counts, except with absorbed effects or cbind(). */
+static const char *
+describe_weights(const Options *options)
+{
+	if (options->weight_type == WEIGHTS_PRECISION)
+		return "precisions";
+	if (options->weight_type == WEIGHTS_SAMPLING)
+		return "sampling weights";
+	return options->fit.frequency_weights ? "counts" : "prior weights";
+}
+
 /* Append the lines that say what was fitted, and to which rows. */
 static void
 append_subject(StringInfo out, const Model *model)
@@ -104,8 +110,7 @@ append_subject(StringInfo out, const Model *model)
 		append_absorbed(out, model);
 	if (spec->options.weights)
 		append_fact(out, "Weights",
-					psprintf("%s, as %s", spec->options.weights,
-							 weight_descriptions[spec->options.weight_type]));
+					psprintf("%s, as %s", spec->options.weights, describe_weights(&spec->options)));
 }
 
 /* Append a line for the L1 or L2 penalty, if the model has it.  "given" is the option's value. */

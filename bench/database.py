@@ -11,7 +11,7 @@ import numpy as np
 import psycopg
 from numpy.typing import NDArray
 
-from .timing import best, once
+from .timing import PATIENCE, best, once
 
 Array = NDArray[Any]
 Columns = Mapping[str, Array]
@@ -80,9 +80,9 @@ class Database:
         """The first column of the first row."""
         return self.connection.execute(query.encode()).fetchall()[0][0]
 
-    def time(self, query: str) -> tuple[float, Any]:
+    def time(self, query: str, patience: float = PATIENCE) -> tuple[float, Any]:
         log.info("%.300s;", query)
-        return best(lambda: once(lambda: self.value(query)))
+        return best(lambda: once(lambda: self.value(query)), patience)
 
     def time_serially(self, query: str) -> tuple[float, Any]:
         with self.connection.transaction():

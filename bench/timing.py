@@ -10,6 +10,10 @@ from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
+# The seconds for which to repeat a run.  The sections that time hundreds of cases are brief.
+PATIENCE = 2
+BRIEF = 0.005
+
 
 class Timing(NamedTuple):
     name: str
@@ -22,12 +26,12 @@ def once(work: Callable[[], T]) -> tuple[float, T]:
     return time.perf_counter() - start, result
 
 
-def best(run: Callable[[], tuple[float, T]]) -> tuple[float, T]:
-    """The fastest of three runs; of more if they are very short, and of fewer if they are long."""
+def best(run: Callable[[], tuple[float, T]], patience: float = PATIENCE) -> tuple[float, T]:
+    """The fastest run.  It is repeated for `patience` seconds, or four times that to get three."""
     start = time.perf_counter()
     fastest, result = run()
     runs = 1
-    while time.perf_counter() - start < (8 if runs < 3 else 2):
+    while time.perf_counter() - start < patience * (4 if runs < 3 else 1):
         fastest = min(fastest, run()[0])
         runs += 1
     return fastest, result

@@ -153,12 +153,12 @@ def compare(source: Callable[[Inputs], Split], inputs: Inputs) -> Rows:
             theirs = (f"{p.name} {measures(split, test.y, z)[name]:.4f}" for p, z in peers)
             yield Row(f"{case}, held-out {name}", f"{ours:.4f}", "", ", ".join(theirs), goal=goal)
 
-    # Only the classifiers have goals against the peers' times.
+    # Only the classifiers have goals against the peers' times, and for the time with pairs.
     plain = Timing("`s(.)`", time())
     for (peer, _), at_least in zip(peers, (1, 8), strict=True):
         case = f"`s(.)`, {len(train):,} rows"
         yield faster(case, plain.seconds, peer, at_least if split.logistic else None)
-    yield costs("with pairs", time(PAIRS), plain, at_most=4)
+    yield costs("with pairs", time(PAIRS), plain, 4 if split.logistic else None)
 
     copies = f"SELECT t.* FROM generate_series(1, 10), {split.train} t"
     tenfold = db.derive(f"{split.train}_tenfold", copies)

@@ -13,10 +13,12 @@ SET client_min_messages = error;
 SET jit = off;
 SET statement_timeout = '2min';
 
--- The data have missing values, rare levels, levels with several spellings, and weights of 0.
+-- The data have missing values, rare levels, levels with several spellings, and weights of 0.  Half of the rows are in
+-- part 1.  The rest are in part 0, or in so many pieces that workers will share them.
 CREATE TYPE shift AS ENUM ('night', 'day', 'Late:2');
 CREATE TABLE large WITH (parallel_workers = 2, autovacuum_enabled = off) AS
-SELECT id, id / 7 % 2 AS part, a, b, h, site, y, z, k, id * 13 % 41 AS firm, id % 5 < 2 AS flag,
+SELECT id, id / 7 % 2 AS part, CASE id / 7 % 2 WHEN 1 THEN 1 ELSE -(id / 14 % 32) END AS piece,
+       a, b, h, site, y, z, k, id * 13 % 41 AS firm, id % 5 < 2 AS flag,
        CASE WHEN id % 19 > 0 THEN sin(id) END AS gap,
        CASE WHEN id % 31 = 0 THEN NULL WHEN id % 37 = 0 THEN 'NA' WHEN id % 11 = 0 THEN upper(g) || ' '
             WHEN id % 53 < 2 THEN 'rare' || id % 53 ELSE g END AS g,
@@ -116,14 +118,15 @@ LANGUAGE sql AS $$ SELECT variants[1 + floor(cardinality(variants) * uniform(dra
 -- The array form has no formula, takes a plain column as its label, and takes its weight as an argument.
 -- A draw with little memory trains on the large table, so that its rows go to temporary files.
 CREATE TABLE draws AS
-SELECT draw, prefix, link, formula, options, settings, uniform(draw, 'grouped') < 0.25 AS grouped,
+SELECT draw, prefix, link, formula, options, settings, grouped,
+       CASE WHEN grouped AND settings ~ 'parallel' THEN 'piece' WHEN grouped THEN 'part' END AS grouped_by,
        CASE WHEN settings ~ 'work_mem' THEN 'large' ELSE 'training' END AS source,
        CASE WHEN as_array THEN format('%s, x, %L%s', label, options - 'weights', ', ' || (options ->> 'weights'))
             ELSE format('t.*, %L, %L', formula, options) END AS arguments,
        CASE WHEN as_array THEN 'x' ELSE one_of('{t.*, to_jsonb(t.*)}'::text[], draw, 'input') END AS input
 FROM generate_series(:first_draw, :first_draw + :draws - 1) draw,
      one_of(ARRAY(SELECT f FROM families f ORDER BY f), draw, 'family') family (prefix, label, link, family_options),
-     LATERAL (SELECT label ~ '^\w+$' AND uniform(draw, 'array') < 0.12 AS as_array) form,
+     LATERAL (SELECT label ~ '^\w+$' AND uniform(draw, 'array') < 0.12 AS as_array, uniform(draw, 'grouped') < 0.25 AS grouped) form,
      LATERAL (WITH taken AS (SELECT place, name, one_of(variants, draw, name) AS variant
                              FROM features WHERE uniform(draw, name) < chance)
               SELECT (SELECT label || ' ~ ' || string_agg(variant, ' ' ORDER BY name)
@@ -206,6 +209,9 @@ BEGIN
     END IF;
 END $$;
 
+-- The draws in which parallel workers shared the groups.
+CREATE TABLE shared_groups (draw int);
+
 -- Fit and check one draw, and return "refused" or the model's status.  A fault is an error.
 CREATE FUNCTION check_draw(d draws) RETURNS text
 LANGUAGE plpgsql AS $$
@@ -215,6 +221,7 @@ DECLARE
     class text := CASE d.link WHEN 'softmax' THEN ', ''mid''::text' END;
     predict text := format('%s_predict(m, %s%s)', d.prefix, d.input, class);
     hint text;
+    plan jsonb;
     status text;
     exported text;
     expected float8[];
@@ -234,14 +241,17 @@ BEGIN
 
     SET LOCAL pgfit.enable_scan = on;
     EXECUTE d.settings;
-    EXECUTE format(CASE WHEN d.grouped THEN 'CREATE TABLE drawn AS SELECT part, %s GROUP BY part; DELETE FROM drawn WHERE part = 0'
-                        ELSE 'CREATE TABLE drawn AS SELECT %s' END, fit);
+    EXECUTE format('EXPLAIN (ANALYZE, FORMAT JSON) CREATE TABLE drawn AS SELECT %s AS part, %s %s',
+                   coalesce(d.grouped_by, '1'), fit, 'GROUP BY ' || d.grouped_by) INTO plan;
+    DELETE FROM drawn WHERE part <> 1;
+    IF d.grouped AND plan @? '$.** ? (@."Custom Plan Provider" == "pgfit" && @."Workers Planned" > 0)' THEN
+        INSERT INTO shared_groups VALUES (d.draw);
+    END IF;
     SET LOCAL max_parallel_workers_per_gather = 0;
     EXECUTE format('SELECT (m).status, (m).std_err, %s_to_sql(m%s) FROM drawn', d.prefix, class) INTO status, errors, exported;
     expected := scores(d, predict);
 
-    -- The plan may change estimates that the data do not determine.  This check also fails for about one draw in a
-    -- thousand, where the tuning of s() stops at another point under another plan, as in draw 2104.
+    -- The plan may change estimates that the data do not determine.
     IF status = 'converged' THEN
         EXECUTE 'SELECT (m).std_err FROM plain' INTO plain_errors;
         CALL expect_same('the plain plan', scores(d, predict, 'plain'), expected, 1e-6);
@@ -276,8 +286,20 @@ SELECT draw, fault, prefix, arguments, source, input, grouped, settings
 FROM outcomes JOIN draws USING (draw) WHERE outcome = 'fault' ORDER BY draw;
 
 -- Most draws give a model that scores, so the checks are not empty.
-SELECT count(*) = :draws AS all_ran, avg((outcome = 'converged')::int) > 0.5 AS most_converge, bool_or(outcome = 'refused') AS some_refused
+SELECT count(*) = :draws AS all_ran, avg((outcome = 'converged')::int) > 0.5 AS most_converge, bool_or(outcome = 'refused') AS some_refused,
+       EXISTS (TABLE shared_groups) AS some_share_groups
 FROM outcomes;
+
+-- The order of the rows does not steer the tuning of s(), though a curve is all but straight, or plain terms span a category.
+SELECT formula, near((m).coef, (other).coef, 1e-6) AND near((m).std_err, (other).std_err, 1e-6) AS same_fit
+FROM (SELECT formula, logreg_train(t.*, formula, options ORDER BY id) AS m,
+             logreg_train(t.*, formula, options ORDER BY id * 37 % 901) AS other
+      FROM training t,
+           (VALUES ('I(y > 6) ~ a + gap + factor(firm) + v:h + tags + words + s(b)', '{"min_count": 22}'::jsonb),
+                   ('I(y > 6) ~ a + b + factor(site) + (1 | firm) + (1 | site)', '{"min_count": 22, "weights": "weight"}'),
+                   ('z ~ flag + h + cut(b, c(-Inf, -4, 2, Inf)) + s(b) + s(day) + s(flag)', '{"positive": false}')) f (formula, options)
+      GROUP BY formula) fits
+ORDER BY formula;
 
 -- Rows that differ only in their weights go to the same folds, in whatever order they arrive.
 SELECT near((linreg_fit(t.*, 'visits ~ flag', options ORDER BY id)).coef,

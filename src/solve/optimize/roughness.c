@@ -24,12 +24,19 @@
 #include <string.h>
 
 /*
- * The range of a lambda, as a multiple of the part's weight.  At the top a curve has less than a
- * hundredth of a degree of freedom left in that shape, and the Hessian's pivots are still far from
+ * The range of a lambda, as a multiple of the part's weight.  At the top a curve has only a small
+ * fraction of a degree of freedom left in that shape, and the Hessian's pivots are still far from
  * rounding.  The bottom is for data with next to no noise.
  */
 #define MOST_LAMBDA 1e5
 #define LEAST_LAMBDA 1e-10
+
+/*
+ * The lambda that straightens a curve grows with the cube of its knots, so with fewer than this
+ * many, the top of its range is lower in that proportion.  Any higher, the degrees of freedom left
+ * in the bends would be lost in rounding, and the order of the rows would steer the tuning.
+ */
+#define FEW_KNOTS 32.0
 
 /*
  * The first shape is the one that makes a block definite.  It is kept above this share of the
@@ -192,6 +199,16 @@ roughness_create(const Part *parts, int nparts, const Symmetric *hessian)
 }
 
 static double
+most_lambda(const Smooth *smooth, int shape)
+{
+	double share = 1;
+
+	if (shape == BENDS && smooth_has_bends(smooth))
+		share = pow(LESSER(smooth->part->nknots / FEW_KNOTS, 1), 3);
+	return share * MOST_LAMBDA * smooth->weight;
+}
+
+static double
 least_lambda(const Smooth *smooth, int shape)
 {
 	double least = LEAST_LAMBDA * smooth->weight;
@@ -211,7 +228,7 @@ smooth_set_lambdas(Smooth *smooth, const double *lambdas)
 	for (int i = smooth->nshapes - 1; i >= 0; i--)
 	{
 		smooth->lambdas[i] =
-			fmax(fmin(lambdas[i], MOST_LAMBDA * smooth->weight), least_lambda(smooth, i));
+			fmax(fmin(lambdas[i], most_lambda(smooth, i)), least_lambda(smooth, i));
 		band_add(penalty, smooth->lambdas[i], &smooth->shapes[i]);
 	}
 	band_copy(&smooth->factor, penalty);
@@ -225,7 +242,7 @@ smooth_set_lambdas(Smooth *smooth, const double *lambdas)
 bool
 smooth_is_at_limit(const Smooth *smooth, int shape, bool upwards)
 {
-	return upwards ? smooth->lambdas[shape] >= MOST_LAMBDA * smooth->weight
+	return upwards ? smooth->lambdas[shape] >= most_lambda(smooth, shape)
 				   : smooth->lambdas[shape] <= least_lambda(smooth, shape);
 }
 

@@ -32,6 +32,13 @@
  */
 #define LONGEST_STEP 3
 
+/*
+ * C does not depend on the lambda of a part that the plain terms already span, as in g + s(g).  Its
+ * slope and information are then both rounding, and only this much damping keeps their ratio from
+ * moving the lambda, and with it the plain terms' errors.
+ */
+#define LEAST_DAMPING 1e-6
+
 /* Newton's method takes fewer than ten steps, unless C is too flat for them to matter. */
 #define MOST_STEPS 40
 #define MOST_HALVINGS 4
@@ -219,7 +226,7 @@ find_information(Reml *reml, int k)
 
 /*
  * Find the step in the lambdas' logarithms, and return about twice what C would fall by.  The
- * damping keeps each step near LONGEST_STEP at most, and vanishes with the slope.
+ * damping keeps each step near LONGEST_STEP at most, and all but vanishes with the slope.
  */
 static double
 find_step(Reml *reml)
@@ -232,7 +239,7 @@ find_step(Reml *reml)
 		find_information(reml, k);
 		reml->held[k] =
 			smooth_is_at_limit(reml->knobs[k].smooth, reml->knobs[k].shape, reml->slopes[k] < 0);
-		reml->damping[k] = fabs(reml->slopes[k]) / LONGEST_STEP;
+		reml->damping[k] = fabs(reml->slopes[k]) / LONGEST_STEP + LEAST_DAMPING;
 	}
 	factor_damped(reml->information_factor, &input);
 	factor_solve(reml->information_factor, reml->slopes, reml->step);

@@ -108,7 +108,6 @@ pass_result_write(StringInfo message, const PassResult *result, const Pass *pass
 	pq_sendfloat8(message, result->outlier.change);
 	pq_sendint64(message, result->nmoved);
 	pq_sendint64(message, result->nunsettled);
-	pq_sendint64(message, result->nclusters);
 	pq_sendint32(message, result->has_full_leverage);
 	if (pass_takes_moments(pass))
 	{
@@ -143,7 +142,6 @@ pass_result_read(StringInfo message, const Pass *pass, int nterms)
 	result.outlier.change = wire_get_any_double(message);
 	result.nmoved = wire_get_count(message);
 	result.nunsettled = wire_get_count(message);
-	result.nclusters = wire_get_count(message);
 	result.has_full_leverage = wire_get_int(message, 0, 1);
 	if (pass_takes_moments(pass))
 	{

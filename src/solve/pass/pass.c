@@ -115,7 +115,6 @@ pass_result_merge(PassResult *sum, PassResult *part, const Pass *pass, int nterm
 	sum->largest_margin = GREATER(sum->largest_margin, part->largest_margin);
 	sum->largest_variance = GREATER(sum->largest_variance, part->largest_variance);
 	sum->has_full_leverage |= part->has_full_leverage;
-	sum->nclusters += part->nclusters;
 
 	if (part->outlier.gain > sum->outlier.gain)
 	{

@@ -32,9 +32,10 @@ FROM partials JOIN linear USING (name),
                           ELSE (SELECT linreg_accumulate(y, v) FROM inputs WHERE id > 12) END) r (rest)
 ORDER BY name;
 
--- The same for format 2, which has functions, s(), cbind() and glm_model.
+-- The same for format 2, which has functions, s(), cbind(), pgvector's types and glm_model.
 \set ECHO none
 \i test/stored/format_2.sql
+\i test/stored/pgvector.sql
 \set ECHO all
 SELECT family, count(*), array_agg(name) FILTER (WHERE scores.scores IS DISTINCT FROM bits.scores) AS changed
 FROM bits FULL JOIN (TABLE scores UNION ALL TABLE generalized_scores) scores USING (family, name)
@@ -48,6 +49,11 @@ FROM linear l JOIN logistic c USING (name) ORDER BY name;
 SELECT name, same_fit(model, linreg_merge(partial)) FROM partials JOIN linear USING (name) GROUP BY name, model ORDER BY name;
 SELECT source, bool_and(readings.reading IS NOT DISTINCT FROM readings_now.reading) AS same
 FROM readings FULL JOIN readings_now USING (source, reading) GROUP BY source ORDER BY source;
+
+-- A model of one of pgvector's types needs no pgvector to be summarised, or to score the text of a vector.
+SELECT name, (model).design #>> '{predictors, 1, type}' AS type, strpos(linreg_summary(model), 'v[2]') > 0 AS summarized,
+       linreg_predict(model, '{"a": 3.5, "v": "[-7,2.5]"}') = linreg_predict(model, t.*) AS from_text
+FROM linear, inputs t WHERE name ~ 'vec(tor)?$' AND id = 1 ORDER BY name;
 
 -- A stored model holds the means that _set needs.  Row 4 has no price.
 SELECT linreg_predict(model, t.*) IS NULL AS skipped,

@@ -368,33 +368,32 @@ joined_elements(const char *array)
 					text_bytes(psprintf("pg_catalog.array_to_string(%s, E'\\x01')", array)));
 }
 
-/* Do the work of sql_set_contains() for elements of KIND_OTHER, whose text depends on settings. */
+/*
+ * Return a text[] of the keys of a set's elements.  Trimming each element would take a sub-select,
+ * so they are joined and split again.  sql_set_has_separator() finds the rows in which that goes
+ * wrong.
+ */
 static char *
-set_contains_other(const char *column, const char *level, const TextRules *rules)
+element_keys(const char *column, const TextRules *rules)
 {
-	char *keys = psprintf("%s::pg_catalog.text[]", column);
+	char *texts = psprintf("%s::pg_catalog.text[]", column);
 
-	if (!rules->exact)
-		keys = psprintf("pg_catalog.regexp_split_to_array(%s, %s)",
-						trimmed_text(joined_elements(keys)),
-						quote_literal_cstr(SPACE_PATTERN "\\x01" SPACE_PATTERN));
-	return psprintf("%s = ANY (%s)", other_level_key(psprintf("%s[1]", column), level, rules),
-					keys);
+	if (rules->exact)
+		return texts;
+	return psprintf("pg_catalog.regexp_split_to_array(%s, %s)",
+					trimmed_text(joined_elements(texts)),
+					quote_literal_cstr(SPACE_PATTERN "\\x01" SPACE_PATTERN));
 }
 
 /*
  * Return a condition that is true where a set has an element of this level.  It may be NULL where
  * the set has none.  The set must not be one of intervals.
- *
- * Trimming each element would take a sub-select, so the elements are joined into one text, which is
- * searched with a regular expression.  sql_set_has_separator() finds the rows in which that goes
- * wrong.
  */
 char *
 sql_set_contains(const Variable *variable, const char *level, const TextRules *rules)
 {
 	const char *column = sql_column(variable);
-	StringInfoData pattern;
+	const char *key;
 
 	Assert(variable->kind != KIND_INTERVAL);
 	if (variable->set == SET_OF_LEXEMES)
@@ -403,21 +402,16 @@ sql_set_contains(const Variable *variable, const char *level, const TextRules *r
 	if (!set_compares_text(variable, level))
 		return psprintf("%s = ANY (%s)", quote_literal_cstr(level), column);
 	if (variable->kind == KIND_OTHER)
-		return set_contains_other(column, level, rules);
-	if (rules->exact)
-		return psprintf("%s = ANY (%s::pg_catalog.text[])", text_bytes(quote_literal_cstr(level)),
-						column);
+		return psprintf("%s = ANY (%s)", other_level_key(psprintf("%s[1]", column), level, rules),
+						element_keys(column, rules));
 
-	initStringInfo(&pattern);
-	appendStringInfoString(&pattern, "(^|\\x01)" SPACE_PATTERN);
-	for (const char *c = level_key(level, rules); *c != '\0'; c++)
-	{
-		if (strchr("\\^$.|?*+()[]{}", *c))
-			appendStringInfoChar(&pattern, '\\');
-		appendStringInfoChar(&pattern, *c);
-	}
-	appendStringInfoString(&pattern, SPACE_PATTERN "(\\x01|$)");
-	return psprintf("%s ~ %s", joined_elements(column), quote_literal_cstr(pattern.data));
+	key = text_bytes(quote_literal_cstr(level_key(level, rules)));
+	if (rules->exact)
+		return psprintf("%s = ANY (%s)", key, element_keys(column, rules));
+
+	/* Splitting is slow, and a search for the key spares most rows from it. */
+	return psprintf("pg_catalog.strpos(%s, %s) > 0 AND %s = ANY (%s)", joined_elements(column), key,
+					key, element_keys(column, rules));
 }
 
 /*

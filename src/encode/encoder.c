@@ -216,11 +216,13 @@ add_cell(Encoder *encoder, Dictionary *index, int effect_number, const int *code
 {
 	const Effect *effect = &encoder->seen.spec->formula.effects[effect_number];
 	double width = effect_width(&encoder->seen, effect);
-	double excess = encoder->nfeatures + width - Max(2 * pgfit_max_terms, LEAST_FEATURE_LIMIT);
 	Cell cell = {effect_number, encoder->nfeatures};
 	int old_length = encoder->cells.len;
 
-	if (excess > 0 && excess > terms_count(&encoder->seen) - terms_count_square(&encoder->seen))
+	if (encoder->nfeatures + width > encoder->most_features)
+		encoder->most_features = Max(2 * pgfit_max_terms, LEAST_FEATURE_LIMIT) +
+								 terms_count(&encoder->seen) - terms_count_square(&encoder->seen);
+	if (encoder->nfeatures + width > encoder->most_features)
 		report_too_many_terms(&encoder->seen, &encoder->dictionary, true);
 	if (!encoder->cells.data)
 		encoder->cells =
@@ -303,15 +305,15 @@ encode_interaction(Encoder *encoder, const Coder *coder, int e, Entries *entries
 }
 
 /*
- * Add the entry of a category's main effect, which has the single value 1.  The Level holds the
- * cell's feature, which saves a second hash lookup for each row.
+ * Return a level's feature in its category's main effect.  The Level holds that, which saves a
+ * second hash lookup for each row.
  */
-static inline void
-encode_level(Encoder *encoder, int e, Level *level, Entries *entries)
+static inline Feature
+level_feature(Encoder *encoder, int e, Level *level)
 {
 	if (unlikely(level->feature == 0))
 		encoder_cell_feature(encoder, e, &level->code);
-	one_features[entries->nones++] = (Feature) level->feature;
+	return level->feature;
 }
 
 /*
@@ -334,7 +336,7 @@ encode_set(Encoder *encoder, const Coder *coder, int e, Entries *entries)
 				errdetail("It has %d, and there is room for %d.", members.count, Max(room, 0)),
 				errhint("Shorten it in a subquery, or filter the row out."));
 	for (int i = 0; i < members.count; i++)
-		encode_level(encoder, e, members.spellings[i]->level, entries);
+		one_features[entries->nones++] = level_feature(encoder, e, members.spellings[i]->level);
 }
 
 /* Add the entries of a smooth effect.  A row between two knots has one for each, in order. */
@@ -383,6 +385,27 @@ encoder_encode(Encoder *encoder, const Coder *coder, Row *row)
 		else if (unlikely(formula->variables[v].set))
 			encode_set(encoder, coder, e, &row->entries);
 		else
-			encode_level(encoder, e, coder->spellings[v]->level, &row->entries);
+			one_features[row->entries.nones++] =
+				level_feature(encoder, e, coder->spellings[v]->level);
+	}
+}
+
+/*
+ * Find the entries of some rows for a formula that fits sheets, which are all 1.  "spellings" is by
+ * variable and then by row.  "features" is by row, and then by the effects that have categories.
+ */
+void
+encoder_encode_levels(Encoder *encoder, Spelling **const *spellings, int count, Feature *features)
+{
+	const Formula *formula = &encoder->seen.spec->formula;
+	Size width = formula->neffects - formula->nnumeric_effects;
+
+	for (Size i = 0; i < width; i++)
+	{
+		int e = formula->effect_order[formula->nnumeric_effects + i];
+		Spelling *const *own = spellings[formula->effects[e].variables[0]];
+
+		for (int row = 0; row < count; row++)
+			features[row * width + i] = level_feature(encoder, e, own[row]->level);
 	}
 }

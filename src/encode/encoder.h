@@ -32,8 +32,9 @@ typedef struct Encoder
 	const Variable *last_grown; /* the category to name if the dictionary is too large */
 	Spelling *binary_labels[2]; /* the spellings 0 and 1 of the label, to save looking them up */
 
-	int nnumbers;  /* how many features the effects without categories have */
-	int nfeatures; /* 0 until encoder_count_numbers() */
+	int nnumbers;		  /* how many features the effects without categories have */
+	int nfeatures;		  /* 0 until encoder_count_numbers() */
+	double most_features; /* a limit that is known to hold; it may rise as levels are learned */
 	int ncells;
 	StringInfoData
 		cells; /* each Cell in turn, in order of first_feature; see encoder_next_cell() */
@@ -80,5 +81,7 @@ extern Encoder *encoder_with_pairs(const Encoder *fork, const int (*variables)[2
 extern void encoder_count_numbers(Encoder *encoder);
 extern int encoder_cell_feature(Encoder *encoder, int effect, const int *codes);
 extern void encoder_encode(Encoder *encoder, const Coder *coder, Row *row);
+extern void encoder_encode_levels(Encoder *encoder, Spelling **const *spellings, int count,
+								  Feature *features);
 
 #endif

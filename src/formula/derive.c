@@ -70,11 +70,15 @@ formula_derive(Formula *formula, const Options *options)
 	formula->has_plain_rows = (formula->numbers_are_scalars || formula->numbers_are_array) &&
 							  formula->nnumeric_effects == formula->neffects &&
 							  formula->ninputs == formula->npredictors && !formula->has_counts;
+	formula->fits_sheets = !formula->has_counts;
+	for (int i = formula->nnumeric_effects; i < formula->neffects; i++)
+		formula->fits_sheets &= formula->effects[formula->effect_order[i]].order == 1;
 	foreach (cell, formula->steps)
 	{
 		const Transform *transform = ((const Step *) lfirst(cell))->transform;
 
 		formula->needs_all_rows |= transform->needs_all_rows;
 		formula->has_plain_rows &= transform->only_checks;
+		formula->fits_sheets &= transform == &category_transform;
 	}
 }

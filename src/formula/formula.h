@@ -73,6 +73,9 @@ typedef struct Formula
 	 * changes a value.  Rows can then be stored just as they are read.
 	 */
 	bool has_plain_rows;
+
+	/* Each effect is one category or a product of single numbers, and nothing else is learned. */
+	bool fits_sheets;
 } Formula;
 
 /* The number of the first cluster column's variable, or nvariables if there is none. */

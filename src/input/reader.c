@@ -18,13 +18,6 @@
 #include "input/reader.h"
 #include "solve/linalg/kernels.h"
 
-/*
- * The range of a weight that is not 0.  Within it, a weight times the square of any accepted value
- * stays far from float8's overflow and underflow.
- */
-#define LARGEST_WEIGHT 1e30
-#define SMALLEST_WEIGHT 1e-30
-
 /* Return how many operands the first "count" variables have in all. */
 static int
 count_operands(const Variable *variables, int count)
@@ -388,9 +381,8 @@ reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull)
 static inline void
 read_stored_text(Reader *reader, int variable, const char *text)
 {
-	if (likely(VARATT_IS_SHORT(text) && !VARATT_IS_EXTERNAL(text)))
-		reader->categories[variable] =
-			category_of_text(VARDATA_SHORT(text), VARSIZE_SHORT(text) - VARHDRSZ_SHORT);
+	if (likely(text_is_short(text)))
+		reader->categories[variable] = category_of_short_text(text);
 	else
 		reader_convert_datum(reader, variable, PointerGetDatum(text), false);
 }
@@ -426,42 +418,47 @@ combine_operands(Reader *reader, int variable, int first)
 }
 
 /*
- * Fill in the computed variables from their operands, which have just been read.  One is missing if
- * any of its operands is.  A value outside a function's domain is an error.
+ * Fill in a computed variable from its operands, which start at "first" and have just been read.
+ * It is missing if any of them is.  A value outside a function's domain is an error.
  */
+void
+reader_compute_variable(Reader *reader, int v, int first)
+{
+	const Reader *operands = reader->operands;
+	const Variable *variable = &reader->variables[v];
+	const double *values = operands->numbers + first;
+
+	if (unlikely(operands->nmissing > 0) &&
+		memchr(operands->missing + first, true, variable->expression->noperands))
+	{
+		if (!reader->missing[v])
+			reader_set_missing(reader, v);
+	}
+	else if (variable_is_combination(variable))
+		combine_operands(reader, v, first);
+	else if (variable->expression->nbreaks > 0)
+	{
+		const char *interval = expression_interval(variable, values);
+
+		reader->categories[v] = category_of_text(interval, strlen(interval));
+	}
+	else if (variable->categorical)
+		reader->categories[v] = value_category(Float8GetDatum(expression_number(variable, values)),
+											   FLOAT8OID, variable);
+	else
+		reader->numbers[v] = expression_number(variable, values);
+}
+
+/* Do that for all the computed variables. */
 void
 reader_compute(Reader *reader)
 {
-	const Reader *operands = reader->operands;
-
-	for (int v = 0, first = 0; first < operands->nread; v++)
+	for (int v = 0, first = 0; first < reader->operands->nread; v++)
 	{
-		const Variable *variable = &reader->variables[v];
-		const Expression *expression = variable->expression;
-		const double *values = operands->numbers + first;
-
-		if (!expression)
+		if (!reader->variables[v].expression)
 			continue;
-		if (unlikely(operands->nmissing > 0) &&
-			memchr(operands->missing + first, true, expression->noperands))
-		{
-			if (!reader->missing[v])
-				reader_set_missing(reader, v);
-		}
-		else if (variable_is_combination(variable))
-			combine_operands(reader, v, first);
-		else if (expression->nbreaks > 0)
-		{
-			const char *interval = expression_interval(variable, values);
-
-			reader->categories[v] = category_of_text(interval, strlen(interval));
-		}
-		else if (variable->categorical)
-			reader->categories[v] = value_category(
-				Float8GetDatum(expression_number(variable, values)), FLOAT8OID, variable);
-		else
-			reader->numbers[v] = expression_number(variable, values);
-		first += expression->noperands;
+		reader_compute_variable(reader, v, first);
+		first += reader->variables[v].expression->noperands;
 	}
 }
 
@@ -578,7 +575,7 @@ reader_weight(const Reader *reader)
 	double weight = reader->numbers[reader->weight];
 
 	Assert(reader->weight >= 0 && !reader->missing[reader->weight]);
-	if (weight != 0 && !(weight >= SMALLEST_WEIGHT && weight <= LARGEST_WEIGHT))
+	if (!weight_is_valid(weight))
 		ereport(ERROR,
 				errcode(weight < 0 ? ERRCODE_INVALID_PARAMETER_VALUE
 								   : ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),

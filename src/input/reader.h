@@ -16,6 +16,13 @@
 #include "input/expression.h"
 #include "input/tuple.h"
 
+/*
+ * The range of a weight that is not 0.  Within it, a weight times the square of any accepted value
+ * stays far from float8's overflow and underflow.
+ */
+#define LARGEST_WEIGHT 1e30
+#define SMALLEST_WEIGHT 1e-30
+
 /* The elements of an array, as doubles. */
 typedef struct Elements
 {
@@ -130,6 +137,12 @@ reader_elements(const Reader *reader, int variable)
 	return (Elements){&reader->numbers[variable], 1};
 }
 
+static inline bool
+weight_is_valid(double weight)
+{
+	return weight == 0 || (weight >= SMALLEST_WEIGHT && weight <= LARGEST_WEIGHT);
+}
+
 extern Reader *reader_create(const Variable *variables, int nvariables, const TextRules *rules);
 extern void reader_limit(Reader *reader, int nread);
 extern void reader_bind(Reader *reader, int variable, const Column *column);
@@ -142,6 +155,7 @@ extern void reader_expect_tuples(Reader *reader, Oid type, int32 typmod);
 extern void reader_read_tuple(Reader *reader, HeapTupleHeader row);
 extern void reader_read_row(Reader *reader, HeapTupleHeader row);
 extern void reader_read_operands(Reader *reader, const Datum *values, const bool *nulls);
+extern void reader_compute_variable(Reader *reader, int variable, int first);
 extern void reader_compute(Reader *reader);
 extern bool kind_is_acceptable(ValueKind offered, ValueKind wanted);
 extern double reader_weight(const Reader *reader);

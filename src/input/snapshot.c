@@ -54,24 +54,29 @@ put_set(StringInfo snapshot, SetElements set)
 	{
 		bool is_text = item->form == CATEGORY_TEXT;
 		int head = is_text ? item->length : -(int) item->form;
-		Size length = is_text ? (Size) item->length : sizeof(int64);
 
 		memcpy(next, &head, sizeof(head));
-		memcpy(next + sizeof(head), is_text ? item->text : (const char *) &item->integer, length);
-		next += sizeof(head) + length;
+		next += sizeof(head);
+		if (is_text)
+			memcpy(next, item->text, item->length);
+		else
+			memcpy(next, &item->integer, sizeof(int64));
+		next += is_text ? (Size) item->length : sizeof(int64);
 	}
 	memset(next, 0, TYPEALIGN(sizeof(double), sizes[1]) - sizes[1]);
 	snapshot->len += (int) TYPEALIGN(sizeof(double), sizes[1]);
 }
 
+/* Read what put_set() wrote into "items" or, if that is NULL, into the current memory context. */
 static SetElements
-get_set(const char **snapshot)
+get_set(const char **snapshot, Category *items)
 {
 	const int64 *sizes = get(snapshot, 2 * sizeof(int64));
 	const char *next = get(snapshot, sizes[1]);
-	Category *items = palloc(sizes[0] * sizeof(Category));
 
 	StaticAssertStmt(CATEGORY_TEXT == 0, "only the other forms can be negated");
+	if (!items)
+		items = palloc(sizes[0] * sizeof(Category));
 	for (int i = 0; i < sizes[0]; i++)
 	{
 		int head;
@@ -146,13 +151,43 @@ snapshot_restore(const void *snapshot, Reader *reader)
 				reader->arrays[v] = (Elements){get(&next, count * sizeof(double)), (int) count};
 		}
 		else if (reader->variables[v].set)
-			reader->sets[v] = get_set(&next);
+			reader->sets[v] = get_set(&next, NULL);
 		else if (reader->variables[v].categorical && !missing[v])
 		{
 			*category = *(const Category *) get(&next, sizeof(Category));
 			if (category->form == CATEGORY_TEXT)
 				category->text = get(&next, category->length);
 		}
+	}
+	return next;
+}
+
+/* Do as snapshot_take() does, for all the rows of a sheet.  Their number is not written. */
+void
+snapshot_take_sheet(StringInfo snapshot, const Sheet *sheet)
+{
+	for (int v = 0; v < sheet->nvariables; v++)
+	{
+		if (sheet->columns[v].numbers)
+			put(snapshot, sheet->columns[v].numbers, sheet->count * sizeof(double));
+		else
+			put_set(snapshot, (SetElements){sheet->columns[v].categories, sheet->count});
+	}
+}
+
+/* Do as snapshot_restore() does, into a sheet of the same number of rows. */
+const void *
+snapshot_restore_sheet(const void *snapshot, Sheet *sheet)
+{
+	const char *next = snapshot;
+	Size bytes = sheet->count * sizeof(double);
+
+	for (int v = 0; v < sheet->nvariables; v++)
+	{
+		if (sheet->columns[v].numbers)
+			memcpy(sheet->columns[v].numbers, get(&next, bytes), bytes);
+		else
+			get_set(&next, sheet->columns[v].categories);
 	}
 	return next;
 }

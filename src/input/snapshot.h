@@ -7,9 +7,11 @@
 
 #include "lib/stringinfo.h"
 
-#include "input/reader.h"
+#include "input/sheet.h"
 
 extern void snapshot_take(StringInfo snapshot, const Reader *reader);
 extern const void *snapshot_restore(const void *snapshot, Reader *reader);
+extern void snapshot_take_sheet(StringInfo snapshot, const Sheet *sheet);
+extern const void *snapshot_restore_sheet(const void *snapshot, Sheet *sheet);
 
 #endif

@@ -137,3 +137,63 @@ tuple_walk(TupleLayout *layout, HeapTupleHeader tuple)
 		offset = step_over(column, data, offset);
 	return data;
 }
+
+/* Do as tuples_walk() does, for tuples that are all complete. */
+static void
+walk_complete_tuples(TupleLayout *layout, HeapTupleHeader *tuples, int count, const char ***places)
+{
+	const char **data = palloc(count * sizeof(char *));
+	Size *ends = palloc(count * sizeof(Size));
+
+	tuple_walk(layout, tuples[0]);
+	for (int row = 0; row < count; row++)
+	{
+		data[row] = (const char *) tuples[row] + tuples[row]->t_hoff;
+		ends[row] = layout->placed_bytes;
+	}
+	for (int c = 0; c < layout->ncolumns; c++)
+	{
+		TupleColumn column = layout->columns[c];
+		const char **place = places[c];
+
+		for (int row = 0; c < layout->nplaced && place && row < count; row++)
+			place[row] = data[row] + column.offset;
+		for (int row = 0; c >= layout->nplaced && row < count; row++)
+		{
+			ends[row] = step_over(&column, data[row], ends[row]);
+			if (place)
+				place[row] = data[row] + column.offset;
+		}
+	}
+}
+
+/*
+ * Find the columns of several tuples.  For each column c whose places[c] is not NULL, this sets
+ * places[c][row] to the address of the value, or to NULL.  Returns true if surely none is NULL.
+ *
+ * Within a tuple, each offset must wait for the one before.  So where it can, this finds one column
+ * in all the tuples before it goes on to the next.
+ */
+bool
+tuples_walk(TupleLayout *layout, HeapTupleHeader *tuples, int count, const char ***places)
+{
+	bool complete = true;
+
+	for (int row = 0; row < count; row++)
+		complete &= tuple_is_complete(layout, tuples[row]);
+	if (complete)
+		walk_complete_tuples(layout, tuples, count, places);
+	for (int row = 0; row < count && !complete; row++)
+	{
+		const char *data = tuple_walk(layout, tuples[row]);
+
+		for (int c = 0; c < layout->ncolumns; c++)
+		{
+			if (places[c])
+				places[c][row] = layout->columns[c].offset == TUPLE_NULL
+									 ? NULL
+									 : data + layout->columns[c].offset;
+		}
+	}
+	return complete;
+}

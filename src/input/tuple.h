@@ -54,5 +54,7 @@ extern TupleLayout *tuple_layout_create(Oid type, int32 typmod, int ncolumns,
 extern bool tuple_layout_fits(const TupleLayout *layout, HeapTupleHeader tuple);
 extern void tuple_check_version(TupleLayout *layout, HeapTupleHeader tuple);
 extern const char *tuple_walk(TupleLayout *layout, HeapTupleHeader tuple);
+extern bool tuples_walk(TupleLayout *layout, HeapTupleHeader *tuples, int count,
+						const char ***places);
 
 #endif

@@ -43,10 +43,32 @@ category_of_text(const char *text, size_t length)
 	return (Category){.form = CATEGORY_TEXT, .length = (int) length, .text = text};
 }
 
+/* Does a stored text have a one-byte header?  Then it is neither compressed nor out of line. */
+static inline bool
+text_is_short(const char *text)
+{
+	return VARATT_IS_SHORT(text) && !VARATT_IS_EXTERNAL(text);
+}
+
+static inline Category
+category_of_short_text(const char *text)
+{
+	return category_of_text(VARDATA_SHORT(text), VARSIZE_SHORT(text) - VARHDRSZ_SHORT);
+}
+
 static inline Category
 category_of_integer(int64 integer)
 {
 	return (Category){.form = CATEGORY_INTEGER, .integer = integer};
+}
+
+/* Are two categories held in just the same way?  Others may still be one level. */
+static inline bool
+categories_equal(const Category *a, const Category *b)
+{
+	return a->form == b->form && a->length == b->length &&
+		   (a->form == CATEGORY_TEXT ? memcmp(a->text, b->text, a->length) == 0
+									 : a->integer == b->integer);
 }
 
 /* Is it 0 or 1, which is also how false and true are held? */

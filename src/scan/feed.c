@@ -22,11 +22,8 @@
 /* Reading the clock for a progress notice takes as long as several rows. */
 #define PAGES_BETWEEN_CLOCK_READINGS 64
 
-/*
- * The sizes for the memory context that is reset after each page.  Its first block holds all that
- * most pages need, so a reset seldom gives memory back to malloc.
- */
-#define PAGE_CONTEXT_SIZES ((Size) 256 * 1024), ((Size) 256 * 1024), ALLOCSET_DEFAULT_MAXSIZE
+/* Fewer rows than this do not repay making a sheet. */
+#define LEAST_SHEET_ROWS 8
 
 /* One fit's means of reading one table. */
 typedef struct FitFeed
@@ -35,6 +32,7 @@ typedef struct FitFeed
 	Coder *from_tuples; /* bound to the table's columns, if all the targets are those */
 	Coder *from_targets;
 	int filter;
+	bool takes_sheets;
 } FitFeed;
 
 typedef struct Feed
@@ -212,13 +210,41 @@ read_tuple(void *tuples, Reader *reader, int row)
 	reader_read_tuple(reader, ((HeapTupleHeader *) tuples)[row]);
 }
 
+/* Give up to MAX_ROWS_AT_ONCE tuples to a fit, as many of them as possible in one sheet. */
+static void
+feed_sheet(const Feed *feed, FitGroup *group, int fit, HeapTupleHeader *tuples, int count)
+{
+	Coder *coder = feed->fits[fit].from_tuples;
+	bool has_null[MAX_ROWS_AT_ONCE] = {0};
+	Sheet *sheet = sheet_of_tuples(coder->reader, tuples, count, has_null);
+
+	for (int row = 0; row < count && !(sheet && sheet->count == count); row++)
+	{
+		if (!sheet || has_null[row])
+			deliver(feed, group, fit, (Batch){coder, 1, read_tuple, tuples + row, NULL});
+	}
+	if (!sheet || sheet->count == 0)
+		return;
+	if (feed->relay)
+		relay_add_sheet(feed->relay, fit, sheet);
+	else
+		accumulator_add_sheet(&group->accumulators[fit], coder, sheet);
+}
+
 /* Give some tuples to each fit of one group. */
 static pg_attribute_always_inline void
 feed_tuples(Feed *feed, FitGroup *group, HeapTupleHeader *tuples, int count)
 {
 	for (int i = 0; i < feed->job->nfits; i++)
-		deliver(feed, group, i,
-				(Batch){feed->fits[i].from_tuples, count, read_tuple, tuples, tuples});
+	{
+		bool makes_sheets = count >= LEAST_SHEET_ROWS && feed->fits[i].takes_sheets;
+
+		for (int first = 0; makes_sheets && first < count; first += MAX_ROWS_AT_ONCE)
+			feed_sheet(feed, group, i, tuples + first, Min(count - first, MAX_ROWS_AT_ONCE));
+		if (!makes_sheets)
+			deliver(feed, group, i,
+					(Batch){feed->fits[i].from_tuples, count, read_tuple, tuples, tuples});
+	}
 }
 
 /* Finding all the groups first gives their accumulators time to reach the cache. */
@@ -308,7 +334,9 @@ feed_groups(const Work *work, Groups *groups, Relay *relay)
 	ListCell *cell;
 
 	for (int i = 0; i < job->nfits; i++)
-		feed.fits[i] = (FitFeed){.spec = work->specs[i], .filter = job->fits[i].filter};
+		feed.fits[i] = (FitFeed){.spec = work->specs[i],
+								 .filter = job->fits[i].filter,
+								 .takes_sheets = accumulator_takes_sheets(work->specs[i])};
 	foreach (cell, work->tables)
 	{
 		Table *table = lfirst(cell);
@@ -316,7 +344,7 @@ feed_groups(const Work *work, Groups *groups, Relay *relay)
 		BlockNumber end = (BlockNumber) (table->nblocks * to);
 
 		MemoryContextReset(per_table);
-		feed.per_page = AllocSetContextCreate(per_table, "pgfit page", PAGE_CONTEXT_SIZES);
+		feed.per_page = AllocSetContextCreate(per_table, "pgfit page", BATCH_CONTEXT_SIZES);
 		bind_table(&feed, table);
 		table_read(table, work->snapshot, first, end - first, feed_page, &feed);
 	}

@@ -7,7 +7,8 @@
  * need.  For such a job the workers fetch, filter, decompress and convert the rows, and send each
  * reader's values.  Meanwhile the leader does nothing but add those to its accumulators.
  *
- * A message has a Header, and then a snapshot of each of some rows for one fit.
+ * A message is a series of pieces.  Each has a Header, and then a snapshot of one row or of a
+ *sheet.
  */
 #include "postgres.h"
 
@@ -26,7 +27,7 @@
 typedef struct Header
 {
 	int fit;
-	int nrows;
+	int sheet_rows; /* 0 for a single row */
 } Header;
 
 StaticAssertDecl(sizeof(Header) % sizeof(double) == 0,
@@ -35,7 +36,7 @@ StaticAssertDecl(sizeof(Header) % sizeof(double) == 0,
 struct Relay
 {
 	const Work *work;
-	StringInfoData messages[FLEXIBLE_ARRAY_MEMBER]; /* by fit */
+	StringInfoData message;
 };
 
 /* Must the job's rows all go to the leader?  Otherwise see joint.c. */
@@ -70,52 +71,88 @@ read_row(void *next, Reader *reader, int row pg_attribute_unused())
 Relay *
 relay_create(const Work *work)
 {
-	Relay *relay = palloc(offsetof(Relay, messages) + work->job->nfits * sizeof(StringInfoData));
+	Relay *relay = palloc(sizeof(Relay));
 
 	relay->work = work;
-	for (int i = 0; i < work->job->nfits; i++)
-	{
-		initStringInfo(&relay->messages[i]);
-		appendBinaryStringInfo(&relay->messages[i], (const char *) &(Header){.fit = i},
-							   sizeof(Header));
-	}
+	initStringInfo(&relay->message);
 	return relay;
 }
 
 static void
-flush(Relay *relay, StringInfo message)
+flush(Relay *relay)
 {
-	if (((Header *) message->data)->nrows > 0)
-		team_send(relay->work->team, 0, message);
-	((Header *) message->data)->nrows = 0;
-	message->len = sizeof(Header);
+	if (relay->message.len > 0)
+		team_send(relay->work->team, 0, &relay->message);
+	resetStringInfo(&relay->message);
+}
+
+static void
+begin_piece(Relay *relay, Header header)
+{
+	if (relay->message.len >= MESSAGE_BYTES)
+		flush(relay);
+	appendBinaryStringInfo(&relay->message, (const char *) &header, sizeof(header));
 }
 
 /* Read a batch of one fit's rows, and send them sooner or later. */
 void
 relay_add(Relay *relay, int fit, Batch batch)
 {
-	StringInfo message = &relay->messages[fit];
 	Reader *reader = batch.coder->reader;
 
 	for (int row = 0; row < batch.count; row++)
 	{
 		reader_begin(reader);
 		batch.read(batch.argument, reader, row);
-		snapshot_take(message, reader);
-		((Header *) message->data)->nrows++;
-		if (message->len >= MESSAGE_BYTES)
-			flush(relay, message);
+		begin_piece(relay, (Header){fit, 0});
+		snapshot_take(&relay->message, reader);
 	}
+}
+
+/* Do the same for a sheet, which must have some rows. */
+void
+relay_add_sheet(Relay *relay, int fit, const Sheet *sheet)
+{
+	begin_piece(relay, (Header){fit, sheet->count});
+	snapshot_take_sheet(&relay->message, sheet);
 }
 
 /* Send the last rows, and then an empty message. */
 void
 relay_finish(Relay *relay)
 {
-	for (int i = 0; i < relay->work->job->nfits; i++)
-		flush(relay, &relay->messages[i]);
+	flush(relay);
 	team_send(relay->work->team, 0, NULL);
+}
+
+/* Add a message's rows to the group, and return how many there were. */
+static int
+add_pieces(const Work *work, FitGroup *group, Coder **coders, const StringInfoData *message)
+{
+	const void *next = message->data;
+	int nrows = 0;
+
+	while (next != message->data + message->len)
+	{
+		Header header = *(const Header *) next;
+		Accumulator *accumulator = &group->accumulators[header.fit];
+		Coder *coder = coders[header.fit];
+
+		next = (const Header *) next + 1;
+		group_start_fit(work->job, group, header.fit, work->specs[header.fit]);
+		if (header.sheet_rows == 0)
+			accumulator_add(accumulator, accumulator->spec,
+							(Batch){coder, 1, read_row, (void *) &next, NULL});
+		else
+		{
+			Sheet *sheet = sheet_create(coder->reader, header.sheet_rows);
+
+			next = snapshot_restore_sheet(next, sheet);
+			accumulator_add_sheet(accumulator, coder, sheet);
+		}
+		nrows += Max(header.sheet_rows, 1);
+	}
+	return nrows;
 }
 
 /*
@@ -126,7 +163,7 @@ void
 relay_receive(const Work *work, FitGroup *group)
 {
 	MemoryContext per_message =
-		AllocSetContextCreate(CurrentMemoryContext, "pgfit relay", ALLOCSET_DEFAULT_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "pgfit relay", BATCH_CONTEXT_SIZES);
 	Coder **coders = palloc(work->job->nfits * sizeof(Coder *));
 	bool *has_finished = palloc0(team_size(work->team) * sizeof(bool));
 	TimestampTz started = GetCurrentTimestamp();
@@ -139,8 +176,6 @@ relay_receive(const Work *work, FitGroup *group)
 	{
 		StringInfoData message;
 		MemoryContext caller;
-		const void *next;
-		Header header;
 
 		CHECK_FOR_INTERRUPTS();
 		if (has_finished[member])
@@ -151,15 +186,11 @@ relay_receive(const Work *work, FitGroup *group)
 			nactive--;
 			continue;
 		}
-		header = *(const Header *) message.data;
-		next = message.data + sizeof(Header);
-		group_start_fit(work->job, group, header.fit, work->specs[header.fit]);
 		caller = MemoryContextSwitchTo(per_message);
-		accumulator_add(&group->accumulators[header.fit], work->specs[header.fit],
-						(Batch){coders[header.fit], header.nrows, read_row, (void *) &next, NULL});
+		nrows += add_pieces(work, group, coders, &message);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(per_message);
-		progress_reading(started, nrows += header.nrows);
+		progress_reading(started, nrows);
 	}
 	MemoryContextDelete(per_message);
 }

@@ -13,6 +13,7 @@ typedef struct Relay Relay;
 extern bool relay_is_needed(const Work *work);
 extern Relay *relay_create(const Work *work);
 extern void relay_add(Relay *relay, int fit, Batch batch);
+extern void relay_add_sheet(Relay *relay, int fit, const Sheet *sheet);
 extern void relay_finish(Relay *relay);
 extern void relay_receive(const Work *work, FitGroup *group);
 

@@ -5,10 +5,17 @@
 #ifndef PGFIT_WORK_H
 #define PGFIT_WORK_H
 
+#include "utils/memutils.h"
 #include "utils/snapshot.h"
 
 #include "scan/job.h"
 #include "scan/team.h"
+
+/*
+ * The sizes for a memory context that is reset after each page or message.  Its first block holds
+ * all that most of those need, so a reset seldom gives memory back to malloc.
+ */
+#define BATCH_CONTEXT_SIZES ((Size) 256 * 1024), ((Size) 256 * 1024), ALLOCSET_DEFAULT_MAXSIZE
 
 /* What a job has taken, for EXPLAIN. */
 typedef struct Usage

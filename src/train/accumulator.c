@@ -117,6 +117,13 @@ charge_memory(Accumulator *accumulator, int nfeatures)
 				  encoder->last_grown && 2 * levels > pinnable ? encoder->last_grown->name : NULL);
 }
 
+/* Bring the budget up to date with the dictionary.  It is an error if that does not fit. */
+void
+accumulator_charge_memory(Accumulator *accumulator)
+{
+	charge_memory(accumulator, accumulator->condensed.products.order);
+}
+
 /* Extend the cross-products to all the features so far.  It is an error if they do not fit. */
 void
 accumulator_make_room(Accumulator *accumulator)
@@ -189,40 +196,41 @@ hash_row(const Formula *formula, const Coder *coder)
 }
 
 /*
- * Return the coder's row with all but its features: the response, weight, offset and keys.  The
+ * Set *row to the coder's row, all but its features: the response, weight, offset and keys.  The
  * keys identify the row's clusters.  For cross-validation the one key is its hash, by which the
  * rows are sorted before the fit.
  */
-static inline Row
-begin_row(Accumulator *accumulator, const Coder *coder, double weight)
+static inline void
+begin_row(Accumulator *accumulator, const Coder *coder, double weight, Row *row)
 {
 	const Spec *spec = accumulator->spec;
 	const Formula *formula = &spec->formula;
 	const Reader *reader = coder->reader;
 	int label = formula->ninputs;
-	Row row = {.weight = weight, .offset = row_offset(formula, reader)};
 
+	row->weight = weight;
+	row->offset = row_offset(formula, reader);
 	if (formula->variables[label].categorical)
-		row.response = coder->spellings[label]->code;
+		row->response = coder->spellings[label]->code;
 	else if (formula->has_counts)
-		row.response = counts_proportion(counts_read(formula, reader));
+		row->response = counts_proportion(counts_read(formula, reader));
 	else
-		row.response = reader->numbers[label] - (spec_stores_offsets(spec) ? 0 : row.offset);
-	if (unlikely(!(fabs(row.response) + fabs(row.offset) <= LARGEST_MAGNITUDE)))
+		row->response = reader->numbers[label] - (spec_stores_offsets(spec) ? 0 : row->offset);
+	if (unlikely(!(fabs(row->response) + fabs(row->offset) <= LARGEST_MAGNITUDE)))
 		reader_check_range(reader, LARGEST_MAGNITUDE);
 	if (!formula->variables[label].categorical && !formula->has_counts &&
 		unlikely(!family_accepts_response(spec->options.fit.family, reader->numbers[label])))
 		report_bad_response(spec, reader);
 
-	if (formula->nclusters > 0)
-		cluster_keys(&accumulator->cluster_ids, accumulator->pool, accumulator->is_early, spec,
-					 reader, row.keys);
-	else if (accumulator->keeps_checksum || spec->options.fit.search != SEARCH_NONE)
+	for (int k = 0; k < formula->nclusters; k++)
+		cluster_keys(&accumulator->cluster_ids, accumulator->pool, accumulator->is_early, spec, k,
+					 &reader->categories[formula_first_cluster(formula) + k], 1, &row->keys[k]);
+	if (formula->nclusters == 0 &&
+		(accumulator->keeps_checksum || spec->options.fit.search != SEARCH_NONE))
 	{
-		row.keys[0] = hash_row(formula, coder);
-		accumulator->totals.checksum += mix_bytes(row.keys[0], &weight, sizeof(weight));
+		row->keys[0] = hash_row(formula, coder);
+		accumulator->totals.checksum += mix_bytes(row->keys[0], &weight, sizeof(weight));
 	}
-	return row;
 }
 
 /* Set up the store.  This waits for the first row, which tells the lengths of the arrays. */
@@ -243,9 +251,9 @@ begin_storing(Accumulator *accumulator)
 				formula->nnumeric_effects < formula->neffects);
 }
 
-/* Encode and keep a row that has passed through all its transforms. */
-static inline void
-store_row(Accumulator *accumulator, const Coder *coder, Row *row)
+/* Call this before encoding rows for the store.  It condenses the earlier ones if that is due. */
+void
+accumulator_prepare_store(Accumulator *accumulator)
 {
 	RowStore *store = &accumulator->rows.store;
 
@@ -253,6 +261,13 @@ store_row(Accumulator *accumulator, const Coder *coder, Row *row)
 		begin_storing(accumulator);
 	if (accumulator->condenses && condensing_is_due(store, accumulator->encoder->nfeatures))
 		condense_if_room(accumulator);
+}
+
+/* Encode and keep a row that has passed through all its transforms. */
+static inline void
+store_row(Accumulator *accumulator, const Coder *coder, Row *row)
+{
+	accumulator_prepare_store(accumulator);
 	encoder_encode(accumulator->encoder, coder, row);
 	packer_append(&accumulator->rows, row);
 }
@@ -386,12 +401,13 @@ take_row(Accumulator *accumulator, Coder *coder)
 	}
 	else
 	{
-		Row row = begin_row(accumulator, coder, weight);
+		Row row;
 
+		begin_row(accumulator, coder, weight, &row);
 		store_row(accumulator, coder, &row);
 		expect_plain_rows(accumulator, coder->reader);
 	}
-	charge_memory(accumulator, accumulator->condensed.products.order);
+	accumulator_charge_memory(accumulator);
 }
 
 /* Learn from and store the rows that a waiting group has kept.  The backlog is left as it is. */
@@ -489,8 +505,7 @@ count_plain_rows(Accumulator *accumulator)
 		Spelling *label = accumulator->encoder->binary_labels[k];
 		int64 count = accumulator->plain_rows[k];
 
-		accumulator->totals.nrows += count;
-		accumulator->totals.weight += (double) count;
+		totals_add_unweighted(&accumulator->totals, count);
 		if (label)
 		{
 			label->count += count;
@@ -551,8 +566,9 @@ encode_backlog(const Accumulator *learned)
 	rows = backlog_open(learned->backlog, coder);
 	while (backlog_next(rows))
 	{
-		Row row = begin_row(accumulator, coder, row_weight(formula, coder->reader));
+		Row row;
 
+		begin_row(accumulator, coder, row_weight(formula, coder->reader), &row);
 		apply_steps(steps, coder);
 		store_row(accumulator, coder, &row);
 	}

@@ -2,8 +2,9 @@
  * accumulator.h
  *	  All that one group's fit keeps while its rows arrive.
  *
- * Rows come in by accumulator_add() alone, in batches.  partial.h writes an accumulator as bytes
- * and merges those into another.  To read its totals, sums or rows, call accumulator_complete().
+ * Rows come in by accumulator_add(), in batches, or by accumulator_add_sheet().  partial.h writes
+ *an accumulator as bytes and merges those into another.  To read its totals, sums or rows, call
+ * accumulator_complete().
  */
 #ifndef PGFIT_ACCUMULATOR_H
 #define PGFIT_ACCUMULATOR_H
@@ -12,6 +13,7 @@
 
 #include "encode/ordering.h"
 #include "encode/terms.h"
+#include "input/sheet.h"
 #include "rows/packer.h"
 #include "solve/linalg/kernels.h"
 #include "solve/pass/local_pass.h"
@@ -71,6 +73,8 @@ extern void accumulator_set_spec(Accumulator *accumulator, const Spec *spec);
 extern void accumulator_require_products(Accumulator *accumulator);
 extern void accumulator_add_general_row(Accumulator *accumulator, Coder *coder);
 extern int accumulator_add_alike_rows(Accumulator *accumulator, Batch batch, int row);
+extern void accumulator_prepare_store(Accumulator *accumulator);
+extern void accumulator_charge_memory(Accumulator *accumulator);
 extern void accumulator_make_room(Accumulator *accumulator);
 extern void accumulator_condense(Accumulator *accumulator);
 extern Accumulator *accumulator_complete(Accumulator *accumulator);
@@ -78,6 +82,10 @@ extern void accumulator_add_products(Accumulator *accumulator, const int *column
 									 Symmetric *products, double *peaks);
 extern LocalRows accumulator_rows(Accumulator *accumulator, const Ordering *ordering);
 extern Source *accumulator_source(Accumulator *accumulator, const Ordering *ordering);
+
+/* In sheet_rows.c. */
+extern bool accumulator_takes_sheets(const Spec *spec);
+extern void accumulator_add_sheet(Accumulator *accumulator, Coder *coder, Sheet *sheet);
 
 /* In pairs_added.c. */
 extern Accumulator *accumulator_with_pairs(Accumulator *complete, const Ordering *ordering,

@@ -88,11 +88,17 @@ meet_id(ClusterIds *ids, Pool *pool, const Options *options, const Category *id,
 	return kept.hashes;
 }
 
-static inline uint64
-normalized_hash(ClusterIds *ids, Pool *pool, const Options *options, const Category *id, int column)
+static inline KnownId *
+recent_pair(const ClusterIds *ids, uint64 exact)
 {
-	uint64 exact = hash_text(id->text, id->length, column);
-	KnownId *known = ids->recent ? &ids->recent[exact % RECENT_PAIRS * 2] : &ids->last[column];
+	return &ids->recent[exact % RECENT_PAIRS * 2];
+}
+
+static inline uint64
+normalized_hash(ClusterIds *ids, Pool *pool, const Options *options, const Category *id, int column,
+				uint64 exact)
+{
+	KnownId *known = ids->recent ? recent_pair(ids, exact) : &ids->last[column];
 
 	/* A branch on which of a pair holds the id would often be mispredicted. */
 	int place = ids->recent ? known[1].exact == exact : 0;
@@ -106,27 +112,33 @@ normalized_hash(ClusterIds *ids, Pool *pool, const Options *options, const Categ
 }
 
 /*
- * Set the 64 bits that stand for each cluster of the reader's row.  Text ids are also added to
- * "ids", in the pool's memory, for cluster_ids_check().  "is_early" is the accumulator's.
+ * Set the 64 bits that stand for each of some values of one cluster column.  Text ids are also
+ * added to "ids", in the pool's memory, for cluster_ids_check().  "is_early" is the accumulator's.
  */
 void
-cluster_keys(ClusterIds *ids, Pool *pool, bool is_early, const Spec *spec, const Reader *reader,
-			 uint64 *keys)
+cluster_keys(ClusterIds *ids, Pool *pool, bool is_early, const Spec *spec, int column,
+			 const Category *values, int count, uint64 *keys)
 {
+	const Formula *formula = &spec->formula;
+
+	/* Ids of types such as bytea are not typed by people, so they are compared exactly. */
+	bool is_exact = spec->options.text.exact ||
+					formula->variables[formula_first_cluster(formula) + column].kind != KIND_TEXT;
+
 	if (unlikely(!ids->recent && is_early && ids->count >= RECENT_AFTER))
 		ids->recent = MemoryContextAllocZero(pool->owner, sizeof(KnownId) * 2 * RECENT_PAIRS);
-	for (int column = 0; column < spec->formula.nclusters; column++)
+	for (int i = 0; i < count; i++)
 	{
-		int v = formula_first_cluster(&spec->formula) + column;
-		const Category *id = &reader->categories[v];
-
-		/* Ids of types such as bytea are not typed by people, so they are compared exactly. */
-		if (id->form != CATEGORY_TEXT)
-			keys[column] = (uint64) id->integer;
-		else if (spec->options.text.exact || reader->variables[v].kind != KIND_TEXT)
-			keys[column] = hash_text(id->text, id->length, column);
-		else
-			keys[column] = normalized_hash(ids, pool, &spec->options, id, column);
+		keys[i] = values[i].form == CATEGORY_TEXT
+					  ? hash_text(values[i].text, values[i].length, column)
+					  : (uint64) values[i].integer;
+		if (ids->recent)
+			__builtin_prefetch(recent_pair(ids, keys[i]));
+	}
+	for (int i = 0; i < count && !is_exact; i++)
+	{
+		if (values[i].form == CATEGORY_TEXT)
+			keys[i] = normalized_hash(ids, pool, &spec->options, &values[i], column, keys[i]);
 	}
 }
 

@@ -27,8 +27,8 @@ typedef struct ClusterIds
 } ClusterIds;
 
 extern Size cluster_table_bytes(void);
-extern void cluster_keys(ClusterIds *ids, Pool *pool, bool is_early, const Spec *spec,
-						 const Reader *reader, uint64 *keys);
+extern void cluster_keys(ClusterIds *ids, Pool *pool, bool is_early, const Spec *spec, int column,
+						 const Category *values, int count, uint64 *keys);
 extern void cluster_ids_check(const ClusterIds *ids, const List *columns);
 
 #endif

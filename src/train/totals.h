@@ -39,6 +39,14 @@ totals_add_row(Totals *totals, double weight, const FitOptions *options)
 		totals->log_weights += log(weight);
 }
 
+/* Count some rows that are used, and whose weights are all 1. */
+static inline void
+totals_add_unweighted(Totals *totals, int64 count)
+{
+	totals->nrows += count;
+	totals->weight += (double) count;
+}
+
 extern void totals_add_counts(Totals *totals, Counts counts, double weight, const Family *family);
 extern int64 *totals_missing(Totals *totals, Encoder *encoder);
 extern void totals_skip_row(Totals *totals, Encoder *encoder, const Reader *reader);

@@ -89,6 +89,25 @@ category_learn_new(Coder *coder, int variable)
 	return category_learn_value(coder, variable, &coder->reader->categories[variable]);
 }
 
+/*
+ * Do as category_learn() does, for some rows' categories of one variable, none of which is missing.
+ * "spellings" is from dictionary_look_up_many(), and is completed.  NULL stands for weights of 1.
+ */
+void
+category_learn_many(Coder *coder, int variable, const Category *categories, const double *weights,
+					int count, Spelling **spellings)
+{
+	for (int i = 0; i < count; i++)
+	{
+		/* Sorted rows repeat a new value, and learning it again would spell it again. */
+		if (unlikely(!spellings[i]))
+			spellings[i] = i > 0 && categories_equal(&categories[i], &categories[i - 1])
+							   ? spellings[i - 1]
+							   : category_learn_value(coder, variable, &categories[i]);
+		spelling_count_row(spellings[i], weights ? weights[i] : 1);
+	}
+}
+
 static void
 learn(Coder *coder, const Step *step, double weight)
 {

@@ -20,6 +20,8 @@ extern Spelling *category_learn_spelling(Coder *coder, int variable, const Categ
 										 const char *spelling, double order);
 extern Spelling *category_learn_value(Coder *coder, int variable, const Category *category);
 extern Spelling *category_learn_new(Coder *coder, int variable);
+extern void category_learn_many(Coder *coder, int variable, const Category *categories,
+								const double *weights, int count, Spelling **spellings);
 extern SortedLevel *category_sort_levels(const Coder *coder, int variable);
 extern const char *category_named_spelling(const Variable *variable, const char *name);
 extern int category_find_named(const Coder *coder, int variable, const SortedLevel *sorted,
@@ -79,8 +81,7 @@ category_learn(Coder *coder, int variable, double weight)
 
 	if (unlikely(!spelling))
 		spelling = coder->spellings[variable] = category_learn_new(coder, variable);
-	spelling->count++;
-	spelling->weight += weight;
+	spelling_count_row(spelling, weight);
 }
 
 #endif

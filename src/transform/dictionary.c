@@ -32,6 +32,8 @@
 #define TAG_MISSING (NUM_CATEGORY_FORMS + 2)
 #define TAG_LATER_SPELLING (NUM_CATEGORY_FORMS + 3)
 #define TAG(number, what) ((uint64) (number) *8 + (what))
+#define TAG_NUMBER(tag) ((tag) / 8)
+#define TAG_WHAT(tag) ((tag) % 8)
 
 /*
  * A key of the hash table.  The four words, which may overlap, hold all of a key of up to
@@ -69,10 +71,12 @@ typedef struct Key
 #define LEAST_CHUNK_BYTES 512
 #define MOST_CHUNK_BYTES ((Size) 8 << 20)
 
-/* VariableIndex.by_number is extended to reach a number below this many times the levels. */
+/* VariableIndex.by_number reaches up to FEW_NUMBERS, and this much further for each level. */
 #define NUMBERS_PER_LEVEL 2
+#define FEW_NUMBERS 16
 
-/* This many of a set's elements are looked up together, so that their cache misses overlap. */
+/* If a variable has so many levels that they miss the cache, this many are looked up together. */
+#define MANY_LEVELS 1000
 #define LOOKUPS_AT_ONCE 32
 
 /*
@@ -90,11 +94,12 @@ typedef struct Slot
 typedef struct VariableIndex
 {
 	/*
-	 * Ids are often small whole numbers.  This array remembers their spellings, which spares a row
-	 * the table's cache misses.  It may lack any of them.
+	 * Ids are often small whole numbers.  This array has their spellings, which spares a row the
+	 * table's cache misses.  A number that is too large for it when it is added goes in the table.
 	 */
 	Spelling **by_number;
 	uint32 nnumbers;
+	bool has_hashed_numbers;
 
 	uint64 case_bits;	/* CASE_BITS, or 0 if the variable's text is compared exactly */
 	bool has_all_texts; /* all the variable's spellings can be found by their text */
@@ -321,6 +326,8 @@ enter(Dictionary *dictionary, const Key *key, void *object, bool is_alias)
 	place_slot(dictionary->slots, dictionary->nslots,
 			   (Slot){object, hash_key(key), key->tag, is_alias});
 	dictionary->nused++;
+	if (TAG_WHAT(key->tag) == CATEGORY_INTEGER)
+		dictionary->indexes[TAG_NUMBER(key->tag)].has_hashed_numbers = true;
 }
 
 static void
@@ -374,23 +381,49 @@ extend_numbers(Dictionary *dictionary, VariableIndex *index, uint32 count)
 	index->nnumbers = count;
 }
 
+/* Return a whole number's place in the variable's array, or NULL if it is too large for one. */
+static Spelling **
+place_of_number(Dictionary *dictionary, int variable, uint64 number)
+{
+	VariableIndex *index = &dictionary->indexes[variable];
+
+	if (number >= index->nnumbers &&
+		number <
+			FEW_NUMBERS + (uint64) NUMBERS_PER_LEVEL * list_length(dictionary->levels[variable]))
+		extend_numbers(dictionary, index, pg_nextpower2_32((uint32) number + 1));
+	return number < index->nnumbers ? &index->by_number[number] : NULL;
+}
+
 /* Return the spelling of a category that is a whole number, or NULL. */
 static pg_attribute_always_inline Spelling *
 find_number(Dictionary *dictionary, int variable, const Category *category)
 {
-	VariableIndex *index = &dictionary->indexes[variable];
+	const VariableIndex *index = &dictionary->indexes[variable];
 	uint64 number = (uint64) category->integer;
-	Spelling *spelling;
+	Spelling *spelling, **place;
 
 	if (number < index->nnumbers && index->by_number[number])
 		return index->by_number[number];
+	if (!index->has_hashed_numbers)
+		return NULL;
 	spelling = find(dictionary, category_key(dictionary, variable, category));
-	if (!spelling ||
-		number >= (uint64) NUMBERS_PER_LEVEL * list_length(dictionary->levels[variable]))
-		return spelling;
-	if (number >= index->nnumbers)
-		extend_numbers(dictionary, index, pg_nextpower2_32((uint32) number + 1));
-	return index->by_number[number] = spelling;
+	if (spelling && (place = place_of_number(dictionary, variable, number)) != NULL)
+		*place = spelling;
+	return spelling;
+}
+
+/* Return the spelling of a category, or NULL. */
+static pg_attribute_always_inline Spelling *
+find_category(Dictionary *dictionary, int variable, const Category *category)
+{
+	Spelling *spelling;
+
+	if (category->form == CATEGORY_INTEGER)
+		return find_number(dictionary, variable, category);
+	spelling = find(dictionary, category_key(dictionary, variable, category));
+	if (unlikely(!spelling) && category->form == CATEGORY_TEXT)
+		return find_later_spelling(dictionary, variable, category->text, category->length);
+	return spelling;
 }
 
 static pg_attribute_always_inline Spelling *
@@ -401,11 +434,7 @@ look_up(Dictionary *dictionary, Reader *reader, int variable)
 
 	if (reader->missing[variable])
 		return NULL;
-	spelling = category->form == CATEGORY_INTEGER
-				   ? find_number(dictionary, variable, category)
-				   : find(dictionary, category_key(dictionary, variable, category));
-	if (unlikely(!spelling) && category->form == CATEGORY_TEXT)
-		spelling = find_later_spelling(dictionary, variable, category->text, category->length);
+	spelling = find_category(dictionary, variable, category);
 	if (unlikely(!spelling) &&
 		category_is_missing(category, &reader->variables[variable], dictionary->rules))
 		reader_set_missing(reader, variable);
@@ -432,40 +461,53 @@ dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variab
 		spellings[variables[i]] = look_up(dictionary, reader, variables[i]);
 }
 
-/* Put the Spelling of each of a set's elements in "spellings", or NULL if it is not known. */
-void
-dictionary_look_up_set(Dictionary *dictionary, int variable, SetElements set, Spelling **spellings)
+/* Do as dictionary_look_up_many() does for a few categories, whose cache misses then overlap. */
+static void
+look_up_together(Dictionary *dictionary, int variable, const Category *categories, int count,
+				 Spelling **spellings)
 {
-	for (int first = 0; first < set.count; first += LOOKUPS_AT_ONCE)
+	Key keys[LOOKUPS_AT_ONCE];
+	uint32 hashes[LOOKUPS_AT_ONCE];
+
+	for (int i = 0; i < count; i++)
 	{
-		int count = Min(set.count - first, LOOKUPS_AT_ONCE);
-		Key keys[LOOKUPS_AT_ONCE];
-		uint32 hashes[LOOKUPS_AT_ONCE];
-
-		for (int i = 0; i < count; i++)
-		{
-			keys[i] = category_key(dictionary, variable, &set.items[first + i]);
-			hashes[i] = hash_key(&keys[i]);
-			__builtin_prefetch(&dictionary->slots[first_slot(hashes[i], dictionary->nslots)]);
-		}
-		for (int i = 0; i < count; i++)
-		{
-			const Slot *slot = &dictionary->slots[first_slot(hashes[i], dictionary->nslots)];
-
-			if (slot->hash != hashes[i] || !slot->object)
-				continue;
-			__builtin_prefetch((const char *) slot->object - stored_key_bytes(keys[i].length));
-			__builtin_prefetch((const char *) slot->object + sizeof(Spelling));
-		}
-		for (int i = 0; i < count; i++)
-		{
-			Spelling *spelling = find_hashed(dictionary, &keys[i], hashes[i]);
-
-			if (!spelling && set.items[first + i].form == CATEGORY_TEXT)
-				spelling = find_later_spelling(dictionary, variable, keys[i].bytes, keys[i].length);
-			spellings[first + i] = spelling;
-		}
+		keys[i] = category_key(dictionary, variable, &categories[i]);
+		hashes[i] = hash_key(&keys[i]);
+		__builtin_prefetch(&dictionary->slots[first_slot(hashes[i], dictionary->nslots)]);
 	}
+	for (int i = 0; i < count; i++)
+	{
+		const Slot *slot = &dictionary->slots[first_slot(hashes[i], dictionary->nslots)];
+
+		if (slot->hash != hashes[i] || !slot->object)
+			continue;
+		__builtin_prefetch((const char *) slot->object - stored_key_bytes(keys[i].length));
+		__builtin_prefetch((const char *) slot->object + sizeof(Spelling));
+	}
+	for (int i = 0; i < count; i++)
+	{
+		spellings[i] = find_hashed(dictionary, &keys[i], hashes[i]);
+		if (!spellings[i] && categories[i].form == CATEGORY_TEXT)
+			spellings[i] = find_later_spelling(dictionary, variable, keys[i].bytes, keys[i].length);
+	}
+}
+
+/* Put the Spelling of each of a variable's categories in "spellings", or NULL if it is not known.
+ */
+void
+dictionary_look_up_many(Dictionary *dictionary, int variable, const Category *categories, int count,
+						Spelling **spellings)
+{
+	if (dictionary->indexes[variable].nnumbers > 0 ||
+		list_length(dictionary->levels[variable]) < MANY_LEVELS)
+	{
+		for (int i = 0; i < count; i++)
+			spellings[i] = find_category(dictionary, variable, &categories[i]);
+		return;
+	}
+	for (int first = 0; first < count; first += LOOKUPS_AT_ONCE)
+		look_up_together(dictionary, variable, categories + first,
+						 Min(count - first, LOOKUPS_AT_ONCE), spellings + first);
 }
 
 static Key
@@ -555,24 +597,36 @@ append_level(Dictionary *dictionary, int variable, Level *level, double order)
 }
 
 static Spelling *
-enter_spelling(Dictionary *dictionary, const Key *key, Spelling *spelling)
+count_spelling(Dictionary *dictionary, Spelling *spelling)
 {
-	enter(dictionary, key, spelling, false);
 	dictionary->nspellings++;
 	dictionary->text_bytes += strlen(spelling->text);
 	return spelling;
 }
 
+static Spelling *
+enter_spelling(Dictionary *dictionary, const Key *key, Spelling *spelling)
+{
+	enter(dictionary, key, spelling, false);
+	return count_spelling(dictionary, spelling);
+}
+
 /* Add a whole number that is new.  A number has only one spelling, so its level is new too. */
 static Spelling *
-add_number(Dictionary *dictionary, int variable, const Key *key, const char *text, double order)
+add_number(Dictionary *dictionary, int variable, const Category *number, const char *text,
+		   double order)
 {
+	Spelling **place = place_of_number(dictionary, variable, (uint64) number->integer);
+	Key key = category_key(dictionary, variable, number);
 	Size size = strlen(text) + 1;
-	Level *level = create_object(dictionary, key, sizeof(Level) + size);
+	Level *level = place ? dictionary_allocate(dictionary, sizeof(Level) + size)
+						 : create_object(dictionary, &key, sizeof(Level) + size);
 
 	level->key = level->spellings->text = memcpy(level + 1, text, size);
 	append_level(dictionary, variable, level, order);
-	return enter_spelling(dictionary, key, level->spellings);
+	if (!place)
+		return enter_spelling(dictionary, &key, level->spellings);
+	return *place = count_spelling(dictionary, level->spellings);
 }
 
 /* Add a spelling whose text, which "key" holds, is new; and its level, if that is new too. */
@@ -634,22 +688,20 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 			   double order)
 {
 	bool has_own_key = category && category->form != CATEGORY_TEXT;
-	Key key = has_own_key ? category_key(dictionary, variable, category)
-						  : text_key(dictionary, variable, text);
 	Spelling *spelling;
+	Key key;
 
-	if (has_own_key && (spelling = find(dictionary, key)) != NULL)
+	if (has_own_key && (spelling = find_category(dictionary, variable, category)) != NULL)
 		return spelling;
 	if (has_own_key && category->form == CATEGORY_INTEGER &&
 		!dictionary->indexes[variable].has_all_texts &&
 		dictionary->variables[variable].kind == KIND_NUMBER)
-		return add_number(dictionary, variable, &key, text, order);
+		return add_number(dictionary, variable, category, text, order);
 
 	/* A partial gives only a value's text, so a row's value must be found by its text too. */
 	if (strcmp(text, MISSING_LEVEL) != 0)
 		index_spellings(dictionary, variable);
-	if (has_own_key)
-		key = text_key(dictionary, variable, text);
+	key = text_key(dictionary, variable, text);
 	spelling = find(dictionary, key);
 	if (!spelling)
 		spelling = find_later_spelling(dictionary, variable, text, key.length);

@@ -74,6 +74,13 @@ typedef struct Dictionary
 	Size spare_bytes;
 } Dictionary;
 
+static inline void
+spelling_count_row(Spelling *spelling, double weight)
+{
+	spelling->count++;
+	spelling->weight += weight;
+}
+
 /* Return how many training rows have a level.  A frequency weight counts as that many rows. */
 static inline double
 level_count_rows(const Level *level, bool weights_repeat_rows)
@@ -91,8 +98,8 @@ extern void *dictionary_allocate(Dictionary *dictionary, Size size);
 extern Spelling *dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable);
 extern void dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variables,
 								   int count, Spelling **spellings);
-extern void dictionary_look_up_set(Dictionary *dictionary, int variable, SetElements set,
-								   Spelling **spellings);
+extern void dictionary_look_up_many(Dictionary *dictionary, int variable,
+									const Category *categories, int count, Spelling **spellings);
 extern Level *dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling);
 extern Spelling *dictionary_add(Dictionary *dictionary, int variable, const Category *category,
 								const char *text, double order);

@@ -54,7 +54,7 @@ learn_set(Coder *coder, int v, double weight)
 	Spelling **spellings = palloc(set.count * sizeof(Spelling *));
 	int count = 0;
 
-	dictionary_look_up_set(coder->dictionary, v, set, spellings);
+	dictionary_look_up_many(coder->dictionary, v, set.items, set.count, spellings);
 	for (int i = 0; i < set.count; i++)
 	{
 		Spelling *spelling = spellings[i] ? spellings[i] : learn_element(coder, v, &set.items[i]);
@@ -72,8 +72,7 @@ learn_set(Coder *coder, int v, double weight)
 	for (int i = 0; i < count; i++)
 	{
 		spellings[i]->level->spellings->place = 0;
-		spellings[i]->count++;
-		spellings[i]->weight += weight;
+		spelling_count_row(spellings[i], weight);
 	}
 	coder->members[v] = (Members){spellings, count};
 }
@@ -113,7 +112,7 @@ set_find_levels(Coder *coder, int v, int **levels)
 	int nfound = 0;
 	int count = 0;
 
-	dictionary_look_up_set(coder->dictionary, v, set, spellings);
+	dictionary_look_up_many(coder->dictionary, v, set.items, set.count, spellings);
 	for (int i = 0; i < set.count; i++)
 	{
 		const char *text;

@@ -1,0 +1,265 @@
+/*
+ * sheet_rows.c
+ *	  The short way for rows of numbers and levels: taking in a whole sheet, a variable at a time.
+ *
+ * This does only the usual work for usual rows.  A row that is skipped, and a sheet that may hold a
+ * bad value, go to accumulator_add_general_row() instead, which has all the rules and the messages.
+ * Without the short way, reading a table of ids takes about three times as long.
+ */
+#include "postgres.h"
+
+#include "train/accumulator.h"
+#include "transform/categories.h"
+
+/* A sheet on its way into an accumulator.  All the arrays end with an index by row. */
+typedef struct Intake
+{
+	Accumulator *accumulator;
+	const Formula *formula;
+	Coder *coder;
+	Sheet *sheet;
+
+	Spelling ***spellings; /* by variable, up to the label; NULL for one that is not a category */
+	double *weights;	   /* NULL if all are 1 */
+	double *offsets;	   /* NULL if there are none */
+	double *numbers;	   /* of the effects without categories; by row, and then by effect */
+} Intake;
+
+/* Can the spec's rows take the short way?  Plain rows have a way that is shorter still. */
+bool
+accumulator_takes_sheets(const Spec *spec)
+{
+	const Formula *formula = &spec->formula;
+
+	return formula->fits_sheets && spec->options.fit.search == SEARCH_NONE &&
+		   !(formula->has_plain_rows && formula->nvariables == formula->ninputs + 1);
+}
+
+static void
+add_general_row(const Intake *intake, int row)
+{
+	sheet_read_row(intake->sheet, row, intake->coder->reader);
+	accumulator_add_general_row(intake->accumulator, intake->coder);
+}
+
+/* Set intake->numbers.  The factors are multiplied in the same order as in effect_values(). */
+static void
+multiply_numbers(Intake *intake)
+{
+	const Formula *formula = intake->formula;
+	Size width = formula->nnumeric_effects;
+	int count = intake->sheet->count;
+
+	intake->numbers = palloc(count * width * sizeof(double));
+	for (Size i = 0; i < width; i++)
+	{
+		const Effect *effect = &formula->effects[formula->effect_order[i]];
+		double *products = intake->numbers + i;
+
+		for (int k = 0; k < effect->order; k++)
+		{
+			const double *factors = intake->sheet->columns[effect->variables[k]].numbers;
+
+			for (int row = 0; row < count; row++)
+				products[row * width] =
+					k == 0 ? factors[row] : products[row * width] * factors[row];
+		}
+	}
+}
+
+static void
+sum_offsets(Intake *intake)
+{
+	const Formula *formula = intake->formula;
+
+	if (formula->ninputs == formula->npredictors)
+		return;
+	intake->offsets = palloc0(intake->sheet->count * sizeof(double));
+	for (int v = formula->npredictors; v < formula->ninputs; v++)
+		kernels->axpy(intake->sheet->count, 1, intake->sheet->columns[v].numbers, intake->offsets);
+}
+
+/* Compute the rows' numbers and offsets, and return whether every row's values are surely good. */
+static bool
+compute_and_check(Intake *intake)
+{
+	const Family *family = intake->accumulator->spec->options.fit.family;
+	const SheetColumn *label = &intake->sheet->columns[intake->formula->ninputs];
+	int count = intake->sheet->count;
+	bool good;
+
+	multiply_numbers(intake);
+	sum_offsets(intake);
+	good = kernels->in_range(intake->numbers, count * intake->formula->nnumeric_effects);
+
+	/* A quarter of the limit leaves room to subtract the offset, and to add it again. */
+	for (int row = 0; label->numbers && row < count; row++)
+		good &= fabs(label->numbers[row]) <= LARGEST_MAGNITUDE / 4 &&
+				family_accepts_response(family, label->numbers[row]);
+	for (int row = 0; intake->offsets && row < count; row++)
+		good &= fabs(intake->offsets[row]) <= LARGEST_MAGNITUDE / 4;
+	for (int row = 0; label->categories && row < count; row++)
+		good &= label->categories[row].form != CATEGORY_REAL;
+	for (int row = 0; intake->weights && row < count; row++)
+		good &= weight_is_valid(intake->weights[row]);
+	return good;
+}
+
+/*
+ * Look up the categories, and mark each row that has text which means a missing value.  Such text
+ * is never in the dictionary, so only a failed lookup needs that test.
+ */
+static void
+look_up_categories(Intake *intake, bool *is_unused)
+{
+	const Formula *formula = intake->formula;
+	int count = intake->sheet->count;
+
+	intake->spellings = palloc0(formula->nvariables * sizeof(Spelling **));
+	for (int v = 0; v < formula->nvariables; v++)
+	{
+		const Category *categories = intake->sheet->columns[v].categories;
+		Spelling **spellings;
+
+		if (!categories)
+			continue;
+		spellings = intake->spellings[v] = palloc0(count * sizeof(Spelling *));
+		if (v < formula_first_cluster(formula))
+			dictionary_look_up_many(intake->coder->dictionary, v, categories, count, spellings);
+		for (int row = 0; row < count; row++)
+		{
+			if (unlikely(!spellings[row]))
+				is_unused[row] |= category_is_missing(&categories[row], &formula->variables[v],
+													  intake->coder->reader->rules);
+		}
+	}
+}
+
+/* Send the rows that will not be used the general way, and remove them.  Returns their number. */
+static int
+remove_unused_rows(Intake *intake, const bool *is_unused)
+{
+	int total = intake->sheet->count;
+	int *kept = palloc(total * sizeof(int));
+	int count = 0;
+
+	for (int row = 0; row < total; row++)
+	{
+		if (unlikely(is_unused[row] || (intake->weights && intake->weights[row] == 0)))
+			add_general_row(intake, row);
+		else
+			kept[count++] = row;
+	}
+	if (count == total)
+		return 0;
+	sheet_keep_rows(intake->sheet, kept, count);
+	for (int v = 0; v < intake->formula->nvariables; v++)
+	{
+		for (int i = 0; intake->spellings[v] && i < count; i++)
+			intake->spellings[v][i] = intake->spellings[v][kept[i]];
+	}
+	return total - count;
+}
+
+/* Count the rows for their totals and their spellings, which are added if they are new. */
+static void
+learn_rows(const Intake *intake)
+{
+	Accumulator *accumulator = intake->accumulator;
+	Coder *coder = intake->coder;
+	int count = intake->sheet->count;
+
+	for (int v = 0; v <= intake->formula->ninputs; v++)
+	{
+		if (intake->spellings[v])
+			category_learn_many(coder, v, intake->sheet->columns[v].categories, intake->weights,
+								count, intake->spellings[v]);
+		if (coder->grown)
+			encoder_check_growth(accumulator->encoder, coder);
+	}
+	if (!intake->weights)
+		totals_add_unweighted(&accumulator->totals, count);
+	for (int row = 0; intake->weights && row < count; row++)
+		totals_add_row(&accumulator->totals, intake->weights[row], &accumulator->spec->options.fit);
+}
+
+/* The rows' keys, by cluster column and then by row. */
+static uint64 *
+find_keys(const Intake *intake)
+{
+	Accumulator *accumulator = intake->accumulator;
+	const SheetColumn *columns = intake->sheet->columns + formula_first_cluster(intake->formula);
+	Size count = intake->sheet->count;
+	uint64 *keys = palloc(intake->formula->nclusters * count * sizeof(uint64));
+
+	for (int k = 0; k < intake->formula->nclusters; k++)
+		cluster_keys(&accumulator->cluster_ids, accumulator->pool, accumulator->is_early,
+					 accumulator->spec, k, columns[k].categories, (int) count, keys + k * count);
+	return keys;
+}
+
+static void
+store_rows(const Intake *intake)
+{
+	Accumulator *accumulator = intake->accumulator;
+	const Formula *formula = intake->formula;
+	const double *labels = intake->sheet->columns[formula->ninputs].numbers;
+	Spelling *const *classes = intake->spellings[formula->ninputs];
+	bool stores_offsets = spec_stores_offsets(accumulator->spec);
+	Size count = intake->sheet->count;
+	Size nlevels = formula->neffects - formula->nnumeric_effects;
+	Feature *features = palloc(count * nlevels * sizeof(Feature));
+	const uint64 *keys = find_keys(intake);
+	Row row = {.weight = 1, .entries.nones = (int) nlevels};
+
+	accumulator_prepare_store(accumulator);
+	encoder_encode_levels(accumulator->encoder, intake->spellings, (int) count, features);
+	for (Size i = 0; i < count; i++)
+	{
+		if (intake->weights)
+			row.weight = intake->weights[i];
+		if (intake->offsets)
+			row.offset = intake->offsets[i];
+		row.response = classes ? classes[i]->code : labels[i] - (stores_offsets ? 0 : row.offset);
+		for (int k = 0; k < formula->nclusters; k++)
+			row.keys[k] = keys[k * count + i];
+		row.dense = intake->numbers + i * formula->nnumeric_effects;
+		row.entries.ones = features + i * nlevels;
+		packer_append(&accumulator->rows, &row);
+	}
+}
+
+/*
+ * Do as accumulator_add() does, for a sheet of rows, which this may change.  The spec must be one
+ * that accumulator_takes_sheets().
+ */
+void
+accumulator_add_sheet(Accumulator *accumulator, Coder *coder, Sheet *sheet)
+{
+	const Formula *formula = &accumulator->spec->formula;
+	Intake intake = {accumulator, formula, coder, sheet,
+					 .weights =
+						 formula->weight < 0 ? NULL : sheet->columns[formula->weight].numbers};
+	bool *is_unused = palloc0(sheet->count * sizeof(bool));
+
+	Assert(accumulator_takes_sheets(accumulator->spec));
+	if (accumulator->waits || accumulator->keeps_checksum || !compute_and_check(&intake))
+	{
+		for (int row = 0; row < sheet->count; row++)
+			add_general_row(&intake, row);
+		return;
+	}
+	store_close_inlet(&accumulator->rows.store);
+	encoder_attach(accumulator->encoder, coder);
+	look_up_categories(&intake, is_unused);
+	if (remove_unused_rows(&intake, is_unused) > 0)
+	{
+		multiply_numbers(&intake);
+		sum_offsets(&intake);
+	}
+	if (sheet->count == 0)
+		return;
+	learn_rows(&intake);
+	store_rows(&intake);
+	accumulator_charge_memory(accumulator);
+}

@@ -384,6 +384,34 @@ term_name(const Design *design, const Effect *effect, int number, StringInfo nam
 }
 
 /*
+ * Do as term_name() does, for all the terms of an effect that is one category.  It may have
+ * millions, and this takes a third of the time.  *total is the length of all the names so far.
+ */
+static void
+name_levels(const Design *design, const Effect *effect, const char **names, Size *total, int first)
+{
+	int v = effect->variables[0];
+	const Variable *variable = &design->spec->formula.variables[v];
+	const char *prefix = psprintf("%s=", predictor_name(variable));
+	Size prefix_length = strlen(prefix);
+
+	for (int level = 0, term = first; level < design->learned[v].nlevels; level++)
+	{
+		const char *label = position_label(design, v, level);
+		Size length = strlen(label);
+		char *name;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!level_has_terms(design, effect, 0, level))
+			continue;
+		check_name_bytes(*total += prefix_length + length, term, variable);
+		names[term++] = name = palloc(prefix_length + length + 1);
+		memcpy(name, prefix, prefix_length);
+		memcpy(name + prefix_length, label, length + 1);
+	}
+}
+
+/*
  * Return a palloc'd array with the name of each term, the constant first.  The design must have
  * been laid out.  It is an error if the names are too long in all.
  */
@@ -402,6 +430,11 @@ terms_names(const Design *design)
 	{
 		const Effect *effect = &formula->effects[e];
 
+		if (!given && !effect->smooth && effect->order == 1 && effect->ncategorical == 1)
+		{
+			name_levels(design, effect, names, &total, design->first_term[e]);
+			continue;
+		}
 		for (int term = design->first_term[e]; term < design->first_term[e + 1]; term++)
 		{
 			int number = term - design->first_term[e];

@@ -398,20 +398,13 @@ category_spelling(const Category *category, const Variable *variable, double *or
 	return digits;
 }
 
-/*
- * Does this category mean a missing value?  Only text can, or a value such as an enum's label that
- * a variable of text compares by its spelling.
+/* Does the spelling of a category that is not text, such as an enum's label, mean a missing value?
  */
 bool
-category_is_missing(const Category *category, const Variable *variable, const TextRules *rules)
+category_spells_missing(const Category *category, const Variable *variable, const TextRules *rules)
 {
-	const char *spelling;
 	double order;
+	const char *spelling = category_spelling(category, variable, &order);
 
-	if (category->form == CATEGORY_TEXT)
-		return text_is_missing(category->text, category->length, rules);
-	if (!kind_is_text(variable->kind))
-		return false;
-	spelling = category_spelling(category, variable, &order);
 	return text_is_missing(spelling, (int) strlen(spelling), rules);
 }

@@ -90,7 +90,21 @@ extern NORETURN void report_too_small(const char *name);
 extern char *advise_leaving_out(const Variable *variable);
 
 extern char *category_spelling(const Category *category, const Variable *variable, double *order);
-extern bool category_is_missing(const Category *category, const Variable *variable,
-								const TextRules *rules);
+extern bool category_spells_missing(const Category *category, const Variable *variable,
+									const TextRules *rules);
+
+/*
+ * Does this category mean a missing value?  Only text can, or a value that a variable of text
+ * compares by its spelling.  Most texts are seen not to be blank by their first byte.
+ */
+static inline bool
+category_is_missing(const Category *category, const Variable *variable, const TextRules *rules)
+{
+	if (category->form != CATEGORY_TEXT)
+		return kind_is_text(variable->kind) && category_spells_missing(category, variable, rules);
+	if (rules->missing == NIL && category->length > 0 && (unsigned char) category->text[0] > ' ')
+		return false;
+	return text_is_missing(category->text, category->length, rules);
+}
 
 #endif

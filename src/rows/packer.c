@@ -195,3 +195,20 @@ packer_append(Packer *packer, const Row *row)
 	if (!store_append(&packer->store, packer->ndense < packer->nnumbers ? &packed : row))
 		append_to_new_block(packer, row);
 }
+
+/* Do as packer_append() does, for each of some rows. */
+void
+packer_append_even(Packer *packer, const EvenRows *rows)
+{
+	for (int done = 0; done < rows->count; done++)
+	{
+		Row row;
+
+		if (packer->ndense == packer->nnumbers)
+			done += store_append_even(&packer->store, rows, done);
+		if (done == rows->count)
+			return;
+		row = even_row(rows, done);
+		packer_append(packer, &row);
+	}
+}

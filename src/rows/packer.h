@@ -30,5 +30,6 @@ typedef struct Packer
 extern void packer_init(Packer *packer, Pool *pool, RecordFields fields, int nnumbers,
 						bool has_levels);
 extern void packer_append(Packer *packer, const Row *row);
+extern void packer_append_even(Packer *packer, const EvenRows *rows);
 
 #endif

@@ -83,6 +83,17 @@ store_append(RowStore *store, const Row *row)
 	return true;
 }
 
+/* Do the same for as many of the rows from "first" on as fit in that block.  Returns how many. */
+static inline int
+store_append_even(RowStore *store, const EvenRows *rows, int first)
+{
+	int count = store->open ? block_append_even(store->open, rows, first) : 0;
+
+	Assert(store->inlet.next == NULL);
+	store->nrows += count;
+	return count;
+}
+
 /* The bytes used by all the blocks, in memory or spilled, less any rows in an open inlet. */
 static inline int64
 store_bytes(const RowStore *store)

@@ -5,7 +5,8 @@
  * Folds, clusters and absorbed effects need the rows in one place, and a transform such as
  * imputation must see them all.  So must the sparse solver, which a penalized set is likely to
  * need.  For such a job the workers fetch, filter, decompress and convert the rows, and send each
- * reader's values.  Meanwhile the leader does nothing but add those to its accumulators.
+ * reader's values.  The leader reads a few pages while they start, and then only adds their rows to
+ * its accumulators.
  *
  * A message is a series of pieces.  Each has a Header, and then a snapshot of one row or of a
  *sheet.

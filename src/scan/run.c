@@ -32,6 +32,9 @@
 #define HEAD_START_PAGES 1000
 #define LONGEST_HEAD_START 0.15
 
+/* If the workers relay their rows, the leader has much more to do for each of its own. */
+#define RELAY_HEAD_START 0.3
+
 /* Where a process puts the node's rows. */
 typedef struct Output
 {
@@ -188,11 +191,11 @@ lead_single_group(Work *work, Output *output, bool relays)
 	Groups *groups = groups_create(work->job, NIL, (Slice){0, PG_UINT32_MAX});
 	bool is_joint = !relays;
 
+	feed_groups(work, groups, NULL);
 	if (relays)
 		relay_receive(work, groups_only(groups));
 	else
 	{
-		feed_groups(work, groups, NULL);
 		is_joint = joint_agree(work, groups_only(groups));
 		if (is_joint)
 			joint_gather(work, groups_only(groups));
@@ -305,19 +308,18 @@ launch_workers(const Job *job, const List *tables, PlanState *node)
  * Tell each worker its part, now that it is known how many there are.  The leader's is the first.
  */
 static void
-divide_work(Work *work, bool leader_reads)
+divide_work(Work *work, bool relays)
 {
 	int nworkers = team_size(work->team);
-
-	work->to = leader_reads ? 1.0 / (nworkers + 1) : 0;
+	double head_start = Min(HEAD_START_PAGES / (double) work->job->npages, LONGEST_HEAD_START);
 
 	/*
 	 * The leader can read while the workers start, so it takes a larger part.  It does not if the
-	 * fits make passes, since its extra rows would then slow every pass.
+	 * fits are joint and make passes, since its extra rows would then slow every pass.
 	 */
-	if (leader_reads && nworkers > 0 && !job_has_keys(work->job) && !joint_makes_passes(work))
-		work->to +=
-			(1 - work->to) * Min(HEAD_START_PAGES / (double) work->job->npages, LONGEST_HEAD_START);
+	work->to = relays ? RELAY_HEAD_START * head_start : 1.0 / (nworkers + 1);
+	if (!relays && nworkers > 0 && !job_has_keys(work->job) && !joint_makes_passes(work))
+		work->to += (1 - work->to) * head_start;
 	for (int member = 0; member < nworkers; member++)
 	{
 		StringInfoData part;
@@ -353,7 +355,7 @@ run_job(const Job *job, List *tables, PlanState *node, Tuplestorestate *results)
 	work = create_work(job, tables);
 	work.team = team;
 	relays = team_size(team) > 0 && !job_has_keys(job) && relay_is_needed(&work);
-	divide_work(&work, !relays);
+	divide_work(&work, relays);
 
 	output = create_output(&work, results);
 	if (job_has_keys(job))

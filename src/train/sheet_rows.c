@@ -107,30 +107,32 @@ compute_and_check(Intake *intake)
 
 /*
  * Look up the categories, and mark each row that has text which means a missing value.  Such text
- * is never in the dictionary, so only a failed lookup needs that test.
+ * is never in the dictionary, so only a failed lookup needs that test.  Cluster ids are not looked
+ * up.
  */
 static void
 look_up_categories(Intake *intake, bool *is_unused)
 {
 	const Formula *formula = intake->formula;
+	const TextRules *rules = intake->coder->reader->rules;
 	int count = intake->sheet->count;
 
 	intake->spellings = palloc0(formula->nvariables * sizeof(Spelling **));
 	for (int v = 0; v < formula->nvariables; v++)
 	{
 		const Category *categories = intake->sheet->columns[v].categories;
-		Spelling **spellings;
+		Spelling **spellings = NULL;
 
-		if (!categories)
-			continue;
-		spellings = intake->spellings[v] = palloc0(count * sizeof(Spelling *));
-		if (v < formula_first_cluster(formula))
-			dictionary_look_up_many(intake->coder->dictionary, v, categories, count, spellings);
-		for (int row = 0; row < count; row++)
+		if (categories && v <= formula->ninputs)
 		{
-			if (unlikely(!spellings[row]))
-				is_unused[row] |= category_is_missing(&categories[row], &formula->variables[v],
-													  intake->coder->reader->rules);
+			spellings = intake->spellings[v] = palloc(count * sizeof(Spelling *));
+			dictionary_look_up_many(intake->coder->dictionary, v, categories, count, spellings);
+		}
+		for (int row = 0; categories && row < count; row++)
+		{
+			if ((!spellings || !spellings[row]) &&
+				category_is_missing(&categories[row], &formula->variables[v], rules))
+				is_unused[row] = true;
 		}
 	}
 }
@@ -183,19 +185,35 @@ learn_rows(const Intake *intake)
 		totals_add_row(&accumulator->totals, intake->weights[row], &accumulator->spec->options.fit);
 }
 
-/* The rows' keys, by cluster column and then by row. */
+/* The rows' keys for one cluster column, counted from 0. */
 static uint64 *
-find_keys(const Intake *intake)
+find_keys(const Intake *intake, int column)
 {
 	Accumulator *accumulator = intake->accumulator;
-	const SheetColumn *columns = intake->sheet->columns + formula_first_cluster(intake->formula);
-	Size count = intake->sheet->count;
-	uint64 *keys = palloc(intake->formula->nclusters * count * sizeof(uint64));
+	const Sheet *sheet = intake->sheet;
+	uint64 *keys = palloc(sheet->count * sizeof(uint64));
 
-	for (int k = 0; k < intake->formula->nclusters; k++)
-		cluster_keys(&accumulator->cluster_ids, accumulator->pool, accumulator->is_early,
-					 accumulator->spec, k, columns[k].categories, (int) count, keys + k * count);
+	cluster_keys(&accumulator->cluster_ids, accumulator->pool, accumulator->is_early,
+				 accumulator->spec, column,
+				 sheet->columns[formula_first_cluster(intake->formula) + column].categories,
+				 sheet->count, keys);
 	return keys;
+}
+
+/* The responses that are stored.  They may take the place of the sheet's labels. */
+static double *
+find_responses(const Intake *intake)
+{
+	int count = intake->sheet->count;
+	Spelling *const *classes = intake->spellings[intake->formula->ninputs];
+	double *responses = classes ? palloc(count * sizeof(double))
+								: intake->sheet->columns[intake->formula->ninputs].numbers;
+
+	for (int row = 0; classes && row < count; row++)
+		responses[row] = classes[row]->code;
+	if (intake->offsets && !spec_stores_offsets(intake->accumulator->spec))
+		kernels->axpy(count, -1, intake->offsets, responses);
+	return responses;
 }
 
 static void
@@ -203,30 +221,21 @@ store_rows(const Intake *intake)
 {
 	Accumulator *accumulator = intake->accumulator;
 	const Formula *formula = intake->formula;
-	const double *labels = intake->sheet->columns[formula->ninputs].numbers;
-	Spelling *const *classes = intake->spellings[formula->ninputs];
-	bool stores_offsets = spec_stores_offsets(accumulator->spec);
-	Size count = intake->sheet->count;
-	Size nlevels = formula->neffects - formula->nnumeric_effects;
-	Feature *features = palloc(count * nlevels * sizeof(Feature));
-	const uint64 *keys = find_keys(intake);
-	Row row = {.weight = 1, .entries.nones = (int) nlevels};
+	EvenRows rows = {.count = intake->sheet->count,
+					 .ndense = formula->nnumeric_effects,
+					 .nones = formula->neffects - formula->nnumeric_effects,
+					 .responses = find_responses(intake),
+					 .weights = intake->weights,
+					 .offsets = intake->offsets,
+					 .dense = intake->numbers};
+	Feature *features = palloc((Size) rows.count * rows.nones * sizeof(Feature));
 
+	for (int k = 0; k < formula->nclusters; k++)
+		rows.keys[k] = find_keys(intake, k);
 	accumulator_prepare_store(accumulator);
-	encoder_encode_levels(accumulator->encoder, intake->spellings, (int) count, features);
-	for (Size i = 0; i < count; i++)
-	{
-		if (intake->weights)
-			row.weight = intake->weights[i];
-		if (intake->offsets)
-			row.offset = intake->offsets[i];
-		row.response = classes ? classes[i]->code : labels[i] - (stores_offsets ? 0 : row.offset);
-		for (int k = 0; k < formula->nclusters; k++)
-			row.keys[k] = keys[k * count + i];
-		row.dense = intake->numbers + i * formula->nnumeric_effects;
-		row.entries.ones = features + i * nlevels;
-		packer_append(&accumulator->rows, &row);
-	}
+	encoder_encode_levels(accumulator->encoder, intake->spellings, rows.count, features);
+	rows.ones = features;
+	packer_append_even(&accumulator->rows, &rows);
 }
 
 /*

@@ -162,13 +162,28 @@ sort_items(SortItem *items, SortItem *spare, int count, int number)
 	}
 }
 
-/* Return a sorted copy of a palloc'd array of levels, and free the array. */
+/* Ids often arrive in their order. */
+static bool
+are_in_order(const SortedLevel *levels, int count)
+{
+	int i = 1;
+
+	while (i < count && levels[i - 1].level->order < levels[i].level->order)
+		i++;
+	return i >= count;
+}
+
+/* Return a palloc'd array of levels in sorted order.  If that is a copy, the original is freed. */
 SortedLevel *
 levels_sort(SortedLevel *levels, int count)
 {
-	SortItem *items = pages_allocate_large(CurrentMemoryContext, count * sizeof(SortItem));
-	SortedLevel *sorted = pages_allocate_large(CurrentMemoryContext, count * sizeof(SortedLevel));
+	SortItem *items;
+	SortedLevel *sorted;
 
+	if (are_in_order(levels, count))
+		return levels;
+	items = pages_allocate_large(CurrentMemoryContext, count * sizeof(SortItem));
+	sorted = pages_allocate_large(CurrentMemoryContext, count * sizeof(SortedLevel));
 	StaticAssertStmt(sizeof(SortedLevel) >= sizeof(SortItem),
 					 "the result must serve as spare room");
 	for (int i = 0; i < count; i++)

@@ -19,8 +19,11 @@
 /* A group that has at least this many members takes long enough to check for interrupts in. */
 #define MANY_MEMBERS 256
 
+/* With at most this many members, the matrix is summed in a square that fits in the cache. */
+#define FEW_MEMBERS 256
+
 /*
- * While it is summed, each row of the matrix is a hash table of its elements before the diagonal.
+ * With more, each row of the matrix is summed in a hash table of its elements before the diagonal.
  * Its size is a power of two, and it is at most half full.
  */
 typedef struct Element
@@ -38,6 +41,8 @@ typedef struct RowTable
 
 typedef struct Builder
 {
+	int order;
+	double *square; /* if not NULL, an element is the sum of its two mirror images here */
 	RowTable *tables;
 	double *diagonal;
 	size_t count;
@@ -114,22 +119,46 @@ add_element(Builder *builder, RowTable *table, int column)
 }
 
 static inline void
-increase(Builder *builder, RowTable *table, int column, double value)
+add_to_tables(Builder *builder, int row, int column, double value)
 {
-	Element *element = find_place(table, column);
+	Element *element = find_place(&builder->tables[row], column);
 
 	if (__builtin_expect(element->column == 0, false))
-		element = add_element(builder, table, column);
+		element = add_element(builder, &builder->tables[row], column);
 	element->value += value;
 }
 
+/* Add to the element of two different members.  "square" is the builder's. */
 static inline void
-meet(Builder *builder, int member, double multiplier)
+increase(Builder *builder, double *square, int member, int other, double value)
 {
-	if (builder->sums[member] == 0)
-		builder->met[builder->nmet++] = member;
-	builder->sums[member] += multiplier;
-	builder->diagonal[member] += multiplier;
+	if (square)
+		square[member * builder->order + other] += value;
+	else
+		add_to_tables(builder, GREATER(member, other), LESSER(member, other), value);
+}
+
+/* Add the products of one group's rows, and total their multipliers by member. */
+static inline __attribute__((always_inline)) void
+add_rows(Builder *builder, double *restrict square, const Crossing *crossing, int g)
+{
+	double *restrict sums = builder->sums;
+	int width = crossing->width;
+
+	for (size_t i = crossing->starts[g], end = crossing->starts[g + 1]; i < end; i++)
+	{
+		const int *members = crossing->members + i * width;
+		double multiplier = crossing_multiplier(crossing, i);
+
+		for (int j = 0; j < width && multiplier > 0; j++)
+		{
+			if (sums[members[j]] == 0)
+				builder->met[builder->nmet++] = members[j];
+			sums[members[j]] += multiplier;
+			for (int k = 0; k < j; k++)
+				increase(builder, square, members[j], members[k], multiplier);
+		}
+	}
 }
 
 /*
@@ -138,18 +167,10 @@ meet(Builder *builder, int member, double multiplier)
 static bool
 add_group(Builder *builder, const Crossing *crossing, int g, size_t most)
 {
-	for (size_t i = crossing->starts[g]; i < crossing->starts[g + 1]; i++)
-	{
-		const int *members = crossing->members + i * crossing->width;
-
-		for (int j = 0; j < crossing->width && crossing->multipliers[i] > 0; j++)
-		{
-			meet(builder, members[j], crossing->multipliers[i]);
-			for (int k = 0; k < j; k++)
-				increase(builder, &builder->tables[GREATER(members[j], members[k])],
-						 LESSER(members[j], members[k]), crossing->multipliers[i]);
-		}
-	}
+	if (builder->square)
+		add_rows(builder, builder->square, crossing, g);
+	else
+		add_rows(builder, NULL, crossing, g);
 	for (int j = 0; j < builder->nmet; j++)
 	{
 		int member = builder->met[j];
@@ -159,19 +180,37 @@ add_group(Builder *builder, const Crossing *crossing, int g, size_t most)
 			host_check_interrupts();
 		if (builder->count > most)
 			return false;
-		builder->diagonal[member] += scaled * builder->sums[member];
+		builder->diagonal[member] += builder->sums[member] + scaled * builder->sums[member];
 		for (int k = 0; k < j; k++)
-			increase(builder, &builder->tables[GREATER(member, builder->met[k])],
-					 LESSER(member, builder->met[k]), scaled * builder->sums[builder->met[k]]);
+			increase(builder, builder->square, member, builder->met[k],
+					 scaled * builder->sums[builder->met[k]]);
 	}
 	for (; builder->nmet > 0; builder->nmet--)
 		builder->sums[builder->met[builder->nmet - 1]] = 0;
 	return true;
 }
 
-static Complement *
-pack(const Builder *builder, int order)
+static void
+move_square_to_tables(Builder *builder)
 {
+	for (int row = 0; row < builder->order; row++)
+	{
+		for (int column = 0; column < row; column++)
+		{
+			double value = builder->square[row * builder->order + column] +
+						   builder->square[column * builder->order + row];
+
+			if (value != 0)
+				add_to_tables(builder, row, column, value);
+		}
+	}
+	host_free(builder->square);
+}
+
+static Complement *
+pack(const Builder *builder)
+{
+	int order = builder->order;
 	Complement *complement = ALLOCATE(Complement, 1);
 	size_t count = 0;
 
@@ -201,7 +240,10 @@ complement_create(const Crossing *crossing)
 {
 	int order = crossing->nmembers;
 	size_t most = (size_t) (LARGEST_SHARE * crossing->starts[crossing->ngroups] * crossing->width);
-	Builder builder = {.tables = ALLOCATE(RowTable, order),
+	Builder builder = {.order = order,
+					   .square =
+						   order <= FEW_MEMBERS ? ALLOCATE(double, (size_t) order *order) : NULL,
+					   .tables = ALLOCATE(RowTable, order),
 					   .diagonal = ALLOCATE(double, order),
 					   .met = ALLOCATE(int, order),
 					   .sums = ALLOCATE(double, order)};
@@ -215,8 +257,10 @@ complement_create(const Crossing *crossing)
 		host_check_interrupts();
 		g++;
 	}
+	if (builder.square)
+		move_square_to_tables(&builder);
 	if (g == crossing->ngroups)
-		complement = pack(&builder, order);
+		complement = pack(&builder);
 	else
 		host_free(builder.diagonal);
 

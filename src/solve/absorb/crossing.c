@@ -23,11 +23,12 @@
 typedef struct Sorter
 {
 	Crossing *crossing;
-	const uint8_t *category_of;
-	int largest;	/* the groups' category */
-	int *index_of;	/* by feature: its number among the groups or the members */
-	uint32_t *next; /* by group: the place of its next row */
-	uint32_t nrows;
+	const Levels *levels;
+	int largest;   /* the groups' category, counted from 0 */
+	int *index_of; /* by feature: its number among the groups or the members */
+
+	/* By thread and then by group: the place of its next row. */
+	uint32_t *next[MAX_THREADS];
 } Sorter;
 
 typedef struct Sweep
@@ -50,92 +51,110 @@ find_largest(const Levels *levels)
 		if (levels->parts[category]->count > levels->parts[largest]->count)
 			largest = category;
 	}
-	return largest + 1;
+	return largest;
 }
 
 static void
 number_levels(Sorter *sorter)
 {
 	Crossing *crossing = sorter->crossing;
+	const uint8_t *category_of = sorter->levels->category_of;
 
 	for (int feature = 0; feature < crossing->nfeatures; feature++)
 	{
-		if (sorter->category_of[feature] == sorter->largest)
+		if (category_of[feature] == sorter->largest + 1)
 			crossing->group_features[sorter->index_of[feature] = crossing->ngroups++] = feature;
-		else if (sorter->category_of[feature])
+		else if (category_of[feature])
 			crossing->member_features[sorter->index_of[feature] = crossing->nmembers++] = feature;
 	}
 }
 
-/* Absorbed levels are the last of a row's entries, in the order of their categories. */
+/* Dropped rows all get one place, after the last, which only their multipliers use. */
 static void
-place_rows(const RowBlock *block, void *argument)
+place_rows(const Span *span, int share, void *argument)
 {
-	Sorter *sorter = argument;
-	Crossing *crossing = sorter->crossing;
-	const double *record = block_record(block, 0);
-	int width = crossing->width;
+	const Sorter *sorter = argument;
+	const Crossing crossing = *sorter->crossing;
+	const Levels levels = *sorter->levels;
+	const double *record = block_record(span->block, span->first);
+	const int *index_of = sorter->index_of;
+	uint32_t *next = sorter->next[share];
+	size_t stride = span->block->stride;
+	int largest = sorter->largest;
 
-	for (uint32_t i = 0; i < block->nrows; i++, record += block->stride)
+	for (int i = 0, count = span->count; i < count; i++, record += stride)
 	{
-		Entries entries = record_entries(block, record);
-		const Feature *features = entries.ones + entries.nones - (width + 1);
-		uint32_t place = sorter->next[sorter->index_of[features[sorter->largest - 1]]]++;
+		const Feature *features = levels_of_record(span->block, record, levels.ncategories);
+		size_t place = crossing.starts[crossing.ngroups];
 
-		INVARIANT(sorter->category_of[features[sorter->largest - 1]] == sorter->largest);
-		crossing->places[sorter->nrows++] = place;
-		for (int j = 0; j < width; j++)
-			crossing->members[(size_t) place * width + j] =
-				sorter->index_of[features[j + (j >= sorter->largest - 1)]];
+		INVARIANT(levels.category_of[features[largest]] == largest + 1);
+		if (!levels_drop_row(&levels, features))
+		{
+			place = next[index_of[features[largest]]]++;
+			for (int j = 0; j < crossing.width; j++)
+				crossing.members[place * crossing.width + j] =
+					index_of[features[j + (j >= largest)]];
+		}
+		if (crossing.places)
+			crossing.places[span->number + i] = (uint32_t) place;
 	}
 }
 
 static void
-sort_rows(Sorter *sorter, const Levels *levels)
+sort_rows(Sorter *sorter, bool is_weighted)
 {
 	Crossing *crossing = sorter->crossing;
-	size_t nrows = levels->rows.reader->nrows;
+	const Levels *levels = sorter->levels;
+	size_t nkept = levels->data.nrows;
+	uint32_t place = 0;
 
 	crossing->starts = ALLOCATE(uint32_t, crossing->ngroups + 1);
-	crossing->members = ALLOCATE(int, nrows * crossing->width);
-	crossing->multipliers = ALLOCATE(double, nrows);
-	crossing->places = ALLOCATE(uint32_t, nrows);
-	sorter->next = ALLOCATE(uint32_t, crossing->ngroups);
+	crossing->members = ALLOCATE(int, nkept * crossing->width);
+	crossing->multipliers = is_weighted ? ALLOCATE(double, nkept + 1) : NULL;
+	crossing->places = is_weighted ? ALLOCATE(uint32_t, levels->rows.reader->nrows) : NULL;
+	for (int share = 0; share < levels->nshares; share++)
+		sorter->next[share] = ALLOCATE(uint32_t, crossing->ngroups);
 	for (int g = 0; g < crossing->ngroups; g++)
 	{
-		sorter->next[g] = crossing->starts[g];
-		crossing->starts[g + 1] =
-			crossing->starts[g] + (uint32_t) levels->nrows[crossing->group_features[g]];
+		for (int share = 0; share < levels->nshares; share++)
+		{
+			sorter->next[share][g] = place;
+			place += levels->tallies[share][crossing->group_features[g]] / TALLY_ROW;
+		}
+		crossing->starts[g + 1] = place;
 	}
-	visit_blocks(levels->rows.reader, place_rows, sorter);
-	host_free(sorter->next);
+	visit_in_shares(levels->rows.reader, levels->nshares, place_rows, sorter);
+	for (int share = 0; share < levels->nshares; share++)
+		host_free(sorter->next[share]);
 }
 
 /*
  * Divide the levels into groups and members.  If there are members, the levels must have been
- * surveyed, and the rows are copied unless that would take more than "memory" bytes.
+ * surveyed, and the rows are copied unless that would take more than "memory" bytes.  Unless
+ * "is_weighted" is set, the multiplier of every row that is not dropped must always be 1.
  */
 Crossing *
-crossing_create(const Levels *levels, size_t memory, LevelsMultiplier multiply, void *argument)
+crossing_create(const Levels *levels, bool is_weighted, size_t memory, LevelsMultiplier multiply,
+				void *argument)
 {
 	Crossing *crossing = ALLOCATE(Crossing, 1);
 	int nfeatures = levels->rows.nfeatures;
 	int64_t nrows = levels->rows.reader->nrows;
-	Sorter sorter = {
-		crossing, levels->category_of, find_largest(levels), ALLOCATE(int, nfeatures), NULL, 0};
-	int ngroups = levels->parts[sorter.largest - 1]->count;
-	size_t row_bytes = sizeof(double) + levels->ncategories * sizeof(int);
+	Sorter sorter = {crossing, levels, find_largest(levels), .index_of = ALLOCATE(int, nfeatures)};
+	int ngroups = levels->parts[sorter.largest]->count;
+	int width = levels->ncategories - 1;
+	size_t row_bytes = width * sizeof(int) + (is_weighted ? sizeof(double) + sizeof(uint32_t) : 0);
 
 	*crossing = (Crossing){.nfeatures = nfeatures,
 						   .group_features = ALLOCATE(int, ngroups),
-						   .member_features = ALLOCATE(int, nfeatures),
+						   .member_features = ALLOCATE(int, nfeatures - ngroups),
 						   .reciprocals = ALLOCATE(double, ngroups),
-						   .width = levels->ncategories - 1,
+						   .width = width,
 						   .multiply = multiply,
 						   .argument = argument};
 	number_levels(&sorter);
-	if (crossing->width > 0 && nrows <= UINT32_MAX && nrows * row_bytes <= memory)
-		sort_rows(&sorter, levels);
+	if (width > 0 && nrows <= UINT32_MAX && nrows * row_bytes <= memory)
+		sort_rows(&sorter, is_weighted);
 	host_free(sorter.index_of);
 	return crossing;
 }
@@ -148,34 +167,56 @@ crossing_cost(const Crossing *crossing)
 }
 
 static inline __attribute__((always_inline)) void
-sweep_group(const Sweep *sweep, int g, int width, Twin *restrict sums)
+sweep_groups(const Sweep *sweep, int first, int end, int width, bool is_weighted,
+			 Twin *restrict sums)
 {
 	const Crossing *crossing = sweep->crossing;
 	const Twin *restrict by_member = sweep->by_member;
-	const int *members = crossing->members;
-	Twin value = sweep->by_group ? sweep->by_group[g] : (Twin){0};
+	const double *restrict multipliers = crossing->multipliers;
+	const int *restrict members = crossing->members;
 
-	for (size_t i = crossing->starts[g]; i < crossing->starts[g + 1]; i++)
+	for (int g = first; g < end; g++)
 	{
-		Twin row = by_member[members[i * width]];
+		size_t start = crossing->starts[g], stop = crossing->starts[g + 1];
+		Twin value = sweep->by_group ? sweep->by_group[g] : (Twin){0};
 
-		for (int j = 1; j < width; j++)
-			row += by_member[members[i * width + j]];
-		value -= crossing->multipliers[i] * row;
-	}
-	value *= crossing->reciprocals[g];
-	if (sweep->by_group)
-		sweep->by_group[g] = value;
-	for (size_t i = crossing->starts[g]; i < crossing->starts[g + 1]; i++)
-	{
-		Twin row = value;
+		for (size_t i = start; i < stop; i++)
+		{
+			Twin row = by_member[members[i * width]];
 
-		for (int j = 0; j < width; j++)
-			row += by_member[members[i * width + j]];
-		row *= crossing->multipliers[i];
-		for (int j = 0; j < width; j++)
-			sums[members[i * width + j]] += row;
+			for (int j = 1; j < width; j++)
+				row += by_member[members[i * width + j]];
+			value -= is_weighted ? multipliers[i] * row : row;
+		}
+		value *= crossing->reciprocals[g];
+		if (sweep->by_group)
+			sweep->by_group[g] = value;
+		for (size_t i = start; i < stop; i++)
+		{
+			Twin row = value;
+
+			for (int j = 0; j < width; j++)
+				row += by_member[members[i * width + j]];
+			if (is_weighted)
+				row *= multipliers[i];
+			for (int j = 0; j < width; j++)
+				sums[members[i * width + j]] += row;
+		}
 	}
+}
+
+/* The usual widths get loops of their own, which take half the time. */
+static inline __attribute__((always_inline)) void
+sweep_by_width(const Sweep *sweep, int first, int end, bool is_weighted, Twin *sums)
+{
+	if (sweep->crossing->width == 1)
+		sweep_groups(sweep, first, end, 1, is_weighted, sums);
+	else if (sweep->crossing->width == 2)
+		sweep_groups(sweep, first, end, 2, is_weighted, sums);
+	else if (sweep->crossing->width == 3)
+		sweep_groups(sweep, first, end, 3, is_weighted, sums);
+	else
+		sweep_groups(sweep, first, end, sweep->crossing->width, is_weighted, sums);
 }
 
 /* The first group that starts at or after a row, or "end" if none from "first" on does. */
@@ -201,21 +242,14 @@ sweep_share(void *argument, int share, int nshares)
 	const Crossing *crossing = sweep->crossing;
 	double first_row = crossing->starts[sweep->first];
 	double nrows = crossing->starts[sweep->end] - first_row;
+	int first = find_group(crossing, sweep->first, sweep->end, first_row + nrows * share / nshares);
 	int end =
 		find_group(crossing, sweep->first, sweep->end, first_row + nrows * (share + 1) / nshares);
 
-	/* The usual widths get loops of their own, which take half the time. */
-	for (int g =
-			 find_group(crossing, sweep->first, sweep->end, first_row + nrows * share / nshares);
-		 g < end; g++)
-	{
-		if (crossing->width == 1)
-			sweep_group(sweep, g, 1, sweep->sums[share]);
-		else if (crossing->width == 2)
-			sweep_group(sweep, g, 2, sweep->sums[share]);
-		else
-			sweep_group(sweep, g, crossing->width, sweep->sums[share]);
-	}
+	if (crossing->multipliers)
+		sweep_by_width(sweep, first, end, true, sweep->sums[share]);
+	else
+		sweep_by_width(sweep, first, end, false, sweep->sums[share]);
 }
 
 static void

@@ -29,8 +29,9 @@ typedef struct Crossing
 	double *reciprocals;
 
 	/*
-	 * If there is memory for them, the rows in the order of their groups: where each group starts,
-	 * and each row's "width" members and its multiplier.  "places" is as in Border.
+	 * If there is memory for them, the rows that have not been dropped, in the order of their
+	 * groups: where each group starts, and each row's "width" members and its multiplier.  "places"
+	 * is as in Border.  The last two are NULL if every multiplier will always be 1.
 	 */
 	int width;
 	uint32_t *starts;
@@ -43,8 +44,14 @@ typedef struct Crossing
 	void *argument;
 } Crossing;
 
-extern Crossing *crossing_create(const Levels *levels, size_t memory, LevelsMultiplier multiply,
-								 void *argument);
+static inline double
+crossing_multiplier(const Crossing *crossing, size_t row)
+{
+	return crossing->multipliers ? crossing->multipliers[row] : 1;
+}
+
+extern Crossing *crossing_create(const Levels *levels, bool is_weighted, size_t memory,
+								 LevelsMultiplier multiply, void *argument);
 extern double crossing_cost(const Crossing *crossing);
 extern void crossing_sweep(Crossing *crossing, const Twin *by_member, Twin *by_group, Twin *sums);
 

@@ -15,27 +15,37 @@
 #include <string.h>
 
 #include "solve/data/visit.h"
+#include "solve/runtime/threads.h"
 
-/* What the rows that remain show about a level. */
-typedef struct Tally
+/*
+ * A Tally has a flag for each separating direction that its rows have, and one for having a row
+ * that stands for more than one observation.
+ */
+#define DIRECTION_FLAG(direction) (1 << ((direction) + 1))
+#define DIRECTION_FLAGS 7
+#define REPEATED_FLAG 8
+
+/* About the nanoseconds that a survey takes for a row, and for each thread's tally of a level. */
+#define ROW_COST 4
+#define TALLY_COST 8
+
+/* The totals of one thread's rows that remain. */
+typedef struct RowTotals
 {
-	float observations; /* only whether it is above 1 matters */
-	uint8_t directions; /* a bit for each separating direction that its rows have */
-} Tally;
-
-#define DIRECTION_BIT(direction) (1 << ((direction) + 1))
+	int64_t nrows;
+	double weight;
+	double log_weights;
+	double successes;
+	double failures;
+	bool is_weighted;
+} RowTotals;
 
 typedef struct Survey
 {
 	Levels *levels;
 	const FitOptions *options;
-	Tally *tallies; /* by feature */
-	bool is_first;	/* this is the first reading of the rows */
 	double *class_weights;
-
-	/* For clusters: each level's last keys, and a bit for each column in which it has had two. */
-	uint64_t *keys;
-	uint8_t *crossed_columns;
+	RowTotals totals[MAX_THREADS];
 } Survey;
 
 /* Sort the parts into the categories and the others, and number the others' terms. */
@@ -99,114 +109,110 @@ levels_create(const FitData *data, const LocalRows *rows)
 	return levels;
 }
 
-static inline bool
-has_dropped_level(const Levels *levels, const Entries *entries)
-{
-	for (int j = 0; levels->is_dropped && j < entries->nones; j++)
-	{
-		if (levels->is_dropped[entries->ones[j]])
-			return true;
-	}
-	return false;
-}
-
-static inline void
-note_clusters(Survey *survey, Feature feature, const RowBlock *block, const double *record)
-{
-	uint64_t *keys = survey->keys + (size_t) feature * block->nkeys;
-	bool is_first = survey->tallies[feature].directions == 0;
-	int crossed = survey->crossed_columns[feature];
-
-	for (int k = 0; k < block->nkeys; k++)
-	{
-		uint64_t key = record_key(block, record, k);
-
-		crossed |= (keys[k] != key) << k;
-		keys[k] = key;
-	}
-	survey->crossed_columns[feature] = is_first ? 0 : (uint8_t) crossed;
-}
-
 static void
-survey_block(const RowBlock *block, void *argument)
+survey_span(const Span *span, int share, void *argument)
 {
 	Survey *survey = argument;
-	Levels *levels = survey->levels;
+	const Levels levels = *survey->levels;
 	const Family *family = survey->options->family;
-	const double *record = block_record(block, 0);
-	double total = 0;
+	bool weights_repeat_rows = survey->options->weights_repeat_rows;
+	const RowBlock block = *span->block;
+	const double *record = block_record(span->block, span->first);
+	Tally *tallies = levels.tallies[share];
+	RowTotals totals = survey->totals[share];
 
-	for (uint32_t i = 0; i < block->nrows; i++, record += block->stride)
+	for (int i = 0; i < span->count; i++, record += block.stride)
 	{
-		Entries entries = record_entries(block, record);
-		double response =
-			levels->rows.class_of ? levels->rows.class_of[(int) record[0]] : record[0];
-		double weight = record_weight(block, record);
-		float observations = survey->options->weights_repeat_rows ? (float) LESSER(weight, 2) : 1;
-		int bit = DIRECTION_BIT(
+		const Feature *features = levels_of_record(span->block, record, levels.ncategories);
+		double response = levels.rows.class_of ? levels.rows.class_of[(int) record[0]] : record[0];
+		double weight = record_weight(&block, record);
+		Tally flags = DIRECTION_FLAG(
 			family->separating_direction ? family->separating_direction(response) : 0);
 
-		if (has_dropped_level(levels, &entries))
+		if (levels_drop_row(&levels, features))
 			continue;
-		for (const Feature *one = entries.ones; one < entries.ones + entries.nones; one++)
+		if (weights_repeat_rows && weight > 1)
+			flags |= REPEATED_FLAG;
+		for (int j = 0; j < levels.ncategories; j++)
+			tallies[features[j]] = (tallies[features[j]] + TALLY_ROW) | flags;
+		totals.nrows++;
+		totals.weight += weight;
+		totals.is_weighted |= weight != 1;
+		if (weight != 1)
+			totals.log_weights += log(weight);
+		if (levels.data.nclasses > 0)
 		{
-			if (survey->keys)
-				note_clusters(survey, *one, block, record);
-			survey->tallies[*one].observations += observations;
-			survey->tallies[*one].directions |= bit;
-			levels->nrows[*one] += survey->is_first;
-		}
-		levels->data.nrows++;
-		total += weight;
-		if (block->weight_at)
-			levels->data.log_weights += log(weight);
-		if (levels->data.nclasses > 0)
-		{
-			survey->class_weights[0] += weight * (1 - response);
-			survey->class_weights[1] += weight * response;
+			totals.failures += weight * (1 - response);
+			totals.successes += weight * response;
 		}
 	}
-	levels->data.weight += total;
+	survey->totals[share] = totals;
 }
 
-/* Total the rows that remain, and return how many fewer they are than before. */
+/* Tally and total the rows that remain, and return how many fewer they are than before. */
 static int64_t
 read_rows(Survey *survey)
 {
 	Levels *levels = survey->levels;
-	int64_t before = levels->data.nrows;
+	FitData *data = &levels->data;
+	int64_t before = data->nrows;
 
-	memset(survey->tallies, 0, levels->rows.nfeatures * sizeof(Tally));
-	levels->data.nrows = 0;
-	levels->data.weight = levels->data.log_weights = 0;
-	survey->class_weights[0] = survey->class_weights[1] = 0;
-	visit_blocks(levels->rows.reader, survey_block, survey);
-	survey->is_first = false;
-	return before - levels->data.nrows;
+	memset(survey->totals, 0, sizeof(survey->totals));
+	for (int share = 0; share < levels->nshares; share++)
+		memset(levels->tallies[share], 0, levels->rows.nfeatures * sizeof(Tally));
+	visit_in_shares(levels->rows.reader, levels->nshares, survey_span, survey);
+
+	data->nrows = 0;
+	data->weight = data->log_weights = survey->class_weights[0] = survey->class_weights[1] = 0;
+	for (const RowTotals *part = survey->totals; part < survey->totals + levels->nshares; part++)
+	{
+		data->nrows += part->nrows;
+		levels->is_weighted |= part->is_weighted;
+		data->weight += part->weight;
+		data->log_weights += part->log_weights;
+		survey->class_weights[0] += part->failures;
+		survey->class_weights[1] += part->successes;
+	}
+	return before - data->nrows;
+}
+
+/* A level's tally for all the threads' rows together. */
+static inline Tally
+whole_tally(const Levels *levels, int feature)
+{
+	Tally whole = 0;
+
+	for (int share = 0; share < levels->nshares; share++)
+	{
+		Tally part = levels->tallies[share][feature];
+
+		whole = (whole + part / TALLY_ROW * TALLY_ROW) | part % TALLY_ROW;
+	}
+	return whole;
 }
 
 static bool
 is_perfect(Tally tally)
 {
-	return tally.directions == DIRECTION_BIT(-1) || tally.directions == DIRECTION_BIT(1);
+	return (tally & DIRECTION_FLAGS) == DIRECTION_FLAG(-1) ||
+		   (tally & DIRECTION_FLAGS) == DIRECTION_FLAG(1);
 }
 
 static bool
 is_singleton(Tally tally)
 {
-	return tally.directions != 0 && tally.observations <= 1;
+	return tally / TALLY_ROW == 1 && !(tally & REPEATED_FLAG);
 }
 
 /* Drop the levels that pass a test, and return whether there were any. */
-static bool
-drop_levels(Survey *survey, bool (*test)(Tally))
+static inline bool
+drop_levels(Levels *levels, bool (*test)(Tally))
 {
-	Levels *levels = survey->levels;
 	bool found = false;
 
 	for (int feature = 0; feature < levels->rows.nfeatures; feature++)
 	{
-		if (!levels->category_of[feature] || !test(survey->tallies[feature]))
+		if (!levels->category_of[feature] || !test(whole_tally(levels, feature)))
 			continue;
 		if (!levels->is_dropped)
 			levels->is_dropped = ALLOCATE(bool, levels->rows.nfeatures);
@@ -217,19 +223,17 @@ drop_levels(Survey *survey, bool (*test)(Tally))
 
 /* Count the degrees of freedom.  A level whose rows have all gone with others' is dropped too. */
 static void
-count_df(Survey *survey)
+count_df(Levels *levels, const FitOptions *options)
 {
-	Levels *levels = survey->levels;
 	int *counts = ALLOCATE(int, levels->ncategories + 1);
-	int *crossed = ALLOCATE(int, levels->ncategories + 1);
+	const bool *is_nested =
+		options->clustered ? levels_find_nested(levels, options->ncluster_columns) : NULL;
 
 	for (int feature = 0; feature < levels->rows.nfeatures; feature++)
 	{
-		bool has_rows = survey->tallies[feature].directions != 0;
+		bool has_rows = whole_tally(levels, feature) != 0;
 
 		counts[levels->category_of[feature]] += has_rows;
-		if (survey->keys && has_rows)
-			crossed[levels->category_of[feature]] |= survey->crossed_columns[feature];
 		if (levels->is_dropped)
 			levels->is_dropped[feature] = levels->category_of[feature] && !has_rows;
 	}
@@ -237,9 +241,7 @@ count_df(Survey *survey)
 	for (int category = 1; category <= levels->ncategories; category++)
 	{
 		levels->data.absorbed_df += counts[category] - 1;
-
-		/* A category is nested if there is any cluster column that none of its levels crosses. */
-		if (survey->keys && crossed[category] != (1 << survey->options->ncluster_columns) - 1)
+		if (is_nested && is_nested[category - 1])
 			levels->data.nested_df += counts[category] - 1;
 	}
 }
@@ -250,29 +252,24 @@ count_df(Survey *survey)
 void
 levels_survey(Levels *levels, const FitOptions *options)
 {
-	int nfeatures = levels->rows.nfeatures;
-	Survey survey = {.levels = levels,
-					 .options = options,
-					 .tallies = ALLOCATE(Tally, nfeatures),
-					 .is_first = true,
-					 .class_weights = ALLOCATE(double, 2),
-					 .keys = options->clustered ? ALLOCATE(uint64_t, (size_t) nfeatures *
-																		 options->ncluster_columns)
-												: NULL,
-					 .crossed_columns = options->clustered ? ALLOCATE(uint8_t, nfeatures) : NULL};
+	double cost = ROW_COST * (double) levels->data.nrows;
+	Survey survey = {.levels = levels, .options = options, .class_weights = ALLOCATE(double, 2)};
 
-	levels->nrows = ALLOCATE(int64_t, nfeatures);
+	levels->nshares =
+		(int) LESSER(threads_for(cost), 1 + cost / (TALLY_COST * levels->rows.nfeatures));
+	levels->tallies = ALLOCATE(Tally *, levels->nshares);
+	for (int share = 0; share < levels->nshares; share++)
+		levels->tallies[share] = ALLOCATE(Tally, levels->rows.nfeatures);
 	levels->data.class_weights = survey.class_weights;
 	read_rows(&survey);
 	for (;;)
 	{
-		if (drop_levels(&survey, is_singleton))
+		if (drop_levels(levels, is_singleton))
 			levels->nsingletons += read_rows(&survey);
-		else if (drop_levels(&survey, is_perfect))
+		else if (drop_levels(levels, is_perfect))
 			levels->nperfect_rows += read_rows(&survey);
 		else
 			break;
 	}
-	count_df(&survey);
-	host_free(survey.tallies);
+	count_df(levels, options);
 }

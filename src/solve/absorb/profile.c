@@ -22,7 +22,10 @@
 #include "solve/fit/null_model.h"
 #include "solve/linalg/kernels.h"
 
-/* Least squares needs the terms' means only roughly, so it takes them from about so many rows. */
+/*
+ * Least squares needs the terms' means only roughly, so it takes them from about so many rows.  It
+ * takes more for each row that is dropped, so that those can never make up the whole sample.
+ */
 #define SAMPLED_ROWS 4096
 
 /*
@@ -36,6 +39,15 @@
 
 /* While some effect moves by more than this, the steps are softened; see soften(). */
 #define LONG_STEP 0.5
+
+/*
+ * The other terms are far from their solution if they have more than FAR_GAIN of the loss to gain.
+ * The effects may then stop after a step of up to ROUGH_STEP, if the error that it leaves in the
+ * loss is under ROUGH_SHARE of that gain.
+ */
+#define FAR_GAIN 1e-6
+#define ROUGH_STEP 0.25
+#define ROUGH_SHARE 0.05
 
 /* Under the inverse link, a mean loss above this shows that some score is below 0. */
 #define BARRIER_LOSS 1e6
@@ -221,16 +233,55 @@ take_step(Profile *profile, const double *from, const Link *link, double fractio
 	}
 }
 
+/* The size against which a change in the loss is judged, even if the loss is near 0. */
+static double
+loss_scale(const Profile *profile, const PassResult *result)
+{
+	LossScales scales = profile->whole->scales;
+
+	return result->loss + result->weight * scales.variance * scales.score * scales.score;
+}
+
+/*
+ * Is the effects' next step, of this length and gain, the last that is worth a pass?  The solver
+ * would gain at least as much as it could from any one term alone, once that step has been taken.
+ */
+static bool
+is_near_enough(const Profile *profile, const PassResult *result, double longest, double gain)
+{
+	const Projection *projection = profile->projection;
+	int nterms = profile->source.nterms;
+	double *gradient = memcpy(profile->step, result->gradient, nterms * sizeof(double));
+	double solver_gain = 0;
+
+	if (longest > ROUGH_STEP)
+		return false;
+	for (int feature = 0; feature < count_features(profile); feature++)
+	{
+		const double *sums = projection_row(projection, projection->border.sums, feature);
+		double step = projection_row(projection, projection->solutions, feature)[nterms];
+
+		for (int term = 1; term < nterms; term++)
+			gradient[term] -= step * sums[term];
+	}
+	for (int term = 1; term < nterms; term++)
+	{
+		double curvature = symmetric_get(&result->products, term, term).hi;
+
+		if (curvature > 0)
+			solver_gain = GREATER(solver_gain, gradient[term] * gradient[term] / curvature);
+	}
+	return solver_gain > FAR_GAIN * loss_scale(profile, result) &&
+		   gain * longest < ROUGH_SHARE * solver_gain;
+}
+
 /*
  * Move along the step to a lower loss, and leave the result there.  Returns false if there is none.
  */
 static bool
 descend(Profile *profile, const Pass *pass, bool is_long, double *from, PassResult *result)
 {
-	LossScales scales = profile->whole->scales;
-	double noise =
-		1e-13 * (result->loss + result->weight * scales.variance * scales.score * scales.score);
-	double highest = result->loss + noise;
+	double highest = result->loss + 1e-13 * loss_scale(profile, result);
 	double fraction = is_long ? 0 : 1;
 
 	memcpy(from, profile->projection->border.effects, count_features(profile) * sizeof(double));
@@ -275,6 +326,8 @@ settle(Profile *profile, const Pass *wanted, PassResult *result)
 {
 	Projection *projection = profile->projection;
 	double *from = ALLOCATE(double, count_features(profile));
+	bool may_be_rough =
+		profile->may_be_rough && wanted->kind == PASS_LOSS && !wanted->precise && !wanted->careful;
 	Pass pass = *wanted;
 	double longest, gain;
 
@@ -289,8 +342,9 @@ settle(Profile *profile, const Pass *wanted, PassResult *result)
 	{
 		solve_for_step(profile, result);
 		longest = measure_step(profile, &gain);
-		if (!(longest > SETTLED_STEP && gain > FLAT_GAIN * result->loss) &&
-			pass.expected == wanted->expected)
+		profile->is_rough = may_be_rough && is_near_enough(profile, result, longest, gain);
+		if (profile->is_rough || (!(longest > SETTLED_STEP && gain > FLAT_GAIN * result->loss) &&
+								  pass.expected == wanted->expected))
 			break;
 		pass.expected =
 			wanted->expected || (longest > LONG_STEP && gain > FLAT_GAIN * result->loss);
@@ -305,7 +359,7 @@ settle(Profile *profile, const Pass *wanted, PassResult *result)
 
 	projection_solve_others(projection, &result->products);
 	projection_subtract(projection, result);
-	if (longest <= SETTLED_STEP)
+	if (longest <= SETTLED_STEP || profile->is_rough)
 	{
 		take_step(profile, projection->border.effects, pass.family->link, 1);
 		result->loss -= gain / 2;
@@ -356,8 +410,8 @@ run_pass(Source *source, const Pass *wanted, PassResult *result)
 	has_moved = move_to(profile, pass.coef, pass.center);
 	pass.coef = profile->coef;
 	pass.center = profile->whole->center;
-	if (pass.kind == PASS_LOSS ||
-		(!pass.family->least_squares && (has_moved || pass.shape != profile->shape)))
+	if (pass.kind == PASS_LOSS || (!pass.family->least_squares && (has_moved || profile->is_rough ||
+																   pass.shape != profile->shape)))
 	{
 		settle(profile, &pass, result);
 		if (pass.kind != PASS_LOSS || !pass.with_hessian)
@@ -425,12 +479,13 @@ take_design(Profile *profile)
 Profile *
 profile_create(Levels *levels, const FitOptions *options, size_t memory)
 {
+	bool is_linear = options->family->least_squares;
 	Profile *profile = ALLOCATE(Profile, 1);
-	Projection *projection = projection_create(levels, memory);
+	Projection *projection = projection_create(levels, !is_linear || levels->is_weighted, memory);
 	FitOptions *with_intercept = memcpy(ALLOCATE(FitOptions, 1), options, sizeof(FitOptions));
 	int nterms = levels->data.nterms;
-	bool may_sample = options->family->least_squares && !levels->is_dropped;
-	int every = may_sample ? (int) LESSER(levels->data.nrows / SAMPLED_ROWS + 1, 1 << 20) : 1;
+	int64_t sampled = SAMPLED_ROWS + 4 * (levels->rows.reader->nrows - levels->data.nrows);
+	int every = is_linear ? (int) LESSER(levels->data.nrows / sampled + 1, 1 << 20) : 1;
 
 	with_intercept->intercept |= levels->parts[0]->kind == PART_ABSORBED;
 	levels->data.source = projection->source;
@@ -448,7 +503,7 @@ profile_create(Levels *levels, const FitOptions *options, size_t memory)
 						 .gradient = ALLOCATE(double, nterms + 1)};
 	problem_describe_rows(profile->whole, every);
 	profile->totals = problem_total_responses(profile->whole);
-	if (options->family->least_squares)
+	if (is_linear)
 		profile->whole->center[nterms] =
 			with_intercept->intercept ? find_mean_response(profile->whole, every) : 0;
 	else
@@ -496,6 +551,10 @@ profile_fit(Profile *profile, const FitOptions *options, double lambda, const Fi
 	double *peaks = ALLOCATE(double, data->nterms + 1);
 	Symmetric products;
 	Fit *fit;
+
+	/* Under a penalty the gradient does not show how far the solution is. */
+	profile->may_be_rough = lambda == 0 && fit_is_exact(options) && options->tol == 0 &&
+							!options->family->link->is_reciprocal;
 
 	/* Only least squares solves from the products.  Shrunk levels cannot change their rank. */
 	profile->projection->lambda = lambda;

@@ -29,6 +29,10 @@ typedef struct Profile
 	bool is_settled;
 	double shape;
 
+	/* Far from the solution, the effects may be left only near their best; see is_near_enough(). */
+	bool may_be_rough;
+	bool is_rough;
+
 	double absorbed_deviance; /* see Fit */
 	double dispersion;		  /* which the levels' penalty adds to the meat of robust errors */
 

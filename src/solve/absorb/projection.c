@@ -58,12 +58,12 @@ multiply_by_pass(void *argument, const Twin *input, Twin *sums)
 	projection->border = border;
 }
 
-/* Absorbed levels must have been surveyed.  "memory" is as for crossing_create(). */
+/* Absorbed levels must have been surveyed.  The other arguments are as for crossing_create(). */
 Projection *
-projection_create(Levels *levels, size_t memory)
+projection_create(Levels *levels, bool is_weighted, size_t memory)
 {
 	Projection *projection = ALLOCATE(Projection, 1);
-	Crossing *crossing = crossing_create(levels, memory, multiply_by_pass, projection);
+	Crossing *crossing = crossing_create(levels, is_weighted, memory, multiply_by_pass, projection);
 	int width = count_columns(levels->data.nterms);
 	size_t count = (size_t) levels->rows.nfeatures * width;
 

@@ -32,7 +32,7 @@ projection_row(const Projection *projection, double *matrix, int feature)
 }
 
 extern size_t projection_bytes(int nlevels, int nterms);
-extern Projection *projection_create(Levels *levels, size_t memory);
+extern Projection *projection_create(Levels *levels, bool is_weighted, size_t memory);
 extern void projection_sum(Projection *projection, const Pass *pass, PassResult *result);
 extern void projection_solve_last(Projection *projection, const Symmetric *products,
 								  double last_tolerance);

@@ -1,6 +1,6 @@
 /*
  * block.c
- *	  Writing and reading single rows of a block.
+ *	  Writing and reading the rows of a block.
  */
 #include "solve/data/block.h"
 
@@ -71,6 +71,74 @@ block_append(RowBlock *block, const Row *row)
 		memcpy(record + block->dense_at, row->dense, block->ndense * sizeof(double));
 	block->nrows++;
 	return true;
+}
+
+/* Copy an eight-byte field to each of some records, from values that are "step" apart. */
+static inline void
+fill_field(double *field, size_t stride, const void *values, size_t step, int count)
+{
+	for (size_t i = 0; i < (size_t) count; i++)
+		memcpy(field + i * stride, (const double *) values + i * step, sizeof(double));
+}
+
+/*
+ * Do as block_append() does for the rows from "first" on, a field at a time.  Returns how many
+ * there was room for.
+ */
+int
+block_append_even(RowBlock *block, const EvenRows *rows, int first)
+{
+	double *records = (double *) block_record(block, block->nrows);
+	size_t stride = block->stride;
+	size_t nones = rows->nones;
+	uint32_t bytes = (uint32_t) entries_bytes(&(Entries){.nones = rows->nones});
+	int count = (int) LESSER((size_t) rows->count - first, (block->size - block_used_bytes(block)) /
+															   (stride * sizeof(double) + bytes));
+	EntryReference reference = {.from_end = block->entry_bytes, .nones = (uint16_t) nones};
+	char *end = (char *) block + block->size;
+
+	INVARIANT(block->ndense == rows->ndense && (block->entries_at || nones == 0));
+	fill_field(records, stride, rows->responses + first, 1, count);
+	if (block->weight_at)
+		fill_field(records + block->weight_at, stride, rows->weights + first, 1, count);
+	if (block->offset_at)
+		fill_field(records + block->offset_at, stride, rows->offsets + first, 1, count);
+	for (int k = 0; k < block->nkeys; k++)
+		fill_field(records + block->key_at + k, stride, rows->keys[k] + first, 1, count);
+	for (int j = 0; j < rows->ndense; j++)
+		fill_field(records + block->dense_at + j, stride,
+				   rows->dense + (size_t) first * rows->ndense + j, rows->ndense, count);
+	for (size_t j = 0; j < nones; j++)
+	{
+		char *to = end - reference.from_end + j * sizeof(Feature);
+
+		for (size_t i = 0; i < (size_t) count; i++)
+			*(Feature *) (to -= bytes) = rows->ones[(first + i) * nones + j];
+	}
+	for (int i = 0; block->entries_at && i < count; i++)
+	{
+		reference.from_end += bytes;
+		memcpy(records + i * stride + block->entries_at, &reference, sizeof(reference));
+	}
+	block->entry_bytes = reference.from_end;
+	block->nrows += count;
+	return count;
+}
+
+/* One of some even rows.  Its dense values and entries point into their arrays. */
+Row
+even_row(const EvenRows *rows, int row)
+{
+	Row result = {
+		.response = rows->responses[row],
+		.weight = rows->weights ? rows->weights[row] : 1,
+		.offset = rows->offsets ? rows->offsets[row] : 0,
+		.dense = rows->dense + (size_t) row * rows->ndense,
+		.entries = {.nones = rows->nones, .ones = rows->ones + (size_t) row * rows->nones}};
+
+	for (int k = 0; k < MAX_KEYS && rows->keys[k]; k++)
+		result.keys[k] = rows->keys[k][row];
+	return result;
 }
 
 /* One row of a block.  Its dense values and entries point into the block. */

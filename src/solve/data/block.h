@@ -95,6 +95,24 @@ typedef struct Row
 	Entries entries;
 } Row;
 
+/* Rows that all have the same numbers of dense values and of entries, which are all 1. */
+typedef struct EvenRows
+{
+	int count;
+	int ndense;
+	int nones;
+
+	/* By row.  A field that the records lack may be NULL. */
+	const double *responses;
+	const double *weights;
+	const double *offsets;
+	const uint64_t *keys[MAX_KEYS];
+
+	/* By row, and then by value. */
+	const double *dense;
+	const Feature *ones;
+} EvenRows;
+
 /* Some consecutive rows of a block. */
 typedef struct Span
 {
@@ -213,6 +231,8 @@ entries_bytes(const Entries *entries)
 extern void block_init(RowBlock *block, size_t size, RecordFields fields, bool has_entries,
 					   const Feature *dense_features, int ndense);
 extern bool block_append(RowBlock *block, const Row *row);
+extern int block_append_even(RowBlock *block, const EvenRows *rows, int first);
+extern Row even_row(const EvenRows *rows, int row);
 extern Row block_row(const RowBlock *block, int row);
 extern void block_move(RowBlock *to, size_t size, const RowBlock *from);
 extern int block_count_features(const RowBlock *block, int max_rows, int nfeatures, int *nonzero,

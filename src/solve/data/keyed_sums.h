@@ -94,11 +94,11 @@ keyed_sums_find(KeyedSums *table, const uint64_t *keys, uint64_t hash)
 		 at = keyed_sums_home(table, at + 1))
 	{
 		uint32_t number = table->slots[at] - 1;
-		uint64_t difference = 0;
+		int k = 0;
 
-		for (int k = 0; k < table->nkeys; k++)
-			difference |= keyed_sums_key(table, number, k) ^ keys[k];
-		if (difference == 0)
+		while (k < table->nkeys && keyed_sums_key(table, number, k) == keys[k])
+			k++;
+		if (k == table->nkeys)
 			return number;
 	}
 	return keyed_sums_insert(table, keys, hash);

@@ -27,10 +27,10 @@ border_begin(Share *share, bool is_first)
 	const LocalRows *rows = share->local->rows;
 	size_t count;
 
+	if (rows->border && !share->border_tile)
+		share->border_tile = ALLOCATE(double, TILE_VALUES + rows->nterms + 2);
 	if (!takes_sums(share->local))
 		return;
-	if (!share->border_tile)
-		share->border_tile = ALLOCATE(double, TILE_VALUES + rows->nterms + 2);
 	count = (size_t) rows->nfeatures * rows->border->width;
 	share->border_sums =
 		is_first ? memset(rows->border->sums, 0, count * sizeof(double)) : ALLOCATE(double, count);
@@ -66,31 +66,6 @@ border_drop_rows(Share *share)
 	}
 }
 
-/*
- * As span_add_row(), but if the rows have a border, subtract its input for each of the row's
- * levels.  The response is a column too if the pass has it.
- */
-void
-border_add_row(const Share *share, int row, double multiplier, double *by_term)
-{
-	const Border *border = share->local->rows->border;
-	int order = share->local->plan.order;
-	int nterms = share->local->rows->nterms;
-	Entries entries = span_entries(&share->view, row);
-
-	span_add_row(&share->view, row, multiplier, by_term);
-	if (order > nterms)
-		by_term[nterms] +=
-			multiplier * (share->rows.responses[row] - share->local->pass.center[nterms]);
-	for (int j = 0; border && j < entries.nones; j++)
-	{
-		const double *input = border->input + (size_t) entries.ones[j] * border->width;
-
-		for (int k = 0; border->category_of[entries.ones[j]] && k < order; k++)
-			by_term[k] -= multiplier * input[k];
-	}
-}
-
 /* Add a row of values to the sums of each of a row's levels.  The width is even. */
 static inline __attribute__((always_inline)) void
 add_to_levels(Share *share, int row, const double *restrict values, size_t width)
@@ -112,12 +87,16 @@ add_to_levels(Share *share, int row, const double *restrict values, size_t width
 	}
 }
 
-/* Put some of the span's rows in the tile, each times its multiplier, and with the last column. */
-static void
-fill_tile(Share *share, int first, int count, const double *multipliers)
+/*
+ * Put the span's rows from "first" on in the tile, each times its multiplier, and with the last
+ * column.  Returns how many fit.
+ */
+static int
+fill_tile(Share *share, int first, const double *multipliers)
 {
 	const LocalPass *local = share->local;
 	size_t width = local->rows->border->width;
+	int count = LESSER((int) GREATER(TILE_VALUES / width, 1), share->rows.count - first);
 	double *last = share->border_tile + local->rows->nterms;
 
 	memset(share->border_tile, 0, count * width * sizeof(double));
@@ -130,6 +109,7 @@ fill_tile(Share *share, int first, int count, const double *multipliers)
 			last[i * width] = multipliers[row] * (share->rows.responses[row] -
 												  local->pass.center[local->rows->nterms]);
 	}
+	return count;
 }
 
 static void
@@ -137,14 +117,11 @@ sum_within_levels(Share *share, const double *multipliers)
 {
 	const Border *border = share->local->rows->border;
 	size_t width = border->width;
-	int tile_rows = GREATER(TILE_VALUES / border->width, 1);
 
 	gram_add_span(share->grams[0], &share->view.span, multipliers);
-	for (int first = 0; first < share->rows.count; first += tile_rows)
+	for (int first = 0, count; first < share->rows.count; first += count)
 	{
-		int count = LESSER(tile_rows, share->rows.count - first);
-
-		fill_tile(share, first, count, multipliers);
+		count = fill_tile(share, first, multipliers);
 
 		/* A loop of its own for the commonest width takes half the time. */
 		for (int i = 0; width == 4 && i < count; i++)
@@ -156,16 +133,58 @@ sum_within_levels(Share *share, const double *multipliers)
 		border->multipliers[border->places[share->view.span.number + i]] = multipliers[i];
 }
 
+static inline __attribute__((always_inline)) void
+subtract_input(const Share *share, int row, double multiplier, double *restrict values,
+			   size_t width)
+{
+	const Border *border = share->local->rows->border;
+	Entries entries = span_entries(&share->view, row);
+
+	for (int j = 0; j < entries.nones; j++)
+	{
+		const double *restrict input = border->input + entries.ones[j] * width;
+
+		for (size_t k = 0; border->category_of[entries.ones[j]] && k < width; k += 2)
+		{
+			values[k] -= multiplier * input[k];
+			values[k + 1] -= multiplier * input[k + 1];
+		}
+	}
+}
+
+/*
+ * Put what the border's input leaves of the span's rows from "first" on, each times its multiplier,
+ * in share->border_tile.  Returns the number of rows.  The response is a column if the pass has it.
+ */
+int
+border_project_rows(Share *share, int first, const double *multipliers)
+{
+	size_t width = share->local->rows->border->width;
+	int count = fill_tile(share, first, multipliers);
+
+	for (int i = 0; width == 4 && i < count; i++)
+		subtract_input(share, first + i, multipliers[first + i], share->border_tile + i * 4, 4);
+	for (int i = 0; width != 4 && i < count; i++)
+		subtract_input(share, first + i, multipliers[first + i], share->border_tile + i * width,
+					   width);
+	return count;
+}
+
 static void
 add_projected_rows(Share *share, const double *multipliers)
 {
-	for (int i = 0; i < share->rows.count; i++)
+	double roots[MAX_SPAN_ROWS];
+
+	kernels->square_roots(share->rows.count, multipliers, roots);
+	for (int first = 0, count; first < share->rows.count; first += count)
 	{
-		if (multipliers[i] == 0)
-			continue;
-		border_add_row(share, i, sqrt(multipliers[i]), share->by_term);
-		gram_add_vector(share->grams[0], share->by_term);
-		memset(share->by_term, 0, share->local->plan.order * sizeof(double));
+		count = border_project_rows(share, first, roots);
+		for (size_t i = 0; i < (size_t) count; i++)
+		{
+			if (roots[first + i] != 0)
+				gram_add_vector(share->grams[0],
+								share->border_tile + i * share->local->rows->border->width);
+		}
 	}
 }
 

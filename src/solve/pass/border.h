@@ -9,7 +9,7 @@
 
 extern void border_begin(Share *share, bool is_first);
 extern void border_drop_rows(Share *share);
-extern void border_add_row(const Share *share, int row, double multiplier, double *by_term);
+extern int border_project_rows(Share *share, int first, const double *multipliers);
 extern void border_add_span(Share *share, const double *multipliers);
 extern void border_end(Share *share);
 

@@ -196,6 +196,43 @@ add_sparse_row(Share *share, int row, double multiplier, int64_t cluster)
 	move_cold_values(share, entries.valued, entries.nvalued + entries.nones, cluster);
 }
 
+/* Add each of the span's rows times its multiplier to its cluster, unless that is -1. */
+static void
+add_rows(Share *share, const double *multipliers, const int64_t *clusters)
+{
+	ClusterMeat *meat = share->cluster_meat;
+
+	for (int i = 0; i < share->rows.count; i++)
+	{
+		if (clusters[i] >= 0 && meat->is_sparse)
+			add_sparse_row(share, i, multipliers[i], clusters[i]);
+		else if (clusters[i] >= 0)
+			span_add_row(&share->view, i, multipliers[i],
+						 keyed_sums_of(&meat->read.clusters, clusters[i]));
+	}
+}
+
+/* Do the same with what the levels of a border leave of the rows. */
+static void
+add_projected_rows(Share *share, const double *multipliers, const int64_t *clusters)
+{
+	ClusterMeat *meat = share->cluster_meat;
+
+	for (int first = 0, count; first < share->rows.count; first += count)
+	{
+		const double *values = share->border_tile;
+
+		count = border_project_rows(share, first, multipliers);
+		for (int i = first; i < first + count; i++, values += share->local->rows->border->width)
+		{
+			double *sums = keyed_sums_of(&meat->read.clusters, GREATER(clusters[i], 0));
+
+			for (int k = 0; clusters[i] >= 0 && k < meat->width; k++)
+				sums[k] += values[k];
+		}
+	}
+}
+
 /* Prepare for the first reading of the rows.  The share's products must have been begun. */
 void
 cluster_meat_begin(Share *share)
@@ -219,6 +256,8 @@ cluster_meat_add_span(Share *share)
 	ClusterMeat *meat = share->cluster_meat;
 	const RowBlock *block = share->view.span.block;
 	const double *keys = share->view.records + block->key_at;
+	double multipliers[MAX_SPAN_ROWS];
+	int64_t clusters[MAX_SPAN_ROWS];
 
 	INVARIANT(block->nkeys == meat->nkeys);
 
@@ -234,16 +273,13 @@ cluster_meat_add_span(Share *share)
 		keyed_sums_prefetch_record(&meat->read.clusters, meat->ids[i].hash);
 	for (int i = 0; i < share->rows.count; i++)
 	{
-		double multiplier = share->weights[i] * share->rows.residuals[0][i];
-		int64_t cluster = share->weights[i] == 0 ? -1 : find_cluster(&meat->read, &meat->ids[i]);
-
-		if (cluster < 0)
-			continue;
-		if (meat->is_sparse)
-			add_sparse_row(share, i, multiplier, cluster);
-		else
-			border_add_row(share, i, multiplier, keyed_sums_of(&meat->read.clusters, cluster));
+		multipliers[i] = share->weights[i] * share->rows.residuals[0][i];
+		clusters[i] = share->weights[i] == 0 ? -1 : find_cluster(&meat->read, &meat->ids[i]);
 	}
+	if (share->local->rows->border)
+		add_projected_rows(share, multipliers, clusters);
+	else
+		add_rows(share, multipliers, clusters);
 	shrink_if_full(meat, share->local->rows->cluster_bytes);
 }
 

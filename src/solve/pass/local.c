@@ -334,7 +334,7 @@ local_source(const LocalRows *rows)
 	nfeatures = source->rows.nfeatures;
 	source->source.local = source->local.rows = &source->rows;
 	source->local.center = ALLOCATE(double, nfeatures);
-	source->local.centered = ALLOCATE(int, nfeatures);
+	source->local.centered = ALLOCATE(int, rows->nterms);
 	source->span_capacity = (int) LESSER(rows->reader->nrows / 16 + 1, ROUND_SPANS);
 	source->spans = ALLOCATE(Span, source->span_capacity);
 	source->density = gram_survey(rows->reader, nfeatures);

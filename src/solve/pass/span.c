@@ -16,10 +16,14 @@ void
 span_view_init(SpanView *view, const LocalPass *local)
 {
 	int nfeatures = local->rows->nfeatures;
-	size_t room = padded(LESSER(nfeatures, MAX_ROW_VALUES));
+
+	/* A border's levels are never dense.  The features that are have terms, as the constant does.
+	 */
+	size_t room =
+		padded(LESSER(local->rows->border ? local->rows->nterms : nfeatures, MAX_ROW_VALUES));
 
 	view->local = local;
-	view->uncentered = ALLOCATE(int, nfeatures);
+	view->uncentered = ALLOCATE(int, local->rows->nterms);
 	view->is_dense = ALLOCATE(bool, nfeatures);
 	view->entry_weight = ALLOCATE(double, nfeatures);
 	view->dense_center = ALLOCATE(double, 4 * room);
@@ -56,6 +60,9 @@ span_view_set(SpanView *view, const Span *span)
 							  block->ndense, view->dense_center};
 	gather(block, local->center, view->dense_center);
 
+	/* If every term but the constant is dense, any entries are the levels of a border. */
+	view->has_terms_in_entries =
+		block->entries_at && (!local->rows->border || block->ndense + 1 < local->rows->nterms);
 	view->nuncentered = 0;
 	for (int j = 0; j < block->ndense; j++)
 		view->is_dense[block->dense_features[j]] = true;
@@ -141,7 +148,7 @@ span_add_sums(const SpanView *view, const double *multipliers, double *sums)
 	kernels->dense_sums(&view->dense, multipliers, view->gathered[0]);
 	scatter(block, view->gathered[0], sums);
 
-	for (int i = 0; block->entries_at && i < view->span.count; i++)
+	for (int i = 0; view->has_terms_in_entries && i < view->span.count; i++)
 	{
 		Entries entries = span_entries(view, i);
 
@@ -247,7 +254,8 @@ span_add_squares(const SpanView *view, const double *weights, double *squares, d
 
 	for (int j = 0; j < view->nuncentered; j++)
 		view->entry_weight[view->uncentered[j]] = 0;
-	for (int i = 0; (block->entries_at || view->nuncentered > 0) && i < view->span.count; i++)
+	for (int i = 0; (view->has_terms_in_entries || view->nuncentered > 0) && i < view->span.count;
+		 i++)
 	{
 		Entries entries = span_entries(view, i);
 
@@ -301,9 +309,7 @@ add_rows(const SpanView *view, int first, int count, const double *multipliers, 
 			matrix[i * width + term_of[view->uncentered[j]]] -=
 				multipliers[i] * view->local->center[view->uncentered[j]];
 	}
-
-	/* If every term but the constant is dense, any entries are levels of a border. */
-	for (int i = 0; view->dense.width + 1 < view->local->rows->nterms && i < count; i++)
+	for (int i = 0; view->has_terms_in_entries && i < count; i++)
 	{
 		Entries entries = span_entries(view, first + i);
 

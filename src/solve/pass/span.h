@@ -14,6 +14,7 @@ typedef struct SpanView
 	Span span;
 	const double *records; /* the span's first */
 	DenseRows dense;
+	bool has_terms_in_entries;
 
 	/*
 	 * The centred features that this block does not store densely.  Their centres are subtracted

@@ -25,6 +25,7 @@
 static set_join_pathlist_hook_type next_set_join_pathlist;
 static create_upper_paths_hook_type next_create_upper_paths;
 
+/* Does the query have an aggregate that scores rows with a model, and can run in parallel? */
 static bool
 evaluates(const PlannerInfo *root)
 {
@@ -34,8 +35,9 @@ evaluates(const PlannerInfo *root)
 	{
 		Oid combine = ((const AggTransInfo *) lfirst(cell))->combinefn_oid;
 		char *library;
+		const char *symbol = OidIsValid(combine) ? own_symbol(combine, &library) : "";
 
-		if (OidIsValid(combine) && strcmp(own_symbol(combine, &library), "evaluate_combine") == 0)
+		if (strcmp(symbol, "evaluate_combine") == 0 || strcmp(symbol, "margins_combine") == 0)
 			return true;
 	}
 	return false;

@@ -108,6 +108,7 @@ INSERT INTO shapes VALUES
     ('rescan', 'SELECT (SELECT sum(linreg_predict($l, t.*)) FROM %s t WHERE t.site = s.site) FROM sites s'),
     ('union', 'SELECT linreg_predict($l, t.*) FROM %1$s t UNION ALL SELECT logreg_predict($m, t.*) FROM %1$s t'),
     ('evaluate', 'SELECT linreg_evaluate($weighted, t.*), linreg_evaluate($l, a, t.*), logreg_evaluate($m, t.*) FROM %s t'),
+    ('evaluate options', 'SELECT linreg_evaluate($l, t.*, ''{"weights": "w"}'') FROM %s t'),
     ('fit', 'SELECT linreg_fit(t.*, ''y ~ . - note - id''), count(*) FROM %s t'),
     ('options', 'SELECT logreg_train(t.*, ''z ~ A + offset(late)'', ''{"weights": "w", "cluster": "site"}''), count(*) FROM %s t'),
     ('partial', 'SELECT linreg_accumulate(t.*, ''y ~ a + g''), count(*) FROM %s t'),
@@ -184,6 +185,7 @@ SELECT failure(filled('SELECT linreg_predict($l, t.*) FROM spelled t')),
 -- Filters before the first that needs the row stay in the scan.
 SELECT plan('SELECT id FROM aged t WHERE linreg_predict($l, t.*) > 5 AND site > 1');
 SELECT plan('SELECT linreg_evaluate($weighted, t.*) FROM upper t');
+SELECT plan('SELECT linreg_evaluate($l, t.*, ''{"weights": "w"}'') FROM aged t');
 
 -- An index on a score is used, and needs no node unless the row is wanted as well.
 BEGIN;

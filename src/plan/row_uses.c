@@ -97,10 +97,11 @@ reads_as_row(Call *call, Oid called, int argument)
 	types += call->is_aggregate;
 	count -= call->is_aggregate;
 
-	/* Evaluation declares its row as "any", but always takes it last. */
+	/* Evaluation declares its row as "any".  It comes last, or between the model and options. */
 	call->takes_model = get_typtype(types[0]) == TYPTYPE_COMPOSITE;
 	return types[argument] == RECORDOID ||
-		   (call->is_aggregate && call->takes_model && argument == count - 1);
+		   (call->is_aggregate && call->takes_model &&
+			(argument == count - 1 || (argument == 1 && count == 3)));
 }
 
 /*
@@ -333,7 +334,8 @@ names_for_scoring(const Call *call, Oid row_type)
 	const Reader *reader;
 	List *names;
 
-	if (!model)
+	/* Options that follow a row may name any of its columns as the weights. */
+	if (!model || (call->is_aggregate && exprType(llast(call->arguments)) != row_type))
 		return NIL;
 	site = AllocSetContextCreate(CurrentMemoryContext, "pgfit planning", ALLOCSET_SMALL_SIZES);
 	input = input_describe(row_type, site);

@@ -14,6 +14,7 @@
  *
  * For a plain number, ds and dx are the same in every row.  So all such slopes follow from the sums
  * of m'(s) and of m''(s) x, and a row costs one pass over its terms rather than one for each slope.
+ * A category's contrasts are found all together, so that vector instructions can work on them.
  */
 #include "postgres.h"
 
@@ -31,7 +32,8 @@
 /*
  * The sums are an array of doubles, so those of two sets of rows merge by addition.  They form
  * records with these fields.  The first record has the sums that plain numbers share, and then
- * each margin has one.
+ * each margin has one.  The records of one focus's contrasts are interleaved: all their weights
+ * come first, then all their effects, and so on.
  */
 enum
 {
@@ -49,6 +51,15 @@ typedef struct TermList
 	int width;
 } TermList;
 
+/* The terms that a focus would give a row at each contrasted level, and last at the reference. */
+typedef struct LevelTerms
+{
+	TermList list;
+	int *starts;	/* by level, and one more: where its terms start in the list */
+	double *scores; /* by level: what they add to the score */
+	bool is_listed;
+} LevelTerms;
+
 struct MarginPlan
 {
 	const Model *model;
@@ -59,13 +70,21 @@ struct MarginPlan
 	bool needs_terms;  /* the link is not linear, so gradients depend on all of a row's terms */
 	bool is_all_plain; /* every focus is of plain numbers */
 
-	/* Room for the work on one row.  Each array has an element for each term. */
+	/* By focus.  Those of a plain one are listed only once, and the others share their room. */
+	LevelTerms *level_terms;
+	bool has_contrasts;
+
+	/* Room for the work on one row.  Each of these has an element for each term. */
 	double *terms;
-	double *other_terms;
+	bool *is_in_focus;
 	double *values;
 	double *derivatives;
 	TermList list;
-	TermList reference_list;
+
+	/* These have one for each level of a focus, and are padded. */
+	double *scores;
+	double *means;
+	double *slopes;
 };
 
 /* The row that is being added. */
@@ -73,6 +92,7 @@ typedef struct MarginRow
 {
 	Scorer *scorer;
 	double weight;
+	RowTerms terms; /* only if the plan needs them, and has contrasts */
 	double score;
 	double slope; /* m'(s) */
 	double bend;  /* m''(s) */
@@ -89,6 +109,32 @@ static inline bool
 shares_sums(const Focus *focus)
 {
 	return focus->is_plain && focus->kind == FOCUS_NUMBERS;
+}
+
+/* Make room for the contrasts.  No term belongs to two levels, so "room" terms are enough. */
+static void
+prepare_contrasts(MarginPlan *plan, Size room)
+{
+	TermValue *shared = palloc(room * sizeof(TermValue));
+	ListCell *cell;
+
+	plan->level_terms = palloc0(list_length(plan->focuses) * sizeof(LevelTerms));
+	foreach (cell, plan->focuses)
+	{
+		const Focus *focus = lfirst(cell);
+		LevelTerms *levels = &plan->level_terms[foreach_current_index(cell)];
+		int nlevels = focus->nmargins + 1;
+
+		if (focus->kind == FOCUS_NUMBERS)
+			continue;
+		plan->has_contrasts = true;
+		levels->list.items = focus->is_plain ? palloc(nlevels * sizeof(TermValue)) : shared;
+		levels->starts = palloc0((nlevels + 1) * sizeof(int));
+		levels->scores = palloc(nlevels * sizeof(double));
+	}
+	plan->scores = palloc0(padded(plan->nmargins + 1) * sizeof(double));
+	plan->means = palloc(padded(plan->nmargins + 1) * sizeof(double));
+	plan->slopes = palloc(padded(plan->nmargins + 1) * sizeof(double));
 }
 
 /*
@@ -123,11 +169,11 @@ margin_plan_create(const Model *model)
 						margin_plan_count_sums(plan) * sizeof(double) / 1024 + 1));
 
 	plan->terms = palloc(nterms * sizeof(double));
-	plan->other_terms = palloc(nterms * sizeof(double));
+	plan->is_in_focus = palloc0(nterms * sizeof(bool));
 	plan->values = palloc(room * sizeof(double));
 	plan->derivatives = palloc(room * sizeof(double));
 	plan->list.items = palloc(room * sizeof(TermValue));
-	plan->reference_list.items = palloc(room * sizeof(TermValue));
+	prepare_contrasts(plan, room);
 	return plan;
 }
 
@@ -164,14 +210,13 @@ list_cell(int first, double share, void *argument)
 		list_term(list, first + i, share * list->values[i]);
 }
 
-/* List the terms of a route's effects, for the values that the coder now holds. */
+/* Add to a list the terms of a route's effects, for the values that the coder now holds. */
 static void
 list_terms(MarginPlan *plan, Coder *coder, const Route *route, TermList *list)
 {
 	const Design *design = &plan->model->design;
 	ListCell *cell;
 
-	list->count = 0;
 	list->values = plan->values;
 	foreach (cell, route->effects)
 	{
@@ -192,13 +237,13 @@ list_terms(MarginPlan *plan, Coder *coder, const Route *route, TermList *list)
 	}
 }
 
-/* Return what the listed terms add to the score. */
+/* Return what the listed terms add to the score, from the one at "start" on. */
 static inline double
-sum_list(const Model *model, const TermList *list)
+sum_list(const Model *model, const TermList *list, int start)
 {
 	double sum = 0;
 
-	for (int i = 0; i < list->count; i++)
+	for (int i = start; i < list->count; i++)
 		sum += list->items[i].value * coefficient(model, list->items[i].term);
 	return sum;
 }
@@ -250,6 +295,7 @@ list_derivatives(MarginPlan *plan, Coder *coder, const Route *route, int element
 	}
 	reader->numbers[v] = rate;
 	reader->arrays[v].values = plan->derivatives;
+	plan->list.count = 0;
 	list_terms(plan, coder, route, &plan->list);
 	reader->numbers[v] = number;
 	reader->arrays[v] = array;
@@ -296,7 +342,7 @@ add_slope(MarginPlan *plan, const MarginRow *row, const Focus *focus, int elemen
 			list_curve_derivatives(plan, coder, route, rate);
 		else
 			list_derivatives(plan, coder, route, element, rate);
-		score_slope += sum_list(plan->model, &plan->list);
+		score_slope += sum_list(plan->model, &plan->list, 0);
 		add_to_gradient(plan, &plan->list, row->weight * row->slope, record);
 	}
 	record[SUM_WEIGHT] += row->weight;
@@ -322,91 +368,149 @@ contrasted_level(const Model *model, const Focus *focus, int i)
 	return i + (i >= reference_level(model, focus));
 }
 
-/* List the terms that the focus would give the row at this level. */
 static void
-list_terms_at(MarginPlan *plan, Coder *coder, const Focus *focus, int level, TermList *list)
+list_level_terms(MarginPlan *plan, Coder *coder, const Focus *focus, LevelTerms *levels)
 {
 	const Route *route = focus_route(focus);
 	int own_level = coder->levels[route->input];
 	double own_number = coder->reader->numbers[route->input];
 
-	coder->levels[route->input] = level;
-	coder->reader->numbers[route->input] = level;
-	list_terms(plan, coder, route, list);
+	levels->list.count = 0;
+	for (int i = 0; i <= focus->nmargins; i++)
+	{
+		int level = i < focus->nmargins ? contrasted_level(plan->model, focus, i)
+										: reference_level(plan->model, focus);
+
+		CHECK_FOR_INTERRUPTS();
+		coder->levels[route->input] = level;
+		coder->reader->numbers[route->input] = level;
+		list_terms(plan, coder, route, &levels->list);
+		levels->starts[i + 1] = levels->list.count;
+		levels->scores[i] = sum_list(plan->model, &levels->list, levels->starts[i]);
+	}
 	coder->levels[route->input] = own_level;
 	coder->reader->numbers[route->input] = own_number;
+	levels->is_listed = true;
 }
 
-/* Return the row's score without the focus's effects, and put the terms left in "other_terms". */
+/* Return the row's score without the focus's effects, whose terms are left in the plan's list. */
 static double
 score_without(MarginPlan *plan, const MarginRow *row, const Focus *focus)
 {
 	double score = row->score;
 
+	plan->list.count = 0;
 	list_terms(plan, row->scorer->coder, focus_route(focus), &plan->list);
-	memcpy(plan->other_terms, plan->terms, plan->ngradient * sizeof(double));
 	for (int i = 0; i < plan->list.count; i++)
 	{
 		const TermValue *own = &plan->list.items[i];
 
 		score -= own->value * term_coefficient(plan->model, 0, own->term);
-		plan->other_terms[own->term] = 0;
 	}
 	return score;
 }
 
-/* Return the mean at a score, which may be NaN, and set *slope to its derivative. */
-static inline double
-mean_and_slope(const Link *link, const MarginRow *row, double score, double *slope)
+/* Find the means and their slopes at the first "count" of the plan's scores, which may be NaN. */
+static void
+find_means(MarginPlan *plan, const MarginRow *row, int count)
 {
-	double bend;
+	const Link *link = plan->link;
 
-	*slope = isnan(score) ? 0 : link->slope(score, &bend);
-	if (row->is_separated && fabs(*slope) < SEPARATED_SLOPE)
-		*slope = 0;
-	return isnan(score) ? NAN : link->mean(score);
+	if (link->means)
+		link->means(count, plan->scores, plan->means, plan->slopes);
+	for (int i = 0; i < count; i++)
+	{
+		double score = plan->scores[i];
+		double bend;
+
+		if (!link->means || !(fabs(score) < EXPONENT_LIMIT))
+		{
+			plan->means[i] = isnan(score) ? NAN : link->mean(score);
+			plan->slopes[i] = isnan(score) ? 0 : link->slope(score, &bend);
+		}
+		if (row->is_separated && fabs(plan->slopes[i]) < SEPARATED_SLOPE)
+			plan->slopes[i] = 0;
+	}
+}
+
+/* Add to the "count" interleaved gradients of a focus what its own terms give them. */
+static void
+add_level_terms(const MarginPlan *plan, const LevelTerms *levels, int count, double weight,
+				double *gradients)
+{
+	const TermValue *item = levels->list.items;
+
+	for (int i = 0; i < count; i++)
+	{
+		for (; item < levels->list.items + levels->starts[i + 1]; item++)
+			gradients[(Size) item->term * count + i] += weight * plan->slopes[i] * item->value;
+	}
+	for (; item < levels->list.items + levels->list.count; item++)
+	{
+		for (int i = 0; i < count; i++)
+			gradients[(Size) item->term * count + i] -= weight * plan->slopes[count] * item->value;
+	}
+}
+
+/* Likewise for the row's other terms, after score_without().  This overwrites the slopes. */
+static void
+add_other_terms(MarginPlan *plan, const MarginRow *row, int count, double *gradients)
+{
+	for (int i = 0; i < count; i++)
+		plan->slopes[i] -= plan->slopes[count];
+	for (int i = 0; i < plan->list.count; i++)
+		plan->is_in_focus[plan->list.items[i].term] = true;
+	for (const TermValue *item = row->terms.items; item < row->terms.items + row->terms.count;
+		 item++)
+	{
+		if (!plan->is_in_focus[item->term])
+			kernels->axpy(count, row->weight * item->value, plan->slopes,
+						  gradients + (Size) item->term * count);
+	}
+	for (int i = 0; i < plan->list.count; i++)
+		plan->is_in_focus[plan->list.items[i].term] = false;
 }
 
 static void
-add_contrasts(MarginPlan *plan, const MarginRow *row, const Focus *focus, double *record)
+add_contrasts(MarginPlan *plan, const MarginRow *row, const Focus *focus, LevelTerms *levels,
+			  double *records)
 {
-	const Model *model = plan->model;
-	Coder *coder = row->scorer->coder;
+	int count = focus->nmargins;
+	double *weights = records + (Size) SUM_WEIGHT * count;
+	double *effects = records + (Size) SUM_EFFECT * count;
+	double *gradients = records + (Size) SUM_GRADIENT * count;
 
 	/* Under the identity link the rest of the score cancels, and would only cost digits. */
 	double rest = plan->link == &link_identity ? 0 : score_without(plan, row, focus);
-	double base_mean, base_slope;
 
-	list_terms_at(plan, coder, focus, reference_level(model, focus), &plan->reference_list);
-	base_mean =
-		mean_and_slope(plan->link, row, rest + sum_list(model, &plan->reference_list), &base_slope);
-	for (int i = 0; i < focus->nmargins; i++, record += record_length(plan))
+	CHECK_FOR_INTERRUPTS();
+	if (!focus->is_plain || !levels->is_listed)
+		list_level_terms(plan, row->scorer->coder, focus, levels);
+	for (int i = 0; i <= count; i++)
+		plan->scores[i] = rest + levels->scores[i];
+	find_means(plan, row, count + 1);
+	for (int i = 0; i < count; i++)
 	{
-		double mean, slope;
-
-		CHECK_FOR_INTERRUPTS();
-		list_terms_at(plan, coder, focus, contrasted_level(model, focus, i), &plan->list);
-		mean = mean_and_slope(plan->link, row, rest + sum_list(model, &plan->list), &slope);
-		record[SUM_WEIGHT] += row->weight;
-		record[SUM_EFFECT] += row->weight * (mean - base_mean);
-		add_to_gradient(plan, &plan->list, row->weight * slope, record);
-		add_to_gradient(plan, &plan->reference_list, -row->weight * base_slope, record);
-		if (plan->needs_terms)
-			kernels->axpy(plan->ngradient, row->weight * (slope - base_slope), plan->other_terms,
-						  record + SUM_GRADIENT);
+		weights[i] += row->weight;
+		effects[i] += row->weight * (plan->means[i] - plan->means[count]);
 	}
+	if (plan->ngradient > 0)
+		add_level_terms(plan, levels, count, row->weight, gradients);
+	if (plan->needs_terms)
+		add_other_terms(plan, row, count, gradients);
 }
 
 /* Add the row to the records of one focus, unless the shared sums or an earlier row will do. */
 static void
-add_focus(MarginPlan *plan, const MarginRow *row, const Focus *focus, double *records)
+add_focus(MarginPlan *plan, const MarginRow *row, int number, double *records)
 {
+	const Focus *focus = list_nth(plan->focuses, number);
 	const Reader *reader = row->scorer->reader;
 
 	if (focus->kind != FOCUS_NUMBERS)
 	{
 		if (!focus->is_plain || plan->link != &link_identity || records[SUM_WEIGHT] == 0)
-			add_contrasts(plan, row, focus, records);
+			add_contrasts(plan, row, focus, &plan->level_terms[number], records);
 		return;
 	}
 	if (reader->nmissing > 0 ? !has_slope(reader, focus) : shares_sums(focus))
@@ -444,7 +548,9 @@ margins_add_row(MarginPlan *plan, Scorer *scorer, double weight, double *sums)
 	ListCell *cell;
 
 	row.slope = plan->link->slope(row.score, &row.bend);
-	if (plan->needs_terms)
+	if (plan->needs_terms && plan->has_contrasts)
+		row.terms = scorer_spread_terms(scorer, plan->terms);
+	else if (plan->needs_terms)
 		scorer_term_values(scorer, plan->terms);
 	row.is_separated = is_separated(plan, &row);
 	if (row.is_separated)
@@ -462,10 +568,8 @@ margins_add_row(MarginPlan *plan, Scorer *scorer, double weight, double *sums)
 	}
 	foreach (cell, plan->focuses)
 	{
-		const Focus *focus = lfirst(cell);
-
-		add_focus(plan, &row, focus, records);
-		records += focus->nmargins * record_length(plan);
+		add_focus(plan, &row, foreach_current_index(cell), records);
+		records += ((const Focus *) lfirst(cell))->nmargins * record_length(plan);
 	}
 }
 
@@ -527,6 +631,18 @@ average_record(const MarginPlan *plan, double *record, Margin *margin)
 	combination_free(&gradient);
 }
 
+/* Copy the record of a focus's margin number i, from among that focus's records. */
+static void
+copy_record(const MarginPlan *plan, const Focus *focus, const double *records, int i,
+			double *record)
+{
+	Size length = record_length(plan);
+
+	for (Size field = 0; field < length; field++)
+		record[field] = focus->kind == FOCUS_NUMBERS ? records[i * length + field]
+													 : records[field * focus->nmargins + i];
+}
+
 /* Return a palloc'd array of the average effects, and set *count.  The sums are not changed. */
 Margin *
 margins_average(const MarginPlan *plan, const double *sums, int *count)
@@ -540,13 +656,14 @@ margins_average(const MarginPlan *plan, const double *sums, int *count)
 	foreach (cell, plan->focuses)
 	{
 		const Focus *focus = lfirst(cell);
+		const double *records = sums + (1 + *count) * length;
 
 		for (int i = 0; i < focus->nmargins; i++)
 		{
 			Margin *margin = &margins[(*count)++];
 
 			CHECK_FOR_INTERRUPTS();
-			memcpy(record, sums + *count * length, length * sizeof(double));
+			copy_record(plan, focus, records, i, record);
 			if (shares_sums(focus))
 				add_shared_sums(plan, sums, plain_term(plan->model, focus, i), record);
 			*margin = name_margin(plan->model, focus, i);

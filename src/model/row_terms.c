@@ -103,22 +103,31 @@ scorer_terms(const Scorer *scorer)
 	return terms;
 }
 
-/* Write the row into "by_term", which must have room for all the design's terms. */
+/*
+ * Write the row into "by_term", which must have room for all the design's terms.  Also return the
+ * list of scorer_terms(), though in no particular order.
+ */
+RowTerms
+scorer_spread_terms(const Scorer *scorer, double *by_term)
+{
+	RowTerms terms = collect_terms(scorer);
+
+	memset(by_term, 0, scorer->model->design.nterms * sizeof(double));
+	for (int i = 0; i < terms.count; i++)
+		by_term[terms.items[i].term] = terms.items[i].value;
+	return terms;
+}
+
+/* Likewise, without the list. */
 void
 scorer_term_values(const Scorer *scorer, double *by_term)
 {
-	RowTerms terms;
-
 	/* Without categories or s(), the row's values are already its terms. */
 	if (scorer->formula->nnumeric_effects == scorer->formula->neffects)
 	{
 		by_term[0] = 1;
 		memcpy(by_term + 1, scorer->values, scorer->nvalues * sizeof(double));
-		return;
 	}
-	terms = collect_terms(scorer);
-	memset(by_term, 0, scorer->model->design.nterms * sizeof(double));
-	for (int i = 0; i < terms.count; i++)
-		by_term[terms.items[i].term] = terms.items[i].value;
-	pfree(terms.items);
+	else
+		pfree(scorer_spread_terms(scorer, by_term).items);
 }

@@ -78,6 +78,7 @@ extern double cell_coefficient(const Model *model, int score, int effect, int *l
 
 /* In row_terms.c. */
 extern RowTerms scorer_terms(const Scorer *scorer);
+extern RowTerms scorer_spread_terms(const Scorer *scorer, double *by_term);
 extern void scorer_term_values(const Scorer *scorer, double *by_term);
 
 /* In classes.c. */

@@ -7,8 +7,11 @@
  */
 #include "solve/family/link.h"
 
+#include <string.h>
+
 #include "solve/family/normal.h"
 #include "solve/family/portable.h"
+#include "solve/linalg/kernels.h"
 
 /* SQL for x within two limits, of which the upper is given negated. */
 #define LIMITED_SQL(x, lower, minus_upper) \
@@ -50,6 +53,13 @@ log_slope(double score, double *bend)
 	return *bend = exponential(score);
 }
 
+static void
+log_means(int count, const double *scores, double *means, double *slopes)
+{
+	kernels->exponentials(count, scores, means);
+	memcpy(slopes, means, count * sizeof(double));
+}
+
 const Link link_log = {.name = "log",
 					   .score_phrase = "the log of ",
 					   .ratio_phrase = "Ratio of means",
@@ -59,6 +69,7 @@ const Link link_log = {.name = "log",
 					   .mean = exponential,
 					   .mean_sql = EXP_SQL("%s"),
 					   .slope = log_slope,
+					   .means = log_means,
 					   .is_steep = true};
 
 static double
@@ -77,6 +88,20 @@ logit_slope(double score, double *bend)
 	return p * q;
 }
 
+/* With the odds e, the mean is e / (1 + e), and its slope is e / (1 + e)^2. */
+static void
+logit_means(int count, const double *scores, double *means, double *slopes)
+{
+	kernels->exponentials(count, scores, means);
+	for (int i = 0; i < count; i++)
+	{
+		double complement = 1 / (1 + means[i]);
+
+		means[i] *= complement;
+		slopes[i] = means[i] * complement;
+	}
+}
+
 const Link link_logit = {.name = "logit",
 						 .score_phrase = "the log odds of ",
 						 .ratio_phrase = "Odds ratio",
@@ -84,7 +109,8 @@ const Link link_logit = {.name = "logit",
 						 .score = logit,
 						 .mean = sigmoid,
 						 .mean_sql = "(1 / (1 + " EXP_SQL("(-%s)") "))",
-						 .slope = logit_slope};
+						 .slope = logit_slope,
+						 .means = logit_means};
 
 /* Solve log(tail(z)) = log(the smaller probability).  The left side's slope is -1 / mills(z). */
 static double

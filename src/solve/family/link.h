@@ -34,6 +34,13 @@ typedef struct Link
 	/* The mean's first derivative by the score.  Sets *bend to the second. */
 	double (*slope)(double score, double *bend);
 
+	/*
+	 * The means and first derivatives at many scores, or NULL if there is no quicker way than one
+	 * at a time.  The arrays are padded.  The last bits may depend on the processor, and the
+	 * results hold only for scores within EXPONENT_LIMIT either way.
+	 */
+	void (*means)(int count, const double *scores, double *means, double *slopes);
+
 	/* A loss with this link can grow as the exponential of the score. */
 	bool is_steep;
 

@@ -15,7 +15,6 @@
 
 #include "infer/combination.h"
 #include "solve/linalg/kernels.h"
-#include "solve/linalg/pair.h"
 
 /*
  * A free direction is stored with rounding errors, whose effect on d'v grows with the weights.  So
@@ -93,42 +92,41 @@ measure_drifts(const Model *model, const double *weights, Combination *sum)
 	pfree(sizes);
 }
 
-/* Add the row i of U, times its element of v. */
-static inline void
-add_row_to_root(const Model *model, const double *weights, int i, int length, double *root)
+/* Return a combination without its estimate.  The rows of U where v is zero are not read. */
+static Combination
+find_root(const Model *model, const double *weights)
 {
-	const double *row = model->covariance_root + (Size) i * length;
-	double v = centered_weight(model, weights, i);
+	Combination sum = {.length = combination_length(model), .is_determined = model->center != NULL};
+	UpperRows upper;
 
-	for (int j = i; j < length; j++)
-		root[j] += v * row[j];
-}
+	if (!model->center)
+		return sum;
+	sum.root = palloc0((sum.length + model->nfree) * sizeof(double));
+	sum.drifts = sum.root + sum.length;
+	if (model->nfree > 0)
+		measure_drifts(model, weights, &sum);
 
-/* Do the same for four rows in order, which saves storing and reloading the root between them. */
-static inline void
-add_four_rows_to_root(const Model *model, const double *weights, int i, int length, double *root)
-{
-	const double *a = model->covariance_root + (Size) i * length;
-	const double *b = a + length, *c = b + length, *d = c + length;
-	double va = centered_weight(model, weights, i), vb = centered_weight(model, weights, i + 1);
-	double vc = centered_weight(model, weights, i + 2), vd = centered_weight(model, weights, i + 3);
-	int j = i + 4;
-
-	if (va == 0 && vb == 0 && vc == 0 && vd == 0)
-		return;
-	root[i] += va * a[i];
-	root[i + 1] = root[i + 1] + va * a[i + 1] + vb * b[i + 1];
-	root[i + 2] = root[i + 2] + va * a[i + 2] + vb * b[i + 2] + vc * c[i + 2];
-	root[i + 3] = root[i + 3] + va * a[i + 3] + vb * b[i + 3] + vc * c[i + 3] + vd * d[i + 3];
-	for (; j + 2 <= length; j += 2)
+	upper.matrix = model->covariance_root;
+	upper.order = sum.length;
+	for (int i = 0; i < sum.length;)
 	{
-		Pair sum = load_pair(root + j) + va * load_pair(a + j) + vb * load_pair(b + j) +
-				   vc * load_pair(c + j) + vd * load_pair(d + j);
+		int count = 0;
 
-		memcpy(root + j, &sum, sizeof(Pair));
+		CHECK_FOR_INTERRUPTS();
+		for (; i < sum.length && count < MAX_UPPER_ROWS; i++)
+		{
+			double v = centered_weight(model, weights, i);
+
+			if (v != 0)
+			{
+				upper.rows[count] = i;
+				upper.multipliers[count++] = v;
+			}
+		}
+		upper.count = count;
+		kernels->add_upper_rows(&upper, sum.root);
 	}
-	if (j < length)
-		root[j] = root[j] + va * a[j] + vb * b[j] + vc * c[j] + vd * d[j];
+	return sum;
 }
 
 /*
@@ -146,30 +144,31 @@ add_four_rows_to_root(const Model *model, const double *weights, int i, int leng
 Combination
 combination_create(const Model *model, const double *weights)
 {
-	int length = combination_length(model);
 	const double *coef = model->coef + (model->nscores > 1 ? model->design.nterms : 0);
-	Combination sum = {.length = length, .is_determined = model->center != NULL};
+	Combination sum = find_root(model, weights);
 
-	for (int i = 0; i < length; i++)
+	for (int i = 0; i < sum.length; i++)
 	{
 		if (weights[i] != 0 && !isnan(coef[i]))
 			sum.estimate += weights[i] * coef[i];
 	}
-	if (!model->center)
-		return sum;
-
-	sum.root = palloc0((length + model->nfree) * sizeof(double));
-	sum.drifts = sum.root + length;
-	if (model->nfree > 0)
-		measure_drifts(model, weights, &sum);
-	for (int i = 0; i + 4 <= length; i += 4)
-	{
-		CHECK_FOR_INTERRUPTS();
-		add_four_rows_to_root(model, weights, i, length, sum.root);
-	}
-	for (int i = length - length % 4; i < length; i++)
-		add_row_to_root(model, weights, i, length, sum.root);
 	return sum;
+}
+
+/* Return the variance of the score of the row last read, or NaN if the data do not determine it. */
+double
+row_score_variance(const Scorer *scorer)
+{
+	double *values = palloc(scorer->model->design.nterms * sizeof(double));
+	Combination score;
+	double variance;
+
+	scorer_term_values(scorer, values);
+	score = find_root(scorer->model, values);
+	variance = combination_variance(&score);
+	combination_free(&score);
+	pfree(values);
+	return variance;
 }
 
 /* Return the combination that is one coefficient, less another unless "subtracted" is negative. */

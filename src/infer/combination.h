@@ -6,6 +6,7 @@
 #define PGFIT_COMBINATION_H
 
 #include "infer/prerequisites.h"
+#include "model/scorer.h"
 
 /* One weighted sum of the coefficients, in which an aliased coefficient counts as 0. */
 typedef struct Combination
@@ -34,6 +35,7 @@ extern Combination combination_create(const Model *model, const double *weights)
 extern Combination combination_of_term(const Model *model, int term, int subtracted);
 extern void combination_free(Combination *combination);
 extern double combination_covariance(const Combination *a, const Combination *b);
+extern double row_score_variance(const Scorer *scorer);
 extern WaldTest combinations_test(const Model *model, Combination *items, int ntested, int count);
 
 /* Return NaN if the data do not determine the combination. */

@@ -83,13 +83,9 @@ row_influence(const Scorer *scorer, double response, double weight)
 	double scaled_weight = weight / model_dispersion(model);
 	RowLoss row = find_loss(model, response, score);
 	Influence result = {fitted, response - fitted, NAN, NAN, NAN};
-	double *terms = palloc(model->design.nterms * sizeof(double));
-	Combination sum;
-	double variance, rest;
+	double variance = row_score_variance(scorer);
+	double rest;
 
-	scorer_term_values(scorer, terms);
-	sum = combination_create(model, terms);
-	variance = combination_variance(&sum);
 	result.leverage = scaled_weight * row.curvature * variance;
 	rest = 1 - result.leverage;
 	if (fabs(rest) <= LEVERAGE_ROUNDING)

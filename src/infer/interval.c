@@ -55,22 +55,6 @@ critical_value(double level, double df)
 	return last_value;
 }
 
-/* Return the variance of the row's score, or NaN if the training data do not determine it. */
-static double
-score_variance(const Scorer *scorer)
-{
-	double *values = palloc0(scorer->model->design.nterms * sizeof(double));
-	Combination score;
-	double variance;
-
-	scorer_term_values(scorer, values);
-	score = combination_create(scorer->model, values);
-	variance = combination_variance(&score);
-	combination_free(&score);
-	pfree(values);
-	return variance;
-}
-
 /*
  * Return the variance of the effects of the row's shrunk levels that training never saw.  Such a
  * level scores 0, but its true effect varies as those of the other levels do.
@@ -139,7 +123,7 @@ row_interval(const Scorer *scorer, double level, IntervalKind kind)
 	double fit = family_has_classes(family) ? scorer_positive_probability(scorer)
 											: family_mean(family, score);
 	double noise = kind == INTERVAL_PREDICTION ? noise_variance(model) : 0;
-	double variance = score_variance(scorer) + new_levels_variance(scorer) + noise;
+	double variance = row_score_variance(scorer) + new_levels_variance(scorer) + noise;
 	double margin = critical_value(level, model->statistics.df_test) * sqrt(variance);
 
 	Assert(model->nscores == 1 && (kind == INTERVAL_CONFIDENCE || family->least_squares));

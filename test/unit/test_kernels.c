@@ -311,6 +311,27 @@ test_axpy_and_dot(int n)
 	return worst;
 }
 
+/* The sums must have exactly the bits that scalar arithmetic gives. */
+static double
+test_add_upper_rows(int n)
+{
+	double *matrix = unpadded(n * n), *sums = unpadded(n), *expected = copy_of(sums, n);
+	UpperRows upper = {.matrix = matrix, .order = n};
+
+	for (int i = 0; i < n; i++)
+		memset(matrix + (size_t) i * n, 0, i * sizeof(double));
+	for (int i = n % 3; i < n && upper.count < MAX_UPPER_ROWS; i += 1 + upper.count % (1 + n / 16))
+	{
+		upper.rows[upper.count] = i;
+		upper.multipliers[upper.count] = uniform();
+		for (int j = i; j < n; j++)
+			expected[j] += upper.multipliers[upper.count] * matrix[i * n + j];
+		upper.count++;
+	}
+	kernels->add_upper_rows(&upper, sums);
+	return memcmp(sums, expected, n * sizeof(double)) != 0;
+}
+
 static double
 test_axpy_and_dot_precise(int n)
 {
@@ -412,6 +433,7 @@ main(void)
 		check_sizes(test_tile_products, ROUNDING, "tile_products");
 		check_sizes(test_tile_products_precise, PRECISE_ROUNDING, "tile_products_precise");
 		check_sizes(test_axpy_and_dot, ROUNDING, "axpy and dot");
+		check_sizes(test_add_upper_rows, 0, "add_upper_rows");
 		check_sizes(test_axpy_and_dot_precise, PRECISE_ROUNDING, "axpy_precise and dot_precise");
 		check_sizes(test_cold_products_fast, ROUNDING, "cold_products");
 		check_sizes(test_cold_products_precise, PRECISE_ROUNDING, "cold_products_precise");

@@ -70,6 +70,19 @@ typedef struct ColdValues
 	double *values;
 } ColdValues;
 
+/* The most rows in an UpperRows.  So many can be read side by side without leaving the cache. */
+#define MAX_UPPER_ROWS 32
+
+/* Multiples of some rows of a square, row-major matrix that has zeros below its diagonal. */
+typedef struct UpperRows
+{
+	const double *matrix;
+	int order;
+	int count;
+	int rows[MAX_UPPER_ROWS]; /* ascending */
+	double multipliers[MAX_UPPER_ROWS];
+} UpperRows;
+
 typedef struct Kernels
 {
 	const char *name;
@@ -119,6 +132,9 @@ typedef struct Kernels
 	/* Add a times x to y or, in double-double, to hi + lo. */
 	void (*axpy)(int n, double a, const double *x, double *y);
 	void (*axpy_precise)(int n, double a, const double *x, double *hi, double *lo);
+
+	/* Add the multiples to "sums", in order.  Every set of kernels gives the same bits. */
+	void (*add_upper_rows)(const UpperRows *upper, double *sums);
 
 	/*
 	 * For one row: add each cold value times the row's part in the tile to that column's row of

@@ -33,6 +33,58 @@ axpy_precise(int n, double a, const double *x, double *hi, double *lo)
 		accumulate_product(hi + i, lo + i, a, x[i]);
 }
 
+/* Add the rows' multiples to "nvectors" vectors of sums, which stand for the columns from j on. */
+INLINE void
+add_upper_columns(const UpperRows *upper, int j, int nvectors, Vector *sums)
+{
+	for (int k = 0; k < upper->count && upper->rows[k] < j + nvectors * LANES; k++)
+	{
+		const double *row = upper->matrix + (size_t) upper->rows[k] * upper->order + j;
+
+		UNROLLED
+		for (int v = 0; v < nvectors; v++)
+			sums[v] += SPLAT(upper->multipliers[k]) * load(row + (size_t) v * LANES);
+	}
+}
+
+/* No product is fused with its sum, so each lane rounds as a scalar would. */
+static TARGET void
+add_upper_rows(const UpperRows *upper, double *sums)
+{
+	int last = upper->order - LANES;
+	int j = upper->count > 0 ? upper->rows[0] : upper->order;
+	Vector block[4];
+	Vector tail;
+
+	if (last < 0)
+	{
+		for (int k = 0; k < upper->count; k++)
+		{
+			for (j = upper->rows[k]; j < upper->order; j++)
+				sums[j] += upper->multipliers[k] * upper->matrix[upper->rows[k] * upper->order + j];
+		}
+		return;
+	}
+
+	/* The last vector may overlap the one before it, so it is loaded first and stored last. */
+	tail = load(sums + last);
+	for (; j + 3 * LANES < last; j += 4 * LANES)
+	{
+		memcpy(block, sums + j, sizeof(block));
+		add_upper_columns(upper, j, 4, block);
+		memcpy(sums + j, block, sizeof(block));
+	}
+	for (; j < last; j += LANES)
+	{
+		Vector single = load(sums + j);
+
+		add_upper_columns(upper, j, 1, &single);
+		store(sums + j, single);
+	}
+	add_upper_columns(upper, last, 1, &tail);
+	store(sums + last, tail);
+}
+
 static TARGET double
 dot(int n, const double *a, const double *b)
 {

@@ -39,6 +39,7 @@ const Kernels KERNELS = {
 	.tile_products_precise = tile_products_precise,
 	.axpy = axpy,
 	.axpy_precise = axpy_precise,
+	.add_upper_rows = add_upper_rows,
 	.cold_products = cold_products,
 	.cold_products_precise = cold_products_precise,
 	.dot = dot,

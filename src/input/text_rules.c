@@ -52,19 +52,15 @@ text_is_missing(const char *text, int length, const TextRules *rules)
 	return false;
 }
 
-/*
- * Return the name by which a model shows the level of this spelling.  That is the spelling itself
- * if the two are equal, and otherwise palloc'd.
- */
-const char *
+/* Return the name by which a model shows the level of this spelling, palloc'd. */
+char *
 level_label(const char *spelling, const TextRules *rules)
 {
 	int length = (int) strlen(spelling);
-	int whole = length;
 
 	if (!rules->exact)
 		text_trim(&spelling, &length);
-	return length == whole ? spelling : pnstrdup(spelling, length);
+	return pnstrdup(spelling, length);
 }
 
 /* Is this spelling its own level_key()? */
@@ -84,12 +80,8 @@ is_level_key(const char *spelling, const TextRules *rules)
 char *
 level_key(const char *spelling, const TextRules *rules)
 {
-	int length = (int) strlen(spelling);
-	char *key;
+	char *key = level_label(spelling, rules);
 
-	if (!rules->exact)
-		text_trim(&spelling, &length);
-	key = pnstrdup(spelling, length);
 	for (char *c = key; *c != '\0' && !rules->exact; c++)
 		*c = (char) pg_ascii_tolower((unsigned char) *c);
 	return key;

@@ -27,7 +27,7 @@ variable_rules(const Variable *variable, const TextRules *rules)
 
 extern void text_trim(const char **text, int *length);
 extern bool text_is_missing(const char *text, int length, const TextRules *rules);
-extern const char *level_label(const char *spelling, const TextRules *rules);
+extern char *level_label(const char *spelling, const TextRules *rules);
 extern bool is_level_key(const char *spelling, const TextRules *rules);
 extern char *level_key(const char *spelling, const TextRules *rules);
 

@@ -308,8 +308,7 @@ run_pass(Source *source, const Pass *pass, PassResult *result)
 		team_send(joint->team, lfirst_int(cell), &request);
 	pfree(request.data);
 
-	pass_result_free_vectors(&joint->sum);
-	joint->sum = pass_result_create(source->nterms, pass->nscores);
+	pass_result_reset(&joint->sum, pass, source->nterms);
 	if (joint->own)
 	{
 		cores_lent = list_length(joint->members);

@@ -20,6 +20,7 @@
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -123,7 +124,9 @@ do_job(FitNode *node)
 	ListCell *cell;
 	Usage usage;
 
-	node->results = tuplestore_begin_heap(false, false, work_mem);
+	/* A single row must be in memory anyway, so nothing is gained by spilling it. */
+	node->results =
+		tuplestore_begin_heap(false, false, job_has_keys(node->job) ? work_mem : MAX_KILOBYTES);
 	MemoryContextSwitchTo(context);
 	foreach (cell, node->table_scans)
 		tables = lappend(tables, table_of_scan(lfirst(cell)));
@@ -138,6 +141,18 @@ do_job(FitNode *node)
 	credit_children(node, tables);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
+}
+
+/* Point the scan's slot at the values of the result in hand, which may take many megabytes. */
+static TupleTableSlot *
+show_result(FitNode *node)
+{
+	TupleTableSlot *slot = ExecClearTuple(node->scan.ss.ss_ScanTupleSlot);
+
+	slot_getallattrs(node->result);
+	memcpy(slot->tts_values, node->result->tts_values, node->result->tts_nvalid * sizeof(Datum));
+	memcpy(slot->tts_isnull, node->result->tts_isnull, node->result->tts_nvalid * sizeof(bool));
+	return ExecStoreVirtualTuple(slot);
 }
 
 /*
@@ -158,7 +173,7 @@ next_row(CustomScanState *scan)
 	{
 		CHECK_FOR_INTERRUPTS();
 		ResetExprContext(context);
-		context->ecxt_scantuple = ExecCopySlot(scan->ss.ss_ScanTupleSlot, node->result);
+		context->ecxt_scantuple = show_result(node);
 		if (ExecQual(state->qual, context))
 			return state->ps_ProjInfo ? ExecProject(state->ps_ProjInfo) : context->ecxt_scantuple;
 		InstrCountFiltered1(state, 1);

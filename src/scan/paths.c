@@ -60,11 +60,12 @@
 #define GROUP_BYTES_PER_VARIABLE 100
 
 /*
- * Rough times in nanoseconds: of a page, of a row, of each of a row's targets, and of a small fit.
- * Starting and ending a worker takes about 6 ms.  At best it halves the time, so it pays only in a
- * job of 12 ms or more.
+ * Rough times in nanoseconds: of a page, of one that may be full of sets, of a row, of each of a
+ * row's targets, and of a small fit. Starting and ending a worker takes about 6 ms.  At best it
+ * halves the time, so it pays only in a job of 12 ms or more.
  */
 #define PAGE_TIME 3000
+#define SET_PAGE_TIME 40e3
 #define ROW_TIME 15
 #define TARGET_TIME 8
 #define FIT_TIME 10e3
@@ -290,6 +291,21 @@ choose_workers(const Draft *draft, double ngroups)
 	return draft->pages >= min_parallel_table_scan_size ? host_thread_limit() - 1 : 0;
 }
 
+static bool
+has_set(const List *targets)
+{
+	ListCell *cell;
+
+	foreach (cell, targets)
+	{
+		Column column = column_of_type("", exprType(lfirst(cell)), 0);
+
+		if (column.set != SET_NONE && column.kind != KIND_ARRAY)
+			return true;
+	}
+	return false;
+}
+
 /*
  * Is the job too short to repay starting workers?  It never is if the user has asked for them, with
  * the table's option parallel_workers or by setting min_parallel_table_scan_size to 0.
@@ -297,8 +313,8 @@ choose_workers(const Draft *draft, double ngroups)
 static bool
 is_light(const Draft *draft, const RelOptInfo *input, double ngroups)
 {
-	double time = draft->pages * PAGE_TIME + draft->rows * ROW_TIME +
-				  input->rows * list_length(draft->targets) * TARGET_TIME +
+	double time = draft->pages * (has_set(draft->targets) ? SET_PAGE_TIME : PAGE_TIME) +
+				  draft->rows * ROW_TIME + input->rows * list_length(draft->targets) * TARGET_TIME +
 				  ngroups * draft->job.nfits * FIT_TIME;
 
 	return draft->requested_workers < 0 && min_parallel_table_scan_size > 0 &&

@@ -117,7 +117,7 @@ start_answer(Training *training, FunctionCallInfo fcinfo)
 
 		/* A shard sees only some of the rows, and in no particular order. */
 		wire_require(!pass_needs_all_rows(&answer->pass), "It asks for the rows in order.");
-		answer->reply = reply_create(&answer->pass, answer->nterms);
+		reply_reset(&answer->reply, &answer->pass, answer->nterms);
 	}
 	wire_close(&message);
 	MemoryContextSwitchTo(caller);

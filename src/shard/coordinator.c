@@ -65,8 +65,7 @@ run_round(Source *source, const Pass *pass, PassResult *result)
 	contents_write_levels(&request, accumulator->encoder);
 	pass_write(&request, pass, source->nterms);
 
-	pass_result_free_vectors(&coordinator->reply.result);
-	coordinator->reply = reply_create(pass, source->nterms);
+	reply_reset(&coordinator->reply, pass, source->nterms);
 	coordinator->pass = pass;
 	engine_run(coordinator->engine, wire_end(&request), merge_reply, coordinator);
 	pfree(request.data);

@@ -52,15 +52,17 @@ request_open(StringInfo message, const bytea *request)
 	return header;
 }
 
-/* Return a reply to this pass that covers no rows yet, in the current memory context. */
-Reply
-reply_create(const Pass *pass, int nterms)
+/*
+ * Make a reply that to this pass over no rows, in the current memory context.  It must be zeros, or
+ * an earlier reply in the same fit, whose vectors are then reused.
+ */
+void
+reply_reset(Reply *reply, const Pass *pass, int nterms)
 {
-	Reply reply = {.result = pass_result_create(nterms, pass->nscores)};
-
+	*reply = (Reply){.result = reply->result};
+	pass_result_reset(&reply->result, pass, nterms);
 	if (pass_takes_products(pass))
-		reply.result.products = symmetric_create(pass_products_order(pass, nterms), pass->precise);
-	return reply;
+		reply->result.products = symmetric_create(pass_products_order(pass, nterms), pass->precise);
 }
 
 /* Return a shard's reply to this pass as bytes, in the current memory context. */
@@ -82,7 +84,7 @@ reply_write(const Reply *reply, const Pass *pass, int nterms)
 }
 
 /*
- * Add the bytes of a shard's reply to a reply that reply_create() made for the same pass.
+ * Add the bytes of a shard's reply to a reply that reply_reset() made for the same pass.
  * Malformed bytes are an error.
  */
 void

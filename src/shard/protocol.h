@@ -39,7 +39,7 @@ typedef struct Reply
 
 extern void request_begin(StringInfo message, RequestKind kind, const Family *family);
 extern RequestHeader request_open(StringInfo message, const bytea *request);
-extern Reply reply_create(const Pass *pass, int nterms);
+extern void reply_reset(Reply *reply, const Pass *pass, int nterms);
 extern bytea *reply_write(const Reply *reply, const Pass *pass, int nterms);
 extern void reply_merge(Reply *reply, const bytea *bytes, const Pass *pass, int nterms);
 extern NORETURN void report_changed_rows(void);

@@ -116,10 +116,9 @@ pass_result_write(StringInfo message, const PassResult *result, const Pass *pass
 		wire_put_doubles(message, result->peaks, nterms);
 	}
 	if (pass_takes_coefficients(pass))
-	{
 		wire_put_doubles(message, result->gradient, (Size) pass->nscores * nterms);
+	if (pass_takes_low_parts(pass))
 		wire_put_doubles(message, result->gradient_lo, (Size) pass->nscores * nterms);
-	}
 	if (result->outlier.gain > 0)
 		wire_put_doubles(message, result->outlier.terms, nterms);
 }
@@ -150,11 +149,10 @@ pass_result_read(StringInfo message, const Pass *pass, int nterms)
 		result.peaks = wire_get_any_doubles(message, nterms);
 	}
 	if (pass_takes_coefficients(pass))
-	{
 		result.gradient = wire_get_any_doubles(message, (Size) pass->nscores * nterms);
+	if (pass_takes_low_parts(pass))
 		result.gradient_lo = wire_get_any_doubles(message, (Size) pass->nscores * nterms);
-	}
-	if (result.outlier.gain > 0)
+	if (pass->kind == PASS_FIRTH && result.outlier.gain > 0)
 		result.outlier.terms = wire_get_any_doubles(message, nterms);
 	return result;
 }

@@ -242,10 +242,11 @@ slot_target(const Slot *slot)
 	return unlikely(slot->is_alias) ? *(void **) slot->object : slot->object;
 }
 
+/* Do as find() does, but start the search at a given slot. */
 static pg_attribute_always_inline void *
-find_hashed(const Dictionary *dictionary, const Key *key, uint32 hash)
+find_from(const Dictionary *dictionary, uint32 first, const Key *key, uint32 hash)
 {
-	for (uint32 i = first_slot(hash, dictionary->nslots);; i = (i + 1) & (dictionary->nslots - 1))
+	for (uint32 i = first;; i = (i + 1) & (dictionary->nslots - 1))
 	{
 		const Slot *slot = &dictionary->slots[i];
 		Key stored;
@@ -265,7 +266,9 @@ find_hashed(const Dictionary *dictionary, const Key *key, uint32 hash)
 static pg_attribute_always_inline void *
 find(const Dictionary *dictionary, Key key)
 {
-	return find_hashed(dictionary, &key, hash_key(&key));
+	uint32 hash = hash_key(&key);
+
+	return find_from(dictionary, first_slot(hash, dictionary->nslots), &key, hash);
 }
 
 static inline void
@@ -461,6 +464,15 @@ dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variab
 		spellings[variables[i]] = look_up(dictionary, reader, variables[i]);
 }
 
+/* Return the first slot from this one on that is empty or has this hash. */
+static inline const Slot *
+find_slot(const Dictionary *dictionary, uint32 i, uint32 hash)
+{
+	while (dictionary->slots[i].object && dictionary->slots[i].hash != hash)
+		i = (i + 1) & (dictionary->nslots - 1);
+	return &dictionary->slots[i];
+}
+
 /* Do as dictionary_look_up_many() does for a few categories, whose cache misses then overlap. */
 static void
 look_up_together(Dictionary *dictionary, int variable, const Category *categories, int count,
@@ -468,25 +480,29 @@ look_up_together(Dictionary *dictionary, int variable, const Category *categorie
 {
 	Key keys[LOOKUPS_AT_ONCE];
 	uint32 hashes[LOOKUPS_AT_ONCE];
+	const Slot *slots[LOOKUPS_AT_ONCE];
 
 	for (int i = 0; i < count; i++)
 	{
 		keys[i] = category_key(dictionary, variable, &categories[i]);
 		hashes[i] = hash_key(&keys[i]);
 		__builtin_prefetch(&dictionary->slots[first_slot(hashes[i], dictionary->nslots)]);
+		__builtin_prefetch(&dictionary->slots[first_slot(hashes[i], dictionary->nslots)] + 3);
 	}
 	for (int i = 0; i < count; i++)
 	{
-		const Slot *slot = &dictionary->slots[first_slot(hashes[i], dictionary->nslots)];
+		const Slot *slot = slots[i] =
+			find_slot(dictionary, first_slot(hashes[i], dictionary->nslots), hashes[i]);
 
-		if (slot->hash != hashes[i] || !slot->object)
+		if (!slot->object)
 			continue;
 		__builtin_prefetch((const char *) slot->object - stored_key_bytes(keys[i].length));
 		__builtin_prefetch((const char *) slot->object + sizeof(Spelling));
 	}
 	for (int i = 0; i < count; i++)
 	{
-		spellings[i] = find_hashed(dictionary, &keys[i], hashes[i]);
+		spellings[i] =
+			find_from(dictionary, (uint32) (slots[i] - dictionary->slots), &keys[i], hashes[i]);
 		if (!spellings[i] && categories[i].form == CATEGORY_TEXT)
 			spellings[i] = find_later_spelling(dictionary, variable, keys[i].bytes, keys[i].length);
 	}

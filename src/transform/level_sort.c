@@ -89,6 +89,8 @@ break_ties(SortItem *items, SortItem *spare, int count, int number)
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
+		if (i + 2 * PREFETCH_ITEMS < count)
+			__builtin_prefetch(items[i + 2 * PREFETCH_ITEMS].level);
 		if (i + PREFETCH_ITEMS < count)
 			__builtin_prefetch(items[i + PREFETCH_ITEMS].level->utf8_key);
 		items[i].word = level_word(items[i].level, number + 1);
@@ -108,6 +110,17 @@ sort_by_insertion(SortItem *items, SortItem *spare, int count, int number)
 		for (; place > 0 && items[place - 1].word > item.word; place--)
 			items[place] = items[place - 1];
 		items[place] = item;
+	}
+
+	/* The runs of ties are too short for break_ties() to fetch ahead, so fetch for them all. */
+	for (int i = 0; i < count; i++)
+		__builtin_prefetch(items[i].level);
+	for (int i = 1; i < count; i++)
+	{
+		if (items[i].word != items[i - 1].word)
+			continue;
+		__builtin_prefetch(items[i - 1].level->utf8_key);
+		__builtin_prefetch(items[i].level->utf8_key);
 	}
 	for (int start = 0, end = 1; start < count; start = end++)
 	{

@@ -40,6 +40,7 @@ track_vector(double *worst, const double *got, const double *expected, size_t co
 static double
 results_differ_by(const PassResult *a, const PassResult *b, const Pass *pass)
 {
+	size_t nmoments = pass_takes_moments(pass) ? NTERMS : 0;
 	double worst = 0;
 
 	track_vector(&worst, &a->weight, &b->weight, 1);
@@ -48,11 +49,12 @@ results_differ_by(const PassResult *a, const PassResult *b, const Pass *pass)
 	track_vector(&worst, &a->largest_margin, &b->largest_margin, 1);
 	track_vector(&worst, &a->largest_variance, &b->largest_variance, 1);
 	track_vector(&worst, &a->outlier.gain, &b->outlier.gain, 1);
-	track_vector(&worst, a->outlier.terms, b->outlier.terms, NTERMS);
-	track_vector(&worst, a->sums, b->sums, NTERMS);
-	track_vector(&worst, a->squares, b->squares, NTERMS);
-	track_vector(&worst, a->peaks, b->peaks, NTERMS);
-	track_vector(&worst, a->gradient, b->gradient, (size_t) pass->nscores * NTERMS);
+	track_vector(&worst, a->outlier.terms, b->outlier.terms, pass->kind == PASS_FIRTH ? NTERMS : 0);
+	track_vector(&worst, a->sums, b->sums, nmoments);
+	track_vector(&worst, a->squares, b->squares, nmoments);
+	track_vector(&worst, a->peaks, b->peaks, nmoments);
+	track_vector(&worst, a->gradient, b->gradient,
+				 pass_takes_coefficients(pass) ? (size_t) pass->nscores * NTERMS : 0);
 	track_vector(&worst, a->products.hi, b->products.hi,
 				 triangle(pass_products_order(pass, NTERMS)));
 	if (a->nmoved != b->nmoved || a->nunsettled != b->nunsettled ||

@@ -53,6 +53,7 @@ typedef struct LocalSource
 	int planned_order;
 
 	Share *shares[MAX_THREADS]; /* each is made when first needed */
+	PassResult by_term;			/* holds the vectors of the last result */
 
 	Span *spans; /* of the round that is being collected */
 	int nspans;
@@ -68,6 +69,21 @@ to_features(const LocalRows *rows, int nscores, const double *by_term, double *b
 		for (int feature = 0; feature < rows->nfeatures; feature++)
 			*by_feature++ = rows->term_of[feature] < 0 ? 0 : by_term[rows->term_of[feature]];
 	}
+}
+
+/* The reverse of to_features(), into a vector of zeros.  No two features have the same term. */
+static double *
+to_terms(const LocalRows *rows, int nscores, const double *by_feature, double *by_term)
+{
+	for (size_t k = 0; k < (size_t) nscores; k++)
+	{
+		for (int feature = 0; feature < rows->nfeatures; feature++, by_feature++)
+		{
+			if (*by_feature != 0 && rows->term_of[feature] >= 0)
+				by_term[k * rows->nterms + rows->term_of[feature]] = *by_feature;
+		}
+	}
+	return by_term;
 }
 
 /* Make sure of a plan for products about this centre.  An order above nterms adds the response. */
@@ -231,6 +247,36 @@ run_rounds(LocalSource *source, int every, int nthreads, double row_cost)
 	}
 }
 
+/* Turn the vectors of a result from features to terms.  The outlier's is by term already. */
+static void
+translate_result(LocalSource *source, const Pass *pass, PassResult *result)
+{
+	const LocalRows *rows = &source->rows;
+	const PassResult *vectors = &source->by_term;
+
+	pass_result_reset(&source->by_term, pass, rows->nterms);
+	if (pass_takes_moments(pass))
+	{
+		result->sums = to_terms(rows, 1, result->sums, vectors->sums);
+		result->squares = to_terms(rows, 1, result->squares, vectors->squares);
+		result->peaks = to_terms(rows, 1, result->peaks, vectors->peaks);
+	}
+	if (pass_takes_coefficients(pass))
+		result->gradient = to_terms(rows, pass->nscores, result->gradient, vectors->gradient);
+	if (!pass_takes_low_parts(pass))
+		return;
+
+	/* Carry each low part into its high part, since the solver reads only the high parts. */
+	result->gradient_lo = to_terms(rows, pass->nscores, result->gradient_lo, vectors->gradient_lo);
+	for (int i = 0; i < pass->nscores * rows->nterms; i++)
+	{
+		DD sum = dd_sum(result->gradient[i], result->gradient_lo[i]);
+
+		result->gradient[i] = sum.hi;
+		result->gradient_lo[i] = sum.lo;
+	}
+}
+
 /* A Source's run().  The shares are merged in a fixed order, so the rounding never varies. */
 static void
 run_pass(Source *base, const Pass *pass, PassResult *result)
@@ -259,9 +305,10 @@ run_pass(Source *base, const Pass *pass, PassResult *result)
 	*result = *share_end(source->shares[0]);
 	for (int i = 1; i < nthreads; i++)
 	{
-		pass_result_merge(result, share_end(source->shares[i]), pass, base->nterms);
+		pass_result_merge(result, share_end(source->shares[i]), pass, source->rows.nfeatures);
 		border_end(source->shares[i]);
 	}
+	translate_result(source, pass, result);
 }
 
 /* Set the cost of a gradient, in nanoseconds for each row, and with it the size of a span. */

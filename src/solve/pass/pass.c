@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-/* A result has this many vectors over the terms: sums, squares, peaks and the outlier's terms. */
-#define TERM_VECTORS 4
+#include "solve/linalg/kernels.h"
 
 static bool
 has_valid_scores(const Pass *pass)
@@ -59,26 +58,26 @@ pass_is_valid(const Pass *pass)
 	return false;
 }
 
-/* The result for no rows, with vectors for any kind of pass that has up to nscores scores. */
-PassResult
-pass_result_create(int nterms, int nscores)
+/* Zero the first "count" elements of a vector, which is allocated if it is NULL. */
+static void
+clear_vector(double **vector, size_t count, size_t capacity)
 {
-	size_t length = nterms;
-	double *memory = ALLOCATE(double, (length * (TERM_VECTORS + 2 * (size_t) nscores)));
-
-	return (PassResult){.sums = memory,
-						.squares = memory + length,
-						.peaks = memory + 2 * length,
-						.outlier.terms = memory + 3 * length,
-						.gradient = memory + TERM_VECTORS * length,
-						.gradient_lo = memory + (TERM_VECTORS + nscores) * length};
+	if (*vector)
+		memset(*vector, 0, count * sizeof(double));
+	else
+		*vector = ALLOCATE(double, capacity);
 }
 
-/* Reset a result to what it would be for no rows.  Its products are forgotten, not freed. */
+/*
+ * Make a result that of this pass over no rows.  It must be zeros, or an earlier result for the
+ * same terms and family, whose products are forgotten and not freed.  A vector may take megabytes,
+ * so it is allocated only when some pass needs it.
+ */
 void
-pass_result_clear(PassResult *result, int nterms, int nscores)
+pass_result_reset(PassResult *result, const Pass *pass, int nterms)
 {
-	size_t bytes = nterms * sizeof(double);
+	size_t length = nterms;
+	size_t most = length * family_count_scores(pass->family, pass->nclasses);
 
 	*result = (PassResult){.sums = result->sums,
 						   .squares = result->squares,
@@ -86,17 +85,18 @@ pass_result_clear(PassResult *result, int nterms, int nscores)
 						   .outlier.terms = result->outlier.terms,
 						   .gradient = result->gradient,
 						   .gradient_lo = result->gradient_lo};
-	memset(result->sums, 0, (TERM_VECTORS + nscores) * bytes);
-	memset(result->gradient_lo, 0, nscores * bytes);
-}
-
-/* Free what pass_result_create() allocated, if it was called.  The products are left alone. */
-void
-pass_result_free_vectors(PassResult *result)
-{
-	if (result->sums)
-		host_free(result->sums);
-	result->sums = NULL;
+	if (pass_takes_moments(pass))
+	{
+		clear_vector(&result->sums, length, length);
+		clear_vector(&result->squares, length, length);
+		clear_vector(&result->peaks, length, length);
+	}
+	if (pass_takes_coefficients(pass))
+		clear_vector(&result->gradient, length * pass->nscores, most);
+	if (pass_takes_low_parts(pass))
+		clear_vector(&result->gradient_lo, length * pass->nscores, most);
+	if (pass->kind == PASS_FIRTH)
+		clear_vector(&result->outlier.terms, length, length);
 }
 
 /*
@@ -116,7 +116,7 @@ pass_result_merge(PassResult *sum, PassResult *part, const Pass *pass, int nterm
 	sum->largest_variance = GREATER(sum->largest_variance, part->largest_variance);
 	sum->has_full_leverage |= part->has_full_leverage;
 
-	if (part->outlier.gain > sum->outlier.gain)
+	if (pass->kind == PASS_FIRTH && part->outlier.gain > sum->outlier.gain)
 	{
 		sum->outlier.gain = part->outlier.gain;
 		sum->outlier.change = part->outlier.change;
@@ -128,9 +128,11 @@ pass_result_merge(PassResult *sum, PassResult *part, const Pass *pass, int nterm
 		sum->squares[term] += part->squares[term];
 		sum->peaks[term] = GREATER(sum->peaks[term], part->peaks[term]);
 	}
+	if (pass_takes_coefficients(pass) && !pass->careful)
+		kernels->axpy(pass->nscores * nterms, 1, part->gradient, sum->gradient);
 
 	/* Near the optimum the parts' gradients cancel, so their low parts matter. */
-	for (int i = 0; pass_takes_coefficients(pass) && i < pass->nscores * nterms; i++)
+	for (int i = 0; pass_takes_low_parts(pass) && i < pass->nscores * nterms; i++)
 	{
 		DD total = dd_add((DD){sum->gradient[i], sum->gradient_lo[i]},
 						  (DD){part->gradient[i], part->gradient_lo[i]});

@@ -145,7 +145,7 @@ typedef struct PassResult
 
 	/* From a pass that takes coefficients. */
 	double *gradient;
-	double *gradient_lo; /* what the gradient lost in rounding to float8 */
+	double *gradient_lo; /* if the pass is careful, what the gradient lost in rounding to float8 */
 
 	/* If pass_takes_products().  The caller frees them. */
 	Symmetric products;
@@ -196,6 +196,12 @@ static inline bool
 pass_takes_coefficients(const Pass *pass)
 {
 	return pass->kind >= PASS_LOSS;
+}
+
+static inline bool
+pass_takes_low_parts(const Pass *pass)
+{
+	return pass->careful && pass_takes_coefficients(pass);
 }
 
 static inline bool
@@ -282,9 +288,7 @@ pass_first_scored(const Pass *pass)
 
 extern bool pass_is_valid(const Pass *pass);
 
-extern PassResult pass_result_create(int nterms, int nscores);
-extern void pass_result_clear(PassResult *result, int nterms, int nscores);
-extern void pass_result_free_vectors(PassResult *result);
+extern void pass_result_reset(PassResult *result, const Pass *pass, int nterms);
 extern void pass_result_merge(PassResult *sum, PassResult *part, const Pass *pass, int nterms);
 
 #endif

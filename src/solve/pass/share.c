@@ -27,7 +27,6 @@ share_create(const LocalPass *local)
 	Share *share = ALLOCATE(Share, 1);
 	const Pass *pass = &local->pass;
 	size_t nscores = family_count_scores(pass->family, pass->nclasses);
-	int nterms = local->rows->nterms;
 	SpanVector *vectors = ALLOCATE(SpanVector, 6 + 4 * nscores);
 
 	share->local = local;
@@ -44,10 +43,6 @@ share_create(const LocalPass *local)
 	share->changes = vectors + 2 * nscores;
 	share->uncertain = vectors + 3 * nscores;
 
-	/* The outlier's vector is by term even in the sums, so those write straight to the result's. */
-	share->sums = pass_result_create(local->rows->nfeatures, (int) nscores);
-	share->result = pass_result_create(nterms, (int) nscores);
-	share->sums.outlier.terms = share->result.outlier.terms;
 	share->products = ALLOCATE(Symmetric, triangle((int) nscores) + 1);
 	share->grams = ALLOCATE(Gram *, triangle((int) nscores) + 1);
 	return share;
@@ -71,8 +66,7 @@ share_begin(Share *share, int64_t nrows)
 {
 	const LocalPass *local = share->local;
 
-	pass_result_clear(&share->sums, local->rows->nfeatures, local->pass.nscores);
-	pass_result_clear(&share->result, local->rows->nterms, local->pass.nscores);
+	pass_result_reset(&share->sums, &local->pass, local->rows->nfeatures);
 	if (pass_takes_products(&local->pass) || pass_takes_leverages(&local->pass))
 		make_room_for_rows(share);
 	share->loss = dd_from(0);
@@ -256,7 +250,7 @@ add_gradient(Share *share)
 		const double *residuals = share->rows.residuals[class];
 		size_t start = (size_t) k * share->local->rows->nfeatures;
 		double *hi = share->sums.gradient + start;
-		double *lo = share->sums.gradient_lo + start;
+		double *lo = pass->careful ? share->sums.gradient_lo + start : NULL;
 
 		for (int i = 0; i < count; i++)
 			multipliers[i] = -weights[i] * residuals[i];
@@ -401,58 +395,12 @@ share_add_span(Share *share, const Span *span)
 		products_add_span(share);
 }
 
-/* Copy a vector from features to terms.  No two features have the same term. */
-static void
-to_terms(const LocalRows *rows, int nscores, const double *by_feature, double *by_term)
-{
-	for (int k = 0; k < nscores; k++, by_term += rows->nterms)
-	{
-		for (int feature = 0; feature < rows->nfeatures; feature++, by_feature++)
-		{
-			if (rows->term_of[feature] >= 0)
-				by_term[rows->term_of[feature]] = *by_feature;
-		}
-	}
-}
-
-/* The result for the share's rows.  Its vectors last until the next share_begin(). */
+/* The result for the share's rows, by feature.  Its vectors last until the next share_begin(). */
 PassResult *
 share_end(Share *share)
 {
-	const LocalRows *rows = share->local->rows;
-	const Pass *pass = &share->local->pass;
-	const PassResult *sums = &share->sums;
-	PassResult vectors = share->result;
-	PassResult *result = &share->result;
-
-	*result = *sums;
-	result->loss = share->loss.hi;
-	result->sums = vectors.sums;
-	result->squares = vectors.squares;
-	result->peaks = vectors.peaks;
-	result->gradient = vectors.gradient;
-	result->gradient_lo = vectors.gradient_lo;
-	if (pass_takes_moments(pass))
-	{
-		to_terms(rows, 1, sums->sums, result->sums);
-		to_terms(rows, 1, sums->squares, result->squares);
-		to_terms(rows, 1, sums->peaks, result->peaks);
-	}
-	if (pass_takes_coefficients(pass))
-	{
-		to_terms(rows, pass->nscores, sums->gradient, result->gradient);
-		to_terms(rows, pass->nscores, sums->gradient_lo, result->gradient_lo);
-	}
-
-	/* Carry each low part into its high part, since the solver reads only the high parts. */
-	for (int i = 0; pass->careful && i < pass->nscores * rows->nterms; i++)
-	{
-		DD sum = dd_sum(result->gradient[i], result->gradient_lo[i]);
-
-		result->gradient[i] = sum.hi;
-		result->gradient_lo[i] = sum.lo;
-	}
-	if (pass_takes_products(pass))
-		result->products = products_end(share);
-	return result;
+	share->sums.loss = share->loss.hi;
+	if (pass_takes_products(&share->local->pass))
+		share->sums.products = products_end(share);
+	return &share->sums;
 }

@@ -43,9 +43,6 @@ typedef struct Share
 
 	double *by_term;  /* one row; else all zero */
 	double *whitened; /* one row, multiplied by the pass's leverage_root */
-
-	/* The sums by term, once the share is finished. */
-	PassResult result;
 } Share;
 
 #endif

@@ -186,12 +186,21 @@ await_agreement(const Work *work, FitGroup *group)
 	return wire_get_int(&message, 0, 1);
 }
 
-/* All the processes multiply their last rows at the same time, before any waits for another. */
+/*
+ * All the processes multiply their last rows at the same time, before any waits for another.  That
+ * includes a penalized fit's rows, which were kept only in case it outgrew a joint fit.
+ */
 static void
 finish_reading(const Work *work, FitGroup *group)
 {
 	for (int fit = 0; fit < work->job->nfits && team_size(work->team) > 0; fit++)
-		accumulator_condense(accumulator_complete(&group->accumulators[fit]));
+	{
+		Accumulator *accumulator = accumulator_complete(&group->accumulators[fit]);
+
+		if (accumulator->spec && spec_can_condense(accumulator->spec))
+			accumulator_require_products(accumulator);
+		accumulator_condense(accumulator);
+	}
 }
 
 /*

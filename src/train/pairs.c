@@ -42,6 +42,7 @@
 typedef struct Side
 {
 	const Part *part;
+	double df;
 	int variable;
 	Bins usual;
 
@@ -75,7 +76,7 @@ count_sides(const Design *design)
 }
 
 static List *
-list_sides(const Design *design, const Residuals *residuals)
+list_sides(const Design *design, const Tuned *tuned, const Residuals *residuals)
 {
 	Parts parts = design_parts(design);
 	List *sides = NIL;
@@ -92,6 +93,7 @@ list_sides(const Design *design, const Residuals *residuals)
 		residuals_weigh_positions(residuals, part, weights);
 		side = palloc0(sizeof(Side));
 		side->part = part;
+		side->df = tuned->problem->fit->parts[p].df;
 		side->variable = design->spec->formula.effects[parts.effects[p]].variables[0];
 		side->usual = bins_choose(design, side->variable, weights, USUAL_BINS);
 		if (part->nknots > BROAD_BINS)
@@ -123,8 +125,9 @@ weigh_grid(const Residuals *residuals, const Side *a, Bins a_bins, const Side *b
 {
 	if (a_bins.count == 0 || b_bins.count == 0)
 		return 0;
-	return residuals_evidence(residuals, (PairSide){a->part, a_bins.count, a_bins.of_position},
-							  (PairSide){b->part, b_bins.count, b_bins.of_position});
+	return residuals_evidence(residuals,
+							  (PairSide){a->part, a->df, a_bins.count, a_bins.of_position},
+							  (PairSide){b->part, b->df, b_bins.count, b_bins.of_position});
 }
 
 static Candidate
@@ -165,7 +168,7 @@ static int
 find_best(const Design *design, const Tuned *tuned, int nadded, Candidate *best, int most)
 {
 	Residuals *residuals = residuals_take(tuned);
-	const List *sides = list_sides(design, residuals);
+	const List *sides = list_sides(design, tuned, residuals);
 	int nsides = list_length(sides);
 	double margin = CHANCE_MARGIN + log(nsides * (nsides - 1.0) / 2);
 	int count = 0;

@@ -81,6 +81,10 @@ for (logistic in c(FALSE, TRUE)) {
         parts <- in_runs(draw_table(10, 3000, logistic), "y ~ s(.) - run", "importance", logistic, pairs = "auto")
         expect_same("the parts", sort(unique(parts$variable)), c("s(a)", "s(b)", "s(c)", "s(g)", "s(h)"))
     })
+    test(paste("no pair is added to additive data that has fewer rows than a pair has cells by", prefix(logistic)), {
+        parts <- in_runs(draw_table(20, 100, logistic), "y ~ s(.) - run", "importance", logistic, pairs = "auto")
+        expect_same("the parts", sort(unique(parts$variable)), c("s(a)", "s(b)", "s(c)", "s(g)", "s(h)"))
+    })
     test(paste("a true pair is found by", prefix(logistic)), {
         parts <- in_runs(draw_table(5, 3000, logistic, 4), "y ~ s(.) - run", "importance", logistic, pairs = "auto")
         expect_same("the pairs", grep(",", parts$variable, value = TRUE), rep("s(a, h)", 5))

@@ -9,8 +9,8 @@
  *	  (G^2 / (dispersion (W + lambda)) - log(1 + W / lambda)) / 2
  *
  * The evidence is the most that this can be.  The second term is the price of a cell's freedom. The
- * two parts' own effects already account for the sum of each row and each column of the grid, so
- * that share of the price is waived.
+ * two parts' own effects have already taken their degrees of freedom out of the residuals, so that
+ * share of the price is waived.
  *
  * A row's terms in a part add up to 1, so W is a sum of elements of the Hessian, and G of the same
  * products with the residuals as their multipliers.  One pass therefore serves for all the pairs,
@@ -99,6 +99,7 @@ residuals_evidence(const Residuals *residuals, PairSide earlier, PairSide later)
 	int ncells = earlier.nbins * later.nbins;
 	double *sums = ALLOCATE(double, 2 * ncells);
 	double *weights = sums + ncells;
+	double nfitted = 1 + fmin(earlier.df, earlier.nbins - 1) + fmin(later.df, later.nbins - 1);
 	int nfilled = 0;
 	double lambda = 0;
 	double best = 0;
@@ -112,7 +113,7 @@ residuals_evidence(const Residuals *residuals, PairSide earlier, PairSide later)
 		lambda += GREATEST_LAMBDA * weights[cell] / ncells;
 		nfilled += weights[cell] > 0;
 	}
-	price = GREATER(1 - (earlier.nbins + later.nbins - 1.0) / GREATER(nfilled, 1), LEAST_PRICE);
+	price = GREATER(1 - nfitted / GREATER(nfilled, 1), LEAST_PRICE);
 
 	for (int i = 0; i < LAMBDAS_TRIED && lambda > 0; i++, lambda /= 4)
 	{

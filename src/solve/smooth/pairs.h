@@ -11,6 +11,7 @@
 typedef struct PairSide
 {
 	const Part *part;
+	double df; /* its effective degrees of freedom in the rough fit */
 	int nbins;
 	const int *bin_of; /* by the term's position in the part */
 } PairSide;

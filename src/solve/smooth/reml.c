@@ -39,6 +39,12 @@
  */
 #define LEAST_DAMPING 1e-6
 
+/* A change in a lambda's logarithm that is long enough to show C's own curvature. */
+#define TELLING_STEP 0.1
+
+/* The share of a curvature so found that is still allowed for after each further step. */
+#define EXCESS_KEPT 0.8
+
 /* Newton's method takes fewer than ten steps, unless C is too flat for them to matter. */
 #define MOST_STEPS 40
 #define MOST_HALVINGS 4
@@ -49,7 +55,9 @@ typedef struct Knob
 	Smooth *smooth;
 	int shape;
 	double lambda;	/* where the present step started */
+	double slope;	/* there */
 	double squares; /* b' p over the dispersion */
+	double excess;	/* by how much the information has been seen to understate C's curvature */
 	double *pull;	/* p, over the part's terms */
 } Knob;
 
@@ -180,15 +188,15 @@ find_slopes(Reml *reml)
 		Smooth *smooth = knob->smooth;
 		const Band *shape = &smooth->shapes[knob->shape];
 		const double *coef = reml->coef + smooth->part->first;
+		double lambda = smooth->lambdas[knob->shape];
 
 		if (knob->shape == 0)
 			problem->fit->parts[smooth->part - problem->data->parts].df =
 				reml_count_df(smooth, &inverse);
-		knob->lambda = smooth->lambdas[knob->shape];
 		memset(knob->pull, 0, shape->order * sizeof(double));
-		band_multiply(shape, knob->lambda, coef, knob->pull);
+		band_multiply(shape, lambda, coef, knob->pull);
 		knob->squares = kernels->dot(shape->order, coef, knob->pull) / dispersion;
-		reml->slopes[k] = knob->squares + knob->lambda * band_trace(&smooth->scratch, shape) -
+		reml->slopes[k] = knob->squares + lambda * band_trace(&smooth->scratch, shape) -
 						  smooth->ranks[knob->shape];
 	}
 	inverse_free(&inverse);
@@ -225,6 +233,28 @@ find_information(Reml *reml, int k)
 }
 
 /*
+ * Start a knob's next step from its present lambda.  For a shape with few degrees of freedom the
+ * information can be far below C's curvature, and steps then swing across the minimum.  If the last
+ * one did, the change in the slope shows the true curvature.
+ */
+static void
+advance_knob(Reml *reml, int k)
+{
+	Knob *knob = &reml->knobs[k];
+	double lambda = knob->smooth->lambdas[knob->shape];
+	double slope = reml->slopes[k];
+	double moved = slope * knob->slope < 0 ? log(lambda / knob->lambda) : 0;
+
+	if (fabs(moved) > TELLING_STEP)
+		knob->excess =
+			GREATER((slope - knob->slope) / moved - symmetric_get(&reml->information, k, k).hi, 0);
+	else
+		knob->excess *= EXCESS_KEPT;
+	knob->lambda = lambda;
+	knob->slope = slope;
+}
+
+/*
  * Find the step in the lambdas' logarithms, and return about twice what C would fall by.  The
  * damping keeps each step near LONGEST_STEP at most, and all but vanishes with the slope.
  */
@@ -237,9 +267,11 @@ find_step(Reml *reml)
 	for (int k = 0; k < reml->nknobs; k++)
 	{
 		find_information(reml, k);
+		advance_knob(reml, k);
 		reml->held[k] =
 			smooth_is_at_limit(reml->knobs[k].smooth, reml->knobs[k].shape, reml->slopes[k] < 0);
-		reml->damping[k] = fabs(reml->slopes[k]) / LONGEST_STEP + LEAST_DAMPING;
+		reml->damping[k] =
+			fabs(reml->slopes[k]) / LONGEST_STEP + reml->knobs[k].excess + LEAST_DAMPING;
 	}
 	factor_damped(reml->information_factor, &input);
 	factor_solve(reml->information_factor, reml->slopes, reml->step);

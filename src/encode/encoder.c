@@ -226,12 +226,12 @@ add_cell(Encoder *encoder, Dictionary *index, int effect_number, const int *code
 		report_too_many_terms(&encoder->seen, &encoder->dictionary, true);
 	if (!encoder->cells.data)
 		encoder->cells =
-			(StringInfoData){.data = MemoryContextAlloc(index->context, LEAST_CELL_BYTES),
+			(StringInfoData){.data = MemoryContextAlloc(index->table.context, LEAST_CELL_BYTES),
 							 .maxlen = LEAST_CELL_BYTES};
 	appendBinaryStringInfo(&encoder->cells, (const char *) &cell, sizeof(Cell));
 	appendBinaryStringInfo(&encoder->cells, (const char *) codes,
 						   effect->ncategorical * (int) sizeof(int));
-	index->bytes += encoder->cells.len - old_length;
+	index->table.bytes += encoder->cells.len - old_length;
 	encoder->ncells++;
 	encoder->nfeatures += (int) width;
 	return cell.first_feature;

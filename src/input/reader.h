@@ -145,22 +145,25 @@ weight_is_valid(double weight)
 
 extern Reader *reader_create(const Variable *variables, int nvariables, const TextRules *rules);
 extern void reader_limit(Reader *reader, int nread);
-extern void reader_bind(Reader *reader, int variable, const Column *column);
-extern void reader_bind_all(Reader *reader, const Column *columns);
 
 extern void reader_set_missing(Reader *reader, int variable);
 extern void reader_convert_datum(Reader *reader, int variable, Datum datum, bool isnull);
 extern void reader_read_text(Reader *reader, int variable, const char *text, int length);
-extern void reader_expect_tuples(Reader *reader, Oid type, int32 typmod);
 extern void reader_read_tuple(Reader *reader, HeapTupleHeader row);
 extern void reader_read_row(Reader *reader, HeapTupleHeader row);
 extern void reader_read_operands(Reader *reader, const Datum *values, const bool *nulls);
 extern void reader_compute_variable(Reader *reader, int variable, int first);
 extern void reader_compute(Reader *reader);
-extern bool kind_is_acceptable(ValueKind offered, ValueKind wanted);
 extern double reader_weight(const Reader *reader);
 extern void reader_check_range(const Reader *reader, double limit);
 extern NORETURN void report_missing(const Reader *reader, int variable);
+
+/* In reader_bind.c. */
+extern void reader_bind(Reader *reader, int variable, const Column *column);
+extern void reader_bind_all(Reader *reader, const Column *columns);
+extern void reader_expect_tuples(Reader *reader, Oid type, int32 typmod);
+extern bool kind_is_acceptable(ValueKind offered, ValueKind wanted);
+extern void reader_bind_row(Reader *reader, Oid type, int32 typmod);
 
 /* In reader_json.c. */
 extern void reader_read_json(Reader *reader, int variable, const JsonbValue *value);

@@ -107,7 +107,7 @@ static inline void
 charge_memory(Accumulator *accumulator, int nfeatures)
 {
 	const Encoder *encoder = accumulator->encoder;
-	Size levels = encoder->dictionary.bytes;
+	Size levels = encoder->dictionary.table.bytes;
 	Size sums = condensed_bytes(nfeatures);
 	Size pinnable = accumulator->is_early ? levels : levels + sums;
 

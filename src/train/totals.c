@@ -33,8 +33,8 @@ int64 *
 totals_missing(Totals *totals, Encoder *encoder)
 {
 	if (!totals->nmissing)
-		totals->nmissing = dictionary_allocate(
-			&encoder->dictionary, encoder->seen.spec->formula.nvariables * sizeof(int64));
+		totals->nmissing = key_table_allocate(
+			&encoder->dictionary.table, encoder->seen.spec->formula.nvariables * sizeof(int64));
 	return totals->nmissing;
 }
 

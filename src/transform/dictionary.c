@@ -6,20 +6,15 @@
  * each spelling, and not for each row.  One hash table holds the spellings, levels and cells of all
  * the variables.  Separate tables would waste memory when a query has many small groups.
  *
- * The table's keys are stored just before what they stand for, so a lookup touches one slot and one
- * object.  Most levels take a single slot, that of their first spelling.  Its hash ignores letter
- * case, so the level's key leads there too, unless the spelling has white space around it.  Later
- * spellings are hashed exactly, so that they do not pile up in one place.  Whole numbers are not
- * entered by their text at all, until something asks for one of that variable's by text.
+ * Most levels take a single slot of the table, that of their first spelling.  Its hash ignores
+ *letter case, so the level's key leads there too, unless the spelling has white space around it.
+ *Later spellings are hashed exactly, so that they do not pile up in one place.  Whole numbers are
+ *not entered by their text at all, until something asks for one of that variable's by text.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "port/pg_bitutils.h"
-#include "utils/memutils.h"
 
-#include "base/mix.h"
-#include "base/pages.h"
 #include "transform/dictionary.h"
 
 /*
@@ -32,24 +27,6 @@
 #define TAG_MISSING (NUM_CATEGORY_FORMS + 2)
 #define TAG_LATER_SPELLING (NUM_CATEGORY_FORMS + 3)
 #define TAG(number, what) ((uint64) (number) *8 + (what))
-#define TAG_NUMBER(tag) ((tag) / 8)
-#define TAG_WHAT(tag) ((tag) % 8)
-
-/*
- * A key of the hash table.  The four words, which may overlap, hold all of a key of up to
- * KEY_INLINE_BYTES, and the two ends of a longer one.  Most keys are then hashed and compared
- * without a loop over their length, whose end the processor could not predict.
- */
-typedef struct Key
-{
-	uint64 words[4];
-	uint64 tag; /* 32 bits would do, but gcc then reloads it as 64, which stalls each lookup */
-	uint32 length;
-	uint64 ignored;	   /* the bits of each word that do not affect the hash */
-	const char *bytes; /* the whole key */
-} Key;
-
-#define KEY_INLINE_BYTES 32
 
 /* The bit of each byte in which the two cases of an ASCII letter differ. */
 #define CASE_BITS UINT64CONST(0x2020202020202020)
@@ -60,17 +37,6 @@ typedef struct Key
  */
 #define LEAST_NAME_BYTES ((Size) 32 << 20)
 
-/*
- * A table with fewer slots than this is kept at most a third full, so that most lookups take one
- * probe.  A larger one would lose more by missing the cache, and may be three quarters full.
- */
-#define LARGEST_SPARSE_TABLE 131072
-#define LEAST_SLOTS 8
-
-/* Memory is taken in chunks of about a quarter of what is in use, between these sizes. */
-#define LEAST_CHUNK_BYTES 512
-#define MOST_CHUNK_BYTES ((Size) 8 << 20)
-
 /* VariableIndex.by_number reaches up to FEW_NUMBERS, and this much further for each level. */
 #define NUMBERS_PER_LEVEL 2
 #define FEW_NUMBERS 16
@@ -78,18 +44,6 @@ typedef struct Key
 /* If a variable has so many levels that they miss the cache, this many are looked up together. */
 #define MANY_LEVELS 1000
 #define LOOKUPS_AT_ONCE 32
-
-/*
- * A slot of the table, which uses linear probing.  The key's bytes, a zero, and last its length as
- * a uint32 lie just before the object.
- */
-typedef struct Slot
-{
-	void *object; /* NULL if the slot is empty */
-	uint32 hash;
-	uint32 tag : 31;
-	uint32 is_alias : 1; /* the object is a pointer to what the key stands for */
-} Slot;
 
 typedef struct VariableIndex
 {
@@ -105,67 +59,6 @@ typedef struct VariableIndex
 	bool has_all_texts; /* all the variable's spellings can be found by their text */
 } VariableIndex;
 
-static pg_attribute_always_inline uint64
-load_bytes(const char *bytes, size_t count)
-{
-	uint64 word = 0;
-
-	memcpy(&word, bytes, count);
-	return word;
-}
-
-static pg_attribute_always_inline Key
-make_key(uint64 tag, const char *bytes, uint32 length)
-{
-	Key key = {.tag = tag, .length = length, .bytes = bytes};
-
-	if (length >= 8)
-	{
-		uint32 last = length - 8;
-		uint32 second = Min(last, 8);
-
-		key.words[0] = load_bytes(bytes, 8);
-		key.words[1] = load_bytes(bytes + second, 8);
-		key.words[2] = load_bytes(bytes + last - second, 8);
-		key.words[3] = load_bytes(bytes + last, 8);
-	}
-	else if (length >= 4)
-		key.words[0] = load_bytes(bytes, 4) << 32 | load_bytes(bytes + length - 4, 4);
-	else if (length > 0)
-		key.words[0] =
-			(uint8) bytes[0] << 16 | (uint8) bytes[length / 2] << 8 | (uint8) bytes[length - 1];
-	return key;
-}
-
-/*
- * Hash a key.  The server's hash_bytes() would take a third of the time of scanning a table of
- * text.
- */
-static pg_attribute_always_inline uint32
-hash_key(const Key *key)
-{
-	uint64 ignored = key->ignored;
-	uint64 hash = mix_word(key->tag << 32 | key->length, key->words[0] | ignored);
-
-	if (key->length < 8)
-		return (uint32) mix_word(hash, 0);
-	hash += mix_word(mix_word(1, key->words[1] | ignored), key->words[2] | ignored);
-	for (uint32 i = KEY_INLINE_BYTES; i < key->length; i += 8)
-		hash = mix_word(hash, load_bytes(key->bytes + i - KEY_INLINE_BYTES / 2, 8) | ignored);
-	return (uint32) mix_word(hash, key->words[3] | ignored);
-}
-
-static pg_attribute_always_inline bool
-keys_equal(const Key *a, const Key *b)
-{
-	uint64 difference = (a->tag ^ b->tag) | (a->length ^ b->length) | (a->words[0] ^ b->words[0]) |
-						(a->words[1] ^ b->words[1]) | (a->words[2] ^ b->words[2]) |
-						(a->words[3] ^ b->words[3]);
-
-	return difference == 0 &&
-		   (a->length <= KEY_INLINE_BYTES || memcmp(a->bytes, b->bytes, a->length) == 0);
-}
-
 /*
  * Initialise an empty dictionary.  All that it holds is allocated in "context", and stays at the
  * same address until that is reset.  The variables and the rules are not copied.
@@ -174,11 +67,8 @@ void
 dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariables,
 				const TextRules *rules, MemoryContext context)
 {
-	/* One empty slot stands for a table until the first key is added. */
-	static Slot no_slots[1];
-
-	*dictionary = (Dictionary){
-		.variables = variables, .rules = rules, .context = context, .slots = no_slots, .nslots = 1};
+	*dictionary =
+		(Dictionary){.variables = variables, .rules = rules, .table = key_table_create(context)};
 	dictionary->levels =
 		MemoryContextAllocZero(context, nvariables * (sizeof(List *) + sizeof(VariableIndex)));
 	dictionary->indexes = (VariableIndex *) (dictionary->levels + nvariables);
@@ -187,166 +77,11 @@ dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariable
 			variable_rules(&variables[v], rules)->exact ? 0 : CASE_BITS;
 }
 
-static void *
-allocate_chunk(Dictionary *dictionary, Size size)
-{
-	void *memory = memset(pages_allocate_large(dictionary->context, size), 0, size);
-
-	dictionary->bytes += GetMemoryChunkSpace(memory);
-	return memory;
-}
-
-/* Allocate zeroed memory that lasts as long as the dictionary, and counts in Dictionary.bytes. */
-void *
-dictionary_allocate(Dictionary *dictionary, Size size)
-{
-	size = MAXALIGN(size);
-	if (size > dictionary->spare_bytes || size == 0)
-	{
-		Size chunk =
-			pg_prevpower2_64(Min(Max(dictionary->bytes / 4, LEAST_CHUNK_BYTES), MOST_CHUNK_BYTES));
-
-		if (size > chunk / 2)
-			return allocate_chunk(dictionary, size);
-		dictionary->spare = allocate_chunk(dictionary, chunk);
-		dictionary->spare_bytes = chunk;
-	}
-	dictionary->spare += size;
-	dictionary->spare_bytes -= size;
-	return dictionary->spare - size;
-}
-
-static inline Size
-stored_key_bytes(uint32 length)
-{
-	return MAXALIGN(length + 1 + sizeof(uint32));
-}
-
-/* Return the bytes of the key that lies before an object.  They end with a zero. */
-static inline const char *
-stored_key(const void *object)
-{
-	return (const char *) object - stored_key_bytes(((const uint32 *) object)[-1]);
-}
-
-/* The top bits of the hash choose the slot, so a table's order survives its doubling. */
-static inline uint32
-first_slot(uint32 hash, uint32 nslots)
-{
-	return (uint32) (((uint64) hash * nslots) >> 32);
-}
-
-static inline void *
-slot_target(const Slot *slot)
-{
-	return unlikely(slot->is_alias) ? *(void **) slot->object : slot->object;
-}
-
-/* Do as find() does, but start the search at a given slot. */
-static pg_attribute_always_inline void *
-find_from(const Dictionary *dictionary, uint32 first, const Key *key, uint32 hash)
-{
-	for (uint32 i = first;; i = (i + 1) & (dictionary->nslots - 1))
-	{
-		const Slot *slot = &dictionary->slots[i];
-		Key stored;
-
-		if (!slot->object)
-			return NULL;
-		if (slot->hash != hash || ((const uint32 *) slot->object)[-1] != key->length)
-			continue;
-		stored = make_key(slot->tag, (const char *) slot->object - stored_key_bytes(key->length),
-						  key->length);
-		if (likely(keys_equal(key, &stored)))
-			return slot_target(slot);
-	}
-}
-
-/* Return what a key stands for, or NULL. */
-static pg_attribute_always_inline void *
-find(const Dictionary *dictionary, Key key)
-{
-	uint32 hash = hash_key(&key);
-
-	return find_from(dictionary, first_slot(hash, dictionary->nslots), &key, hash);
-}
-
-static inline void
-place_slot(Slot *slots, uint32 nslots, Slot slot)
-{
-	uint32 i = first_slot(slot.hash, nslots);
-
-	while (slots[i].object)
-		i = (i + 1) & (nslots - 1);
-	slots[i] = slot;
-}
-
-static pg_noinline void
-grow_table(Dictionary *dictionary)
-{
-	uint32 nslots = Max(2 * dictionary->nslots, LEAST_SLOTS);
-	Slot *slots = pages_allocate_large(dictionary->context, nslots * sizeof(Slot));
-
-	memset(slots, 0, nslots * sizeof(Slot));
-	for (uint32 i = 0; i < dictionary->nslots; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (dictionary->slots[i].object)
-			place_slot(slots, nslots, dictionary->slots[i]);
-	}
-	if (dictionary->nslots > 1)
-		pfree(dictionary->slots);
-	dictionary->bytes += (nslots - dictionary->nslots) * sizeof(Slot);
-	dictionary->slots = slots;
-	dictionary->nslots = nslots;
-}
-
-/*
- * Return a zeroed object that has a copy of the key before it, and make room in the table for
- * enter().  A scorer's dictionary can be used again after an error, so an object is entered only
- * when it is complete, by a step that cannot fail.
- */
-static void *
-create_object(Dictionary *dictionary, const Key *key, Size size)
-{
-	uint32 nused = dictionary->nused + 2;
-	char *bytes = dictionary_allocate(dictionary, stored_key_bytes(key->length) + size);
-	char *object = bytes + stored_key_bytes(key->length);
-
-	if (dictionary->nslots < LARGEST_SPARSE_TABLE && nused > LEAST_SLOTS
-			? 3 * nused > dictionary->nslots
-			: 4 * nused > 3 * dictionary->nslots)
-		grow_table(dictionary);
-	memcpy(bytes, key->bytes, key->length);
-	((uint32 *) object)[-1] = key->length;
-	return object;
-}
-
-/* Add a key that is not in the table yet.  There is room for two after each create_object(). */
-static void
-enter(Dictionary *dictionary, const Key *key, void *object, bool is_alias)
-{
-	place_slot(dictionary->slots, dictionary->nslots,
-			   (Slot){object, hash_key(key), key->tag, is_alias});
-	dictionary->nused++;
-	if (TAG_WHAT(key->tag) == CATEGORY_INTEGER)
-		dictionary->indexes[TAG_NUMBER(key->tag)].has_hashed_numbers = true;
-}
-
-static void
-add_alias(Dictionary *dictionary, const Key *key, void *target)
-{
-	void **alias = create_object(dictionary, key, sizeof(void *));
-
-	*alias = target;
-	enter(dictionary, key, alias, true);
-}
-
 /* The key under which a level's first spelling is entered, if that is this text. */
-static pg_attribute_always_inline Key
+static pg_attribute_always_inline TableKey
 first_spelling_key(const Dictionary *dictionary, int variable, const char *text, uint32 length)
 {
-	Key key = make_key(TAG(variable, CATEGORY_TEXT), text, length);
+	TableKey key = make_key(TAG(variable, CATEGORY_TEXT), text, length);
 
 	key.ignored = dictionary->indexes[variable].case_bits;
 	return key;
@@ -357,10 +92,11 @@ find_later_spelling(const Dictionary *dictionary, int variable, const char *text
 {
 	if (!dictionary->has_later_spellings)
 		return NULL;
-	return find(dictionary, make_key(TAG(variable, TAG_LATER_SPELLING), text, length));
+	return key_table_find(&dictionary->table,
+						  make_key(TAG(variable, TAG_LATER_SPELLING), text, length));
 }
 
-static pg_attribute_always_inline Key
+static pg_attribute_always_inline TableKey
 category_key(const Dictionary *dictionary, int variable, const Category *category)
 {
 	if (category->form == CATEGORY_TEXT)
@@ -372,14 +108,15 @@ category_key(const Dictionary *dictionary, int variable, const Category *categor
 static pg_noinline void
 extend_numbers(Dictionary *dictionary, VariableIndex *index, uint32 count)
 {
-	Spelling **longer = MemoryContextAllocZero(dictionary->context, count * sizeof(Spelling *));
+	Spelling **longer =
+		MemoryContextAllocZero(dictionary->table.context, count * sizeof(Spelling *));
 
 	if (index->by_number)
 	{
 		memcpy(longer, index->by_number, index->nnumbers * sizeof(Spelling *));
 		pfree(index->by_number);
 	}
-	dictionary->bytes += (count - index->nnumbers) * sizeof(Spelling *);
+	dictionary->table.bytes += (count - index->nnumbers) * sizeof(Spelling *);
 	index->by_number = longer;
 	index->nnumbers = count;
 }
@@ -409,7 +146,7 @@ find_number(Dictionary *dictionary, int variable, const Category *category)
 		return index->by_number[number];
 	if (!index->has_hashed_numbers)
 		return NULL;
-	spelling = find(dictionary, category_key(dictionary, variable, category));
+	spelling = key_table_find(&dictionary->table, category_key(dictionary, variable, category));
 	if (spelling && (place = place_of_number(dictionary, variable, number)) != NULL)
 		*place = spelling;
 	return spelling;
@@ -423,7 +160,7 @@ find_category(Dictionary *dictionary, int variable, const Category *category)
 
 	if (category->form == CATEGORY_INTEGER)
 		return find_number(dictionary, variable, category);
-	spelling = find(dictionary, category_key(dictionary, variable, category));
+	spelling = key_table_find(&dictionary->table, category_key(dictionary, variable, category));
 	if (unlikely(!spelling) && category->form == CATEGORY_TEXT)
 		return find_later_spelling(dictionary, variable, category->text, category->length);
 	return spelling;
@@ -464,35 +201,28 @@ dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variab
 		spellings[variables[i]] = look_up(dictionary, reader, variables[i]);
 }
 
-/* Return the first slot from this one on that is empty or has this hash. */
-static inline const Slot *
-find_slot(const Dictionary *dictionary, uint32 i, uint32 hash)
-{
-	while (dictionary->slots[i].object && dictionary->slots[i].hash != hash)
-		i = (i + 1) & (dictionary->nslots - 1);
-	return &dictionary->slots[i];
-}
-
 /* Do as dictionary_look_up_many() does for a few categories, whose cache misses then overlap. */
 static void
 look_up_together(Dictionary *dictionary, int variable, const Category *categories, int count,
 				 Spelling **spellings)
 {
-	Key keys[LOOKUPS_AT_ONCE];
+	TableKey keys[LOOKUPS_AT_ONCE];
 	uint32 hashes[LOOKUPS_AT_ONCE];
-	const Slot *slots[LOOKUPS_AT_ONCE];
+	const TableSlot *slots[LOOKUPS_AT_ONCE];
 
 	for (int i = 0; i < count; i++)
 	{
 		keys[i] = category_key(dictionary, variable, &categories[i]);
 		hashes[i] = hash_key(&keys[i]);
-		__builtin_prefetch(&dictionary->slots[first_slot(hashes[i], dictionary->nslots)]);
-		__builtin_prefetch(&dictionary->slots[first_slot(hashes[i], dictionary->nslots)] + 3);
+		__builtin_prefetch(
+			&dictionary->table.slots[first_slot(hashes[i], dictionary->table.nslots)]);
+		__builtin_prefetch(
+			&dictionary->table.slots[first_slot(hashes[i], dictionary->table.nslots)] + 3);
 	}
 	for (int i = 0; i < count; i++)
 	{
-		const Slot *slot = slots[i] =
-			find_slot(dictionary, first_slot(hashes[i], dictionary->nslots), hashes[i]);
+		const TableSlot *slot = slots[i] = key_table_find_slot(
+			&dictionary->table, first_slot(hashes[i], dictionary->table.nslots), hashes[i]);
 
 		if (!slot->object)
 			continue;
@@ -501,8 +231,8 @@ look_up_together(Dictionary *dictionary, int variable, const Category *categorie
 	}
 	for (int i = 0; i < count; i++)
 	{
-		spellings[i] =
-			find_from(dictionary, (uint32) (slots[i] - dictionary->slots), &keys[i], hashes[i]);
+		spellings[i] = key_table_find_from(
+			&dictionary->table, (uint32) (slots[i] - dictionary->table.slots), &keys[i], hashes[i]);
 		if (!spellings[i] && categories[i].form == CATEGORY_TEXT)
 			spellings[i] = find_later_spelling(dictionary, variable, keys[i].bytes, keys[i].length);
 	}
@@ -526,7 +256,7 @@ dictionary_look_up_many(Dictionary *dictionary, int variable, const Category *ca
 						 Min(count - first, LOOKUPS_AT_ONCE), spellings + first);
 }
 
-static Key
+static TableKey
 text_key(const Dictionary *dictionary, int variable, const char *text)
 {
 	if (strcmp(text, MISSING_LEVEL) == 0)
@@ -548,10 +278,10 @@ index_spellings(Dictionary *dictionary, int variable)
 	foreach (cell, dictionary->levels[variable])
 	{
 		Spelling *spelling = ((Level *) lfirst(cell))->spellings;
-		Key key = text_key(dictionary, variable, spelling->text);
+		TableKey key = text_key(dictionary, variable, spelling->text);
 
-		if (!find(dictionary, key))
-			add_alias(dictionary, &key, spelling);
+		if (!key_table_find(&dictionary->table, key))
+			key_table_add_alias(&dictionary->table, &key, spelling);
 	}
 	dictionary->indexes[variable].has_all_texts = true;
 }
@@ -569,13 +299,13 @@ key_of_spelling(const Dictionary *dictionary, int variable, const char *spelling
 static Level *
 find_by_key(const Dictionary *dictionary, int variable, const char *level_text)
 {
-	Key key = text_key(dictionary, variable, level_text);
+	TableKey key = text_key(dictionary, variable, level_text);
 	uint32 hash = hash_key(&key);
 
-	for (uint32 i = first_slot(hash, dictionary->nslots); dictionary->slots[i].object;
-		 i = (i + 1) & (dictionary->nslots - 1))
+	for (uint32 i = first_slot(hash, dictionary->table.nslots); dictionary->table.slots[i].object;
+		 i = (i + 1) & (dictionary->table.nslots - 1))
 	{
-		const Slot *slot = &dictionary->slots[i];
+		const TableSlot *slot = &dictionary->table.slots[i];
 		Level *level = slot->hash == hash && slot->tag == key.tag
 						   ? ((Spelling *) slot_target(slot))->level
 						   : NULL;
@@ -585,7 +315,8 @@ find_by_key(const Dictionary *dictionary, int variable, const char *level_text)
 	}
 	if (!dictionary->has_level_keys)
 		return NULL;
-	return find(dictionary, make_key(TAG(variable, TAG_LEVEL), level_text, key.length));
+	return key_table_find(&dictionary->table,
+						  make_key(TAG(variable, TAG_LEVEL), level_text, key.length));
 }
 
 /* Return the variable's level that has this spelling's key, or NULL.  The spelling may be new. */
@@ -601,14 +332,14 @@ dictionary_find_level(Dictionary *dictionary, int variable, const char *spelling
 static void
 append_level(Dictionary *dictionary, int variable, Level *level, double order)
 {
-	MemoryContext caller = MemoryContextSwitchTo(dictionary->context);
+	MemoryContext caller = MemoryContextSwitchTo(dictionary->table.context);
 
 	level->spellings->level = level;
 	level->spellings->code = level->code = list_length(dictionary->levels[variable]);
 	level->order = order;
 	level->hash = mix_bytes(0, level->key, strlen(level->key));
 	dictionary->levels[variable] = lappend(dictionary->levels[variable], level);
-	dictionary->bytes += sizeof(ListCell);
+	dictionary->table.bytes += sizeof(ListCell);
 	MemoryContextSwitchTo(caller);
 }
 
@@ -621,9 +352,9 @@ count_spelling(Dictionary *dictionary, Spelling *spelling)
 }
 
 static Spelling *
-enter_spelling(Dictionary *dictionary, const Key *key, Spelling *spelling)
+enter_spelling(Dictionary *dictionary, const TableKey *key, Spelling *spelling)
 {
-	enter(dictionary, key, spelling, false);
+	key_table_enter(&dictionary->table, key, spelling, false);
 	return count_spelling(dictionary, spelling);
 }
 
@@ -633,31 +364,32 @@ add_number(Dictionary *dictionary, int variable, const Category *number, const c
 		   double order)
 {
 	Spelling **place = place_of_number(dictionary, variable, (uint64) number->integer);
-	Key key = category_key(dictionary, variable, number);
+	TableKey key = category_key(dictionary, variable, number);
 	Size size = strlen(text) + 1;
-	Level *level = place ? dictionary_allocate(dictionary, sizeof(Level) + size)
-						 : create_object(dictionary, &key, sizeof(Level) + size);
+	Level *level = place ? key_table_allocate(&dictionary->table, sizeof(Level) + size)
+						 : key_table_create_object(&dictionary->table, &key, sizeof(Level) + size);
 
 	level->key = level->spellings->text = memcpy(level + 1, text, size);
 	append_level(dictionary, variable, level, order);
-	if (!place)
-		return enter_spelling(dictionary, &key, level->spellings);
-	return *place = count_spelling(dictionary, level->spellings);
+	if (place)
+		return *place = count_spelling(dictionary, level->spellings);
+	dictionary->indexes[variable].has_hashed_numbers = true;
+	return enter_spelling(dictionary, &key, level->spellings);
 }
 
 /* Add a spelling whose text, which "key" holds, is new; and its level, if that is new too. */
 static Spelling *
-add_text(Dictionary *dictionary, int variable, const Key *key, const char *text, double order)
+add_text(Dictionary *dictionary, int variable, const TableKey *key, const char *text, double order)
 {
 	const char *level_text = key_of_spelling(dictionary, variable, text);
 	Level *level = find_by_key(dictionary, variable, level_text);
-	Key own_key;
+	TableKey own_key;
 	void **alias;
 
 	if (level)
 	{
-		Key later = make_key(TAG(variable, TAG_LATER_SPELLING), text, key->length);
-		Spelling *spelling = create_object(dictionary, &later, sizeof(Spelling));
+		TableKey later = make_key(TAG(variable, TAG_LATER_SPELLING), text, key->length);
+		Spelling *spelling = key_table_create_object(&dictionary->table, &later, sizeof(Spelling));
 
 		*spelling = (Spelling){.level = level,
 							   .text = stored_key(spelling),
@@ -668,26 +400,26 @@ add_text(Dictionary *dictionary, int variable, const Key *key, const char *text,
 		return enter_spelling(dictionary, &later, spelling);
 	}
 
-	level = create_object(dictionary, key, sizeof(Level));
+	level = key_table_create_object(&dictionary->table, key, sizeof(Level));
 	level->key = level->spellings->text = stored_key(level);
 
 	/* If the key differs from the text at most in case, the spelling's slot serves for both. */
 	if (level_text == text || strlen(level_text) == key->length)
 	{
 		if (level_text != text)
-			level->key =
-				memcpy(dictionary_allocate(dictionary, key->length + 1), level_text, key->length);
+			level->key = memcpy(key_table_allocate(&dictionary->table, key->length + 1), level_text,
+								key->length);
 		append_level(dictionary, variable, level, order);
 		return enter_spelling(dictionary, key, level->spellings);
 	}
 
 	/* The text has white space around it, so the key needs a slot of its own. */
 	own_key = make_key(TAG(variable, TAG_LEVEL), level_text, strlen(level_text));
-	alias = create_object(dictionary, &own_key, sizeof(void *));
+	alias = key_table_create_object(&dictionary->table, &own_key, sizeof(void *));
 	*alias = level;
 	level->key = stored_key(alias);
 	append_level(dictionary, variable, level, order);
-	enter(dictionary, &own_key, alias, true);
+	key_table_enter(&dictionary->table, &own_key, alias, true);
 	dictionary->has_level_keys = true;
 	return enter_spelling(dictionary, key, level->spellings);
 }
@@ -705,7 +437,7 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 {
 	bool has_own_key = category && category->form != CATEGORY_TEXT;
 	Spelling *spelling;
-	Key key;
+	TableKey key;
 
 	if (has_own_key && (spelling = find_category(dictionary, variable, category)) != NULL)
 		return spelling;
@@ -718,7 +450,7 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 	if (strcmp(text, MISSING_LEVEL) != 0)
 		index_spellings(dictionary, variable);
 	key = text_key(dictionary, variable, text);
-	spelling = find(dictionary, key);
+	spelling = key_table_find(&dictionary->table, key);
 	if (!spelling)
 		spelling = find_later_spelling(dictionary, variable, text, key.length);
 	if (!spelling)
@@ -727,7 +459,8 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 	if (has_own_key)
 	{
 		key = category_key(dictionary, variable, category);
-		add_alias(dictionary, &key, spelling);
+		key_table_add_alias(&dictionary->table, &key, spelling);
+		dictionary->indexes[variable].has_hashed_numbers |= category->form == CATEGORY_INTEGER;
 	}
 	return spelling;
 }
@@ -739,11 +472,13 @@ dictionary_add(Dictionary *dictionary, int variable, const Category *category, c
 int *
 dictionary_cell(Dictionary *dictionary, int effect, const int *codes, int ncodes)
 {
-	Key key = make_key(TAG(effect, TAG_CELL), (const char *) codes, ncodes * sizeof(int));
-	int *cell = find(dictionary, key);
+	TableKey key = make_key(TAG(effect, TAG_CELL), (const char *) codes, ncodes * sizeof(int));
+	int *cell = key_table_find(&dictionary->table, key);
 
 	if (!cell)
-		enter(dictionary, &key, cell = create_object(dictionary, &key, sizeof(int)), false);
+		key_table_enter(&dictionary->table, &key,
+						cell = key_table_create_object(&dictionary->table, &key, sizeof(int)),
+						false);
 	return cell;
 }
 

@@ -6,6 +6,7 @@
 #define PGFIT_DICTIONARY_H
 
 #include "input/reader.h"
+#include "transform/key_table.h"
 
 /* The key and the spelling of the level that stands for missing values, when they are imputed. */
 #define MISSING_LEVEL ""
@@ -56,22 +57,16 @@ typedef struct Dictionary
 {
 	const Variable *variables;
 	const TextRules *rules;
-	MemoryContext context;
+	KeyTable table;
 	List **levels; /* for each variable, its Levels in order of code */
 	int nspellings;
 	int spelling_limit; /* scoring remembers new spellings of known levels up to this many */
-	Size bytes;			/* of memory in use, for the budget */
 	Size text_bytes;	/* of all the spellings */
 
 	/* The rest is private to dictionary.c. */
-	struct Slot *slots;
-	uint32 nslots; /* a power of 2 */
-	uint32 nused;
 	struct VariableIndex *indexes;
 	bool has_later_spellings; /* some level has more than one spelling */
 	bool has_level_keys;	  /* some level's key has a slot of its own */
-	char *spare;			  /* the unused end of the latest chunk of memory */
-	Size spare_bytes;
 } Dictionary;
 
 static inline void
@@ -94,7 +89,6 @@ level_count_rows(const Level *level, bool weights_repeat_rows)
 
 extern void dictionary_init(Dictionary *dictionary, const Variable *variables, int nvariables,
 							const TextRules *rules, MemoryContext context);
-extern void *dictionary_allocate(Dictionary *dictionary, Size size);
 extern Spelling *dictionary_look_up(Dictionary *dictionary, Reader *reader, int variable);
 extern void dictionary_look_up_all(Dictionary *dictionary, Reader *reader, const int *variables,
 								   int count, Spelling **spellings);

@@ -35,7 +35,7 @@ learn(Coder *coder, const Step *step, double weight)
 
 		if (elements.count > 0 && !learned->running)
 			learned->running =
-				dictionary_allocate(coder->dictionary, learned->width * sizeof(RunningMean));
+				key_table_allocate(&coder->dictionary->table, learned->width * sizeof(RunningMean));
 		Assert(elements.count == 0 || elements.count == learned->width);
 		for (int j = 0; j < elements.count; j++)
 		{

@@ -51,13 +51,13 @@ sketch_level(hyperLogLogState *sketch, const char *key)
 static hyperLogLogState *
 begin_sketch(Dictionary *dictionary, int v)
 {
-	hyperLogLogState *sketch = dictionary_allocate(dictionary, sizeof(hyperLogLogState));
-	MemoryContext caller = MemoryContextSwitchTo(dictionary->context);
+	hyperLogLogState *sketch = key_table_allocate(&dictionary->table, sizeof(hyperLogLogState));
+	MemoryContext caller = MemoryContextSwitchTo(dictionary->table.context);
 	ListCell *cell;
 
 	initHyperLogLog(sketch, SKETCH_BITS);
 	MemoryContextSwitchTo(caller);
-	dictionary->bytes += sketch->arrSize;
+	dictionary->table.bytes += sketch->arrSize;
 	foreach (cell, dictionary->levels[v])
 		sketch_level(sketch, ((const Level *) lfirst(cell))->key);
 	return sketch;
@@ -83,7 +83,7 @@ has_room_for_level(const Coder *coder, int v)
 		return false;
 	return learned->nlevels <= pgfit_max_terms ||
 		   learned->nlevels <= IDLE_LEVELS_PER_ROW * (double) learned->nvalues ||
-		   coder->dictionary->bytes <= budget_pinned_limit() / 2;
+		   coder->dictionary->table.bytes <= budget_pinned_limit() / 2;
 }
 
 /* Learn from a row whose category is missing or has a spelling that the dictionary lacks. */

@@ -6,9 +6,11 @@
 #define PGFIT_SOLVE_CROSSING_H
 
 #include "solve/absorb/levels.h"
+#include "solve/linalg/pair.h"
 
-/* One number for each of two systems, which are solved at the same time. */
-typedef double Twin __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double))));
+/* One number for each of two systems that are solved together.  It may lie wherever a double can.
+ */
+typedef Pair Twin __attribute__((aligned(sizeof(double))));
 
 /* Set "sums" to the levels' products times "input", by a pass.  Both are by feature. */
 typedef void (*LevelsMultiplier)(void *argument, const Twin *input, Twin *sums);

@@ -237,12 +237,12 @@ count_df(Levels *levels, const FitOptions *options)
 		if (levels->is_dropped)
 			levels->is_dropped[feature] = levels->category_of[feature] && !has_rows;
 	}
-	levels->data.absorbed_df = 1;
+	levels->data.absorbed_df = levels->data.robust_df = 1;
 	for (int category = 1; category <= levels->ncategories; category++)
 	{
 		levels->data.absorbed_df += counts[category] - 1;
-		if (is_nested && is_nested[category - 1])
-			levels->data.nested_df += counts[category] - 1;
+		if (!is_nested || !is_nested[category - 1])
+			levels->data.robust_df += counts[category] - 1;
 	}
 }
 

@@ -216,11 +216,8 @@ shrunk_fit(Profile *profile, const FitOptions *options)
 
 	if (options->errors != ERRORS_CLASSICAL)
 	{
-		/*
-		 * Robust errors must allow for the levels' degrees of freedom, as they do for absorbed
-		 * ones.  Their correction subtracts nested_df, so a negative value adds these.
-		 */
-		profile->projection->levels->data.nested_df = -shrunk.df;
+		/* Robust errors must allow for the levels' degrees of freedom, as for absorbed ones. */
+		profile->projection->levels->data.robust_df = shrunk.df;
 		shrunk.fit = profile_fit(profile, options, exp(position), shrunk.fit);
 	}
 	if (!options->covariance)

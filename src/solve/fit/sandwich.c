@@ -125,7 +125,7 @@ take_meat(Problem *problem, const double *parameters, const double *bread, Symme
 	double nunits =
 		options->weights_repeat_rows ? problem->data->weight : (double) problem->data->nrows;
 	double rank = (problem->roughness ? problem->fit->effective_rank : statistics->rank) +
-				  problem->data->absorbed_df - problem->data->nested_df;
+				  problem->data->robust_df;
 	PassResult result;
 
 	/* With no more units than terms every residual is zero, and so would the errors be. */

@@ -85,7 +85,7 @@ typedef struct FitData
 	 */
 	const Symmetric *whole_products;
 	double absorbed_df; /* the degrees of freedom that absorbed levels take */
-	double nested_df;	/* taken off those in the correction of robust errors */
+	double robust_df;	/* those that eliminated levels take in the correction of robust errors */
 
 	/*
 	 * Unless NULL, the Fit.coef of a fit to similar rows.  A fit may start from them where that can

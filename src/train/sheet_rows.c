@@ -121,6 +121,8 @@ look_up_categories(Intake *intake, bool *is_unused)
 	for (int v = 0; v < formula->nvariables; v++)
 	{
 		const Category *categories = intake->sheet->columns[v].categories;
+		bool may_be_missing =
+			formula->variables[v].kind >= KIND_TEXT || formula->variables[v].expression;
 		Spelling **spellings = NULL;
 
 		if (categories && v <= formula->ninputs)
@@ -128,7 +130,7 @@ look_up_categories(Intake *intake, bool *is_unused)
 			spellings = intake->spellings[v] = palloc(count * sizeof(Spelling *));
 			dictionary_look_up_many(intake->coder->dictionary, v, categories, count, spellings);
 		}
-		for (int row = 0; categories && row < count; row++)
+		for (int row = 0; categories && may_be_missing && row < count; row++)
 		{
 			if ((!spellings || !spellings[row]) &&
 				category_is_missing(&categories[row], &formula->variables[v], rules))
@@ -137,30 +139,33 @@ look_up_categories(Intake *intake, bool *is_unused)
 	}
 }
 
-/* Send the rows that will not be used the general way, and remove them.  Returns their number. */
-static int
-remove_unused_rows(Intake *intake, const bool *is_unused)
+/* Send the rows that will not be used the general way, and remove them.  Were there any? */
+static bool
+remove_unused_rows(Intake *intake, bool *is_unused)
 {
 	int total = intake->sheet->count;
-	int *kept = palloc(total * sizeof(int));
+	int *kept;
 	int count = 0;
 
+	for (int row = 0; intake->weights && row < total; row++)
+		is_unused[row] |= intake->weights[row] == 0;
+	if (!memchr(is_unused, true, total))
+		return false;
+	kept = palloc(total * sizeof(int));
 	for (int row = 0; row < total; row++)
 	{
-		if (unlikely(is_unused[row] || (intake->weights && intake->weights[row] == 0)))
+		if (is_unused[row])
 			add_general_row(intake, row);
 		else
 			kept[count++] = row;
 	}
-	if (count == total)
-		return 0;
 	sheet_keep_rows(intake->sheet, kept, count);
 	for (int v = 0; v < intake->formula->nvariables; v++)
 	{
 		for (int i = 0; intake->spellings[v] && i < count; i++)
 			intake->spellings[v][i] = intake->spellings[v][kept[i]];
 	}
-	return total - count;
+	return true;
 }
 
 /* Count the rows for their totals and their spellings, which are added if they are new. */
@@ -261,7 +266,7 @@ accumulator_add_sheet(Accumulator *accumulator, Coder *coder, Sheet *sheet)
 	store_close_inlet(&accumulator->rows.store);
 	encoder_attach(accumulator->encoder, coder);
 	look_up_categories(&intake, is_unused);
-	if (remove_unused_rows(&intake, is_unused) > 0)
+	if (remove_unused_rows(&intake, is_unused))
 	{
 		multiply_numbers(&intake);
 		sum_offsets(&intake);

@@ -153,7 +153,7 @@ for my $way (sort keys %ways)
 
 	outcome($other, 'LOCK gate');
 	send_to($session, $query);
-	wait_for_locks($way eq 'relayed' ? 3 : 4);
+	wait_for_locks(4);
 	outcome($other, 'COMMIT');
 	is(outcome($session), $before, "$way: nor are writes that commit during the scan");
 
@@ -225,8 +225,7 @@ my %stops = (
 outcome($session, q{SET pgfit.work_mem = '64kB'});
 for my $way (sort keys %ways)
 {
-	# The leader of a relay reads no rows.
-	for my $process ('a worker', $way eq 'relayed' ? () : 'the leader')
+	for my $process ('a worker', 'the leader')
 	{
 		my $survives = 'own_pid(i) ' . ($process eq 'a worker' ? '=' : '<>') . " $leader";
 		my $failing = sprintf $ways{$way}, "1 / ($survives)::int = 1";
@@ -241,7 +240,7 @@ for my $way (sort keys %ways)
 	{
 		outcome($other, 'BEGIN; LOCK gate');
 		send_to($session, sprintf $ways{$way}, 'pass_gate(i)');
-		wait_for_locks($way eq 'relayed' ? 3 : 4);
+		wait_for_locks(4);
 		outcome($watcher, "SELECT $stops{$stop}[0]");
 		like(outcome($session), $stops{$stop}[1], "$way: $stop ends the scan");
 		outcome($other, 'COMMIT');

@@ -29,7 +29,7 @@ test:
 	@PGFIT_KEEP= scripts/with-server test/run $(SUITES)
 
 lint: SUITES = lint
-ci: SUITES := lint newest oldest pgvector $(SUITES)
+ci: SUITES := lint assertions newest oldest pgvector $(SUITES)
 lint ci: test
 
 # These variables keep an old OpenBLAS off processors that it mistakes.  The server may need them,

@@ -61,7 +61,7 @@
 
 /*
  * Rough times in nanoseconds: of a page, of one that may be full of sets, of a row, of each of a
- * row's targets, and of a small fit. Starting and ending a worker takes about 6 ms.  At best it
+ * row's targets, and of a small fit.  Starting and ending a worker takes about 6 ms.  At best it
  * halves the time, so it pays only in a job of 12 ms or more.
  */
 #define PAGE_TIME 3000

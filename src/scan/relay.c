@@ -8,8 +8,7 @@
  * reader's values.  The leader reads a few pages while they start, and then only adds their rows to
  * its accumulators.
  *
- * A message is a series of pieces.  Each has a Header, and then a snapshot of one row or of a
- *sheet.
+ * A message is a series of pieces.  Each has a Header, and then a snapshot of a row or a sheet.
  */
 #include "postgres.h"
 

@@ -2,8 +2,8 @@
  * accumulator.h
  *	  All that one group's fit keeps while its rows arrive.
  *
- * Rows come in by accumulator_add(), in batches, or by accumulator_add_sheet().  partial.h writes
- *an accumulator as bytes and merges those into another.  To read its totals, sums or rows, call
+ * Rows come in by accumulator_add() in batches, or by accumulator_add_sheet().  partial.h writes an
+ * accumulator as bytes, and merges those into another.  To read its totals, sums or rows, call
  * accumulator_complete().
  */
 #ifndef PGFIT_ACCUMULATOR_H

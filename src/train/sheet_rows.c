@@ -4,14 +4,24 @@
  *
  * This does only the usual work for usual rows.  A row that is skipped, and a sheet that may hold a
  * bad value, go to accumulator_add_general_row() instead, which has all the rules and the messages.
- * Without the short way, reading a table of ids takes about three times as long.
+ * Without the short way, reading a table of ids takes about twice as long.
  */
 #include "postgres.h"
 
 #include "train/accumulator.h"
 #include "transform/categories.h"
 
-/* A sheet on its way into an accumulator.  All the arrays end with an index by row. */
+/*
+ * Numbers that lie in order in the reader are copied faster by row.  What a sheet saves for a row,
+ * and for each of its categories, makes up for about this many of them.
+ */
+#define NUMBERS_PER_ROW 20
+#define NUMBERS_PER_CATEGORY 4
+
+/* This bounds the memory for the products of a sheet's numbers. */
+#define MOST_NUMBERS 1000
+
+/* A sheet on its way into an accumulator.  The arrays are by row, unless they say otherwise. */
 typedef struct Intake
 {
 	Accumulator *accumulator;
@@ -19,19 +29,23 @@ typedef struct Intake
 	Coder *coder;
 	Sheet *sheet;
 
-	Spelling ***spellings; /* by variable, up to the label; NULL for one that is not a category */
+	Spelling ***spellings; /* by variable and row; NULL for a number or a cluster column */
 	double *weights;	   /* NULL if all are 1 */
 	double *offsets;	   /* NULL if there are none */
 	double *numbers;	   /* of the effects without categories; by row, and then by effect */
 } Intake;
 
-/* Can the spec's rows take the short way?  Plain rows have a way that is shorter still. */
+/* Should the spec's rows take the short way?  Plain rows have a way that is shorter still. */
 bool
 accumulator_takes_sheets(const Spec *spec)
 {
 	const Formula *formula = &spec->formula;
+	int most = formula->numbers_are_scalars
+				   ? NUMBERS_PER_ROW + NUMBERS_PER_CATEGORY * formula->ncategorical
+				   : MOST_NUMBERS;
 
-	return formula->fits_sheets && spec->options.fit.search == SEARCH_NONE &&
+	return formula->fits_sheets && formula->nnumeric_effects <= most &&
+		   spec->options.fit.search == SEARCH_NONE &&
 		   !(formula->has_plain_rows && formula->nvariables == formula->ninputs + 1);
 }
 
@@ -92,7 +106,7 @@ compute_and_check(Intake *intake)
 	sum_offsets(intake);
 	good = kernels->in_range(intake->numbers, count * intake->formula->nnumeric_effects);
 
-	/* A quarter of the limit leaves room to subtract the offset, and to add it again. */
+	/* The response less the offset, and the offset itself, must together be within the limit. */
 	for (int row = 0; label->numbers && row < count; row++)
 		good &= fabs(label->numbers[row]) <= LARGEST_MAGNITUDE / 4 &&
 				family_accepts_response(family, label->numbers[row]);
@@ -139,7 +153,7 @@ look_up_categories(Intake *intake, bool *is_unused)
 	}
 }
 
-/* Send the rows that will not be used the general way, and remove them.  Were there any? */
+/* Send any rows that will not be used the general way.  Returns true if it has removed some. */
 static bool
 remove_unused_rows(Intake *intake, bool *is_unused)
 {

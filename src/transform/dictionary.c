@@ -7,9 +7,9 @@
  * the variables.  Separate tables would waste memory when a query has many small groups.
  *
  * Most levels take a single slot of the table, that of their first spelling.  Its hash ignores
- *letter case, so the level's key leads there too, unless the spelling has white space around it.
- *Later spellings are hashed exactly, so that they do not pile up in one place.  Whole numbers are
- *not entered by their text at all, until something asks for one of that variable's by text.
+ * letter case, so the level's key leads there too, unless the spelling has white space around it.
+ * Later spellings are hashed exactly, so that they do not pile up in one place.  Whole numbers are
+ * not entered by their text at all, until something asks for one of that variable's by text.
  */
 #include "postgres.h"
 
@@ -44,6 +44,9 @@
 /* If a variable has so many levels that they miss the cache, this many are looked up together. */
 #define MANY_LEVELS 1000
 #define LOOKUPS_AT_ONCE 32
+
+/* Most searches end within this many slots of their first. */
+#define USUAL_PROBES 3
 
 typedef struct VariableIndex
 {
@@ -206,40 +209,39 @@ static void
 look_up_together(Dictionary *dictionary, int variable, const Category *categories, int count,
 				 Spelling **spellings)
 {
+	const KeyTable *table = &dictionary->table;
 	TableKey keys[LOOKUPS_AT_ONCE];
 	uint32 hashes[LOOKUPS_AT_ONCE];
-	const TableSlot *slots[LOOKUPS_AT_ONCE];
+	uint32 slots[LOOKUPS_AT_ONCE];
 
 	for (int i = 0; i < count; i++)
 	{
 		keys[i] = category_key(dictionary, variable, &categories[i]);
 		hashes[i] = hash_key(&keys[i]);
-		__builtin_prefetch(
-			&dictionary->table.slots[first_slot(hashes[i], dictionary->table.nslots)]);
-		__builtin_prefetch(
-			&dictionary->table.slots[first_slot(hashes[i], dictionary->table.nslots)] + 3);
+		slots[i] = first_slot(hashes[i], table->nslots);
+		__builtin_prefetch(&table->slots[slots[i]]);
+		__builtin_prefetch(&table->slots[(slots[i] + USUAL_PROBES) & (table->nslots - 1)]);
 	}
 	for (int i = 0; i < count; i++)
 	{
-		const TableSlot *slot = slots[i] = key_table_find_slot(
-			&dictionary->table, first_slot(hashes[i], dictionary->table.nslots), hashes[i]);
+		const char *object;
 
-		if (!slot->object)
+		slots[i] = key_table_find_slot(table, slots[i], hashes[i]);
+		object = table->slots[slots[i]].object;
+		if (!object)
 			continue;
-		__builtin_prefetch((const char *) slot->object - stored_key_bytes(keys[i].length));
-		__builtin_prefetch((const char *) slot->object + sizeof(Spelling));
+		__builtin_prefetch(object - stored_key_bytes(keys[i].length));
+		__builtin_prefetch(object + sizeof(Spelling));
 	}
 	for (int i = 0; i < count; i++)
 	{
-		spellings[i] = key_table_find_from(
-			&dictionary->table, (uint32) (slots[i] - dictionary->table.slots), &keys[i], hashes[i]);
+		spellings[i] = key_table_find_from(table, slots[i], &keys[i], hashes[i]);
 		if (!spellings[i] && categories[i].form == CATEGORY_TEXT)
 			spellings[i] = find_later_spelling(dictionary, variable, keys[i].bytes, keys[i].length);
 	}
 }
 
-/* Put the Spelling of each of a variable's categories in "spellings", or NULL if it is not known.
- */
+/* Put the Spelling of each of some categories in "spellings", or NULL if it is not known. */
 void
 dictionary_look_up_many(Dictionary *dictionary, int variable, const Category *categories, int count,
 						Spelling **spellings)

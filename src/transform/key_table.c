@@ -111,9 +111,7 @@ key_table_create_object(KeyTable *table, const TableKey *key, Size size)
 	return object;
 }
 
-/* Add a key that is not in the table yet.  There is room for two after each
- * key_table_create_object().
- */
+/* Add a key that is not in the table yet.  Creating an object makes room for two. */
 void
 key_table_enter(KeyTable *table, const TableKey *key, void *object, bool is_alias)
 {

@@ -172,12 +172,12 @@ key_table_find(const KeyTable *table, TableKey key)
 }
 
 /* Return the first slot from this one on that is empty or has this hash. */
-static inline const TableSlot *
+static inline uint32
 key_table_find_slot(const KeyTable *table, uint32 i, uint32 hash)
 {
 	while (table->slots[i].object && table->slots[i].hash != hash)
 		i = (i + 1) & (table->nslots - 1);
-	return &table->slots[i];
+	return i;
 }
 
 #endif

@@ -8,8 +8,7 @@
 #include "solve/absorb/levels.h"
 #include "solve/linalg/pair.h"
 
-/* One number for each of two systems that are solved together.  It may lie wherever a double can.
- */
+/* One number for each of two systems that are solved together.  It is aligned as a double is. */
 typedef Pair Twin __attribute__((aligned(sizeof(double))));
 
 /* Set "sums" to the levels' products times "input", by a pass.  Both are by feature. */

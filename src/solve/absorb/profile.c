@@ -343,8 +343,10 @@ settle(Profile *profile, const Pass *wanted, PassResult *result)
 		solve_for_step(profile, result);
 		longest = measure_step(profile, &gain);
 		profile->is_rough = may_be_rough && is_near_enough(profile, result, longest, gain);
-		if (profile->is_rough || (!(longest > SETTLED_STEP && gain > FLAT_GAIN * result->loss) &&
-								  pass.expected == wanted->expected))
+		if (profile->is_rough)
+			break;
+		if (!(longest > SETTLED_STEP && gain > FLAT_GAIN * result->loss) &&
+			pass.expected == wanted->expected)
 			break;
 		pass.expected =
 			wanted->expected || (longest > LONG_STEP && gain > FLAT_GAIN * result->loss);
@@ -397,7 +399,7 @@ run_pass(Source *source, const Pass *wanted, PassResult *result)
 	Profile *profile = (Profile *) source;
 	Projection *projection = profile->projection;
 	Pass pass = *wanted;
-	bool has_moved;
+	bool is_stale;
 
 	INVARIANT(pass.kind != PASS_DESIGN && pass.kind != PASS_RESIDUALS &&
 			  !pass_takes_leverages(&pass));
@@ -407,11 +409,11 @@ run_pass(Source *source, const Pass *wanted, PassResult *result)
 		return;
 	}
 
-	has_moved = move_to(profile, pass.coef, pass.center);
+	is_stale = move_to(profile, pass.coef, pass.center) || profile->is_rough ||
+			   pass.shape != profile->shape;
 	pass.coef = profile->coef;
 	pass.center = profile->whole->center;
-	if (pass.kind == PASS_LOSS || (!pass.family->least_squares && (has_moved || profile->is_rough ||
-																   pass.shape != profile->shape)))
+	if (pass.kind == PASS_LOSS || (is_stale && !pass.family->least_squares))
 	{
 		settle(profile, &pass, result);
 		if (pass.kind != PASS_LOSS || !pass.with_hessian)

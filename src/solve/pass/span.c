@@ -17,8 +17,7 @@ span_view_init(SpanView *view, const LocalPass *local)
 {
 	int nfeatures = local->rows->nfeatures;
 
-	/* A border's levels are never dense.  The features that are have terms, as the constant does.
-	 */
+	/* Every dense feature has a term, so with a border there are far fewer than features. */
 	size_t room =
 		padded(LESSER(local->rows->border ? local->rows->nterms : nfeatures, MAX_ROW_VALUES));
 

@@ -87,3 +87,37 @@ elimination_choose(const Design *design, Parts parts)
 		check_eliminable(design, effect_name(design, parts.effects[largest]), count);
 	return count;
 }
+
+/*
+ * If every cluster column is absorbed too, fixest counts as nested only the absorbed categories
+ * that are made of one, and does not look at the rows.  Return which those are, or else NULL.
+ */
+bool *
+elimination_nested_by_name(const Formula *formula)
+{
+	const Variable *absorbed = formula->variables + formula->npredictors - formula->nabsorbed;
+	bool *is_nested;
+
+	if (formula->nabsorbed == 0 || formula->nclusters == 0)
+		return NULL;
+	is_nested = palloc0(formula->nabsorbed * sizeof(bool));
+	for (int v = formula_first_cluster(formula); v < formula->nvariables; v++)
+	{
+		bool is_absorbed = false;
+
+		for (int category = 0; category < formula->nabsorbed; category++)
+		{
+			for (int i = 0; i < variable_ncolumns(&absorbed[category]); i++)
+			{
+				if (strcmp(variable_column(&absorbed[category], i), formula->variables[v].name) !=
+					0)
+					continue;
+				is_nested[category] = true;
+				is_absorbed |= !absorbed[category].expression;
+			}
+		}
+		if (!is_absorbed)
+			return NULL;
+	}
+	return is_nested;
+}

@@ -8,5 +8,6 @@
 #include "encode/parts.h"
 
 extern int elimination_choose(const Design *design, Parts parts);
+extern bool *elimination_nested_by_name(const Formula *formula);
 
 #endif

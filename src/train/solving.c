@@ -148,6 +148,7 @@ solve_design(Accumulator *accumulator, const Ordering *ordering, Remote *remote,
 					  .class_weights = ordering->classes.weights,
 					  .nparts = parts.count,
 					  .parts = parts.items,
+					  .is_nested = elimination_nested_by_name(&design->spec->formula),
 					  .is_rough = is_rough,
 					  .earlier = earlier};
 	if (neliminated > 0)

@@ -127,15 +127,19 @@ against_fixest <- function(d, kind, case) {
     call <- function(...) do.call(call_of, c(list(kind, case$terms, d, ...), case$options))
     table <- function(...) query(kind, sprintf("SELECT c.* FROM PREFIX_coefficients((SELECT %s FROM t)) c", call(...)))
     got <- ask(d, call(), classical = table(), hetero = table(errors = "hc1"), site = table(cluster = "site"),
-               worker = table(cluster = "worker"), firm = table(cluster = "firm"), facts = query(kind, FACTS),
+               worker = table(cluster = "worker"), firm = table(cluster = "firm"),
+               employer = table(cluster = "employer"), both = table(cluster = c("worker", "year")),
+               facts = query(kind, FACTS),
                within = "SELECT 1 - (model).statistics[6] / ((model).extra -> 'absorbed_deviance')::float8 FROM fit")
 
-    # Given an absorbed column by name, fixest does not look for other effects that are nested in it.
-    errors <- list(classical = "iid", hetero = "hetero", site = ~site, worker = ~worker, firm = ~employer)
+    # "employer" is a copy of "firm".  Only for the copy does fixest look for effects that are nested in it.
+    errors <- list(classical = "iid", hetero = "hetero", site = ~site, worker = ~worker, firm = ~firm, employer = ~employer,
+                   both = ~worker + year)
 
     close("rows", got$facts$n, nobs(want))
     for (name in names(errors)) {
-        table <- fixest::coeftable(want, vcov = errors[[name]])
+        # With so few years, fixest often warns that it has repaired the two-way covariance.
+        table <- suppressWarnings(fixest::coeftable(want, vcov = errors[[name]]))
 
         # fixest stops short of a probit's optimum, so estimates near 0 are judged by their errors.
         expect_close(paste(name, "estimates"), got[[name]]$estimate, table[, 1], 1e-5, floor = table[, 2])

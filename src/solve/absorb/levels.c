@@ -95,7 +95,8 @@ levels_create(const FitData *data, const LocalRows *rows)
 								.log_weights = data->log_weights,
 								.saturated_excess = data->saturated_excess,
 								.nclasses = data->nclasses,
-								.class_weights = data->class_weights}};
+								.class_weights = data->class_weights,
+								.is_nested = data->is_nested}};
 	divide_parts(levels, data, category_of_term);
 	for (int feature = 0; feature < rows->nfeatures; feature++)
 	{
@@ -226,9 +227,10 @@ static void
 count_df(Levels *levels, const FitOptions *options)
 {
 	int *counts = ALLOCATE(int, levels->ncategories + 1);
-	const bool *is_nested =
-		options->clustered ? levels_find_nested(levels, options->ncluster_columns) : NULL;
+	const bool *is_nested = levels->data.is_nested;
 
+	if (options->clustered && !is_nested)
+		is_nested = levels_find_nested(levels, options->ncluster_columns);
 	for (int feature = 0; feature < levels->rows.nfeatures; feature++)
 	{
 		bool has_rows = whole_tally(levels, feature) != 0;

@@ -87,6 +87,9 @@ typedef struct FitData
 	double absorbed_df; /* the degrees of freedom that absorbed levels take */
 	double robust_df;	/* those that eliminated levels take in the correction of robust errors */
 
+	/* By absorbed category: is it nested in a cluster column?  If NULL, the rows decide. */
+	const bool *is_nested;
+
 	/*
 	 * Unless NULL, the Fit.coef of a fit to similar rows.  A fit may start from them where that can
 	 * change nothing but its rounding and its history.

@@ -99,8 +99,10 @@ def scaled(inputs: Inputs, sizes: Sizes) -> list[int]:
     return [inputs.rows(size, at_least=sizes[0]) for size in sizes]
 
 
-def time_each(inputs: Inputs, query: Callable[[int], str], sizes: Sequence[int]) -> list[float]:
-    return [inputs.db.time(query(size), BRIEF)[0] for size in sizes]
+def time_each(
+    inputs: Inputs, query: Callable[[int], str], sizes: Sequence[int], patience: float = BRIEF
+) -> list[float]:
+    return [inputs.db.time(query(size), patience)[0] for size in sizes]
 
 
 def by_size(case: str, ours: Sequence[float], against: str, base: Sequence[float]) -> Row:

@@ -10,9 +10,11 @@ from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-# The seconds for which to repeat a run.  The sections that time hundreds of cases are brief.
+# The seconds for which to repeat a run.  The sections that time hundreds of cases are brief,
+# though less so with a baseline, on which many ratios rest.
 PATIENCE = 2
 BRIEF = 0.005
+BASELINE = 0.05
 
 
 class Timing(NamedTuple):

@@ -5,6 +5,7 @@ from functools import partial
 from ..assorted import Fit, assorted, assorted_arrays, by_size, glm, scaled, sizes_row, time_each
 from ..inputs import Inputs
 from ..report import Row
+from ..timing import BASELINE, BRIEF
 from ..workload import Rows, Workloads
 from .options import CURVES
 
@@ -102,11 +103,13 @@ def read_rows(form: str, fit: Fit, queries: dict[str, str], inputs: Inputs) -> R
     names = {"p": fit.prefix, "m": "(SELECT model FROM fit)", "x": x}
     names["xy"] = f"{fit.label}, x" if form == "array" else x
 
-    def seconds(query: str) -> list[float]:
-        return time_each(inputs, lambda n: query.format(t=f"{tables[n]} t", **names), sizes)
+    def seconds(query: str, patience: float = BRIEF) -> list[float]:
+        return time_each(
+            inputs, lambda n: query.format(t=f"{tables[n]} t", **names), sizes, patience
+        )
 
     fetching = seconds("SELECT count({x}) FROM {t}")
-    scoring = seconds("SELECT sum({p}_predict({m}, {x})) FROM {t}")
+    scoring = seconds("SELECT sum({p}_predict({m}, {x})) FROM {t}", BASELINE)
     yield by_size(f"predict, {fit.describe()}", scoring, "fetching", fetching)
     for name, query in queries.items():
         yield by_size(name, seconds(query), "scoring", scoring)
@@ -116,7 +119,9 @@ def read_rows(form: str, fit: Fit, queries: dict[str, str], inputs: Inputs) -> R
 
 
 def on_rows(form: str, models: list[tuple[Fit, tuple[str, ...]]], inputs: Inputs) -> Rows:
+    """In one process, and with room for the server's own sort into groups."""
     inputs.db.run("SET max_parallel_workers_per_gather = 0")
+    inputs.db.run("SET work_mem = '64MB'")
     yield sizes_row(scaled(inputs, ROW_SIZES), "rows")
     for fit, refused in models:
         queries = ON_ROWS | (IN_GROUPS if form in ("row", "array") else {})

@@ -21,7 +21,7 @@ from ..assorted import (
 from ..inputs import Inputs
 from ..problem import require_same
 from ..report import Row, costs
-from ..timing import BRIEF, Timing
+from ..timing import BASELINE, BRIEF, Timing
 from ..workload import ROOMY, Rows, Workloads
 
 
@@ -142,7 +142,7 @@ JOINED = (
 )
 GROUPED = "SELECT sum(n) FROM (SELECT ({fit}).n FROM {table} t GROUP BY id / 200) fits"
 WINDOWED = (
-    "SELECT sum(n) FROM (SELECT ({fit} OVER (ORDER BY id ROWS 99 PRECEDING)).n FROM {table} t) fits"
+    "SELECT sum(n) FROM (SELECT ({fit} OVER (ORDER BY id ROWS 39 PRECEDING)).n FROM {table} t) fits"
 )
 MERGED = "SELECT (linreg_merge(p)).n FROM (SELECT {fit} AS p FROM {table} t GROUP BY year) partials"
 
@@ -154,7 +154,9 @@ INTERFACES = {
     "join": Interface(JOINED, (1000, 10_000, 100_000), EVERY_FIT),
     "groups": Interface(GROUPED, (400, 3000, 30_000), EVERY_FIT),
     # With s(), each frame is fitted afresh as a group is, so one curve shows enough.
-    "windows": Interface(WINDOWED, (10, 30, 300), [f for f in EVERY_FIT if CURVES not in f.terms]),
+    "windows": Interface(
+        WINDOWED, (10, 100, 1000), [f for f in EVERY_FIT if CURVES not in f.terms]
+    ),
     "partials": Interface(
         MERGED, (1000, 100_000, 1_000_000), linear(STREAMED), function="accumulate"
     ),
@@ -167,16 +169,18 @@ def each_fit(interface: Interface, inputs: Inputs) -> Rows:
     tables = {size: interface.table(inputs, size) for size in sizes}
     inputs.db.run("SET client_min_messages = error")
 
-    def seconds(fit: Fit) -> list[float]:
+    def seconds(fit: Fit, patience: float = BRIEF) -> list[float]:
         call = fit.call(interface.table is assorted_arrays, interface.function)
-        return time_each(inputs, lambda n: interface.query.format(fit=call, table=tables[n]), sizes)
+        return time_each(
+            inputs, lambda n: interface.query.format(fit=call, table=tables[n]), sizes, patience
+        )
 
     yield sizes_row(sizes, "rows")
     bases: dict[str, list[float]] = {}
     for fit in interface.fits:
         plain = Fit().linear() if fit.prefix == "linreg" else Fit()
         if plain.prefix not in bases:
-            bases[plain.prefix] = seconds(plain)
+            bases[plain.prefix] = seconds(plain, BASELINE)
         yield by_size(fit.describe(), seconds(fit), f"plain {plain.prefix}", bases[plain.prefix])
 
 
@@ -188,7 +192,7 @@ def growth(inputs: Inputs) -> Rows:
         for fit in Fit(), Fit().linear():
             call = fit.call(as_array=table is assorted_arrays)
             small, large = (
-                inputs.db.time(PLAIN.format(fit=call, table=each), 20 * BRIEF)[0] for each in tables
+                inputs.db.time(PLAIN.format(fit=call, table=each), BASELINE)[0] for each in tables
             )
             yield costs(f"`{call}`", large, Timing("a tenth of the rows", small), at_most=12)
 
@@ -199,7 +203,7 @@ def kernels(inputs: Inputs) -> Rows:
     for fit in logistic, logistic.linear():
         query = f"SELECT ({fit.call(as_array=True)}).loss FROM {table} t"
         db.run("SET pgfit.kernels = 'auto'")
-        automatic, expected = db.time(query, 10 * BRIEF)
+        automatic, expected = db.time(query, BASELINE)
         for name in "avx512", "avx2", "plain":
             case = f"{fit.describe()}, {name}"
             try:
@@ -207,7 +211,7 @@ def kernels(inputs: Inputs) -> Rows:
             except psycopg.errors.InvalidParameterValue:
                 yield Row(f"{case}: not on this processor")
                 continue
-            seconds, loss = db.time(query, 10 * BRIEF)
+            seconds, loss = db.time(query, BASELINE)
             require_same(f"the loss with {name}", loss, expected, 1e-12)
             yield costs(case, seconds, Timing("auto", automatic))
 

@@ -102,6 +102,27 @@ start_is_immaterial(const FitOptions *options)
 		   options->search == SEARCH_NONE && options->family->curvature != CURVATURE_RAISED;
 }
 
+/* A curve is reported with a mean of zero.  Shift each back, so that its anchor is zero. */
+static void
+anchor_curves(const Problem *problem, double *parameters)
+{
+	const FitData *data = problem->data;
+
+	for (const Part *part = data->parts; part < data->parts + data->nparts; part++)
+	{
+		double shift = part->kind == PART_CURVE && part->count > 0
+						   ? parameters[part->first + part->anchor]
+						   : 0;
+
+		for (int term = part->first; term < part->first + part->count && shift != 0; term++)
+		{
+			parameters[term] -= shift;
+			parameters[0] -= shift * problem->center[term];
+		}
+		parameters[0] += shift;
+	}
+}
+
 /* Move from the null model to FitData.start.  A term that is aliased there or here starts at 0. */
 static void
 move_to_start(Newton *newton)
@@ -120,6 +141,7 @@ move_to_start(Newton *newton)
 			parameters[0] += parameters[term] * problem->center[term];
 		}
 	}
+	anchor_curves(problem, newton->parameters);
 	symmetric_free(&newton->hessian);
 	problem->is_warm = true;
 }
@@ -225,6 +247,9 @@ attempt_fit(const FitOptions *options, const FitData *data, bool may_be_warm)
 	problem_set_penalty(problem, options->l1, options->l2);
 	if (problem_is_smooth(problem))
 	{
+		/* Beside an eliminated category the fit is repeated at each of that one's lambdas. */
+		if (may_be_warm && !ill_conditioned && data->whole_products)
+			move_to_start(newton);
 		tune(newton, likelihood);
 		if (data->is_rough)
 			return tune_end_roughly(problem, newton->parameters, newton->hessian);

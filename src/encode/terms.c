@@ -406,7 +406,7 @@ name_levels(const Design *design, const Effect *effect, const char **names, Size
 			continue;
 		check_name_bytes(*total += prefix_length + length, term, variable);
 		names[term++] = name = palloc(prefix_length + length + 1);
-		memcpy(name, prefix, prefix_length);
+		memcpy(name, prefix, prefix_length + 1);
 		memcpy(name + prefix_length, label, length + 1);
 	}
 }

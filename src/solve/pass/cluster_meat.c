@@ -56,6 +56,7 @@ struct ClusterMeat
 	bool is_negated;				  /* the share's products hold minus the meat so far */
 	Gradients read;					  /* from the present reading */
 	ClusterId *ids;					  /* of the span's rows */
+	int64_t *numbers;				  /* of their clusters, from find_cluster() */
 	int64_t nclusters[1 << MAX_KEYS]; /* by grouping */
 };
 
@@ -246,6 +247,7 @@ cluster_meat_begin(Share *share)
 	meat->is_sparse = local->plan.nhot < local->plan.order && !local->rows->border;
 	meat->width = meat->is_sparse ? local->plan.nhot : local->plan.order;
 	meat->ids = ALLOCATE(ClusterId, LESSER(local->rows->reader->nrows, MAX_SPAN_ROWS));
+	meat->numbers = ALLOCATE(int64_t, LESSER(local->rows->reader->nrows, MAX_SPAN_ROWS));
 	meat->read = create_gradients(meat, (1 << meat->nkeys) - 1, 0, UINT64_MAX);
 }
 
@@ -256,8 +258,8 @@ cluster_meat_add_span(Share *share)
 	ClusterMeat *meat = share->cluster_meat;
 	const RowBlock *block = share->view.span.block;
 	const double *keys = share->view.records + block->key_at;
-	double multipliers[MAX_SPAN_ROWS];
-	int64_t clusters[MAX_SPAN_ROWS];
+	double *multipliers = share->rows.scratch;
+	int64_t *clusters = meat->numbers;
 
 	INVARIANT(block->nkeys == meat->nkeys);
 
@@ -363,6 +365,7 @@ finish(Share *share)
 	share->sums.scarcest_column = scarcest;
 	share->sums.nclusters = meat->nclusters[1 << scarcest];
 	host_free(meat->ids);
+	host_free(meat->numbers);
 	host_free(meat);
 	share->cluster_meat = NULL;
 }

@@ -27,6 +27,7 @@
 #include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "storage/bufmgr.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/selfuncs.h"
 #include "utils/spccache.h"
@@ -60,14 +61,15 @@
 #define GROUP_BYTES_PER_VARIABLE 100
 
 /*
- * Rough times in nanoseconds: of a page, of one that may be full of sets, of a row, of each of a
- * row's targets, and of a small fit.  Starting and ending a worker takes about 6 ms.  At best it
- * halves the time, so it pays only in a job of 12 ms or more.
+ * Rough times in nanoseconds.  Starting and ending a worker takes about 6 ms.  At best it halves
+ * the time, so it pays only in a job of 12 ms or more.
  */
 #define PAGE_TIME 3000
-#define SET_PAGE_TIME 40e3
-#define ROW_TIME 15
-#define TARGET_TIME 8
+#define BUFFERED_PAGE_TIME 700
+#define SET_PAGE_TIME 40e3 /* a page may hold a thousand elements */
+#define ROW_TIME 8
+#define FIXED_TARGET_TIME 3 /* for a row's value of a type that is passed by value */
+#define OTHER_TARGET_TIME 20
 #define FIT_TIME 10e3
 #define LEAST_SHARED_TIME 12e6
 
@@ -291,19 +293,24 @@ choose_workers(const Draft *draft, double ngroups)
 	return draft->pages >= min_parallel_table_scan_size ? host_thread_limit() - 1 : 0;
 }
 
-static bool
-has_set(const List *targets)
+/* Estimate the nanoseconds that one process takes to read the rows. */
+static double
+reading_time(const Draft *draft, const RelOptInfo *input)
 {
+	/* The server keeps a table in shared buffers only if it fills less than a quarter of them. */
+	double page_time = draft->pages < NBuffers / 4.0 ? BUFFERED_PAGE_TIME : PAGE_TIME;
+	double time = draft->rows * ROW_TIME;
 	ListCell *cell;
 
-	foreach (cell, targets)
+	foreach (cell, draft->targets)
 	{
 		Column column = column_of_type("", exprType(lfirst(cell)), 0);
 
 		if (column.set != SET_NONE && column.kind != KIND_ARRAY)
-			return true;
+			page_time = SET_PAGE_TIME;
+		time += input->rows * (get_typbyval(column.type) ? FIXED_TARGET_TIME : OTHER_TARGET_TIME);
 	}
-	return false;
+	return time + draft->pages * page_time;
 }
 
 /*
@@ -313,9 +320,7 @@ has_set(const List *targets)
 static bool
 is_light(const Draft *draft, const RelOptInfo *input, double ngroups)
 {
-	double time = draft->pages * (has_set(draft->targets) ? SET_PAGE_TIME : PAGE_TIME) +
-				  draft->rows * ROW_TIME + input->rows * list_length(draft->targets) * TARGET_TIME +
-				  ngroups * draft->job.nfits * FIT_TIME;
+	double time = reading_time(draft, input) + ngroups * draft->job.nfits * FIT_TIME;
 
 	return draft->requested_workers < 0 && min_parallel_table_scan_size > 0 &&
 		   time < LEAST_SHARED_TIME;

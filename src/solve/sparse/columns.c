@@ -14,8 +14,6 @@
 
 #include <string.h>
 
-#include "solve/pass/local_pass.h"
-
 /* With two numbers in a signature, a chance match among millions of terms has odds below 1e-15. */
 #define SIGNATURE_LENGTH 2
 
@@ -115,24 +113,20 @@ density_class(const Problem *problem, int term)
 
 /*
  * Choose the columns of a problem whose terms have been described.  The commonest come first, so
- * that the parts of a vector that most rows touch stay in the cache.  Equally common ones keep the
- * order in which the rows first have them, if that is known, so that a row's rare ones lie
- * together.
+ * that the parts of a vector that most rows touch stay in the cache.
  */
 Columns
 columns_choose(const Problem *problem)
 {
 	int *first_equal = ALLOCATE(int, problem->nterms);
 	Columns columns = {.count = 1, .column_of = ALLOCATE(int, problem->nterms)};
-	const LocalRows *rows = problem->data->source->local;
-	uint8_t *class_of = ALLOCATE(uint8_t, problem->nterms);
 	int next[DENSITY_CLASSES] = {0};
 
 	find_equal_terms(problem, first_equal);
 	for (int term = 1; term < problem->nterms; term++)
 	{
 		if (first_equal[term] == term)
-			next[class_of[term] = (uint8_t) density_class(problem, term)]++;
+			next[density_class(problem, term)]++;
 	}
 	columns.ncentered = next[0];
 	for (int i = 0; i < DENSITY_CLASSES; i++)
@@ -146,20 +140,21 @@ columns_choose(const Problem *problem)
 	columns.terms = ALLOCATE(int, columns.count);
 	columns.ncopies = ALLOCATE(int, columns.count);
 	columns.ncopies[0] = 1;
-	for (int i = 1; i < (rows ? rows->nfeatures : problem->nterms); i++)
-	{
-		int term = rows ? rows->term_of[i] : i;
-
-		if (term > 0 && first_equal[term] == term)
-			columns.terms[columns.column_of[term] = next[class_of[term]]++] = term;
-	}
 	for (int term = 1; term < problem->nterms; term++)
 	{
-		columns.column_of[term] = problem->fixed[term] ? -1 : columns.column_of[first_equal[term]];
-		if (!problem->fixed[term])
-			columns.ncopies[columns.column_of[term]]++;
+		int column = -1;
+
+		if (first_equal[term] == term)
+		{
+			column = next[density_class(problem, term)]++;
+			columns.terms[column] = term;
+		}
+		else if (!problem->fixed[term])
+			column = columns.column_of[first_equal[term]];
+		columns.column_of[term] = column;
+		if (column >= 0)
+			columns.ncopies[column]++;
 	}
-	host_free(class_of);
 	host_free(first_equal);
 	return columns;
 }

@@ -141,9 +141,9 @@ def run_r(*arguments: str, wrapper: tuple[str, ...] = ()) -> None:
         raise subprocess.CalledProcessError(process.returncode, process.args)
 
 
-def glmnet(problem: Problem, steps: int, ratio: float = 2) -> Peer:
-    """It is often quicker to come down to a penalty in steps, each dividing it by the ratio."""
-    path = (problem.l1 + problem.l2) * ratio ** np.arange(steps, -1, -1, dtype=float)
+def glmnet(problem: Problem, steps: int) -> Peer:
+    """It is often quicker to come down to a penalty in steps, each of which halves it."""
+    path = (problem.l1 + problem.l2) * 2.0 ** np.arange(steps, -1, -1)
 
     def fit(tolerance: float, grid: Grid) -> tuple[float, Array]:
         x, n = problem.x, len(problem.y)

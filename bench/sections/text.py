@@ -17,8 +17,9 @@ from ..database import psql
 from ..inputs import Data, Inputs
 from ..peers import FOLDS, Peer, glmnet, logistic_regression
 from ..problem import Problem
-from ..race import fastest, race
+from ..race import PATIENCE, race
 from ..report import faster
+from ..timing import Timing, best, limited
 from ..workload import Rows, Workloads
 
 AT_LEAST = 3
@@ -60,17 +61,18 @@ def ridge(bigrams: bool, inputs: Inputs) -> Rows:
 
 
 def lasso(inputs: Inputs) -> Rows:
-    """glmnet searches our grid.  Its folds differ, so it is judged at our choice."""
+    """glmnet searches our range at its default tolerance, which is far looser than ours."""
     problem = Problem(newsgroups(inputs, False), "logistic", l1=1)
     fit = f"SELECT {problem.call(l1='cv', folds=FOLDS)} AS m FROM {problem.data.table} t"
-    seconds, cv = inputs.db.time(
-        f"SELECT jsonb_set((m).extra -> 'cv', '{{optimum}}', to_jsonb((m).loss)) FROM ({fit}) fit"
-    )
+    seconds, cv = inputs.db.time(f"SELECT (m).extra -> 'cv' FROM ({fit}) fit")
     problem = replace(problem, l1=cv["chosen"])
     grid = sorted(cv["values"], reverse=True)
-    # By longer steps than the grid's, glmnet does not converge on these rows.
-    path = glmnet(problem, steps=grid.index(cv["chosen"]), ratio=grid[0] / grid[1])
-    peer = fastest([path], problem, cv["optimum"], grid)
+    # By steps as long as ours, glmnet does not converge on these rows.  Half steps cost it no more.
+    halved = list(np.geomspace(grid[0], grid[-1], 2 * len(grid) - 1))
+    search = glmnet(problem, steps=0)
+    peer = Timing(
+        search.name, best(partial(limited, PATIENCE, partial(search.fit, 1e-7, halved)))[0]
+    )
     case = f"{problem.describe()}, chosen from {len(grid)} by {FOLDS} folds"
     yield faster(case, seconds, peer, AT_LEAST)
 

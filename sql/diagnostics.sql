@@ -152,4 +152,12 @@ SELECT failure('SELECT %s FROM d', call) FROM unnest(ARRAY[
     $$logreg_influence((SELECT of_arrays FROM fit), to_jsonb(v))$$,
     $$logreg_influence((SELECT of_arrays FROM fit), z, v, -1)$$]) call;
 
+-- With a constant model, the planner passes only the columns that are read.  Those include the label and the weight.
+CREATE TABLE noted AS SELECT *, (SELECT string_agg(md5(id || '-' || i), '') FROM generate_series(1, 40) i) AS note FROM sample(2000);
+ANALYZE noted;
+SELECT linreg_fit(t.*, 'y ~ a + g', '{"weights": "w"}') AS weighted FROM noted t \gset
+SELECT (SELECT array_agg(linreg_influence(:'weighted', t.*) ORDER BY id) FROM noted t) =
+       (SELECT array_agg(linreg_influence(:'weighted', t.*) ORDER BY id) FROM (SELECT * FROM noted OFFSET 0) t) AS same;
+SELECT count((linreg_influence(:'weighted', t.*)).cooks_distance) FROM noted t;
+
 DROP SCHEMA checks CASCADE;

@@ -321,6 +321,16 @@ names_for_training(const Call *call, const Columns *columns)
 	return copy_column_names(spec->formula.variables, spec->formula.nvariables);
 }
 
+/* May a call that takes a model read a row's weight and label, as well as its predictors? */
+static bool
+reads_training_rows(const Call *call)
+{
+	char *library;
+
+	return call->is_aggregate ||
+		   strcmp(own_symbol(call->function, &library), "row_influence_measures") == 0;
+}
+
 /*
  * The names that scoring or evaluation looks for in a row, or NIL if they are not known yet.  The
  * model is decoded in the session's cache, where the call will find it.
@@ -339,8 +349,8 @@ names_for_scoring(const Call *call, Oid row_type)
 		return NIL;
 	site = AllocSetContextCreate(CurrentMemoryContext, "pgfit planning", ALLOCSET_SMALL_SIZES);
 	input = input_describe(row_type, site);
-	input->with_weight = call->is_aggregate;
-	input->with_label = call->is_aggregate && list_length(call->arguments) == 2;
+	input->with_weight = reads_training_rows(call);
+	input->with_label = input->with_weight && list_length(call->arguments) == 2;
 	reader = scorer_cache_get(scorer_cache_create(input, true, false), model->constvalue)->reader;
 
 	names = copy_column_names(reader->variables, reader->nread);

@@ -69,7 +69,7 @@ number_levels(Sorter *sorter)
 	}
 }
 
-/* Dropped rows all get one place, after the last, which only their multipliers use. */
+/* Give each row that is not dropped the next place in its group, and write its members there. */
 static void
 place_rows(const Span *span, int share, void *argument)
 {
@@ -85,7 +85,7 @@ place_rows(const Span *span, int share, void *argument)
 	for (int i = 0, count = span->count; i < count; i++, record += stride)
 	{
 		const Feature *features = levels_of_record(span->block, record, levels.ncategories);
-		size_t place = crossing.starts[crossing.ngroups];
+		size_t place = NO_PLACE;
 
 		INVARIANT(levels.category_of[features[largest]] == largest + 1);
 		if (!levels_drop_row(&levels, features))
@@ -110,7 +110,7 @@ sort_rows(Sorter *sorter, bool is_weighted)
 
 	crossing->starts = ALLOCATE(uint32_t, crossing->ngroups + 1);
 	crossing->members = ALLOCATE(int, nkept * crossing->width);
-	crossing->multipliers = is_weighted ? ALLOCATE(double, nkept + 1) : NULL;
+	crossing->multipliers = is_weighted ? ALLOCATE(double, nkept) : NULL;
 	crossing->places = is_weighted ? ALLOCATE(uint32_t, levels->rows.reader->nrows) : NULL;
 	for (int share = 0; share < levels->nshares; share++)
 		sorter->next[share] = ALLOCATE(uint32_t, crossing->ngroups);

@@ -130,7 +130,12 @@ sum_within_levels(Share *share, const double *multipliers)
 			add_to_levels(share, first + i, share->border_tile + i * width, width);
 	}
 	for (int i = 0; border->multipliers && i < share->rows.count; i++)
-		border->multipliers[border->places[share->view.span.number + i]] = multipliers[i];
+	{
+		uint32_t place = border->places[share->view.span.number + i];
+
+		if (place != NO_PLACE)
+			border->multipliers[place] = multipliers[i];
+	}
 }
 
 static inline __attribute__((always_inline)) void

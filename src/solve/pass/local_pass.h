@@ -16,6 +16,9 @@ typedef enum BorderTask
 	BORDER_MULTIPLY /* multiply the input by the levels' own products, and take no others */
 } BorderTask;
 
+/* In Border.places, the mark of a row that has been dropped. */
+#define NO_PLACE UINT32_MAX
+
 /*
  * Levels that have features but no terms, because they are too many for a square matrix.  A row has
  * an entry of 1 for one level of each of their categories.  The arrays here are by feature, and the
@@ -34,7 +37,8 @@ typedef struct Border
 	const double *input;
 	double *sums;
 
-	/* Unless NULL, BORDER_SUM puts row i's multiplier in multipliers[places[i]]. */
+	/* Unless NULL, BORDER_SUM puts row i's multiplier in multipliers[places[i]], if it has a place.
+	 */
 	double *multipliers;
 	const uint32_t *places;
 } Border;

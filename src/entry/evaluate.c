@@ -48,6 +48,7 @@ typedef struct EvaluateSite
 	ScorerCache *cache;
 	Oid text_model_type;  /* if the model comes as text, the type to read it as */
 	Datum constant_model; /* and if that text is constant, the result; otherwise 0 */
+	Datum model;		  /* that of the latest row */
 	int features_argument;
 	bool has_options; /* they are the argument after the features */
 	bool options_are_constant;
@@ -217,7 +218,8 @@ read_labelled_row(FunctionCallInfo fcinfo, EvaluateState *state)
 		update_options(fcinfo, site, state->kind);
 	if (PG_ARGISNULL(ARG_MODEL) || PG_ARGISNULL(site->features_argument))
 		return skip_row(rows, NULL);
-	scorer = scorer_cache_get(site->cache, model_argument(fcinfo, site));
+	site->model = model_argument(fcinfo, site);
+	scorer = scorer_cache_get(site->cache, site->model);
 
 	/*
 	 * A row without a label is skipped, so it need be read only if it may have a weight to count.
@@ -320,9 +322,10 @@ linreg_evaluate_transition(PG_FUNCTION_ARGS)
 {
 	EvaluateState *state = group_state(fcinfo, TALLY_LINEAR);
 	Scorer *scorer = read_row_with_number(fcinfo, state);
+	const EvaluateSite *site = fcinfo->flinfo->fn_extra;
 
 	if (scorer)
-		linear_tally_add(state->linear, scorer, model_argument(fcinfo, fcinfo->flinfo->fn_extra),
+		linear_tally_add(state->linear, scorer, site->model,
 						 row_counts_measure(&state->rows, scorer));
 	PG_RETURN_POINTER(state);
 }

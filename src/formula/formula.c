@@ -47,14 +47,12 @@ report_wrong_kind(const Columns *columns, const Mention *mention, const char *ro
 static void
 check_against_label(const Variable *predictor, const Variable *label)
 {
-	for (int i = 0; i < variable_ncolumns(predictor) && variable_ncolumns(label) == 1; i++)
-	{
-		if (strcmp(variable_column(predictor, i), variable_column(label, 0)) == 0)
-			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("column \"%s\" is both the label and a predictor",
-						   variable_column(label, 0)),
-					errhint("Remove it from the right of the formula."));
-	}
+	if (variable_ncolumns(label) == 1 &&
+		variable_reads_column(predictor, variable_column(label, 0)))
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("column \"%s\" is both the label and a predictor", variable_column(label, 0)),
+			errhint("Remove it from the right of the formula."));
 }
 
 /* Make that check for the label or, under cbind(), for both of its counts. */

@@ -83,12 +83,6 @@ describe_different_rows(const Model *smaller, const Model *larger)
 	return NULL;
 }
 
-static int
-compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *) a, *(const char *const *) b);
-}
-
 /*
  * List the larger model's terms that the smaller lacks, and return how many there are.  Returns -1
  * unless their names show that it has all the smaller's.
@@ -102,12 +96,12 @@ list_added_terms(const Model *smaller, const Model *larger, int *added)
 	int nfound = 0, nadded = 0;
 
 	memcpy((void *) names, (const void *) (smaller->terms + first), nshared * sizeof(char *));
-	qsort((void *) names, nshared, sizeof(char *), compare_names);
+	qsort((void *) names, nshared, sizeof(char *), pg_qsort_strcmp);
 	for (int term = design_first_shown(&larger->design); term < larger->design.nterms; term++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (bsearch((const void *) &larger->terms[term], (const void *) names, nshared,
-					sizeof(char *), compare_names))
+					sizeof(char *), pg_qsort_strcmp))
 			nfound++;
 		else
 			added[nadded++] = term;

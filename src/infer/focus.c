@@ -68,14 +68,9 @@ check_read_once(const Formula *formula, int v)
 
 	for (int other = 0; other < formula->ninputs; other++)
 	{
-		const Variable *variable = &formula->variables[other];
-
-		for (int i = 0; other != v && i < variable_ncolumns(variable); i++)
-		{
-			if (strcmp(variable_column(variable, i), name) == 0)
-				report_no_margins(name, "It has levels, and the formula reads it in two ways.",
-								  "Use it in one way only, and write its products as a:b.");
-		}
+		if (other != v && variable_reads_column(&formula->variables[other], name))
+			report_no_margins(name, "It has levels, and the formula reads it in two ways.",
+							  "Use it in one way only, and write its products as a:b.");
 	}
 }
 

@@ -95,7 +95,7 @@ check_combination(const Options *options, const Given given)
 	bool descends = fit->solver != SOLVER_AUTO;
 	const Family *family = fit->family;
 	bool robust = fit_has_robust_errors(fit);
-	Key errors = fit->clustered ? KEY_CLUSTER : KEY_ERRORS;
+	Key errors = fit_is_clustered(fit) ? KEY_CLUSTER : KEY_ERRORS;
 
 	refuse_if(!descends && is_given(given, KEY_LEARNING_RATE), KEY_LEARNING_RATE,
 			  "with the exact solver", "Set \"solver\" to \"gd\" or \"adagrad\".");
@@ -118,8 +118,9 @@ check_combination(const Options *options, const Given given)
 					 "Use \"l2\" in its place for finite estimates.");
 	refuse_in_family(options->positive && !family_has_positive_class(family), KEY_POSITIVE, "in",
 					 family, "Pass the class to logreg_predict.");
-	refuse_if(fit->clustered && fit->errors != ERRORS_HC0 && fit->errors != ERRORS_HC1, KEY_CLUSTER,
-			  "with this kind of errors", "Set \"errors\" to \"hc0\" or \"hc1\", or leave it out.");
+	refuse_if(fit_is_clustered(fit) && fit->errors != ERRORS_HC0 && fit->errors != ERRORS_HC1,
+			  KEY_CLUSTER, "with this kind of errors",
+			  "Set \"errors\" to \"hc0\" or \"hc1\", or leave it out.");
 	refuse_if(robust && !fit_is_exact(fit), errors, "with a penalty or a gradient solver",
 			  "Such fits have no standard errors.");
 	if (robust && (family->robust_errors == ERRORS_NONE || fit->firth))

@@ -52,6 +52,18 @@ const Operation operations[NUM_OPCODES] = {
 	[OP_GREATER] = {">", SQL_OPERATOR(">")},
 };
 
+/* Is this one of the columns that a variable reads? */
+bool
+variable_reads_column(const Variable *variable, const char *name)
+{
+	for (int i = 0; i < variable_ncolumns(variable); i++)
+	{
+		if (strcmp(variable_column(variable, i), name) == 0)
+			return true;
+	}
+	return false;
+}
+
 /*
  * Return a new list of the names of the columns that these variables read, in order.  A column is
  * listed for each variable that reads it.  The names are not copied.

@@ -114,6 +114,7 @@ variable_column(const Variable *variable, int i)
 	return variable->expression ? variable->expression->operands[i].name : variable->name;
 }
 
+extern bool variable_reads_column(const Variable *variable, const char *name);
 extern List *variables_columns(const Variable *variables, int count);
 
 extern void expression_set_breaks(Expression *expression, const double *breaks, int count);

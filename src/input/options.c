@@ -174,7 +174,6 @@ parse_errors(Options *options, const Given given)
 	fit->weights_repeat_rows = options->weight_type == WEIGHTS_FREQUENCY;
 	fit->frequency_weights = fit->weights_repeat_rows || options->weight_type == WEIGHTS_UNSTATED;
 	fit->sampling_weights = options->weight_type == WEIGHTS_SAMPLING;
-	fit->clustered = is_given(given, KEY_CLUSTER);
 	options->clusters = get_clusters(given);
 	fit->ncluster_columns = list_length(options->clusters);
 
@@ -182,7 +181,7 @@ parse_errors(Options *options, const Given given)
 	 * Clusters get robust errors even in a family that has none, so that refuse_clashes()
 	 * refuses them with the right message.
 	 */
-	if (fit->clustered)
+	if (fit_is_clustered(fit))
 		usual = robust == ERRORS_NONE ? ERRORS_HC0 : robust;
 	else if (options->weight_type == WEIGHTS_SAMPLING && fit_is_exact(fit))
 	{
@@ -274,7 +273,7 @@ options_with_sampling_weights(const Jsonb *object)
 const char *
 options_needing_rows(const Options *options)
 {
-	if (options->fit.clustered)
+	if (fit_is_clustered(&options->fit))
 		return option_names[KEY_CLUSTER];
 
 	/*

@@ -207,7 +207,7 @@ time_spelling(double number, ValueKind kind)
 {
 	double microseconds = number * USECS_PER_SEC - (double) EPOCH_DAYS * USECS_PER_DAY;
 
-	Assert(kind >= KIND_DATE && kind <= KIND_INTERVAL);
+	Assert(kind_is_time(kind));
 	if (kind == KIND_INTERVAL)
 		return psprintf("%s seconds", double_to_shortest_decimal(number));
 	if (kind == KIND_DATE)

@@ -203,10 +203,9 @@ visit_in_memory(KeyList *list, KeysVisitor visit, void *argument)
 	int64 count = list->store.nrows;
 	int width = keys_width(list);
 	Size size = 2 * count * width * sizeof(int64);
-	int64 *items = palloc(size);
+	int64 *items = pages_allocate_large(CurrentMemoryContext, size);
 	int64 *spare = items;
 
-	pages_prefer_huge((char *) items, size);
 	keys_visit(list, copy_out, &spare);
 	Assert(spare == items + count * width);
 	sort_items(items, spare, count, width);

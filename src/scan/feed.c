@@ -217,8 +217,9 @@ feed_sheet(const Feed *feed, FitGroup *group, int fit, HeapTupleHeader *tuples, 
 	Coder *coder = feed->fits[fit].from_tuples;
 	bool has_null[MAX_ROWS_AT_ONCE] = {0};
 	Sheet *sheet = sheet_of_tuples(coder->reader, tuples, count, has_null);
+	bool is_whole = sheet && sheet->count == count;
 
-	for (int row = 0; row < count && !(sheet && sheet->count == count); row++)
+	for (int row = 0; row < count && !is_whole; row++)
 	{
 		if (!sheet || has_null[row])
 			deliver(feed, group, fit, (Batch){coder, 1, read_tuple, tuples + row, NULL});

@@ -51,7 +51,7 @@ relay_is_needed(const Work *work)
 		const Spec *spec = work->specs[i];
 
 		if (spec->formula.needs_all_rows || spec->formula.nabsorbed > 0 ||
-			spec->options.fit.clustered || spec->options.fit.search != SEARCH_NONE ||
+			fit_is_clustered(&spec->options.fit) || spec->options.fit.search != SEARCH_NONE ||
 			(spec->formula.nsets > 0 && options_allow_sparse(&spec->options)))
 			return true;
 	}

@@ -40,11 +40,8 @@ column_is_used(const Formula *formula, const char *name)
 {
 	for (int v = 0; v < formula->nvariables; v++)
 	{
-		for (int i = 0; i < variable_ncolumns(&formula->variables[v]); i++)
-		{
-			if (strcmp(variable_column(&formula->variables[v], i), name) == 0)
-				return true;
-		}
+		if (variable_reads_column(&formula->variables[v], name))
+			return true;
 	}
 	return false;
 }

@@ -107,14 +107,10 @@ elimination_nested_by_name(const Formula *formula)
 
 		for (int category = 0; category < formula->nabsorbed; category++)
 		{
-			for (int i = 0; i < variable_ncolumns(&absorbed[category]); i++)
-			{
-				if (strcmp(variable_column(&absorbed[category], i), formula->variables[v].name) !=
-					0)
-					continue;
-				is_nested[category] = true;
-				is_absorbed |= !absorbed[category].expression;
-			}
+			if (!variable_reads_column(&absorbed[category], formula->variables[v].name))
+				continue;
+			is_nested[category] = true;
+			is_absorbed |= !absorbed[category].expression;
 		}
 		if (!is_absorbed)
 			return NULL;

@@ -119,7 +119,7 @@ pass_result_write(StringInfo message, const PassResult *result, const Pass *pass
 		wire_put_doubles(message, result->gradient, (Size) pass->nscores * nterms);
 	if (pass_takes_low_parts(pass))
 		wire_put_doubles(message, result->gradient_lo, (Size) pass->nscores * nterms);
-	if (result->outlier.gain > 0)
+	if (pass->kind == PASS_FIRTH && result->outlier.gain > 0)
 		wire_put_doubles(message, result->outlier.terms, nterms);
 }
 

@@ -63,7 +63,7 @@ static bool
 fit_makes_passes(const FitOptions *options)
 {
 	return !options->family->least_squares || options->search != SEARCH_NONE ||
-		   options->clustered || fit_has_robust_errors(options);
+		   fit_is_clustered(options) || fit_has_robust_errors(options);
 }
 
 static Source *

@@ -203,7 +203,7 @@ diagnose_missing_errors(const Model *model, const Encoder *encoder)
 			psprintf("Every row has the same value in column \"%s\", which makes one cluster.",
 					 scarcest_cluster(model)),
 			"Cluster by a column with many values, or leave the option \"cluster\" out."};
-	if (model->n <= model->statistics.rank || options->fit.clustered)
+	if (model->n <= model->statistics.rank || fit_is_clustered(&options->fit))
 		return (Diagnosis){
 			"Robust errors take each row as one unit, and there are no more rows than terms.",
 			"If the weights are counts, set the option \"weight_type\" to \"frequency\"."};

@@ -242,7 +242,7 @@ complement_create(const Crossing *crossing)
 	size_t most = (size_t) (LARGEST_SHARE * crossing->starts[crossing->ngroups] * crossing->width);
 	Builder builder = {.order = order,
 					   .square =
-						   order <= FEW_MEMBERS ? ALLOCATE(double, (size_t) order *order) : NULL,
+						   order <= FEW_MEMBERS ? ALLOCATE(double, ((size_t) order * order)) : NULL,
 					   .tables = ALLOCATE(RowTable, order),
 					   .diagonal = ALLOCATE(double, order),
 					   .met = ALLOCATE(int, order),

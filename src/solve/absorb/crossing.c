@@ -88,7 +88,7 @@ place_rows(const Span *span, int share, void *argument)
 		size_t place = NO_PLACE;
 
 		INVARIANT(levels.category_of[features[largest]] == largest + 1);
-		if (!levels_drop_row(&levels, features))
+		if (!levels_row_is_dropped(&levels, features))
 		{
 			place = next[index_of[features[largest]]]++;
 			for (int j = 0; j < crossing.width; j++)

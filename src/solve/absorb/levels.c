@@ -130,7 +130,7 @@ survey_span(const Span *span, int share, void *argument)
 		Tally flags = DIRECTION_FLAG(
 			family->separating_direction ? family->separating_direction(response) : 0);
 
-		if (levels_drop_row(&levels, features))
+		if (levels_row_is_dropped(&levels, features))
 			continue;
 		if (weights_repeat_rows && weight > 1)
 			flags |= REPEATED_FLAG;
@@ -229,7 +229,7 @@ count_df(Levels *levels, const FitOptions *options)
 	int *counts = ALLOCATE(int, levels->ncategories + 1);
 	const bool *is_nested = levels->data.is_nested;
 
-	if (options->clustered && !is_nested)
+	if (fit_is_clustered(options) && !is_nested)
 		is_nested = levels_find_nested(levels, options->ncluster_columns);
 	for (int feature = 0; feature < levels->rows.nfeatures; feature++)
 	{

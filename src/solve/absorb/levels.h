@@ -51,7 +51,7 @@ levels_of_record(const RowBlock *block, const double *record, int ncategories)
 
 /* Has the row that has these absorbed levels been dropped? */
 static inline bool
-levels_drop_row(const Levels *levels, const Feature *features)
+levels_row_is_dropped(const Levels *levels, const Feature *features)
 {
 	bool is_dropped = false;
 

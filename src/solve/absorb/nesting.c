@@ -36,7 +36,7 @@ find_crossing(Nesting *nesting, const Span *span, int category, int column)
 		Feature level = features[category];
 		uint64_t key = record_key(block, record, column);
 
-		if ((is_met[level] && keys[level] == key) || levels_drop_row(levels, features))
+		if ((is_met[level] && keys[level] == key) || levels_row_is_dropped(levels, features))
 			continue;
 		if (is_met[level])
 			return true;

@@ -144,7 +144,7 @@ complete_statistics(Profile *profile, const FitOptions *options, const Shrunk *s
 		statistics->log_likelihood += penalty / 2;
 	fit->effective_rank += shrunk->df;
 	statistics->df_residual -= shrunk->df;
-	if (isfinite(statistics->df_test) && !options->clustered)
+	if (isfinite(statistics->df_test) && !fit_is_clustered(options))
 		statistics->df_test = statistics->df_residual;
 }
 
@@ -190,7 +190,7 @@ shrunk_fit(Profile *profile, const FitOptions *options)
 	Shrunk shrunk = {0};
 
 	classical->errors = ERRORS_CLASSICAL;
-	classical->clustered = false;
+	classical->ncluster_columns = 0;
 	classical->covariance = true;
 	for (int count = 1;; count++)
 	{

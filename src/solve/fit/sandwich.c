@@ -120,8 +120,8 @@ take_meat(Problem *problem, const double *parameters, const double *bread, Symme
 	FitStatistics *statistics = &problem->fit->statistics;
 	Source *source = problem->data->source;
 	PassKind unclustered = options->errors == ERRORS_HC3 ? PASS_MEAT_HC3 : PASS_MEAT;
-	Pass pass =
-		problem_pass(problem, options->clustered ? PASS_MEAT_CLUSTERS : unclustered, parameters);
+	Pass pass = problem_pass(problem, fit_is_clustered(options) ? PASS_MEAT_CLUSTERS : unclustered,
+							 parameters);
 	double nunits =
 		options->weights_repeat_rows ? problem->data->weight : (double) problem->data->nrows;
 	double rank = (problem->roughness ? problem->fit->effective_rank : statistics->rank) +
@@ -139,8 +139,8 @@ take_meat(Problem *problem, const double *parameters, const double *bread, Symme
 	if (result.has_full_leverage)
 		return false;
 	*correction =
-		options->errors == ERRORS_HC1 ? (nunits - options->clustered) / (nunits - rank) : 1;
-	if (options->clustered)
+		options->errors == ERRORS_HC1 ? (nunits - fit_is_clustered(options)) / (nunits - rank) : 1;
+	if (fit_is_clustered(options))
 	{
 		problem->fit->clusters =
 			(ClusterReport){.count = result.nclusters, .column = result.scarcest_column};

@@ -47,8 +47,7 @@ typedef struct FitOptions
 	double tol; /* 0 leaves the exact solver to its own test */
 
 	ErrorKind errors;
-	bool clustered;			  /* robust errors take the rows that have one key as one unit */
-	int ncluster_columns;	  /* if so, the keys that a row has */
+	int ncluster_columns;	  /* a row has a key for each; 0 unless errors are clustered */
 	bool frequency_weights;	  /* the weights add up to the number of observations */
 	bool weights_repeat_rows; /* robust errors take a row of weight w as w rows, not as one */
 	bool sampling_weights;	  /* the scale of the weights means nothing */
@@ -260,6 +259,12 @@ static inline bool
 fit_is_exact(const FitOptions *options)
 {
 	return options->solver == SOLVER_AUTO && !fit_is_penalized(options);
+}
+
+static inline bool
+fit_is_clustered(const FitOptions *options)
+{
+	return options->ncluster_columns > 0;
 }
 
 static inline bool

@@ -48,7 +48,7 @@ share_create(const LocalPass *local)
 	return share;
 }
 
-/* A fit with millions of terms makes no pass that needs these. */
+/* Allocate room for one row by term.  Terms may be millions, so wait for a pass that needs it. */
 static void
 make_room_for_rows(Share *share)
 {
@@ -56,7 +56,7 @@ make_room_for_rows(Share *share)
 
 	if (share->by_term)
 		return;
-	share->by_term = ALLOCATE(double, rows->border ? rows->border->width : rows->nterms);
+	share->by_term = ALLOCATE(double, rows->nterms);
 	share->whitened = ALLOCATE(double, rows->nterms);
 }
 

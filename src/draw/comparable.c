@@ -4,7 +4,7 @@
  *
  * A level's coefficient is already the whole effect of having that level.  A number's is for one
  * unit, which may be a cent or a century, so it becomes the effect of one standard deviation.  A
- * model does not store that, but a lone term's importance is its product with the coefficient.
+ * model does not store the SD, but a lone term's importance is the SD times |coefficient|.
  */
 #include "postgres.h"
 

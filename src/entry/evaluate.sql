@@ -81,7 +81,8 @@ CREATE AGGREGATE ${scored.prefix}_evaluate(label ${scored}, ${scored.score} floa
 COMMENT ON AGGREGATE ${scored.prefix}_evaluate(${scored}, float8) IS 'measure scores from anywhere';
 @end
 
--- Two untyped arguments would fit both a model and a row, and a label and a score.  Text settles it.
+-- Two untyped arguments would fit both (model, row) and (label, score).  PostgreSQL prefers text for
+-- such arguments, so these declarations make the call mean (model, row).
 @for prefix
 CREATE FUNCTION pgfit_${prefix}_evaluate_transition(internal, text, text) RETURNS internal
 	AS 'MODULE_PATHNAME', '${prefix}_evaluate_transition' LANGUAGE c IMMUTABLE PARALLEL SAFE;

@@ -109,7 +109,7 @@ trace_points(Curve *curve)
 }
 
 /*
- * Return the metrics of a curve that has no row for them, as those stored by 0.1.0 do not.  They
+ * Return the metrics of a curve that has no row for them, such as one stored by 0.1.0.  They
  * are NaN unless the rows within each band have a single score.
  */
 static Metrics

@@ -231,7 +231,7 @@ add_number(Formula *formula, const Columns *columns, Mention mention, const char
 	return add_variable(formula, columns, &mention, false);
 }
 
-/* Append the label.  R's users put one of classes in factor(), which changes nothing here. */
+/* Append the label.  R users may wrap a label of classes in factor(), which changes nothing. */
 static void
 add_label(Formula *formula, const Columns *columns, Mention label, const Family *family)
 {

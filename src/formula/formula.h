@@ -74,7 +74,10 @@ typedef struct Formula
 	 */
 	bool has_plain_rows;
 
-	/* Each effect is one category or a product of single numbers, and nothing else is learned. */
+	/*
+	 * Rows can be read as a Sheet, because each effect is one category or a product of single
+	 * numbers, and no transform learns anything but levels.
+	 */
 	bool fits_sheets;
 } Formula;
 

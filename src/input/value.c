@@ -398,8 +398,7 @@ category_spelling(const Category *category, const Variable *variable, double *or
 	return digits;
 }
 
-/* Does the spelling of a category that is not text, such as an enum's label, mean a missing value?
- */
+/* Does the spelling of a non-text category, such as an enum's label, mean a missing value? */
 bool
 category_spells_missing(const Category *category, const Variable *variable, const TextRules *rules)
 {

@@ -91,8 +91,8 @@ collect_terms(const Scorer *scorer)
 }
 
 /*
- * List the row's terms, starting with the constant 1, in a palloc'd array.  A number's term is
- * listed even if it is 0.  The cost does not depend on how many other terms the model has.
+ * List the row's terms in order, starting with the constant 1, in a palloc'd array.  A number's
+ * term is listed even if it is 0.  The cost does not depend on how many other terms the model has.
  */
 RowTerms
 scorer_terms(const Scorer *scorer)

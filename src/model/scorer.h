@@ -62,7 +62,7 @@ typedef struct TermValue
 	double value;
 } TermValue;
 
-/* A row of the design matrix, in the order of its terms.  Those that are not listed are 0. */
+/* A row of the design matrix.  The terms that are not listed are 0. */
 typedef struct RowTerms
 {
 	int count;

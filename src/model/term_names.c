@@ -68,9 +68,7 @@ read_level(Lexer *lexer, const char *term)
 	return read_trimmed(lexer, (int) (end - lexer->at));
 }
 
-/*
- * No row tells the columns, so take each name in the call that comes next as a column of numbers.
- */
+/* An import has no row type, so take each name in the next call as a column of numbers. */
 static const Columns *
 columns_of_call(Lexer ahead, const char *term)
 {

@@ -115,7 +115,7 @@ start_answer(Training *training, FunctionCallInfo fcinfo)
 		answer->nterms = ordering.design.nterms;
 		answer->pass = pass_read(&message, family, ordering.classes.nfitted, answer->nterms);
 
-		/* A shard sees only some of the rows, and in no particular order. */
+		/* A shard sees only some of the rows. */
 		wire_require(!pass_needs_all_rows(&answer->pass), "It asks for the rows in order.");
 		reply_reset(&answer->reply, &answer->pass, answer->nterms);
 	}

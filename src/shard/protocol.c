@@ -53,8 +53,8 @@ request_open(StringInfo message, const bytea *request)
 }
 
 /*
- * Make a reply that to this pass over no rows, in the current memory context.  It must be zeros, or
- * an earlier reply in the same fit, whose vectors are then reused.
+ * Reset a reply to what this pass would give for no rows, in the current memory context.  It must
+ * be all zeros, or an earlier reply in the same fit, whose vectors are then reused.
  */
 void
 reply_reset(Reply *reply, const Pass *pass, int nterms)

@@ -89,8 +89,9 @@ elimination_choose(const Design *design, Parts parts)
 }
 
 /*
- * If every cluster column is absorbed too, fixest counts as nested only the absorbed categories
- * that are made of one, and does not look at the rows.  Return which those are, or else NULL.
+ * If every cluster column is also absorbed, fixest does not look at the rows for nested categories.
+ * It counts a category as nested only if it is a cluster column, or a combination that has one.  In
+ * that case return whether each absorbed category counts, and otherwise return NULL.
  */
 bool *
 elimination_nested_by_name(const Formula *formula)

@@ -246,6 +246,7 @@ void
 dictionary_look_up_many(Dictionary *dictionary, int variable, const Category *categories, int count,
 						Spelling **spellings)
 {
+	/* look_up_together() searches only the table, so it would miss the numbers in "by_number". */
 	if (dictionary->indexes[variable].nnumbers > 0 ||
 		list_length(dictionary->levels[variable]) < MANY_LEVELS)
 	{

@@ -210,7 +210,7 @@ transform_applies(const Transform *transform, const Variable *predictor, const O
 								 : predictor->function == transform;
 }
 
-/* Each is defined in a file of its own, for the table in transform.c. */
+/* The transforms, for the table in transform.c. */
 extern const Transform array_transform;
 extern const Transform imputation_transform;
 extern const Transform mean_transform;

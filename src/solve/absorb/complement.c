@@ -128,7 +128,10 @@ add_to_tables(Builder *builder, int row, int column, double value)
 	element->value += value;
 }
 
-/* Add to the element of two different members.  "square" is the builder's. */
+/*
+ * Add to the element of two different members.  "square" is builder->square, passed separately so
+ * that the test of it can be compiled away.
+ */
 static inline void
 increase(Builder *builder, double *square, int member, int other, double value)
 {

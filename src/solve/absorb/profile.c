@@ -243,8 +243,9 @@ loss_scale(const Profile *profile, const PassResult *result)
 }
 
 /*
- * Is the effects' next step, of this length and gain, the last that is worth a pass?  The solver
- * would gain at least as much as it could from any one term alone, once that step has been taken.
+ * Is the effects' next step, of this length and gain, the last that is worth a pass?  It is if the
+ * error that it leaves is small beside what the solver can still gain.  The solver can gain at
+ * least as much as the best move of any one term would, after that step.
  */
 static bool
 is_near_enough(const Profile *profile, const PassResult *result, double longest, double gain)

@@ -158,8 +158,9 @@ subtract_input(const Share *share, int row, double multiplier, double *restrict 
 }
 
 /*
- * Put what the border's input leaves of the span's rows from "first" on, each times its multiplier,
- * in share->border_tile.  Returns the number of rows.  The response is a column if the pass has it.
+ * Fill share->border_tile with the span's rows from "first" on.  Each has the border's input for
+ * its levels subtracted, and is then scaled by its multiplier.  Returns the number of rows.  The
+ * response is a column if the pass has it.
  */
 int
 border_project_rows(Share *share, int first, const double *multipliers)

@@ -69,9 +69,9 @@ clear_vector(double **vector, size_t count, size_t capacity)
 }
 
 /*
- * Make a result that of this pass over no rows.  It must be zeros, or an earlier result for the
- * same terms and family, whose products are forgotten and not freed.  A vector may take megabytes,
- * so it is allocated only when some pass needs it.
+ * Reset a result to what this pass would give for no rows.  It must be all zeros, or an earlier
+ * result for the same terms and family, whose products are forgotten and not freed.  A vector may
+ * take megabytes, so it is allocated only when some pass needs it.
  */
 void
 pass_result_reset(PassResult *result, const Pass *pass, int nterms)

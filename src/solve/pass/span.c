@@ -17,7 +17,7 @@ span_view_init(SpanView *view, const LocalPass *local)
 {
 	int nfeatures = local->rows->nfeatures;
 
-	/* Every dense feature has a term, so with a border there are far fewer than features. */
+	/* A border's levels are never stored densely, so then there is no need of room for them. */
 	size_t room =
 		padded(LESSER(local->rows->border ? local->rows->nterms : nfeatures, MAX_ROW_VALUES));
 

@@ -15,7 +15,7 @@ from .workload import Rows
 log = logging.getLogger(__name__)
 
 # The seconds that a peer may take before there is a time to beat.
-PATIENCE = 90
+PEER_LIMIT = 90
 
 
 def loosest_tolerance(peer: Peer, problem: Problem, loss: float, limit: float) -> float | None:
@@ -45,7 +45,7 @@ def fastest(peers: Iterable[Peer], problem: Problem, loss: float, grid: Grid = N
     unfinished: list[Timing] = []
     for peer in peers:
         # Generous, so that a slow first run or a busy moment drops no winner.
-        limit = min((2 * time.seconds + 1 + peer.overhead for time in times), default=PATIENCE)
+        limit = min((2 * time.seconds + 1 + peer.overhead for time in times), default=PEER_LIMIT)
         try:
             if seconds := apart(partial(time_peer, peer, problem, loss, grid, limit)):
                 times.append(Timing(peer.name, seconds))

@@ -17,7 +17,7 @@ from ..database import psql
 from ..inputs import Data, Inputs
 from ..peers import FOLDS, Peer, glmnet, logistic_regression
 from ..problem import Problem
-from ..race import PATIENCE, race
+from ..race import PEER_LIMIT, race
 from ..report import faster
 from ..timing import Timing, best, limited
 from ..workload import Rows, Workloads
@@ -71,7 +71,7 @@ def lasso(inputs: Inputs) -> Rows:
     halved = list(np.geomspace(grid[0], grid[-1], 2 * len(grid) - 1))
     search = glmnet(problem, steps=0)
     peer = Timing(
-        search.name, best(partial(limited, PATIENCE, partial(search.fit, 1e-7, halved)))[0]
+        search.name, best(partial(limited, PEER_LIMIT, partial(search.fit, 1e-7, halved)))[0]
     )
     case = f"{problem.describe()}, chosen from {len(grid)} by {FOLDS} folds"
     yield faster(case, seconds, peer, AT_LEAST)

@@ -4,6 +4,15 @@ options(warn = 1)
 
 json <- function(value) jsonlite::toJSON(value, auto_unbox = TRUE, digits = I(17))
 
+weighted_sd <- function(x, w) sqrt(weighted.mean((x - weighted.mean(x, w))^2, w))
+
+# glm's errors are from its last iteration but one, so the fit is repeated from its own solution.
+converged_glm <- function(formula, family, d) {
+    refit <- function(means) suppressWarnings(do.call(glm, list(
+        as.formula(formula), family, d, d$w, mustart = means, control = glm.control(1e-14, 200))))
+    refit(fitted(refit(fitted(refit(d$mean)))))
+}
+
 sql_type <- function(column)
     switch(class(column), numeric = "float8", integer = "int", logical = "boolean", "text")
 

@@ -1,7 +1,5 @@
 # Absorbed effects on seeded panels, against R's fits with dummies and against fixest.
-has_fixest <- requireNamespace("fixest", quietly = TRUE) && packageVersion("fixest") >= "0.14"
-if (!has_fixest && length(commandArgs(TRUE)) == 0 && system2("scripts/with-fixest", "true") == 0)
-    quit(status = system2("scripts/with-fixest", "Rscript test/r/test_absorb.R again"))
+source("test/r/fixest.R")
 source("test/r/common.R")
 
 # Each layout gives the rows their workers and firms, and says what is absorbed.
@@ -171,8 +169,7 @@ for (name in names(kinds))
             if (has_fixest)
                 test(paste(title, "is as in fixest"), against_fixest(d, kind, case))
         }
-if (!has_fixest)
-    test("the comparisons with fixest # SKIP it is not installed, and micromamba could not install it", NULL)
+note_if_fixest_is_absent()
 
 # A penalised fit must meet the conditions for a minimum, with no penalty on the levels.
 for (name in c("linear", "logistic", "poisson"))

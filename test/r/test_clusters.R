@@ -1,4 +1,5 @@
 # Clustered errors on one to four columns, against sandwich, and against fixest if it is installed.
+source("test/r/fixest.R")
 source("test/r/common.R")
 suppressPackageStartupMessages(library(sandwich))
 
@@ -154,9 +155,10 @@ for (columns in list(c("a", "b"), c("b", "c"), c("c", "region"), c("c", "b", "a"
         errors <- function(kind) with(fit_in_sql(kind, "x + v | a + b", d, columns)$terms, std_err[term %in% c("x", "v")])
 
         expect_close("against dummies", errors(families$linear), sqrt(want), 1e-7)
-        if (requireNamespace("fixest", quietly = TRUE))
+        if (has_fixest)
             expect_close("against fixest", errors(families$linear),
                          fixest::se(fixest::feols(y ~ x + v | a + b, d, weights = ~w, cluster = d[columns])), 1e-6)
     })
+note_if_fixest_is_absent()
 
 done()

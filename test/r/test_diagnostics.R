@@ -33,12 +33,6 @@ draw_rows <- function(case, weighted, n = 400) {
     d
 }
 
-fit_in_r <- function(formula, family, d) {
-    refit <- function(means) suppressWarnings(do.call(glm, list(
-        as.formula(formula), family, d, d$w, mustart = means, control = glm.control(1e-14, 200))))
-    refit(fitted(refit(fitted(refit(d$mean)))))
-}
-
 train <- function(prefix, formula, options)
     sprintf("%s(t.*, '%s', '%s')", c(linreg = "linreg_fit", logreg = "logreg_train", glm = "glm_fit")[prefix],
             formula, if (length(options)) json(options) else "{}")
@@ -73,7 +67,7 @@ for (case in cases)
             set.seed(seed)
             weighted <- seed %% 2 == 0
             d <- draw_rows(case, weighted)
-            fit <- fit_in_r(formulas[seed], case$family, d)
+            fit <- converged_glm(formulas[seed], case$family, d)
 
             # With this class, R takes the dispersion of a negative binomial to be 1.
             if (!is.null(case$options$theta)) {
@@ -93,7 +87,7 @@ for (case in cases[1:3])
         test(paste(case$prefix, "margins with", if (clustered) "clustered" else "robust", "errors"), {
             set.seed(5)
             d <- draw_rows(case, TRUE)
-            fit <- fit_in_r(formulas[2], case$family, d)
+            fit <- converged_glm(formulas[2], case$family, d)
             covariance <- if (clustered) vcovCL(fit, d$site, type = "HC0") else vcovHC(fit, "HC0")
             options <- c(case$options, list(weights = "w", errors = "hc0"), if (clustered) list(cluster = "site"))
             got <- ask(d, train(case$prefix, formulas[2], options), margins = margins(case$prefix))$margins
@@ -113,7 +107,7 @@ for (prefix in c("logreg", "glm"))
     test(paste(prefix, "weighs successes and failures by their trials"), {
         set.seed(7)
         d <- transform(draw_rows(cases[[10]], TRUE), won = round(y * w), lost = round((1 - y) * w))
-        fit <- fit_in_r(formulas[1], binomial(), d)
+        fit <- converged_glm(formulas[1], binomial(), d)
         got <- ask(d, train(prefix, "cbind(won, lost) ~ a + b + g + f", if (prefix == "glm") list(family = "binomial")),
                    margins = margins(prefix), influence = influences(prefix))
         expect_close("margins", got$margins[c("estimate", "std_err")], margins_in_r(fit, vcov(fit), d), 1e-6)
@@ -124,7 +118,7 @@ for (prefix in c("logreg", "glm"))
 test("absorbed effects give the margins of dummies", {
     set.seed(8)
     d <- draw_rows(cases[[1]], FALSE)
-    fit <- fit_in_r("y ~ a * g + I(a^2) + b + f + factor(site)", gaussian(), d)
+    fit <- converged_glm("y ~ a * g + I(a^2) + b + f + factor(site)", gaussian(), d)
     got <- ask(d, train("linreg", "y ~ a * g + I(a^2) + b + f | site", list()), margins = margins("linreg"))$margins
     expect_close("margins", got[c("estimate", "std_err")], margins_in_r(fit, vcov(fit), d), 1e-6)
 })

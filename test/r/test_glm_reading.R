@@ -20,12 +20,6 @@ cases <- list(
     case(list(family = "binomial", link = "probit"), binomial("probit"), proportions, -1),
     case(list(family = "quasibinomial", link = "cloglog"), quasibinomial("cloglog"), proportions, -1.5))
 
-fit_in_r <- function(formula, family, d) {
-    refit <- function(means) suppressWarnings(do.call(glm, list(
-        formula, family, d, d$w, mustart = means, control = glm.control(1e-14, 200))))
-    refit(fitted(refit(fitted(refit(d$mean)))))
-}
-
 # Rows of one rate are in the decile in which they start.
 deciles_in_r <- function(rate, exposure, actual, predicted) {
     totals <- rowsum(cbind(exposure, actual, predicted), rank(rate, ties.method = "min"))
@@ -49,7 +43,7 @@ for (case in cases)
             d$mean <- case$family$linkinv(with(d, case$level + a + (g == "b") / 2 + o))
             d$y <- as.numeric(case$draw(d$mean, d$w))
             formula <- paste("y ~ a + g", if (has_offset) "+ offset(o)")
-            want <- fit_in_r(as.formula(formula), case$family, d[1:600, ])
+            want <- converged_glm(as.formula(formula), case$family, d[1:600, ])
             held <- d[601:n, ]
             call <- sprintf("glm_fit(t.*, '%s', '%s') FILTER (WHERE id <= 600)", formula,
                             json(c(case$options, if (weighted) list(weights = "w"))))
@@ -68,7 +62,7 @@ for (case in cases)
             score <- predict(want, held, se.fit = TRUE, dispersion = if (is_fixed) 1)
             mean <- case$family$linkinv(score$fit)
             deviance <- sum(case$family$dev.resids(held$y, mean, held$w))
-            null <- deviance(fit_in_r(y ~ offset(o), case$family, held))
+            null <- deviance(converged_glm(y ~ offset(o), case$family, held))
             close("the measures", got$measures[c("mean_deviance", "deviance_explained", "rmse", "mae")],
                   c(deviance / sum(held$w), 1 - deviance / null, sqrt(weighted.mean((held$y - mean)^2, held$w)),
                     weighted.mean(abs(held$y - mean), held$w)))

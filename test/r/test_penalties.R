@@ -3,8 +3,6 @@ source("test/r/common.R")
 
 FIELDS <- "SELECT (model).status, (model).coef, (model).std_err FROM fit"
 
-weighted_sd <- function(x, w) sqrt(weighted.mean((x - weighted.mean(x, w))^2, w))
-
 # Correlated columns on different scales, of which only the first few matter.
 random_features <- function(n, p) {
     z <- matrix(rnorm(n * p), n) + 0.5 * rnorm(n)

@@ -10,8 +10,6 @@ FAMILIES <- list(
     list("multinomial", "logreg_train", list(multinomial = TRUE),
          function(eta) findInterval(eta + rlogis(length(eta)), c(-1, 1))))
 
-weighted_sd <- function(x, w) sqrt(weighted.mean((x - weighted.mean(x, w))^2, w))
-
 for (seed in 1:24) {
     set.seed(seed)
     family <- setNames(FAMILIES[[1 + seed %% 4]], c("name", "aggregate", "options", "draw"))
